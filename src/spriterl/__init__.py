@@ -1,0 +1,1 @@
+"""Learn a video game from its picture, through objects and their relative positions."""

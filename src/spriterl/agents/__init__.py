@@ -1,0 +1,1 @@
+"""An encoder joined to a learner, with exploration and replay. Private."""

@@ -1,0 +1,58 @@
+"""ε-greedy play, with and without learning."""
+
+from collections import deque
+
+import numpy as np
+
+from spriterl.core.protocols import Encoder, Features, Learner
+
+
+def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
+    """A random action with probability ε, else a best one. Ties break at random."""
+    if rng.random() < epsilon:
+        return int(rng.integers(len(values)))
+    listed = values.tolist()  # a few numbers: Python's list is faster here than NumPy
+    best = max(listed)
+    if listed.count(best) == 1:
+        return listed.index(best)
+    return int(rng.choice(np.flatnonzero(values == best)))
+
+
+class Sight:
+    """An encoder together with the episode's latest records."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self.records: deque[np.ndarray] = deque(maxlen=encoder.history)
+
+    def reset(self) -> None:
+        self._encoder.reset()
+        self.records.clear()
+
+    def see(self, view: np.ndarray) -> Features:
+        """The features of the episode's next view."""
+        self.records.append(self._encoder.observe(view))
+        return self._encoder.features(self.records)
+
+
+class Player:
+    """Plays ε-greedily by a learner's values, and teaches it nothing."""
+
+    def __init__(
+        self, encoder: Encoder, learner: Learner, epsilon: float, rng: np.random.Generator
+    ) -> None:
+        self.view = encoder.view
+        self._sight = Sight(encoder)
+        self._learner = learner
+        self._epsilon = epsilon
+        self._rng = rng
+
+    def reset(self) -> None:
+        self._sight.reset()
+
+    def act(self, view: np.ndarray, reward: float) -> int:
+        values = self._learner.values(self._sight.see(view))
+        return epsilon_greedy(values, self._epsilon, self._rng)
+
+    def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
+        pass

@@ -1,0 +1,1 @@
+"""What every other package shares: protocols, settings, errors, state and seeding. Private."""

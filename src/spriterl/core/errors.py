@@ -1,0 +1,9 @@
+"""The errors that are meant for users. Anything else that is raised is a fault of ours."""
+
+
+class SpriterlError(ValueError):
+    """Something that the user can mend. The message is one line that names the cause."""
+
+
+class DivergedError(SpriterlError):
+    """A learner's weights have left the range of useful numbers."""

@@ -1,0 +1,26 @@
+"""Names as people type them."""
+
+import difflib
+from collections.abc import Iterable
+
+from spriterl.core.errors import SpriterlError
+
+
+def fold(name: str) -> str:
+    """Drop letter case and separators, so that `Ms. Pac-Man` equals `ms_pacman`."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def nearest(name: str, choices: Iterable[str]) -> str:
+    """The choice that is most like `name`."""
+    folded = {fold(choice): choice for choice in choices}
+    return folded[difflib.get_close_matches(fold(name)[:100], folded, n=1, cutoff=0)[0]]
+
+
+def choose(what: str, name: object, choices: Iterable[str]) -> str:
+    """The choice that `name` spells, or an error that offers the nearest."""
+    folded = {fold(choice): choice for choice in choices}
+    if (choice := folded.get(fold(str(name)))) is None:
+        offer = nearest(str(name), folded.values())
+        raise SpriterlError(f"unknown {what} {name!r}; did you mean {offer!r}?")
+    return choice

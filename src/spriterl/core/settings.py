@@ -1,0 +1,57 @@
+"""The base of every group of settings, and counts as people type them."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+
+from spriterl.core.names import fold
+
+MAX_COUNT = 10**15
+_COUNT = re.compile(
+    r"(?P<number>-?(?:\d{1,3}(?:,\d{3})+|\d[\d_]{0,30})(?:\.\d+)?(?:e\+?\d{1,2})?) ?(?P<unit>[kmb]?)"
+)
+_UNITS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
+
+
+def _read_count(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if match := _COUNT.fullmatch(value.strip().lower()):
+        count = Decimal(re.sub("[,_]", "", match["number"])) * _UNITS[match["unit"]]
+        if count == int(count):
+            return int(count)
+    raise ValueError("should be a whole number, such as 200000, 200_000, 2e5, 200k or 10M")
+
+
+Count = Annotated[int, Field(ge=0, le=MAX_COUNT), BeforeValidator(_read_count)]
+PositiveCount = Annotated[int, Field(ge=1, le=MAX_COUNT), BeforeValidator(_read_count)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+class Settings(BaseModel):
+    """One section of the config. Values may arrive as text, from `--set`.
+
+    A run stored before a setting existed opens with that setting's default, so the default of a
+    new setting must be what the code did until then.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        validate_by_name=True,
+        serialize_by_alias=True,
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
+        """Take a choice in any spelling, and never take `true` for a number."""
+        annotation = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, bool) and annotation is not bool:
+            raise ValueError("is not a true-or-false setting")
+        if isinstance(value, str) and get_origin(annotation) is Literal:
+            return {fold(str(c)): c for c in get_args(annotation)}.get(fold(value), value)
+        return value

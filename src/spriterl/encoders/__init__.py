@@ -1,0 +1,1 @@
+"""From frames or objects to features. Private."""

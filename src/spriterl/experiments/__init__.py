@@ -1,0 +1,1 @@
+"""Configs, the agent catalogue, and what each command does. Private."""

@@ -1,0 +1,1 @@
+"""Pictures and published scores. Private."""

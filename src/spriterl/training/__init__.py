@@ -1,0 +1,1 @@
+"""The one interaction loop. Private."""
