@@ -1,0 +1,1 @@
+"""Battle City: our own version of the game on which AOD-RL was first shown."""

@@ -1,0 +1,82 @@
+"""Battle City behind the `Game` protocol: rules, picture and disturbances, joined."""
+
+import numpy as np
+
+from spriterl.core.protocols import Outcome, View
+from spriterl.core.seeding import stream
+from spriterl.core.state import State, pack, unpack
+from spriterl.games.battle_city import rules
+from spriterl.games.battle_city.rendering import Renderer
+from spriterl.games.battle_city.rules import KINDS
+from spriterl.games.battle_city.settings import BattleCitySettings
+from spriterl.games.disturbances import Blur, Interference
+from spriterl.games.palette import quantise
+
+__all__ = ["KINDS", "BattleCity"]
+
+
+class BattleCity:
+    """The game. A picture is drawn only when it is asked for."""
+
+    Settings = BattleCitySettings
+    actions = len(rules.ACTIONS)
+    frame_rate = 15.0
+
+    def __init__(self, settings: BattleCitySettings, rng: np.random.Generator) -> None:
+        self.settings = settings
+        self.shapes: dict[View, tuple[int, ...]] = {
+            "rgb": (rules.SIDE, rules.SIDE, 3),
+            "palette": (rules.SIDE, rules.SIDE),
+            "objects": (rules.MAX_OBJECTS, 5),
+        }
+        self._rng = rng
+        self._map = settings.chosen_map()
+        self._renderer = Renderer()
+        self._blur = Blur(settings.blur, self.shapes["rgb"])
+        self._objects = np.empty(self.shapes["objects"], np.int16)
+        self._begin(seed=0)
+
+    def reset(self) -> int:
+        self._begin(seed=int(self._rng.integers(2**63)))
+        return 0
+
+    def step(self, action: int) -> Outcome:
+        frames = max(1, min(self.settings.repeat, rules.STEPS - self._time))
+        reward = 0.0
+        for _ in range(frames):
+            killed = rules.advance(self._world, self._time, int(action))
+            reward += rules.KILL_REWARD if killed else rules.STEP_REWARD
+            self._time += 1
+        self._frame = None
+        return Outcome(reward, frames, False, self._time >= rules.STEPS)
+
+    def bare_step(self, action: int) -> None:
+        self.step(action)
+        self._picture()
+
+    def view(self, name: View) -> np.ndarray:
+        if name == "objects":
+            rules.list_objects(self._world, self._objects)
+            return self._objects
+        return self._picture() if name == "rgb" else quantise(self._picture())
+
+    def state(self) -> State:
+        return {"rng": pack(self._rng.bit_generator.state)}
+
+    def restore(self, state: State) -> None:
+        self._rng.bit_generator.state = unpack(state["rng"])
+
+    def _begin(self, seed: int) -> None:
+        self._world = rules.new_world(self._map, stream(seed, "rules"))
+        self._interference = Interference(
+            self.settings.interference, self.shapes["rgb"], stream(seed, "disturbances")
+        )
+        self._time = 0
+        self._frame: np.ndarray | None = None
+
+    def _picture(self) -> np.ndarray:
+        if self._frame is None:
+            self._frame = self._renderer.draw(self._world)
+            self._interference.apply(self._frame, self._time)
+            self._blur.apply(self._frame)
+        return self._frame
