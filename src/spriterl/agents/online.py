@@ -1,0 +1,60 @@
+"""The agent of the B-PRO paper: an encoder and Sarsa(λ), learning as it plays."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from spriterl.agents.policy import Player, Sight, epsilon_greedy
+from spriterl.core.protocols import Actor, Encoder, Glimpse
+from spriterl.core.settings import Probability, Settings
+from spriterl.core.state import State, nest, pack, part, unpack
+from spriterl.learners.sarsa import Sarsa
+
+
+class OnlineSettings(Settings):
+    epsilon: Probability  # in training and in testing
+
+
+class OnlineAgent:
+    Settings = OnlineSettings
+
+    def __init__(
+        self, settings: OnlineSettings, encoder: Encoder, learner: Sarsa, rng: np.random.Generator
+    ) -> None:
+        self.view = encoder.view
+        self.fit_frames = encoder.fit_frames
+        self.warm_up = learner.horizon
+        self._encoder, self._learner, self._rng = encoder, learner, rng
+        self._epsilon = settings.epsilon
+        self._sight = Sight(encoder)
+
+    def fit(self, play: Iterable[Glimpse]) -> None:
+        self._encoder.fit(play)
+
+    def reset(self) -> None:
+        self._sight.reset()
+
+    def act(self, view: np.ndarray, reward: float) -> int:
+        return self._learner.step(self._sight.see(view), reward, self._choose)
+
+    def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
+        value = 0.0
+        if not terminated:
+            values = self._learner.values(self._sight.see(view))
+            value = float(values[self._choose(values)])
+        self._learner.end(reward, value)
+
+    def _choose(self, values: np.ndarray) -> int:
+        return epsilon_greedy(values, self._epsilon, self._rng)
+
+    def player(self, rng: np.random.Generator) -> Actor:
+        return Player(self._encoder, self._learner, self._epsilon, rng)
+
+    def state(self) -> State:
+        parts = nest(encoder=self._encoder.state(), learner=self._learner.state())
+        return parts | {"rng": pack(self._rng.bit_generator.state)}
+
+    def restore(self, state: State) -> None:
+        self._encoder.restore(part(state, "encoder"))
+        self._learner.restore(part(state, "learner"))
+        self._rng.bit_generator.state = unpack(state["rng"])

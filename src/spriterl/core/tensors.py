@@ -1,0 +1,71 @@
+"""What every PyTorch part needs: a device, seeded weights, and state as named arrays."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from spriterl.core.errors import SpriterlError
+from spriterl.core.state import State, part
+
+
+def find_device(name: str) -> torch.device:
+    """The device called `name`; `auto` is the first GPU, or else the CPU."""
+    present = ["cpu"]
+    if torch.cuda.is_available():
+        present += [f"cuda:{index}" for index in range(torch.cuda.device_count())] + ["cuda"]
+    if torch.backends.mps.is_available():
+        present.append("mps")
+    if name != "auto" and name not in present:
+        choices = ", ".join(["auto", *present])
+        raise SpriterlError(f"learner.device {name!r} is not available here; choose from {choices}")
+    return torch.device(present[-1] if name == "auto" else name)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies bfloat16 itself. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    probe = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
+    return device.type == "cpu" and probe is not None and bool(probe())
+
+
+@contextmanager
+def seeded(rng: np.random.Generator) -> Iterator[None]:
+    """Layers built inside take their weights from `rng`, and leave PyTorch's stream as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(rng.integers(2**63)))
+        yield
+
+
+def _arrays(tensors: dict[str, torch.Tensor]) -> State:
+    return {name: tensor.cpu().contiguous().numpy() for name, tensor in tensors.items()}
+
+
+def network_state(network: torch.nn.Module) -> State:
+    """The weights, by name."""
+    return _arrays(network.state_dict())
+
+
+def restore_network(network: torch.nn.Module, state: State) -> None:
+    """Take over what `network_state` gave."""
+    network.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
+
+
+def optimiser_state(optimiser: torch.optim.Optimizer) -> State:
+    """The moments and step counts, under each parameter's number."""
+    slots = optimiser.state_dict()["state"]
+    return _arrays({f"{n}/{name}": t for n, slot in slots.items() for name, t in slot.items()})
+
+
+def restore_optimiser(optimiser: torch.optim.Optimizer, state: State) -> None:
+    """Take over what `optimiser_state` gave, in an optimiser with one group of parameters."""
+    slots: dict[int, dict[str, torch.Tensor]] = {}
+    for number, parameter in enumerate(optimiser.param_groups[0]["params"]):
+        for name, array in part(state, str(number)).items():
+            saved = torch.tensor(array)
+            if name != "step":  # fused Adam needs a moment laid out in memory as its parameter is
+                saved = torch.empty_like(parameter).copy_(saved)
+            slots.setdefault(number, {})[name] = saved.reshape(()) if name == "step" else saved
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": slots})

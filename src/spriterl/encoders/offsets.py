@@ -1,0 +1,121 @@
+"""Pairwise offsets: colour k₁ has colour k₂ at block offset (i, j), anywhere on the screen.
+
+An offset's number is (j + rows - 1) × (2 columns - 1) + i + columns - 1, for i blocks to the
+right and j down. Within one screen, (k₁, k₂, i, j) and (k₂, k₁, -i, -j) are always on together,
+so only the one with k₁ < k₂ has an id or, for equal colours, the one from (0, 0) onward.
+"""
+
+import numpy as np
+from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from spriterl.encoders.tiling import Tiling
+
+
+class Offsets:
+    """The offset features of a tiling, with ids from `start`.
+
+    With `ordered`, the two colours come from different screens, and every pair has its own ids.
+    """
+
+    def __init__(self, tiling: Tiling, start: int, ordered: bool = False) -> None:
+        self.rows, self.columns, self.ordered = tiling.rows, tiling.columns, ordered
+        self.count = (2 * self.rows - 1) * (2 * self.columns - 1)
+        colours = tiling.colours
+        # A pair's id is origins[k₁] + k₂ × count + the offset's number.
+        skipped = np.zeros(colours, np.int64)
+        if not ordered:
+            skipped += np.arange(colours) * self.count + self.count // 2
+        self._ends = start + np.cumsum(colours * self.count - skipped)
+        self._origins = self._ends - colours * self.count
+        self.size = int(self._ends[-1]) - start
+
+    def ids(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The offsets from the blocks of `first` to those of `second`, both strips. Sorted."""
+        return _offsets(first, second, self._origins, self.rows, self.columns, self.ordered)
+
+    def decode(self, index: int) -> tuple[int, int, int, int]:
+        """An id's (k₁, k₂, i, j)."""
+        k1 = int(np.searchsorted(self._ends, index, side="right"))
+        k2, offset = divmod(index - int(self._origins[k1]), self.count)
+        j, i = divmod(offset, 2 * self.columns - 1)
+        return k1, k2, i - self.columns + 1, j - self.rows + 1
+
+    def describe(self, index: int) -> str:
+        k1, k2, i, j = self.decode(index)
+        earlier = " of the last decision" if self.ordered else ""
+        return f"colour {k1}{earlier} has colour {k2} at offset ({i}, {j}): {in_words(i, j)}"
+
+
+def in_words(i: int, j: int) -> str:
+    """An offset of i blocks to the right and j down."""
+    across = f"{abs(i)} {'right' if i > 0 else 'left'}" if i else ""
+    down = f"{abs(j)} {'down' if j > 0 else 'up'}" if j else ""
+    return " and ".join(filter(None, (across, down))) or "the same block"
+
+
+@njit(cache=True)
+def _groups(strips: np.ndarray) -> np.ndarray:
+    """Where each colour's strips begin, and where the last one's end."""
+    starts = np.empty(len(strips) + 1, np.int64)
+    n = 0
+    for i in range(len(strips)):
+        if i == 0 or strips[i, 0] != strips[i - 1, 0]:
+            starts[n] = i
+            n += 1
+    starts[n] = len(strips)
+    return starts[: n + 1]
+
+
+@njit(cache=True)
+def _offsets(
+    first: np.ndarray,
+    second: np.ndarray,
+    origins: np.ndarray,
+    rows: int,
+    columns: int,
+    ordered: bool,
+) -> np.ndarray:
+    """For each pair of colours, the second's masks are shifted by each block of the first.
+
+    Bit d of right[j + rows - 1] is the offset (d, j), and bit 63 - d of left is (-d, j).
+    """
+    width = 2 * columns - 1
+    count = (2 * rows - 1) * width
+    starts1, starts2 = _groups(first), _groups(second)
+    pairs = (len(starts1) - 1) * (len(starts2) - 1)
+    ids = np.empty(min(pairs * count, len(first) * len(second) * width), np.int64)
+    left, right = np.zeros(2 * rows - 1, np.int64), np.zeros(2 * rows - 1, np.int64)
+    n = 0
+    for g1 in range(len(starts1) - 1):
+        a0, a1 = starts1[g1], starts1[g1 + 1]
+        for g2 in range(0 if ordered else g1, len(starts2) - 1):
+            b0, b1 = starts2[g2], starts2[g2 + 1]
+            for a in range(a0, a1):
+                blocks, up = first[a, 2], rows - 1 - first[a, 1]
+                while blocks:
+                    column = trailing_zeros(blocks)
+                    blocks &= blocks - 1
+                    for b in range(b0, b1):
+                        j = np.uint64(second[b, 1] + up)
+                        right[j] |= second[b, 2] >> column
+                        left[j] |= second[b, 2] << 63 - column
+            origin = origins[first[a0, 0]] + second[b0, 0] * count + columns - 1
+            mirrored = not ordered and g1 == g2
+            low = second[b0, 1] - first[a1 - 1, 1] + rows - 1
+            for row in range(low, second[b1 - 1, 1] - first[a0, 1] + rows):
+                lefts, rights = left[row] & 0x7FFFFFFFFFFFFFFF, right[row]
+                left[row] = right[row] = 0
+                if mirrored and row < rows:
+                    lefts = 0
+                    if row < rows - 1:
+                        continue
+                while lefts:
+                    ids[n] = origin + row * width + trailing_zeros(lefts) - 63
+                    lefts &= lefts - 1
+                    n += 1
+                while rights:
+                    ids[n] = origin + row * width + trailing_zeros(rights)
+                    rights &= rights - 1
+                    n += 1
+    return ids[:n]

@@ -1,0 +1,119 @@
+"""Atari 2600 games, through the Arcade Learning Environment."""
+
+import warnings
+import zlib
+from typing import Literal
+
+import ale_py
+import numpy as np
+from ale_py import Action, ALEInterface, ALEState, LoggerMode
+from pydantic import Field
+
+from spriterl.core.protocols import Outcome, View
+from spriterl.core.settings import PositiveCount, Probability, Settings
+from spriterl.core.state import State, pack, unpack
+from spriterl.games import palette, roms
+
+
+class AtariSettings(Settings):
+    """What a protocol fixes. The protocols themselves are in `experiments/protocols.toml`."""
+
+    name: str
+    repeat: int = Field(ge=1, le=60)  # frames an action is held
+    actions: Literal["all", "minimal"]
+    sticky: Probability  # that a frame repeats the last frame's action
+    noops: int = Field(ge=0, le=1000)  # an episode starts with 1 to this many no-op decisions
+    max_frames: PositiveCount
+    colour_averaging: bool
+
+
+class Atari:
+    """One game. ALE runs a frame a call, so that holds, the cap and blending are exact."""
+
+    Settings = AtariSettings
+    frame_rate = 60.0
+
+    def __init__(self, settings: AtariSettings, rng: np.random.Generator) -> None:
+        self._settings = settings
+        self._rng = rng
+        self._ale = self._load(int(rng.integers(2**31)))
+        minimal = settings.actions == "minimal"
+        self._actions = self._ale.getMinimalActionSet() if minimal else self._ale.getLegalActionSet()
+        self._screen = self._ale.getScreen()
+        self._previous = self._screen.copy()
+        self._frames = 0
+        self.actions = len(self._actions)
+        self.repeat = settings.repeat
+        self.shapes: dict[View, tuple[int, ...]] = {
+            "palette": self._screen.shape,
+            "rgb": (*self._screen.shape, 3),
+        }
+
+    def _load(self, seed: int) -> ALEInterface:
+        ALEInterface.setLoggerMode(LoggerMode.Error)
+        ale = ALEInterface()
+        ale.setInt("random_seed", seed)
+        ale.setFloat("repeat_action_probability", self._settings.sticky)
+        ale.loadROM(roms.path(self._settings.name))
+        return ale
+
+    def reset(self) -> int:
+        self._ale.reset_game()
+        self._ale.getScreen(self._previous)
+        self._frames = 0
+        if noops := self._settings.noops:
+            frames = int(self._rng.integers(1, noops + 1)) * self.repeat
+            self._hold(Action.NOOP, min(frames, self._settings.max_frames - 1))
+        return self._frames
+
+    def step(self, action: int) -> Outcome:
+        cap, before = self._settings.max_frames, self._frames
+        reward, over = self._hold(self._actions[action], min(self.repeat, cap - before))
+        return Outcome(reward, self._frames - before, over, not over and self._frames >= cap)
+
+    def _hold(self, action: Action, frames: int) -> tuple[int, bool]:
+        """Returns the reward, and whether the game ended."""
+        ale, averaging = self._ale, self._settings.colour_averaging
+        reward = 0
+        for _ in range(frames):
+            if averaging:
+                ale.getScreen(self._previous)
+            reward += ale.act(action)
+            self._frames += 1
+            if ale.game_over():  # ALE has no cap of its own here, so this is a real end
+                return reward, True
+        return reward, False
+
+    def bare_step(self, action: int) -> None:
+        ale, held = self._ale, self._actions[action]
+        for _ in range(self.repeat):
+            ale.act(held)
+            if ale.game_over():
+                return
+
+    def view(self, name: View) -> np.ndarray:
+        screen = self._screen
+        self._ale.getScreen(screen)
+        if self._settings.colour_averaging:
+            screen = palette.blend(self._previous, screen)
+        return palette.to_rgb(screen) if name == "rgb" else screen
+
+    def state(self) -> State:
+        return {
+            "emulator": np.frombuffer(self._ale.cloneState(include_rng=True).serialize(), np.uint8),
+            "version": pack(ale_py.__version__),
+            "rng": pack(self._rng.bit_generator.state),
+        }
+
+    def restore(self, state: State) -> None:
+        self._rng.bit_generator.state = unpack(state["rng"])
+        emulator, version = state["emulator"].tobytes(), unpack(state["version"])
+        if version == ale_py.__version__:
+            self._ale.restoreState(ALEState(emulator))
+            return
+        warnings.warn(
+            f"this run was saved with ale-py {version}, and this is {ale_py.__version__}: the "
+            "emulator is reseeded, so the episodes will differ from an unbroken run's",
+            stacklevel=1,
+        )
+        self._ale = self._load(zlib.crc32(emulator) >> 1)

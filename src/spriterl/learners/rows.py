@@ -1,0 +1,113 @@
+"""The table that gives a feature a row of weights when it is first seen."""
+
+import numpy as np
+from numba import njit
+
+_PAGE_BITS = 4
+_PAGE = 1 << _PAGE_BITS
+_BATCH = 1 << 16  # ids claimed at a time on a restore, so that the room kept for them is small
+
+
+def grown(array: np.ndarray, length: int) -> np.ndarray:
+    """`array`, or a copy with zeros added so that it has at least `length` rows."""
+    if length <= len(array):
+        return array
+    larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+class RowTable:
+    """Maps any int64 ids to rows 1, 2, 3, …, exactly and for good. Row 0 means "not seen".
+
+    Neighbouring ids tend to be on together, so they share a page: one cache line of 16 rows.
+    A hash table with linear probing leads to the pages.
+    """
+
+    def __init__(self) -> None:
+        self.rows = 1
+        """One more than the highest row."""
+        self._used_pages = 1  # page 0 stays empty
+        self._directory = np.zeros((1024, 2), np.int64)  # (id >> 4, page); page 0: a free slot
+        self._pages = np.zeros((1, _PAGE), np.int32)
+
+    def find(self, ids: np.ndarray) -> np.ndarray:
+        """The ids' rows. Changes nothing."""
+        return _find(self._directory, self._pages, ids)
+
+    def claim(self, ids: np.ndarray) -> np.ndarray:
+        """The ids' rows, with new ones for those not seen before."""
+        pages = self._used_pages + len(ids)
+        if pages > len(self._pages) or 2 * pages > len(self._directory):
+            self._pages = grown(self._pages, pages)
+            self._directory = _rehash(self._directory, 1 << (2 * len(self._pages)).bit_length())
+        rows, self.rows, self._used_pages = _claim(
+            self._directory, self._pages, ids, self.rows, self._used_pages
+        )
+        return rows
+
+    def ids(self) -> np.ndarray:
+        """The id of row 1, row 2, and so on."""
+        return _ids(self._directory, self._pages, self.rows)[1:]
+
+    def restore(self, ids: np.ndarray) -> None:
+        """Give a new table the rows that `ids()` listed."""
+        for start in range(0, len(ids), _BATCH):
+            self.claim(ids[start : start + _BATCH])
+
+
+@njit(cache=True, inline="always")
+def _slot(directory: np.ndarray, key: int) -> np.uint64:
+    """Where the key is, or the free slot where it belongs. The length is a power of two."""
+    mask = np.uint64(len(directory) - 1)
+    slot = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32) & mask
+    while directory[slot, 0] != key and directory[slot, 1] != 0:
+        slot = slot + np.uint64(1) & mask
+    return slot
+
+
+@njit(cache=True)
+def _find(directory: np.ndarray, pages: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    rows = np.empty(len(ids), np.int32)
+    for i in range(len(ids)):
+        rows[i] = pages[directory[_slot(directory, ids[i] >> _PAGE_BITS), 1], ids[i] & _PAGE - 1]
+    return rows
+
+
+@njit(cache=True)
+def _claim(
+    directory: np.ndarray, pages: np.ndarray, ids: np.ndarray, next_row: int, next_page: int
+) -> tuple[np.ndarray, int, int]:
+    rows = _find(directory, pages, ids)
+    for i in range(len(ids)):
+        if rows[i] == 0:
+            key, place = ids[i] >> _PAGE_BITS, ids[i] & _PAGE - 1
+            slot = _slot(directory, key)
+            if directory[slot, 1] == 0:
+                directory[slot, 0], directory[slot, 1] = key, next_page
+                next_page += 1
+            page = directory[slot, 1]
+            if pages[page, place] == 0:
+                pages[page, place] = next_row
+                next_row += 1
+            rows[i] = pages[page, place]
+    return rows, next_row, next_page
+
+
+@njit(cache=True)
+def _rehash(directory: np.ndarray, length: int) -> np.ndarray:
+    larger = np.zeros((length, 2), np.int64)
+    for entry in directory:
+        if entry[1]:
+            larger[_slot(larger, entry[0])] = entry
+    return larger
+
+
+@njit(cache=True)
+def _ids(directory: np.ndarray, pages: np.ndarray, rows: int) -> np.ndarray:
+    ids = np.empty(rows, np.int64)
+    for entry in directory:
+        if entry[1]:
+            for place in range(_PAGE):
+                ids[pages[entry[1], place]] = (entry[0] << _PAGE_BITS) + place
+    return ids

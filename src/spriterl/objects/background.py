@@ -1,0 +1,21 @@
+"""The background: each pixel's most frequent colour."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numba import njit
+
+
+def most_frequent(screens: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    """The background of (H, W) palette screens, as palette bytes. A tie goes to the lower byte."""
+    counts = np.zeros((128, *shape), np.uint32)
+    for screen in screens:
+        _count(counts, screen)
+    return (2 * counts.argmax(axis=0)).astype(np.uint8)
+
+
+@njit(cache=True)
+def _count(counts: np.ndarray, screen: np.ndarray) -> None:
+    for y in range(screen.shape[0]):
+        for x in range(screen.shape[1]):
+            counts[screen[y, x] >> 1, y, x] += 1

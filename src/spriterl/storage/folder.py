@@ -1,0 +1,146 @@
+"""The run folder. `docs/run-folder.md` gives its format."""
+
+import json
+import os
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from spriterl.core.errors import SpriterlError
+from spriterl.storage.checkpoint import CHECKPOINT, REPLAY
+from spriterl.storage.files import PARTIAL, replacing, write_text, writing
+from spriterl.storage.log import HEADER, EpisodeLog
+
+FORMAT = 1
+CONFIG = "config.json"
+EPISODES = "episodes.csv"
+EVALUATIONS = "evaluations"
+CURVE = "curve.png"
+_LOCK = ".lock"
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+
+    @property
+    def resume_command(self) -> str:
+        return shlex.join(["spriterl", "resume", str(self.path)])
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return (self.path / CHECKPOINT).exists()
+
+    @contextmanager
+    def created(self, config: dict[str, Any]) -> Iterator[Self]:
+        """Start a run, and hold its lock. A new folder appears with its config already in it."""
+        with writing(self.path):
+            new = not self.path.exists()
+            if new:
+                staged = RunFolder(self.path.with_name(f".{self.path.name}.{os.getpid()}{PARTIAL}"))
+                try:
+                    staged.path.mkdir(parents=True, exist_ok=True)
+                    staged.write_config(config)
+                    staged.path.rename(self.path)
+                finally:
+                    shutil.rmtree(staged.path, ignore_errors=True)
+            elif not self.path.is_dir():
+                raise SpriterlError(f"{self.path} is a file; choose another output folder")
+        with self.locked():
+            if not new:
+                self._refuse_if_taken()
+                self.write_config(config)
+            yield self
+
+    def _refuse_if_taken(self) -> None:
+        if (self.path / CONFIG).exists():
+            raise SpriterlError(
+                f"{self.path} already holds a run; go on with `{self.resume_command}`, "
+                "or choose another output folder"
+            )
+        for name in (CHECKPOINT, EPISODES, EVALUATIONS, REPLAY, CURVE):
+            if (self.path / name).exists():
+                raise SpriterlError(
+                    f"{self.path} already holds {name}, which a run would replace; "
+                    "choose another output folder"
+                )
+
+    @contextmanager
+    def locked(self) -> Iterator[Self]:
+        """Keep other writers out. The system frees the lock when its process dies."""
+        lock = FileLock(self.path / _LOCK, timeout=0)
+        with writing(self.path):
+            try:
+                lock.acquire()
+            except Timeout:
+                raise SpriterlError(
+                    f"{self.path} is in use by another process; wait for it, or stop it first"
+                ) from None
+        try:
+            yield self
+        finally:
+            lock.release()
+
+    def clear_partial_files(self) -> None:
+        """Remove what a killed writer left half written. Only for the holder of the lock."""
+        for folder in (self.path, self.path / REPLAY):
+            for path in folder.glob(f".*{PARTIAL}"):
+                if path.is_file():
+                    path.unlink()
+
+    def write_config(self, config: dict[str, Any]) -> None:
+        write_text(self.path / CONFIG, json.dumps({"format": FORMAT, **config}, indent=2) + "\n")
+
+    def read_config(self) -> dict[str, Any]:
+        """The stored config, without its `format`."""
+        path = self.path / CONFIG
+        if not path.is_file():
+            raise SpriterlError(f"{self.path} is not a run folder: it has no {CONFIG}")
+        config = _read_json(path)
+        found = config.pop("format", None)
+        if not isinstance(found, int) or found < 1:
+            raise SpriterlError(f"{path} is damaged, or not a run's: it has no format number")
+        if found > FORMAT:
+            raise SpriterlError(
+                f"{self.path} has format {found}, which is newer than this spriterl's "
+                f"format {FORMAT}; upgrade spriterl to open it"
+            )
+        return config
+
+    def write_episodes(self, log: EpisodeLog) -> None:
+        with replacing(self.path / EPISODES) as partial:
+            partial.write_text(HEADER + "".join(map(log.row, range(len(log)))), newline="\n")
+
+    def append_episode(self, log: EpisodeLog) -> None:
+        """Add the log's last episode."""
+        path = self.path / EPISODES
+        with writing(path), path.open("a", newline="\n") as file:
+            file.write(log.row(len(log) - 1))
+
+    def add_evaluation(self, evaluation: dict[str, Any]) -> Path:
+        """Keep an evaluation in a file of its own. It needs no lock, so training can go on."""
+        name = f"{evaluation['frames']:012d}-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.json"
+        path = self.path / EVALUATIONS / name
+        write_text(path, json.dumps(evaluation) + "\n")
+        return path
+
+    def evaluations(self, frames: int) -> list[dict[str, Any]]:
+        """Those made after exactly `frames` of training, oldest first."""
+        paths = (self.path / EVALUATIONS).glob(f"{frames:012d}-*.json")
+        return [_read_json(path) for path in sorted(paths)]
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise SpriterlError(f"{path} is damaged: {error}") from None
+    if not isinstance(document, dict):
+        raise SpriterlError(f"{path} is damaged: it is not a JSON object")
+    return document
