@@ -35,7 +35,7 @@ class BattleCityEnv(GameEnv):
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = super().step(action)
-        return observation, float(reward), terminated, truncated, self._with_objects(info)
+        return observation, reward, terminated, truncated, self._with_objects(info)
 
     def _with_objects(self, info: dict[str, Any]) -> dict[str, Any]:
         return info | {"objects": self.game.view("objects").copy()} if self._tell_objects else info

@@ -24,6 +24,7 @@ class BattleCity:
 
     def __init__(self, settings: BattleCitySettings, rng: np.random.Generator) -> None:
         self.settings = settings
+        self.repeat = settings.repeat
         self.shapes: dict[View, tuple[int, ...]] = {
             "rgb": (rules.SIDE, rules.SIDE, 3),
             "palette": (rules.SIDE, rules.SIDE),
@@ -34,6 +35,7 @@ class BattleCity:
         self._renderer = Renderer()
         self._blur = Blur(settings.blur, self.shapes["rgb"])
         self._objects = np.empty(self.shapes["objects"], np.int16)
+        self._frame: np.ndarray | None = None
         self._begin(seed=0)
 
     def reset(self) -> int:
@@ -41,7 +43,7 @@ class BattleCity:
         return 0
 
     def step(self, action: int) -> Outcome:
-        frames = max(1, min(self.settings.repeat, rules.STEPS - self._time))
+        frames = max(1, min(self.repeat, rules.STEPS - self._time))
         reward = 0.0
         for _ in range(frames):
             killed = rules.advance(self._world, self._time, int(action))
@@ -72,7 +74,7 @@ class BattleCity:
             self.settings.interference, self.shapes["rgb"], stream(seed, "disturbances")
         )
         self._time = 0
-        self._frame: np.ndarray | None = None
+        self._frame = None
 
     def _picture(self) -> np.ndarray:
         if self._frame is None:

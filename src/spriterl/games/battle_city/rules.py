@@ -118,7 +118,7 @@ def list_objects(world: World, rows: np.ndarray) -> None:
         for column in range(CELLS):
             terrain = world.terrain[row, column]
             if terrain != FLOOR:
-                rows[n] = terrain - BRICK, column * CELL, row * CELL, CELL, CELL
+                _describe(rows[n], terrain - BRICK, column * CELL, row * CELL, CELL)
                 n += 1
     for i, tank in enumerate(world.tanks):
         if tank.phase != WAITING:
@@ -126,14 +126,19 @@ def list_objects(world: World, rows: np.ndarray) -> None:
                 kind = (_PLAYER if i == PLAYER else _ENEMY) + tank.facing
             else:
                 kind = _EXPLOSION if tank.phase == EXPLODING else _ARRIVAL
-            rows[n] = kind, tank.x, tank.y, CELL, CELL
+            _describe(rows[n], kind, tank.x, tank.y, CELL)
             n += 1
     for i, bullet in enumerate(world.bullets):
         if bullet.flying:
             kind = _PLAYER_BULLET if i == PLAYER else _ENEMY_BULLET + bullet.facing
-            rows[n] = kind, bullet.x, bullet.y, BULLET, BULLET
+            _describe(rows[n], kind, bullet.x, bullet.y, BULLET)
             n += 1
     rows[n:] = -1
+
+
+@njit(cache=True)
+def _describe(row: np.ndarray, kind: int, x: int, y: int, side: int) -> None:
+    row[0], row[1], row[2], row[3], row[4] = kind, x, y, side, side
 
 
 @njit(cache=True)
@@ -222,7 +227,7 @@ def _fly(world: World, i: int) -> bool:
 
 @njit(cache=True)
 def _stops_bullets(terrain: int) -> bool:
-    return terrain == BRICK or terrain == STEEL
+    return terrain in (BRICK, STEEL)
 
 
 @njit(cache=True)
@@ -252,7 +257,7 @@ def _sees_player(world: World, i: int) -> int:
         return -1
     for facing in range(4):
         column, row = _lane(tank.x), _lane(tank.y)
-        while 0 <= min(column, row) and max(column, row) < CELLS:
+        while min(column, row) >= 0 and max(column, row) < CELLS:
             if _stops_bullets(world.terrain[row, column]):
                 break
             if column == _lane(player.x) and row == _lane(player.y):
