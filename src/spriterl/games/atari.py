@@ -38,7 +38,9 @@ class Atari:
         self._rng = rng
         self._ale = self._load(int(rng.integers(2**31)))
         minimal = settings.actions == "minimal"
-        self._actions = self._ale.getMinimalActionSet() if minimal else self._ale.getLegalActionSet()
+        self._actions = (
+            self._ale.getMinimalActionSet() if minimal else self._ale.getLegalActionSet()
+        )
         self._screen = self._ale.getScreen()
         self._previous = self._screen.copy()
         self._frames = 0

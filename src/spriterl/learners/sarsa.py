@@ -96,7 +96,7 @@ class Sarsa:
         return action
 
     def end(self, reward: float, value: float) -> None:
-        """Learn from the last reward, and from the `value` of what follows it. Clears the traces."""
+        """Learn from the last reward, and the `value` of what follows it. Clears the traces."""
         self._learn(reward, value)
         while self._visits:
             _drop(self._memory, *self._visits.popleft())

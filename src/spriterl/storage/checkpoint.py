@@ -17,7 +17,7 @@ REPLAY = "replay"
 
 
 def save(folder: Path, state: State) -> None:
-    """Write the new chunks, then the checkpoint, and only then remove chunks that it left behind."""
+    """Write the new chunks, then the checkpoint, and then remove the chunks that it dropped."""
     arrays, chunks = {}, {}
     for name, array in state.items():
         if SEALED not in name:

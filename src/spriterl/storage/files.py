@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from spriterl.core.errors import SpriterlError
 
@@ -20,19 +21,25 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives a file to write, which then takes the place of `path` in one step."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
+def staging(path: Path) -> Iterator[Path]:
+    """Gives a place to build a file or a folder, which is then moved to `path` in one step."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(PARTIAL, ".", path.parent) as stage:
+            yield Path(stage, path.name)
+            Path(stage, path.name).replace(path)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a file to write, which reaches the disk before it takes the place of `path`."""
+    with staging(path) as partial:
         partial.touch()
-        try:
-            yield partial
-            with partial.open("rb+") as file:
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        mode = partial.stat().st_mode
+        yield partial
+        partial.chmod(mode)  # safetensors leaves its files for their owner alone to read
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
 
 
 def write_text(path: Path, text: str) -> None:

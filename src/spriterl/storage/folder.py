@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from spriterl.core.errors import SpriterlError
 from spriterl.storage.checkpoint import CHECKPOINT, REPLAY
-from spriterl.storage.files import PARTIAL, replacing, write_text, writing
+from spriterl.storage.files import PARTIAL, replacing, staging, write_text, writing
 from spriterl.storage.log import HEADER, EpisodeLog
 
 FORMAT = 1
@@ -43,13 +43,8 @@ class RunFolder:
         with writing(self.path):
             new = not self.path.exists()
             if new:
-                staged = RunFolder(self.path.with_name(f".{self.path.name}.{os.getpid()}{PARTIAL}"))
-                try:
-                    staged.path.mkdir(parents=True, exist_ok=True)
-                    staged.write_config(config)
-                    staged.path.rename(self.path)
-                finally:
-                    shutil.rmtree(staged.path, ignore_errors=True)
+                with staging(self.path) as staged:
+                    RunFolder(staged).write_config(config)
             elif not self.path.is_dir():
                 raise SpriterlError(f"{self.path} is a file; choose another output folder")
         with self.locked():
@@ -91,8 +86,7 @@ class RunFolder:
         """Remove what a killed writer left half written. Only for the holder of the lock."""
         for folder in (self.path, self.path / REPLAY):
             for path in folder.glob(f".*{PARTIAL}"):
-                if path.is_file():
-                    path.unlink()
+                shutil.rmtree(path, ignore_errors=True)
 
     def write_config(self, config: dict[str, Any]) -> None:
         write_text(self.path / CONFIG, json.dumps({"format": FORMAT, **config}, indent=2) + "\n")

@@ -16,7 +16,7 @@ class Moment(NamedTuple):
 
 
 def episode(game: Game, actor: Actor) -> Iterator[Moment]:
-    """Play one episode. Yields at its start and after each decision, with the game standing there."""
+    """Play one episode. Yields at its start and after each decision, while the game waits."""
     frames, score, reward = game.reset(), 0.0, 0.0
     actor.reset()
     yield Moment(frames, score, None)

@@ -1,0 +1,5 @@
+"""`python -m spriterl`."""
+
+from spriterl.cli.main import main
+
+main()

@@ -1,0 +1,106 @@
+"""The public functions. `spriterl` itself loads them when they are first used."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from spriterl.core.errors import SpriterlError
+from spriterl.core.names import choose
+from spriterl.core.seeding import stream
+from spriterl.core.validation import validated
+from spriterl.core.views import checked
+from spriterl.experiments import assembly, catalogue, overrides
+from spriterl.experiments.config import RunSettings, new_config
+from spriterl.experiments.run import Run, start
+from spriterl.experiments.standalone import ScreenEncoder, TrainedAgent
+from spriterl.games.env import GameEnv
+from spriterl.storage.folder import RunFolder
+
+_MAX_SIDE = 4096  # pixels
+
+
+def train(
+    game: str,
+    agent: str | None = None,
+    *,
+    protocol: str | None = None,
+    frames: int | float | str | None = None,
+    episodes: int | float | str | None = None,
+    seed: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    config: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    progress: bool = True,
+) -> Run:
+    """Train an agent, and keep the run in the folder `out`. This is `spriterl train`.
+
+    `config` is a TOML file, and `settings` holds dotted keys such as `{"learner.alpha": 0.1}`.
+    The arguments win over `settings`, and `settings` over the file. Progress goes to stderr.
+    """
+    named = {"game": game, "agent": agent, "protocol": protocol, "seed": seed}
+    layers = (
+        overrides.from_file(config) if config else {},
+        settings or {},
+        named | {"frames": frames, "episodes": episodes},
+    )
+    return start(new_config(*layers), out, progress)
+
+
+def load(path: str | os.PathLike[str], *, seed: int | None = None) -> TrainedAgent:
+    """The agent of a run folder. `seed` drives its exploration; by default it is the run's."""
+    folder = RunFolder(path)
+    config = assembly.read_config(folder)
+    seed = config.run.seed if seed is None else validated(RunSettings, {"seed": seed}).seed
+    game = assembly.build_game(config, "eval")
+    agent, _ = assembly.trained_agent(folder, config, game)
+    return TrainedAgent(agent.player(stream(seed, "eval/actions")), game.shapes)
+
+
+def make_env(
+    game: str,
+    protocol: str | None = None,
+    *,
+    agent: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    render_mode: str | None = None,
+) -> gymnasium.Env[np.ndarray, Any]:
+    """A game as a Gymnasium environment. `settings` holds keys such as `{"game.sticky": 0}`.
+
+    Observations are the game's own picture: palette bytes in Atari, RGB in Battle City.
+    With `agent`, they are the view which that agent reads; only `opt` needs this.
+    """
+    config = new_config(
+        settings or {}, {"game": game, "protocol": protocol, "agent": agent or "random"}
+    )
+    make_game = partial(catalogue.game_class(config.game), config.sections["game"])
+    view = assembly.view_of(config, assembly.build_game(config, "eval"))
+    return GameEnv(make_game, view, render_mode)
+
+
+def make_encoder(
+    name: str,
+    shape: tuple[int, int] = (210, 160),
+    background: np.ndarray | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+) -> ScreenEncoder:
+    """An agent's encoder, for screens of ALE palette bytes with this (height, width).
+
+    Pixels that show the `background`, which is such a screen too, are ignored.
+    `settings` holds keys such as `{"encoder.block_width": 5}`.
+    """
+    name = choose("encoder", name, catalogue.encoders())
+    if np.shape(shape) != (2,) or not all(side in range(1, _MAX_SIDE + 1) for side in shape):
+        raise SpriterlError(f"shape should be (height, width), each 1 to {_MAX_SIDE}, not {shape}")
+    shape = (int(shape[0]), int(shape[1]))
+    cls = catalogue.resolve(catalogue.encoders()[name])
+    given = overrides.dotted(settings or {})
+    values = {key.removeprefix("encoder."): value for key, value in given.items()}
+    encoder = cls(validated(cls.Settings, values, "encoder"), shape, stream(0, "encoder"))
+    if background is not None:
+        encoder.background = checked(background, "palette", shape, "background").copy()
+    return ScreenEncoder(encoder, shape)

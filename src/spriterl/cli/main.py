@@ -1,0 +1,192 @@
+"""The commands and their flags. Each imports its work when it runs, which keeps `--help` quick."""
+
+import json
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from spriterl.core.errors import SpriterlError
+from spriterl.training.stopping import Stopped
+
+app = typer.Typer(
+    help="Learn a video game from its picture, in minutes on a laptop CPU.",
+    epilog="Try: spriterl train asterix",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
+Agent = Annotated[
+    str | None, Option(metavar="NAME", help="See `spriterl list agents`. [default: bpro]")
+]
+Protocol = Annotated[
+    str | None, Option(metavar="NAME", help="See `spriterl list protocols`. [default: ale2018]")
+]
+Frames = Annotated[
+    str | None, Option(metavar="N", help="The total budget in frames: 200000, 2e5, 200k, 10M.")
+]
+Episodes = Annotated[str | None, Option(metavar="N", help="The total budget in episodes.")]
+Seed = Annotated[int | None, Option(metavar="N", help="One seed gives one run. [default: 0]")]
+PlaySeed = Annotated[int | None, Option(metavar="N", help="Seeds the play. [default: the run's]")]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="One setting, as in learner.alpha=0.1. Repeatable."),
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
+
+
+def _print(document: Any, text: str, as_json: bool) -> None:
+    print(json.dumps(document, indent=2) if as_json else text)
+
+
+@contextmanager
+def _saying_how_to_resume() -> Iterator[None]:
+    try:
+        yield
+    except Stopped as stop:
+        print(f"\n{stop}", file=sys.stderr)
+        raise typer.Exit(128 + stop.signal_number) from None
+
+
+@app.command()
+@_saying_how_to_resume()
+def train(
+    game: Annotated[str, Argument(metavar="GAME", help="See `spriterl list games`.")],
+    agent: Agent = None,
+    protocol: Protocol = None,
+    frames: Frames = None,
+    episodes: Episodes = None,
+    seed: Seed = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run folder. [default: runs/GAME-AGENT-SEED]")
+    ] = None,
+    config: Annotated[Path | None, Option(metavar="FILE.toml", help="A file of settings.")] = None,
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """Train an agent on a game.
+
+    With no budget it takes about five minutes, or uses the protocol's own. Ctrl-C stops after
+    the present episode and saves; a second Ctrl-C stops at once.
+    """
+    from spriterl import _api
+    from spriterl.cli import output
+    from spriterl.experiments.overrides import from_assignments
+
+    run = _api.train(
+        game,
+        agent,
+        protocol=protocol,
+        frames=frames,
+        episodes=episodes,
+        seed=seed,
+        out=out,
+        config=config,
+        settings=from_assignments(assignments or []),
+    )
+    _print(*output.run(run), as_json)
+
+
+@app.command()
+@_saying_how_to_resume()
+def resume(
+    folder: Folder, frames: Frames = None, episodes: Episodes = None, as_json: Json = False
+) -> None:
+    """Go on with a run, to its old total or a new one."""
+    from spriterl.cli import output
+    from spriterl.experiments import run
+    from spriterl.storage.folder import RunFolder
+
+    _print(*output.run(run.resume(RunFolder(folder), frames, episodes, show=True)), as_json)
+
+
+@app.command("eval")
+def evaluate(
+    folder: Folder,
+    episodes: Annotated[str, Option(metavar="N", help="How many to play.")] = "30",
+    seed: PlaySeed = None,
+    as_json: Json = False,
+) -> None:
+    """Score a run's agent, without changing it."""
+    from spriterl.cli import output
+    from spriterl.experiments import evaluation
+    from spriterl.storage.folder import RunFolder
+
+    result = evaluation.evaluate(RunFolder(folder), episodes, seed, show=True)
+    _print(result, output.evaluation(result), as_json)
+
+
+@app.command()
+def watch(
+    folder: Folder,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.gif", help="The GIF. [default: DIR/play.gif]")
+    ] = None,
+    seconds: Annotated[float, Option(metavar="N", help="The most play to film; up to 300.")] = 60,
+    seed: PlaySeed = None,
+    as_json: Json = False,
+) -> None:
+    """Film one episode of a run's agent as a GIF."""
+    from spriterl.experiments import evaluation
+    from spriterl.storage.folder import RunFolder
+
+    film = evaluation.watch(RunFolder(folder), out or folder / "play.gif", seed, seconds, show=True)
+    text = f"Wrote {film['out']}: {film['frames']:,} frames of play, score {film['score']:g}"
+    _print(film, text, as_json)
+
+
+@app.command()
+def bench(
+    games: Annotated[list[str], Argument(metavar="GAME...", help="See `spriterl list games`.")],
+    agent: Agent = None,
+    protocol: Protocol = None,
+    frames: Annotated[
+        str | None, Option(metavar="N", help="Frames to time. [default: about ten seconds']")
+    ] = None,
+    warm_up: Annotated[
+        str | None, Option(metavar="N", help="Frames to train first. [default: the same]")
+    ] = None,
+    seed: Seed = None,
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """Time training against the bare emulator."""
+    from spriterl.cli import output
+    from spriterl.experiments.bench import bench_games
+    from spriterl.experiments.overrides import from_assignments
+
+    layers = (
+        from_assignments(assignments or []),
+        {"agent": agent, "protocol": protocol, "seed": seed},
+    )
+    result = bench_games(games, layers, frames, warm_up, show=True)
+    _print(result, output.bench(result), as_json)
+
+
+@app.command("list")
+def list_(
+    what: Annotated[str, Argument(metavar="games|agents|protocols")], as_json: Json = False
+) -> None:
+    """List the games, the agents or the protocols."""
+    from spriterl.cli import output
+
+    _print(*output.listing(what), as_json)
+
+
+def main() -> None:
+    """Run a command. A user's mistake is one line on stderr, and exit status 2."""
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    try:
+        app(prog_name="spriterl")
+    except SpriterlError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

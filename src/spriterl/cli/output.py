@@ -1,0 +1,96 @@
+"""Each command's result, as a JSON document and in words."""
+
+import shlex
+from dataclasses import asdict
+from statistics import stdev
+from typing import TYPE_CHECKING, Any
+
+from spriterl.core.names import choose
+from spriterl.experiments import catalogue
+from spriterl.reports import published
+from spriterl.reports.progress import short_score
+from spriterl.reports.summary import comparison, table
+from spriterl.storage.folder import CURVE, RunFolder
+from spriterl.storage.log import RECENT
+
+if TYPE_CHECKING:
+    from spriterl.experiments.run import Run
+
+
+def run(result: "Run") -> tuple[dict[str, Any], str]:
+    from spriterl.experiments.assembly import read_config
+
+    config = read_config(RunFolder(result.out))
+    others = published.scores(result.game, result.protocol)
+    document = {k: v for k, v in asdict(result).items() if not isinstance(v, list)} | {
+        "out": str(result.out),
+        "test_episodes": len(result.test_scores),
+        "settings": {name: part.model_dump(mode="json") for name, part in config.sections.items()},
+        "published": [score._asdict() for score in others],
+    }
+    basis = (
+        f"{len(result.test_scores):,} test episodes"
+        if result.test_scores
+        else f"the last {min(RECENT, result.episodes)} training episodes"
+    )
+    fitted = f"; {result.fit_frames:,} more frames went to fitting" if result.fit_frames else ""
+    lines = [
+        f"\n{result.agent} on {result.game}: score {short_score(result.score)}, "
+        f"the mean of {basis}",
+        f"  {result.frames:,} frames and {result.episodes:,} episodes of training, "
+        f"in {result.seconds:,.0f} s{fitted}",
+    ]
+    if others:
+        changed = ", ".join(config.off_protocol())
+        caution = f" (not comparable: this run changed {changed})" if changed else ""
+        lines += [f"\nPublished for {result.game} under {result.protocol}{caution}:"]
+        lines += [comparison(others)]
+    elif result.protocol:
+        lines += [f"\nWe know of no published scores for {result.game} under {result.protocol}."]
+    lines += [
+        f"\nLearning curve: {result.out / CURVE}",
+        f"To see it play: {shlex.join(['spriterl', 'watch', str(result.out)])}",
+    ]
+    return document, "\n".join(lines)
+
+
+def evaluation(result: dict[str, Any]) -> str:
+    scores = result["scores"]
+    spread = f" ± {short_score(stdev(scores))} (standard deviation)" if len(scores) > 1 else ""
+    return (
+        f"{result['agent']} on {result['game']}, after {result['frames']:,} training frames: "
+        f"score {short_score(result['score'])}{spread} over {len(scores):,} episodes\n"
+        f"Kept in {result['out']}"
+    )
+
+
+def bench(result: dict[str, Any]) -> str:
+    parts = ("emulator", "encoder", "learner", "other")
+    rows = [["game", "ratio", "frames/s", *parts, "peak MB"]] + [
+        [
+            game["game"],
+            f"{game['ratio']:.3f}",
+            f"{game['frames_per_second']:,.0f}",
+            *(f"{round(game[f'{part}_us']):,}" for part in parts),
+            f"{game['peak_memory_mb']:,.0f}" if game["peak_memory_mb"] else "?",
+        ]
+        for game in result["games"]
+    ]
+    protocol = f" under {result['protocol']}" if result["protocol"] else ""
+    return (
+        f"\n{result['agent']}{protocol}. The ratio is training's speed over the bare emulator's.\n"
+        f"The parts are in µs a decision. The memory is this process's peak so far.\n\n"
+        f"{table(rows, '<' + '>' * 7)}\n\nMedian ratio: {result['median_ratio']:.3f}"
+    )
+
+
+def listing(what: str) -> tuple[list[dict[str, Any]], str]:
+    what = choose("list", what, ("games", "agents", "protocols"))
+    if what == "games":
+        names = catalogue.games()
+        return [{"name": name} for name in names], "\n".join(names)
+    if what == "agents":
+        rows = [{"name": n, "summary": row["summary"]} for n, row in catalogue.agents().items()]
+    else:
+        rows = [{"name": name, **row} for name, row in catalogue.protocols().items()]
+    return rows, table([[row["name"], row["summary"]] for row in rows], "<<")

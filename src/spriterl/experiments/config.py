@@ -1,0 +1,155 @@
+"""A run's config: every effective setting, checked.
+
+Later layers win: the classes' defaults, the protocol, the catalogue's row, its preset, the user.
+"""
+
+import platform
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any, Self
+
+from pydantic import Field
+
+from spriterl.core.errors import SpriterlError
+from spriterl.core.names import choose, nearest
+from spriterl.core.settings import Count, PositiveCount, Settings
+from spriterl.core.validation import keys, validated
+from spriterl.experiments import catalogue
+from spriterl.experiments.overrides import dotted
+
+_BUDGET = ("frames", "episodes")
+_LIBRARIES = ("spriterl", "ale-py", "gymnasium", "numba", "numpy", "scikit-learn", "torch")
+
+
+class RunSettings(Settings):
+    """The keys that have no section. One of `frames` and `episodes` is the budget."""
+
+    protocol: str | None = None
+    preset: str | None = None
+    seed: int = Field(0, ge=0, le=2**63 - 1)
+    frames: PositiveCount | None = None
+    episodes: PositiveCount | None = None
+
+
+class TestSettings(Settings):
+    episodes: Count = 0  # played after training, without learning
+
+
+class CheckpointSettings(Settings):
+    seconds: float = Field(60.0, ge=0)
+
+
+@dataclass(frozen=True)
+class Config:
+    game: str
+    agent: str
+    run: RunSettings
+    sections: dict[str, Any]
+    """The settings of game, agent, encoder, learner, test and checkpoint."""
+
+    def document(self) -> dict[str, Any]:
+        """What `config.json` holds."""
+        sections = {name: part.model_dump(mode="json") for name, part in self.sections.items()}
+        sections["agent"] = {"name": self.agent, **sections["agent"]}
+        return {**self.run.model_dump(), **sections, "versions": _versions()}
+
+    def with_budget(self, frames: object, episodes: object) -> Self:
+        budget = _layer({"frames": frames, "episodes": episodes})
+        return replace(self, run=validated(RunSettings, self.run.model_dump() | budget))
+
+    def off_protocol(self) -> list[str]:
+        """The keys whose values are not the protocol's. The budget is not counted."""
+        if self.run.protocol is None:
+            return []
+        own = dotted(self.document())
+        fixed = {"test.episodes": 0} | dotted(catalogue.protocols()[self.run.protocol])
+        return [key for key, value in fixed.items() if "." in key and own[key] != value]
+
+
+def new_config(*layers: Mapping[str, Any]) -> Config:
+    """The config that the user's layers of settings ask for. A value of None is not given."""
+    given: dict[str, Any] = {}
+    for layer in layers:
+        given |= _layer(layer)
+    game = catalogue.game_name(given.pop("game.name"))
+    agent = choose("agent", given.pop("agent.name", catalogue.DEFAULT_AGENT), catalogue.agents())
+    row = catalogue.agents()[agent]
+    values = _protocol(given.pop("protocol", None), game) | dotted(row.get("settings", {}))
+    if "preset" in given:
+        if "presets" not in row:
+            raise SpriterlError(f"the agent {agent!r} has no presets")
+        given["preset"] = choose("preset", given["preset"], row["presets"])
+        values |= dotted(row["presets"][given["preset"]])
+    config = _checked(game, agent, values | given)
+    if config.run.frames or config.run.episodes:
+        return config
+    return config.with_budget(row["decisions"] * config.sections["game"].repeat, None)
+
+
+def stored_config(document: Mapping[str, Any]) -> Config:
+    """The config of a run, from its `config.json` alone."""
+    values = dotted({key: value for key, value in document.items() if key != "versions"})
+    game = catalogue.game_name(values.pop("game.name", None))
+    agent = choose("agent", values.pop("agent.name", None), catalogue.agents())
+    config = _checked(game, agent, values)
+    if (config.run.frames is None) == (config.run.episodes is None):
+        raise SpriterlError("exactly one of frames and episodes should be set")
+    if config.run.protocol not in (catalogue.protocols() if catalogue.is_atari(game) else [None]):
+        raise SpriterlError(f"{config.run.protocol!r} is not a protocol of {game}")
+    return config
+
+
+def _layer(values: Mapping[str, Any]) -> dict[str, Any]:
+    """One source of settings. A budget of either kind replaces those of earlier layers."""
+    layer = {key: value for key, value in dotted(values).items() if value is not None}
+    for name in ("game", "agent"):
+        if name in layer:
+            layer[f"{name}.name"] = layer.pop(name)
+    if all(key in layer for key in _BUDGET):
+        raise SpriterlError("give the budget as frames or as episodes, not both")
+    return dict.fromkeys(_BUDGET) | layer if any(key in layer for key in _BUDGET) else layer
+
+
+def _protocol(typed: object, game: str) -> dict[str, Any]:
+    name = choose("protocol", typed or catalogue.DEFAULT_PROTOCOL, catalogue.protocols())
+    if catalogue.is_atari(game):
+        values = dotted(catalogue.protocols()[name])
+        del values["summary"]
+        return values | {"protocol": name}
+    if typed:
+        warnings.warn(f"protocols are for Atari, so {name} is not used on {game}", stacklevel=1)
+    return {}
+
+
+def _checked(game: str, agent: str, values: Mapping[str, Any]) -> Config:
+    classes = {"game": catalogue.game_class(game), **catalogue.parts(agent)}
+    models: dict[str, type[Settings]] = {
+        "": RunSettings,
+        **{section: cls.Settings for section, cls in classes.items()},
+        "test": TestSettings,
+        "checkpoint": CheckpointSettings,
+    }
+    known = {f"{s}.{key}".lstrip("."): (s, key) for s in models for key in keys(models[s])}
+    split: dict[str, dict[str, Any]] = {section: {} for section in models}
+    for key, value in {**values, "game.name": game}.items():
+        if key not in known:
+            namesakes = [k for k, (_, name) in known.items() if name == key.rpartition(".")[2]]
+            raise SpriterlError(
+                f"{key!r} is not a setting of {agent} on {game}; "
+                f"did you mean {nearest(key, namesakes or known)!r}?"
+            )
+        split[known[key][0]][known[key][1]] = value
+    run = validated(RunSettings, split.pop(""))
+    return Config(game, agent, run, {s: validated(models[s], split[s], s) for s in split})
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        try:
+            versions[library] = version(library)
+        except PackageNotFoundError:
+            continue
+    return versions

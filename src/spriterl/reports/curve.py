@@ -1,0 +1,32 @@
+"""A run's learning curve."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+
+def trailing_mean(scores: Sequence[float], window: int) -> np.ndarray:
+    """At each episode, the mean of the last `window` scores, or of all until there are as many."""
+    sums = np.cumsum(scores)
+    sums[window:] -= sums[:-window].copy()
+    return sums / np.minimum(np.arange(1, len(sums) + 1), window)
+
+
+def save_curve(
+    path: Path, frames: Sequence[int], scores: Sequence[float], window: int, title: str
+) -> None:
+    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    faint = float(np.clip(300 / len(scores), 0.15, 0.6))
+    axes.plot(frames, scores, ".", color="tab:blue", alpha=faint, ms=4, mew=0, label="episode")
+    mean = trailing_mean(scores, window)
+    axes.plot(frames, mean, color="tab:orange", lw=2, label=f"mean of the last {window}")
+    axes.set(title=title, xlabel="training frames", ylabel="score", xlim=(0, None))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.2)
+    axes.legend(loc="upper left")
+    figure.savefig(path, format="png")

@@ -1,0 +1,94 @@
+"""Progress on stderr: a bar in a terminal, and plain lines anywhere else."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from time import perf_counter
+
+_BAR_SECONDS = 0.25
+_LINE_SECONDS = 10.0
+
+
+def say(text: str, show: bool) -> None:
+    if show:
+        print(text, file=sys.stderr, flush=True)
+
+
+def short_count(count: float) -> str:
+    """200k, 1.25M."""
+    for unit, size in (("M", 1e6), ("k", 1e3)):
+        if count >= size * 0.9995 and count >= 1e4:
+            return f"{float(f'{count / size:.3g}'):g}{unit}"
+    return f"{count:,.0f}"
+
+
+def short_score(score: float) -> str:
+    return f"{score:,.0f}" if abs(score) >= 1000 else f"{score:.1f}"
+
+
+class Bar:
+    """One stretch of work. Set `score` to the recent score."""
+
+    def __init__(
+        self, total: int, unit: str, start: int, draw: Callable[[int, str], None], period: float
+    ) -> None:
+        self.score = math.nan
+        self._total, self._unit, self._start = total, unit, start
+        self._draw, self._period = draw, period
+        self._done, self._frames = start, 0
+        self._began = perf_counter()
+        self._due = self._began + period
+
+    def update(self, done: int, frames: int) -> None:
+        """`done` is in the bar's unit; `frames` counts from when the bar appeared. Cheap."""
+        self._done, self._frames = done, frames
+        if perf_counter() >= self._due:
+            self.draw(ended=False)
+
+    def draw(self, ended: bool) -> None:
+        now = perf_counter()
+        self._due = now + self._period
+        elapsed, gained = now - self._began, self._done - self._start
+        words = [f"{short_count(self._done)}/{short_count(self._total)} {self._unit}"]
+        if not math.isnan(self.score):
+            words.append(f"score {short_score(self.score)}")
+        words.append(f"{self._frames / elapsed:,.0f} frames/s")
+        if ended:
+            words.append(f"took {_clock(elapsed)}")
+        elif gained:
+            words.append(f"{_clock(max(self._total - self._done, 0) * elapsed / gained)} left")
+        self._draw(self._done, "  ".join(words))
+
+
+def _clock(seconds: float) -> str:
+    days, seconds = divmod(round(seconds), 86_400)
+    return f"{days:,} days" if days > 1 else str(timedelta(days, seconds)).removeprefix("0:")
+
+
+@contextmanager
+def progress(title: str, total: int, unit: str, show: bool, start: int = 0) -> Iterator[Bar]:
+    """Show work that goes from `start` to `total`."""
+    if not (show and sys.stderr.isatty()):
+        bar = Bar(total, unit, start, lambda _, text: say(f"{title}  {text}", show), _LINE_SECONDS)
+        yield bar
+        bar.draw(ended=True)
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    # Drawn from the loop: a thread of rich's own would wait on the emulator, which holds the GIL.
+    columns = (TextColumn(f"{title:8}"), BarColumn(None), TextColumn("{task.description}"))
+    with Progress(
+        *columns, console=Console(stderr=True), auto_refresh=False, redirect_stdout=False
+    ) as display:
+        task = display.add_task("", total=total, completed=start)
+
+        def draw(done: int, text: str) -> None:
+            display.update(task, completed=done, description=text, refresh=True)
+
+        bar = Bar(total, unit, start, draw, _BAR_SECONDS)
+        yield bar
+        bar.draw(ended=True)

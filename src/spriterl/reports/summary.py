@@ -1,0 +1,57 @@
+"""What a run says in words, at its start and at its end."""
+
+import json
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from spriterl.reports.progress import short_score
+from spriterl.reports.published import Published
+
+
+def heading(config: Mapping[str, Any], off_protocol: Sequence[str], out: Path) -> str:
+    """The settings in force, from a run's `config.json`."""
+    unit = "frames" if config["frames"] else "episodes"
+    tests = config["test"]["episodes"]
+    lines = [
+        f"{config['agent']['name']} on {config['game']['name']}, seed {config['seed']}: "
+        f"{config[unit]:,} {unit}{f', then {tests:,} test episodes' if tests else ''}, in {out}"
+    ]
+    if config["protocol"]:
+        changed = f", with changes to {', '.join(off_protocol)}" if off_protocol else ""
+        lines.append(f"  protocol  {config['protocol']}{changed}")
+    for section in ("game", "agent", "encoder", "learner"):
+        words = [
+            f"{key}={json.dumps(value).strip(chr(34))}"
+            for key, value in config.get(section, {}).items()
+            if key != "name" and value is not None and "\n" not in str(value)
+        ]
+        indent = f"  {section:10}"
+        lines += textwrap.wrap(
+            " ".join(words), 79, initial_indent=indent, subsequent_indent=" " * 12
+        )
+    return "\n".join(lines)
+
+
+def comparison(published: Sequence[Published]) -> str:
+    rows = [
+        [
+            p.agent,
+            p.budget,
+            short_score(p.score),
+            f"± {short_score(p.std)}" if p.std else "",
+            p.source,
+        ]
+        for p in published
+    ]
+    return textwrap.indent(table(rows, "<<><<"), "  ")
+
+
+def table(rows: Sequence[Sequence[str]], alignments: str) -> str:
+    """Plain columns; each has its `<` or `>` in `alignments`."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, alignments, widths, strict=True)).rstrip()
+        for row in rows
+    )
