@@ -46,6 +46,11 @@ class Scene:
         """One action, then `wait` steps of staying. Whether each step made a kill."""
         return [rules.advance(self.world, 0, a) for a in [action] + [STAY] * wait]
 
+    def shoot(self, way, wait=0):
+        """As `play`, for a shot by a player that faces that way already."""
+        self.player.facing = way
+        return self.play(FIRE + way, wait)
+
     def objects(self):
         rows = np.zeros((rules.MAX_OBJECTS, 5), np.int16)
         rules.list_objects(self.world, rows)
@@ -93,16 +98,16 @@ def test_a_turning_tank_slides_into_the_lane_of_its_centre(scene, action, x, lan
 @pytest.mark.parametrize(
     ("way", "place"), [(UP, (64, 0)), (RIGHT, (144, 64)), (DOWN, (64, 144)), (LEFT, (0, 64))]
 )
-def test_firing_turns_the_tank_and_kills_at_the_edge_within_three_steps(scene, way, place):
+def test_a_shot_kills_at_the_edge_within_three_steps(scene, way, place):
     enemy = scene.enemy(*place)
-    assert scene.play(FIRE + way, wait=2) == [False, False, True]
+    assert scene.shoot(way, wait=2) == [False, False, True]
     assert (scene.player.facing, enemy.phase) == (way, EXPLODING)
 
 
 @pytest.mark.parametrize(("y", "hit"), [(52, False), (56, True), (72, True), (76, False)])
 def test_a_shot_hits_a_tank_that_is_half_in_its_lane(scene, y, hit):
     scene.enemy(128, y)
-    assert any(scene.play(FIRE + RIGHT, wait=6)) == hit
+    assert any(scene.shoot(RIGHT, wait=6)) == hit
 
 
 @pytest.mark.parametrize(
@@ -111,30 +116,32 @@ def test_a_shot_hits_a_tank_that_is_half_in_its_lane(scene, y, hit):
 def test_a_bullet_breaks_brick_stops_at_steel_and_crosses_water(scene, terrain, left, hit):
     scene.terrain[4, 6] = terrain
     scene.enemy(112, 64)
-    assert any(scene.play(FIRE + RIGHT, wait=6)) == hit
+    assert any(scene.shoot(RIGHT, wait=6)) == hit
     assert scene.terrain[4, 6] == left
 
 
 def test_a_bullet_destroys_only_the_first_tank(scene):
     near, far = scene.enemy(80, 64, slot=2), scene.enemy(96, 64)
-    scene.play(FIRE + RIGHT, wait=2)
+    scene.shoot(RIGHT, wait=2)
     assert (near.phase, far.phase) == (EXPLODING, ALIVE)
 
 
-def test_a_miss_costs_eighteen_steps(scene):
+def test_firing_in_a_new_direction_only_turns_the_tank(scene):
     scene.enemy(80, 64)
-    scene.play(FIRE + LEFT)
-    assert [scene.play(FIRE + RIGHT)[0] for _ in range(18)] == [False] * 17 + [True]
+    assert not any(scene.play(FIRE + RIGHT, wait=3))
+    assert scene.player.facing == RIGHT
+    assert scene.play(FIRE + RIGHT) == [True]
 
 
-def test_a_kill_reloads_at_once(scene):
-    scene.enemy(80, 64), scene.enemy(48, 64, slot=2)
-    assert scene.play(FIRE + RIGHT) + scene.play(FIRE + LEFT) == [True, True]
+def test_the_player_fires_again_as_soon_as_its_bullet_is_gone(scene):
+    scene.enemy(80, 64)
+    scene.shoot(LEFT)  # leaves the field in its third step
+    assert [scene.shoot(RIGHT)[0] for _ in range(3)] == [False, False, True]
 
 
 def test_a_destroyed_enemy_is_back_at_a_start_in_ten_steps(scene):
     enemy = scene.enemy(80, 64)
-    scene.play(FIRE + RIGHT, wait=9)
+    scene.shoot(RIGHT, wait=9)
     assert enemy.phase == ARRIVING
     scene.play(STAY)
     assert enemy.phase == ALIVE
@@ -178,7 +185,7 @@ def test_a_hit_player_can_do_nothing_for_38_steps_and_returns_to_its_start(scene
 def test_the_true_objects_are_terrain_tanks_and_bullets(scene):
     scene.terrain[0, 1], scene.terrain[2, 3], scene.terrain[9, 8] = BRICK, STEEL, WATER
     scene.enemy(16, 100, facing=LEFT)
-    scene.play(FIRE + RIGHT)
+    scene.shoot(RIGHT)
     assert scene.objects() == [
         ("brick", 16, 0, 16, 16),
         ("steel", 48, 32, 16, 16),

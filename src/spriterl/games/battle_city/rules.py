@@ -27,7 +27,7 @@ STAY, MOVE, FIRE = 0, 1, 5
 
 TANK_SPEED = 4
 PLAYER_BULLET_SPEED, ENEMY_BULLET_SPEED = 24, 8
-PLAYER_RELOAD, ENEMY_RELOAD = 18, 24
+ENEMY_RELOAD = 24
 PLAYER_WAIT, ENEMY_WAIT = 30, 2
 EXPLOSION_STEPS, ARRIVAL_STEPS, SPARK_STEPS = 4, 4, 2
 AIM_STEPS = 4
@@ -95,8 +95,10 @@ def advance(world: World, time: int, action: int) -> bool:
             continue
         order = action if i == PLAYER else _enemy_action(world, i, dice)
         if order >= FIRE:
+            aimed = tank.facing == order - FIRE  # turning takes the step, so spraying does not pay
             _turn(world, i, order - FIRE)
-            _fire(world, i)
+            if aimed:
+                _fire(world, i)
         elif order >= MOVE:
             _turn(world, i, order - MOVE)
             if _can_drive(world, i, tank.facing):
@@ -105,8 +107,6 @@ def advance(world: World, time: int, action: int) -> bool:
     killed = False
     for i in range(TANKS):
         killed |= _fly(world, i) and i == PLAYER
-    if killed:  # only a miss costs the reload, so that aiming pays and spraying does not
-        world.tanks[PLAYER].reload = 0
     return killed
 
 
@@ -191,7 +191,8 @@ def _fire(world: World, i: int) -> None:
     tank, bullet = world.tanks[i], world.bullets[i]
     if tank.reload or bullet.flying:
         return
-    tank.reload = PLAYER_RELOAD if i == PLAYER else ENEMY_RELOAD
+    if i != PLAYER:  # a timer on the player's gun would be a state that no view shows
+        tank.reload = ENEMY_RELOAD
     x, y = _in_lane(tank.x, tank.y, tank.facing)
     bullet.x, bullet.y = x + (CELL - BULLET) // 2, y + (CELL - BULLET) // 2
     bullet.facing, bullet.flying, bullet.spark = tank.facing, 1, 0
