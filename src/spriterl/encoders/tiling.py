@@ -33,9 +33,11 @@ class Tiling:
 
     def strips(self, screen: np.ndarray, background: np.ndarray | None) -> np.ndarray:
         """The colours in each block, not counting pixels that show the background."""
-        behind = None if background is None else self._words(background)
-        _mark_pixels(self._masks, self._words(screen), behind, self._bits, self.height)
-        return _drain(self._masks)
+        if background is None:
+            background = ~screen  # which no pixel shows
+        if self._padding:
+            screen, background = np.pad([screen, background], ((0, 0), (0, 0), (0, self._padding)))
+        return _strips(self._masks, screen, background, self._bits, self.height)
 
     def ids(self, strips: np.ndarray) -> np.ndarray:
         """An id for each colour in each block: (colour × rows + row) × columns + column."""
@@ -45,51 +47,55 @@ class Tiling:
         colour, row, column = np.unravel_index(index, (self.colours, self.rows, self.columns))
         return f"colour {colour} in the block at column {column}, row {row}"
 
-    def _words(self, screen: np.ndarray) -> np.ndarray:
-        if self._padding:
-            screen = np.pad(screen, ((0, 0), (0, self._padding)))
-        return screen.view(np.uint64)
-
 
 @njit(cache=True)
-def _mark_pixels(
+def _strips(
     masks: np.ndarray,
     screen: np.ndarray,
-    background: np.ndarray | None,
+    background: np.ndarray,
     bits: np.ndarray,
     height: int,
-) -> None:
-    """Screens are words of eight pixels, so most background is passed over a word at a time.
+) -> np.ndarray:
+    """Screens are read as words of eight pixels, so most background is passed a word at a time.
 
-    masks: (colours, block rows), all zero on entry. bits: each pixel column's bit in a mask.
+    masks: (colours, block rows), all zero between calls. bits: each pixel column's bit in a mask.
+    The words that differ are listed first, since a branch on each would often be guessed wrong.
     With 8 colours, the low bits of a colour are its SECAM colour.
     """
+    words, behind = screen.reshape(-1).view(np.uint64), background.reshape(-1).view(np.uint64)
+    across = len(bits) // 8
     top = np.uint64(masks.shape[0] - 1)
-    for y in range(screen.shape[0]):
-        row = np.uint64(y // height)
-        for w in range(screen.shape[1]):
-            word = screen[y, w]
-            shown = _COLOUR_BITS
-            if background is not None:
-                shown &= word ^ background[y, w]
-            if shown:
-                for i in range(8):
-                    shift = np.uint64(8 * i)
-                    bit = bits[np.uint64(8 * w + i)] * (shown >> shift & np.uint64(255) != 0)
-                    masks[word >> shift + np.uint64(1) & top, row] |= bit
+    places = np.empty(across * height, np.uint32)
+    for row in range(masks.shape[1]):
+        first = np.uint64(row * height * across)
+        n = np.uint64(0)
+        for place in range(np.uint32(min(height * across, len(words) - first))):
+            places[n] = place
+            n += np.uint64((words[first + place] ^ behind[first + place]) & _COLOUR_BITS != 0)
+        for k in range(n):
+            word = words[first + places[k]]
+            shown = (word ^ behind[first + places[k]]) & _COLOUR_BITS
+            x = np.uint64(8) * (places[k] % np.uint32(across))
+            for i in range(np.uint64(8)):
+                shift = np.uint64(8) * i
+                bit = bits[x + i] * (shown >> shift & np.uint64(255) != 0)
+                masks[word >> shift + np.uint64(1) & top, row] |= bit
+    return _drain(masks)
 
 
 @njit(cache=True)
 def _drain(masks: np.ndarray) -> np.ndarray:
     """The masks that are not zero, as strips. Leaves all of them zero."""
-    strips = np.empty((np.count_nonzero(masks), 3), np.int64)
-    n = 0
-    for colour in range(masks.shape[0]):
-        for row in range(masks.shape[1]):
-            if masks[colour, row]:
-                strips[n, 0], strips[n, 1], strips[n, 2] = colour, row, masks[colour, row]
-                masks[colour, row] = 0
-                n += 1
+    flat = masks.ravel()
+    found = np.empty(len(flat), np.uint32)
+    n = np.uint64(0)
+    for i in range(len(flat)):
+        found[n] = i
+        n += np.uint64(flat[i] != 0)
+    strips = np.empty((np.int64(n), 3), np.int64)
+    for i in range(len(strips)):
+        strips[i, 0], strips[i, 1] = divmod(found[i], np.uint32(masks.shape[1]))
+        strips[i, 2], flat[found[i]] = flat[found[i]], 0
     return strips
 
 

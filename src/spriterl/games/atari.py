@@ -43,7 +43,7 @@ class Atari:
         )
         self._screen = self._ale.getScreen()
         self._previous = self._screen.copy()
-        self._frames = 0
+        self._frames, self._cap, self._averaging = 0, settings.max_frames, settings.colour_averaging
         self.actions = len(self._actions)
         self.repeat = settings.repeat
         self.shapes: dict[View, tuple[int, ...]] = {
@@ -65,26 +65,27 @@ class Atari:
         self._frames = 0
         if noops := self._settings.noops:
             frames = int(self._rng.integers(1, noops + 1)) * self.repeat
-            self._hold(Action.NOOP, min(frames, self._settings.max_frames - 1))
+            self._hold(Action.NOOP, min(frames, self._cap - 1))
         return self._frames
 
     def step(self, action: int) -> Outcome:
-        cap, before = self._settings.max_frames, self._frames
-        reward, over = self._hold(self._actions[action], min(self.repeat, cap - before))
-        return Outcome(reward, self._frames - before, over, not over and self._frames >= cap)
+        return self._hold(self._actions[action], self.repeat)
 
-    def _hold(self, action: Action, frames: int) -> tuple[int, bool]:
-        """Returns the reward, and whether the game ended."""
-        ale, averaging = self._ale, self._settings.colour_averaging
-        reward = 0
-        for _ in range(frames):
-            if averaging:
+    def _hold(self, action: Action, frames: int) -> Outcome:
+        ale, left = self._ale, self._cap - self._frames
+        frames = min(frames, left)
+        reward = passed = 0
+        over = False
+        while passed < frames and not over:
+            passed += 1
+            if passed == frames and self._averaging:
                 ale.getScreen(self._previous)
             reward += ale.act(action)
-            self._frames += 1
-            if ale.game_over():  # ALE has no cap of its own here, so this is a real end
-                return reward, True
-        return reward, False
+            over = ale.game_over()  # ALE has no cap of its own here, so this is a real end
+        if over:
+            ale.getScreen(self._previous)  # the hold may have been cut short; blend with nothing
+        self._frames += passed
+        return Outcome(reward, passed, over, passed == left and not over)
 
     def bare_step(self, action: int) -> None:
         ale, held = self._ale, self._actions[action]
@@ -96,7 +97,7 @@ class Atari:
     def view(self, name: View) -> np.ndarray:
         screen = self._screen
         self._ale.getScreen(screen)
-        if self._settings.colour_averaging:
+        if self._averaging:
             screen = palette.blend(self._previous, screen)
         return palette.to_rgb(screen) if name == "rgb" else screen
 

@@ -25,11 +25,14 @@ class RowTable:
     """
 
     def __init__(self) -> None:
-        self.rows = 1
+        self._used = np.ones(2, np.int64)  # rows and pages; page 0 stays empty
+        self._directory = np.zeros((2, 2), np.int64)  # (id >> 4, page); page 0: a free slot
+        self._pages = np.zeros((1, _PAGE), np.uint32)
+
+    @property
+    def rows(self) -> int:
         """One more than the highest row."""
-        self._used_pages = 1  # page 0 stays empty
-        self._directory = np.zeros((1024, 2), np.int64)  # (id >> 4, page); page 0: a free slot
-        self._pages = np.zeros((1, _PAGE), np.int32)
+        return self._used.item(0)
 
     def find(self, ids: np.ndarray) -> np.ndarray:
         """The ids' rows. Changes nothing."""
@@ -37,14 +40,10 @@ class RowTable:
 
     def claim(self, ids: np.ndarray) -> np.ndarray:
         """The ids' rows, with new ones for those not seen before."""
-        pages = self._used_pages + len(ids)
-        if pages > len(self._pages) or 2 * pages > len(self._directory):
+        if (pages := self._used.item(1) + len(ids)) > len(self._pages):
             self._pages = grown(self._pages, pages)
             self._directory = _rehash(self._directory, 1 << (2 * len(self._pages)).bit_length())
-        rows, self.rows, self._used_pages = _claim(
-            self._directory, self._pages, ids, self.rows, self._used_pages
-        )
-        return rows
+        return _claim(self._directory, self._pages, ids, self._used)
 
     def ids(self) -> np.ndarray:
         """The id of row 1, row 2, and so on."""
@@ -56,42 +55,52 @@ class RowTable:
             self.claim(ids[start : start + _BATCH])
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
+def _home(key: int, length: int) -> np.uint64:
+    """The first slot to try for a key. The directory's length is a power of two."""
+    return np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32) & np.uint64(length - 1)
+
+
+@njit(cache=True)
 def _slot(directory: np.ndarray, key: int) -> np.uint64:
-    """Where the key is, or the free slot where it belongs. The length is a power of two."""
-    mask = np.uint64(len(directory) - 1)
-    slot = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32) & mask
+    """Where the key is, or the free slot where it belongs."""
+    slot = _home(key, len(directory))
     while directory[slot, 0] != key and directory[slot, 1] != 0:
-        slot = slot + np.uint64(1) & mask
+        slot = slot + np.uint64(1) & np.uint64(len(directory) - 1)
     return slot
 
 
 @njit(cache=True)
 def _find(directory: np.ndarray, pages: np.ndarray, ids: np.ndarray) -> np.ndarray:
-    rows = np.empty(len(ids), np.int32)
+    rows = np.empty(len(ids), np.uint32)
     for i in range(len(ids)):
-        rows[i] = pages[directory[_slot(directory, ids[i] >> _PAGE_BITS), 1], ids[i] & _PAGE - 1]
+        key = ids[i] >> _PAGE_BITS
+        slot = _home(key, len(directory))
+        if directory[slot, 0] != key:  # seldom, so the usual case is spared the call
+            slot = _slot(directory, key)
+        rows[i] = pages[np.uint64(directory[slot, 1]), ids[i] & _PAGE - 1]
     return rows
 
 
 @njit(cache=True)
 def _claim(
-    directory: np.ndarray, pages: np.ndarray, ids: np.ndarray, next_row: int, next_page: int
-) -> tuple[np.ndarray, int, int]:
+    directory: np.ndarray, pages: np.ndarray, ids: np.ndarray, used: np.ndarray
+) -> np.ndarray:
+    """used: the numbers of rows and of pages, which this raises."""
     rows = _find(directory, pages, ids)
     for i in range(len(ids)):
         if rows[i] == 0:
             key, place = ids[i] >> _PAGE_BITS, ids[i] & _PAGE - 1
             slot = _slot(directory, key)
             if directory[slot, 1] == 0:
-                directory[slot, 0], directory[slot, 1] = key, next_page
-                next_page += 1
+                directory[slot, 0], directory[slot, 1] = key, used[1]
+                used[1] += 1
             page = directory[slot, 1]
             if pages[page, place] == 0:
-                pages[page, place] = next_row
-                next_row += 1
+                pages[page, place] = used[0]
+                used[0] += 1
             rows[i] = pages[page, place]
-    return rows, next_row, next_page
+    return rows
 
 
 @njit(cache=True)

@@ -1,21 +1,22 @@
 """Linear Sarsa(λ) with replacing traces (Sutton and Barto 1998), updated lazily.
 
-The textbook visits every live trace at every step. But all the traces that were set at one step
-decay alike, so they are all owed the same change. It is summed once for that step, in `owed`,
-and a weight only notes in its *stamp* which step last set its trace:
+The textbook visits every live trace at every step. But all the traces that one visit set decay
+alike, so they are all owed the same change, and it is summed only once. The latest visits take
+turns in a ring of slots, as many as the steps that a trace lives. A row has a bit for each slot,
+which is on while that visit's trace lives there:
 
-    true weight = weights[row, action] + owed[stamps[row, action]]
+    true weight of (row, action) = weights[row, action] + owed[slot]
 
-The debt is paid when the trace is set again, is dropped, or the episode ends. Stamps go round
-1 … horizon, the number of steps that a trace lives. Stamp 0 means no trace, and is owed nothing.
+for the one slot, if any, whose bit is on and whose visit took that action. The debt is paid when
+the trace is replaced or dropped, or the episode ends.
 """
 
-from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 from pydantic import Field, model_validator
 
 from spriterl.core.errors import DivergedError
@@ -25,6 +26,7 @@ from spriterl.core.state import State, pack, unpack
 from spriterl.learners.rows import RowTable, grown
 
 _BIAS = np.array([-1])  # the id of the feature that is always on
+_NO_ROWS = np.zeros(0, np.uint32)
 _DIVERGED = 1e12  # an error of this many first rewards; float32 weights are still finite then
 
 Policy = Callable[[np.ndarray], int]
@@ -43,10 +45,14 @@ class SarsaSettings(Settings):
         return self
 
 
-class _Memory(NamedTuple):
-    weights: np.ndarray  # (rows, actions) float32
-    stamps: np.ndarray  # (rows, actions) uint16
-    owed: np.ndarray  # (horizon + 1,) float32
+_Memory = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""A plain tuple, because Numba takes a microsecond longer over a named one:
+
+weights  (rows, actions) float32; row 0, that of features not yet seen, stays zero
+traces   (rows, words) int64: a bit for each slot
+owed     (slots,) float64
+taken    (slots,) int64: the action of each slot's visit
+"""
 
 
 class Sarsa:
@@ -64,44 +70,47 @@ class Sarsa:
         while self._decay**self.horizon >= settings.trace_threshold:
             self.horizon += 1
         self._table = RowTable()
-        self._memory = _Memory(
+        self._memory: _Memory = (
             np.zeros((1, actions), np.float32),
-            np.zeros((1, actions), np.uint16),
-            np.zeros(self.horizon + 1, np.float32),
+            np.zeros((1, -(-self.horizon // 64)), np.int64),
+            np.zeros(self.horizon),
+            np.zeros(self.horizon, np.int64),
         )
-        self._visits: deque[tuple[np.ndarray, int, int]] = deque()  # rows, action, stamp
-        self._expected = 0.0  # Q of the last visit
+        self._visits = [_NO_ROWS] * self.horizon  # the rows of each slot's visit
+        self._slot = -1  # of the latest visit; -1 between episodes
+        self._expected = 0.0  # Q of the latest visit
         self._most_active = 0
         self._reward_unit = 0.0
 
     def values(self, features: Features) -> np.ndarray:
-        return _values(self._memory, self._table.find(_with_bias(features)))
+        assert isinstance(features, Sparse)
+        return _values(self._memory, self._table.find(np.concatenate((features.ids, _BIAS))))
 
     def step(self, features: Features, reward: float, policy: Policy) -> int:
         """Choose an action here, and learn from the `reward` that led here. Returns the action."""
-        rows = self._table.claim(_with_bias(features))
-        if self._table.rows > len(self._memory.weights):
+        assert isinstance(features, Sparse)
+        rows = self._table.claim(np.concatenate((features.ids, _BIAS)))
+        if self._table.rows > len(self._memory[0]):
             self._grow()
         values = _values(self._memory, rows)
         action = policy(values)
-        stamp = 1
-        if self._visits:
-            self._learn(reward, float(values[action]))
-            stamp = self._visits[-1][2] % self.horizon + 1
-            if len(self._visits) == self.horizon:
-                _drop(self._memory, *self._visits.popleft())
-        self._most_active = max(self._most_active, len(rows))
-        self._expected = _visit(self._memory, rows, action, stamp)
-        self._visits.append((rows, action, stamp))
+        change = self._change(reward, values.item(action)) if self._slot >= 0 else 0.0
+        self._slot = slot = (self._slot + 1) % self.horizon
+        oldest, self._visits[slot] = self._visits[slot], rows
+        self._expected = _advance(self._memory, change, self._decay, slot, oldest, rows, action)
+        if len(rows) > self._most_active:
+            self._most_active = len(rows)
         return action
 
     def end(self, reward: float, value: float) -> None:
         """Learn from the last reward, and the `value` of what follows it. Clears the traces."""
-        self._learn(reward, value)
-        while self._visits:
-            _drop(self._memory, *self._visits.popleft())
+        _credit(self._memory[2], self._slot, self._change(reward, value), self._decay)
+        for slot, rows in enumerate(self._visits):
+            _drop(self._memory, rows, slot)
+        self._visits, self._slot = [_NO_ROWS] * self.horizon, -1
 
-    def _learn(self, reward: float, value: float) -> None:
+    def _change(self, reward: float, value: float) -> float:
+        """The step size × the TD error of the latest visit."""
         if reward:
             self._reward_unit = self._reward_unit or abs(reward)
             reward /= self._reward_unit
@@ -111,74 +120,104 @@ class Sarsa:
             raise DivergedError(
                 f"the weights have diverged; train again with learner.alpha below {self._alpha:g}"
             )
-        _credit(self._memory.owed, self._visits[-1][2], len(self._visits), change, self._decay)
+        return change
 
     def _grow(self) -> None:
-        for name in ("weights", "stamps"):  # one at a time, to keep the peak of memory low
-            larger = grown(getattr(self._memory, name), self._table.rows)
-            self._memory = self._memory._replace(**{name: larger})
+        weights, traces, owed, taken = self._memory
+        rows = self._table.rows
+        self._memory = (grown(weights, rows), grown(traces, rows), owed, taken)
 
     def state(self) -> State:
         return {
             "ids": self._table.ids(),
-            "weights": self._memory.weights[1 : self._table.rows],
+            "weights": self._memory[0][1 : self._table.rows],
             "scales": pack([self._most_active, self._reward_unit]),
         }
 
     def restore(self, state: State) -> None:
         self._table.restore(state["ids"])
         self._grow()
-        self._memory.weights[1 : self._table.rows] = state["weights"]
+        self._memory[0][1 : self._table.rows] = state["weights"]
         self._most_active, self._reward_unit = unpack(state["scales"])
-
-
-def _with_bias(features: Features) -> np.ndarray:
-    assert isinstance(features, Sparse)
-    return np.concatenate((features.ids, _BIAS))
 
 
 @njit(cache=True)
 def _values(memory: _Memory, rows: np.ndarray) -> np.ndarray:
-    """Q of every action: the sum of the rows' true weights."""
-    weights, stamps, owed = memory
+    """Q of every action: the rows' weights, and what each visit owes to its traces among them.
+
+    The traces of a slot are counted eight slots at a time, in the bytes of one word.
+    """
+    weights, traces, owed, taken = memory
     values = np.zeros(weights.shape[1], np.float32)
-    for i in range(len(rows)):
-        row = np.uint64(rows[i])
+    for row in rows:
         for action in range(len(values)):
-            values[action] += weights[row, action] + owed[stamps[row, action]]
+            values[action] += weights[row, action]
+    counters = np.empty(8, np.int64)
+    for word in range(traces.shape[1]):
+        for start in range(0, len(rows), 255):  # the most that a byte can count
+            counters[:] = 0
+            for i in range(start, min(start + 255, len(rows))):
+                bits = traces[rows[np.uint64(i)], word]
+                for bit in range(8):
+                    counters[bit] += bits >> bit & 0x0101010101010101
+            for slot in range(64 * word, min(64 * word + 64, len(owed))):
+                count = counters[slot & 7] >> (slot & 56) & 255
+                values[taken[slot]] += count * owed[slot]
     return values
 
 
 @njit(cache=True)
-def _credit(owed: np.ndarray, stamp: int, live: int, change: float, decay: float) -> None:
-    """w += change × trace, for the traces of the `live` latest steps. `stamp` is the newest."""
-    for _ in range(live):
-        owed[stamp] += change
-        change *= decay
-        stamp = stamp - 1 or len(owed) - 1
+def _advance(
+    memory: _Memory,
+    change: float,
+    decay: float,
+    slot: int,
+    oldest: np.ndarray,
+    rows: np.ndarray,
+    action: int,
+) -> float:
+    """Update the weights, then give the `oldest` visit's slot to a new one. Returns its Q."""
+    _credit(memory[2], slot - 1, change, decay)
+    _drop(memory, oldest, slot)
+    return _visit(memory, rows, action, slot)
 
 
 @njit(cache=True)
-def _visit(memory: _Memory, rows: np.ndarray, action: int, stamp: int) -> float:
+def _credit(owed: np.ndarray, newest: int, change: float, decay: float) -> None:
+    """w += change × trace. A slot with no visit has no traces, so its debt comes to nothing."""
+    for age in range(len(owed)):
+        owed[newest - age] += change  # a negative index goes round the ring
+        change *= decay
+
+
+@njit(cache=True)
+def _visit(memory: _Memory, rows: np.ndarray, action: int, slot: int) -> float:
     """Replace the rows' traces for `action` with new ones. Returns that action's Q."""
-    weights, stamps, owed = memory
+    weights, traces, owed, taken = memory
+    taken[slot] = action
     value, column = 0.0, np.uint64(action)
-    for i in range(len(rows)):
-        row = np.uint64(rows[i])
-        weights[row, column] += owed[stamps[row, column]]
-        stamps[row, column] = stamp
-        value += weights[row, column]
+    for word in range(traces.shape[1]):
+        debts = np.zeros(65, np.float32)  # by bit; a word with no bit has 64 trailing zeros
+        same = 0
+        for bit in range(min(64, len(owed) - 64 * word)):
+            debts[bit] = owed[64 * word + bit]
+            same |= (taken[64 * word + bit] == action) << bit
+        new = (slot // 64 == word) << slot % 64
+        value = 0.0
+        for row in rows:
+            weights[row, column] += debts[np.uint64(trailing_zeros(traces[row, word] & same))]
+            traces[row, word] = traces[row, word] & ~same | new
+            value += weights[row, column]
     return value
 
 
 @njit(cache=True)
-def _drop(memory: _Memory, rows: np.ndarray, action: int, stamp: int) -> None:
-    """End those of a visit's traces that no later visit has replaced, and free its stamp."""
-    weights, stamps, owed = memory
-    column = np.uint64(action)
-    for i in range(len(rows)):
-        row = np.uint64(rows[i])
-        if stamps[row, column] == stamp:
-            weights[row, column] += owed[stamp]
-            stamps[row, column] = 0
-    owed[stamp] = 0
+def _drop(memory: _Memory, rows: np.ndarray, slot: int) -> None:
+    """End those of a visit's traces that no later visit has replaced, and free its slot."""
+    weights, traces, owed, taken = memory
+    word, bit, column = np.uint64(slot // 64), slot % 64, np.uint64(taken[slot])
+    debt, owed[slot] = np.float32(owed[slot]), 0
+    for row in rows:
+        live = traces[row, word] >> bit & 1  # not a branch, which would often be guessed wrong
+        weights[row, column] += np.float32(live) * debt
+        traces[row, word] ^= live << bit

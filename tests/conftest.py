@@ -1,0 +1,30 @@
+import functools
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+import spriterl
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_screens():
+    """Screens of random play, every `every` decisions, and their commonest colours."""
+
+    @functools.cache
+    def screens(game, count=12, every=25):
+        env = spriterl.make_env(game)
+        rng = np.random.default_rng(0)
+        env.reset(seed=0)
+        seen = []
+        while len(seen) < count * every:
+            screen, _, terminated, truncated, _ = env.step(rng.integers(env.action_space.n))
+            seen.append(screen)
+            if terminated or truncated:
+                env.reset()
+        return seen[every - 1 :: every], np.median(seen[::5], axis=0).astype(np.uint8)
+
+    return screens
