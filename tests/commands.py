@@ -9,7 +9,7 @@ from unittest import mock
 
 from spriterl.cli.main import main
 
-SHORT = {"game.max_frames": 300, "encoder.background_frames": 300}
+SHORT = {"game.max_frames": 300, "encoder.fit_frames": 300}
 SHORT_FLAGS = [flag for key, value in SHORT.items() for flag in ("--set", f"{key}={value}")]
 
 

@@ -16,7 +16,7 @@ from spriterl.core.views import checked
 from spriterl.experiments import assembly, catalogue, overrides
 from spriterl.experiments.config import RunSettings, new_config
 from spriterl.experiments.run import Run, start
-from spriterl.experiments.standalone import ScreenEncoder, TrainedAgent
+from spriterl.experiments.standalone import FeatureEncoder, TrainedAgent
 from spriterl.games.env import GameEnv
 from spriterl.storage.folder import RunFolder
 
@@ -87,13 +87,18 @@ def make_encoder(
     background: np.ndarray | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
-) -> ScreenEncoder:
+) -> FeatureEncoder:
     """An agent's encoder, for screens of ALE palette bytes with this (height, width).
 
     Pixels that show the `background`, which is such a screen too, are ignored.
     `settings` holds keys such as `{"encoder.block_width": 5}`.
     """
-    name = choose("encoder", name, catalogue.encoders())
+    name = choose("encoder", name, catalogue.agents())
+    if name not in catalogue.encoders():
+        raise SpriterlError(
+            f"the agent {name!r} has no feature set of its own; "
+            f"these have: {', '.join(catalogue.encoders())}"
+        )
     if np.shape(shape) != (2,) or not all(side in range(1, _MAX_SIDE + 1) for side in shape):
         raise SpriterlError(f"shape should be (height, width), each 1 to {_MAX_SIDE}, not {shape}")
     shape = (int(shape[0]), int(shape[1]))
@@ -103,4 +108,4 @@ def make_encoder(
     encoder = cls(validated(cls.Settings, values, "encoder"), shape, stream(0, "encoder"))
     if background is not None:
         encoder.background = checked(background, "palette", shape, "background").copy()
-    return ScreenEncoder(encoder, shape)
+    return FeatureEncoder(name, encoder)

@@ -4,6 +4,9 @@ import re
 
 import numpy as np
 from hypothesis import strategies as st
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 
 def basic(screen, background=None, width=10, height=15, colour=lambda byte: byte >> 1):
@@ -34,7 +37,7 @@ def read(encoder, ids):
     found = {"block": [], "offset": [], "time": [], "other": []}
     for index in ids:
         text = encoder.describe(index)
-        if "at offset" in text:
+        if "at offset (" in text:
             found["time" if "last decision" in text else "offset"].append(numbers(text)[:4])
         elif re.fullmatch(r"[^\d]*\d+ in the block at column \d+, row \d+", text):
             found["block"].append(numbers(text))
@@ -59,3 +62,18 @@ def scenes(draw, shapes=((210, 160), (250, 160), (214, 160), (31, 45)), count=1)
             screen[y : y + rng.integers(1, 20), x : x + rng.integers(1, 20)] = rng.choice(colours)
         screens.append(screen)
     return *screens, background
+
+
+def blobs(labels, reach, ignored=None):
+    """(label, left, top, right, bottom) and the pixels of each blob, from a graph of all joins."""
+    found = []
+    for label in set(np.unique(labels).tolist()) - {ignored}:
+        pixels = np.argwhere(labels == label)
+        joins = KDTree(pixels).query_pairs(reach, p=np.inf, output_type="ndarray").T
+        graph = coo_array((np.ones(joins.shape[1]), tuple(joins)), (len(pixels), len(pixels)))
+        count, owners = connected_components(graph, directed=False)
+        for blob in range(count):
+            own = pixels[owners == blob]
+            (top, left), (bottom, right) = own.min(0).tolist(), own.max(0).tolist()
+            found.append(((label, left, top, right, bottom), own))
+    return found

@@ -26,7 +26,7 @@ class Textbook:
         return np.append(x, 1) @ self.weights
 
     def learn_episode(self, states, actions, rewards, terminated):
-        traces = np.zeros_like(self.weights)
+        traces, heights = np.zeros_like(self.weights), np.ones_like(self.weights)
         for t, reward in enumerate(rewards):
             x = np.append(states[t], 1)
             self.most_active = max(self.most_active, x @ x)
@@ -35,9 +35,10 @@ class Textbook:
             if t + 1 < len(rewards) or not terminated:
                 error += self.gamma * self.values(states[t + 1])[actions[t + 1]]
             traces[x != 0, actions[t]] = x[x != 0]
+            heights[x != 0, actions[t]] = abs(x[x != 0])
             self.weights += self.alpha / self.most_active * error * traces
             traces *= self.gamma * self.lambda_
-            traces[abs(traces) < 0.01] = 0
+            traces[abs(traces) < 0.01 * heights] = 0
 
 
 def sarsa(alpha, lambda_, gamma, actions=ACTIONS):
@@ -45,7 +46,7 @@ def sarsa(alpha, lambda_, gamma, actions=ACTIONS):
 
 
 def sparse(x):
-    return Sparse(np.flatnonzero(x) * 1_000_003)
+    return Sparse(np.flatnonzero(x) * 1_000_003, None if x.dtype == bool else np.float32(x[x != 0]))
 
 
 @given(
@@ -53,12 +54,15 @@ def sparse(x):
     st.sampled_from([0.01, 0.5]),
     st.sampled_from([0, 0.1, 0.5, 0.9, 1]),
     st.sampled_from([0.9, 0.999]),
+    st.booleans(),
 )
-def test_lazy_sarsa_equals_the_dense_textbook_version(seed, alpha, lambda_, gamma):
+def test_lazy_sarsa_equals_the_dense_textbook_version(seed, alpha, lambda_, gamma, valued):
     rng = np.random.default_rng(seed)
     ours, textbook = sarsa(alpha, lambda_, gamma), Textbook(alpha, lambda_, gamma)
     for steps in (1, 150, 7, 60):
         states = rng.random((steps + 1, FEATURES)) < np.geomspace(0.005, 0.9, FEATURES)
+        if valued:
+            states = states * rng.choice([-2.0, -1, 1, 3], states.shape)
         actions = rng.integers(ACTIONS, size=steps + 1).tolist()
         rewards = rng.choice([0, 0, 0, -20, 50], steps).tolist()
         terminated = rng.random() < 0.5
@@ -66,7 +70,7 @@ def test_lazy_sarsa_equals_the_dense_textbook_version(seed, alpha, lambda_, gamm
             ours.step(sparse(x), reward, lambda _, action=action: action)
         ours.end(rewards[-1], 0 if terminated else ours.values(sparse(states[-1]))[actions[-1]])
         textbook.learn_episode(states, actions, rewards, terminated)
-        for x in np.eye(FEATURES + 1, FEATURES):
+        for x in np.eye(FEATURES + 1, FEATURES, dtype=states.dtype):
             np.testing.assert_allclose(ours.values(sparse(x)), textbook.values(x), atol=1e-4)
 
 

@@ -3,19 +3,23 @@
 from collections import deque
 
 import numpy as np
+from numba import njit
 
 from spriterl.core.protocols import Encoder, Features, Learner
 
 
 def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
     """A random action with probability ε, else a best one. Ties break at random."""
-    if rng.random() < epsilon:
-        return int(rng.integers(len(values)))
-    listed = values.tolist()  # a few numbers: Python's list is faster here than NumPy
-    best = max(listed)
-    if listed.count(best) == 1:
-        return listed.index(best)
-    return int(rng.choice(np.flatnonzero(values == best)))
+    return _epsilon_greedy(values, epsilon, rng.random())
+
+
+@njit(cache=True)
+def _epsilon_greedy(values: np.ndarray, epsilon: float, draw: float) -> int:
+    """One uniform draw does for both choices: it is uniform again on either side of ε."""
+    if draw < epsilon:
+        return int(draw / epsilon * len(values)) % len(values)
+    best = np.flatnonzero(~(values < values.max()))  # all of them, if one is NaN
+    return best[int((draw - epsilon) / (1 - epsilon) * len(best)) % len(best)]
 
 
 class Sight:

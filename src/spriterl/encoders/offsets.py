@@ -19,35 +19,37 @@ class Offsets:
     """
 
     def __init__(self, tiling: Tiling, start: int, ordered: bool = False) -> None:
-        self.rows, self.columns, self.ordered = tiling.rows, tiling.columns, ordered
-        self.count = (2 * self.rows - 1) * (2 * self.columns - 1)
-        colours = tiling.colours
-        # A pair's id is origins[k₁] + k₂ × count + the offset's number.
-        skipped = np.zeros(colours, np.int64)
+        self._grid = (tiling.rows, tiling.columns)
+        self._ordered = ordered
+        self.colours = tiling.colours
+        self.count = (2 * tiling.rows - 1) * (2 * tiling.columns - 1)
+        skipped = np.zeros(self.colours, np.int64)
         if not ordered:
-            skipped += np.arange(colours) * self.count + self.count // 2
-        self._ends = start + np.cumsum(colours * self.count - skipped)
-        self._origins = self._ends - colours * self.count
-        self.size = int(self._ends[-1]) - start
+            skipped += np.arange(self.colours) * self.count + self.count // 2
+        self._ends = start + np.cumsum(self.colours * self.count - skipped)
+        self.origins = self._ends - self.colours * self.count
+        """An id is origins[k₁] + k₂ × count + the offset's number."""
+        self.start, self.end = start, int(self._ends[-1])
 
-    def ids(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The offsets from the blocks of `first` to those of `second`, both strips. Sorted."""
-        return _offsets(first, second, self._origins, self.rows, self.columns, self.ordered)
+    def after(self, ids: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """`ids`, and then the offsets from the strips `first` to the strips `second`, sorted."""
+        return _offsets(ids, first, second, self.origins, self._grid, self._ordered)
 
-    def decode(self, index: int) -> tuple[int, int, int, int]:
-        """An id's (k₁, k₂, i, j)."""
-        k1 = int(np.searchsorted(self._ends, index, side="right"))
-        k2, offset = divmod(index - int(self._origins[k1]), self.count)
-        j, i = divmod(offset, 2 * self.columns - 1)
-        return k1, k2, i - self.columns + 1, j - self.rows + 1
+    def as_pair(self, offset: int) -> tuple[int, int]:
+        """The (i, j) of an offset's number."""
+        rows, columns = self._grid
+        j, i = divmod(offset, 2 * columns - 1)
+        return i - columns + 1, j - rows + 1
 
     def describe(self, index: int) -> str:
-        k1, k2, i, j = self.decode(index)
-        earlier = " of the last decision" if self.ordered else ""
-        return f"colour {k1}{earlier} has colour {k2} at offset ({i}, {j}): {in_words(i, j)}"
+        k1 = int(np.searchsorted(self._ends, index, side="right"))
+        k2, offset = divmod(index - int(self.origins[k1]), self.count)
+        i, j = self.as_pair(offset)
+        earlier = " of the last decision" if self._ordered else ""
+        return f"colour {k1}{earlier} has colour {k2} at offset ({i}, {j}): {_in_words(i, j)}"
 
 
-def in_words(i: int, j: int) -> str:
+def _in_words(i: int, j: int) -> str:
     """An offset of i blocks to the right and j down."""
     across = f"{abs(i)} {'right' if i > 0 else 'left'}" if i else ""
     down = f"{abs(j)} {'down' if j > 0 else 'up'}" if j else ""
@@ -69,24 +71,27 @@ def _groups(strips: np.ndarray) -> np.ndarray:
 
 @njit(cache=True)
 def _offsets(
+    head: np.ndarray,
     first: np.ndarray,
     second: np.ndarray,
     origins: np.ndarray,
-    rows: int,
-    columns: int,
+    grid: tuple[int, int],
     ordered: bool,
 ) -> np.ndarray:
     """For each pair of colours, the second's masks are shifted by each block of the first.
 
     Bit d of right[j + rows - 1] is the offset (d, j), and bit 63 - d of left is (-d, j).
     """
+    rows, columns = grid
     width = 2 * columns - 1
     count = (2 * rows - 1) * width
     starts1, starts2 = _groups(first), _groups(second)
     pairs = (len(starts1) - 1) * (len(starts2) - 1)
-    ids = np.empty(min(pairs * count, len(first) * len(second) * width), np.int64)
+    ids = np.empty(len(head) + min(pairs * count, len(first) * len(second) * width), np.int64)
     left, right = np.zeros(2 * rows - 1, np.int64), np.zeros(2 * rows - 1, np.int64)
-    n = 0
+    n = len(head)
+    for i in range(n):
+        ids[i] = head[i]
     for g1 in range(len(starts1) - 1):
         a0, a1 = starts1[g1], starts1[g1 + 1]
         for g2 in range(0 if ordered else g1, len(starts2) - 1):

@@ -31,13 +31,15 @@ class Tiling:
         self._bits = np.pad(1 << np.arange(shape[1]) // width, (0, self._padding))
         self._masks = np.zeros((colours, self.rows), np.int64)
 
-    def strips(self, screen: np.ndarray, background: np.ndarray | None) -> np.ndarray:
+    def strips(self, screen: np.ndarray, background: np.ndarray) -> np.ndarray:
         """The colours in each block, not counting pixels that show the background."""
-        if background is None:
-            background = ~screen  # which no pixel shows
         if self._padding:
             screen, background = np.pad([screen, background], ((0, 0), (0, 0), (0, self._padding)))
         return _strips(self._masks, screen, background, self._bits, self.height)
+
+    def strips_of_boxes(self, boxes: np.ndarray) -> np.ndarray:
+        """The colours whose boxes (colour, left, top, right, bottom) are centred in each block."""
+        return _strips_of_boxes(self._masks, boxes, self._bits, self.height)
 
     def ids(self, strips: np.ndarray) -> np.ndarray:
         """An id for each colour in each block: (colour × rows + row) × columns + column."""
@@ -80,6 +82,16 @@ def _strips(
                 shift = np.uint64(8) * i
                 bit = bits[x + i] * (shown >> shift & np.uint64(255) != 0)
                 masks[word >> shift + np.uint64(1) & top, row] |= bit
+    return _drain(masks)
+
+
+@njit(cache=True)
+def _strips_of_boxes(
+    masks: np.ndarray, boxes: np.ndarray, bits: np.ndarray, height: int
+) -> np.ndarray:
+    for i in range(len(boxes)):
+        x, y = (boxes[i, 1] + boxes[i, 3]) // 2, (boxes[i, 2] + boxes[i, 4]) // 2
+        masks[boxes[i, 0], y // height] |= bits[x]
     return _drain(masks)
 
 

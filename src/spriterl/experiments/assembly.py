@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from spriterl.agents.random_play import RandomAgent
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Agent, Game, Glimpse, View
@@ -60,7 +62,7 @@ def build_agent(config: Config, game: Game, wrap: Callable[[Any], Any] = lambda 
 
 
 class RandomPlay:
-    """The glimpses that an encoder is fitted on. `played` counts their frames."""
+    """The glimpses that an encoder is fitted on. `played` counts their frames, branches too."""
 
     def __init__(self, config: Config, view: View, frames: int, show: bool) -> None:
         self._config, self._view, self._frames, self._show = config, view, frames, show
@@ -69,13 +71,19 @@ class RandomPlay:
     def __iter__(self) -> Iterator[Glimpse]:
         game = build_game(self._config, "fit")
         actor = RandomAgent(game.actions, self._view, stream(self._config.run.seed, "fit/actions"))
+
+        def branches() -> list[np.ndarray]:
+            self.played += game.actions * game.repeat
+            return [game.branch(action, self._view) for action in range(game.actions)]
+
         with progress("fitting", self._frames, "frames", self._show) as bar:
             while True:
-                before = self.played
+                before = 0
                 for moment in episode(game, actor):
-                    self.played = before + moment.frames
+                    self.played += moment.frames - before
+                    before = moment.frames
                     bar.update(self.played, self.played)
-                    yield Glimpse(game.view(self._view), moment.action is None, game)
+                    yield Glimpse(game.view(self._view), moment.action is None, branches)
                     if self.played >= self._frames and moment.action is not None:
                         return
 

@@ -77,6 +77,7 @@ def new_config(*layers: Mapping[str, Any]) -> Config:
     agent = choose("agent", given.pop("agent.name", catalogue.DEFAULT_AGENT), catalogue.agents())
     row = catalogue.agents()[agent]
     values = _protocol(given.pop("protocol", None), game) | dotted(row.get("settings", {}))
+    values |= row.get("budgets", {}).get(values.get("protocol"), {})
     if "preset" in given:
         if "presets" not in row:
             raise SpriterlError(f"the agent {agent!r} has no presets")

@@ -98,6 +98,6 @@ def watch(
                     return
 
     with replacing(path) as partial:
-        save_film(partial, shots(), config.sections["game"].repeat / game.frame_rate)
+        save_film(partial, shots(), game.repeat / game.frame_rate)
     film = {"seed": request.seed, "frames": last.frames, "score": last.score, "out": str(path)}
     return _names(config) | film

@@ -94,6 +94,14 @@ class Atari:
             if ale.game_over():
                 return
 
+    def branch(self, action: int, name: View) -> np.ndarray:
+        here, frames = self._ale.cloneState(include_rng=True), self._frames
+        self.step(action)
+        view = self.view(name).copy()
+        self._ale.restoreState(here)
+        self._frames = frames
+        return view
+
     def view(self, name: View) -> np.ndarray:
         screen = self._screen
         self._ale.getScreen(screen)

@@ -29,8 +29,7 @@ class GameEnv(gymnasium.Env[np.ndarray, Any]):
         self._frames: int | None = None
         self.game = make_game(self.np_random)
         self.render_mode = render_mode
-        repeat = getattr(self.game, "repeat", 1)
-        self.metadata = {**self.metadata, "render_fps": self.game.frame_rate / repeat}
+        self.metadata = {**self.metadata, "render_fps": self.game.frame_rate / self.game.repeat}
         self.action_space = Discrete(self.game.actions)
         shape = self.game.shapes[view]
         self.observation_space = (

@@ -9,6 +9,9 @@ which is on while that visit's trace lives there:
 
 for the one slot, if any, whose bit is on and whose visit took that action. The debt is paid when
 the trace is replaced or dropped, or the episode ends.
+
+Where features have values, a trace starts at its feature's value, its *height*, and the debt is
+multiplied by that. The number of active features is then the sum of their squares.
 """
 
 from collections.abc import Callable
@@ -26,6 +29,7 @@ from spriterl.core.state import State, pack, unpack
 from spriterl.learners.rows import RowTable, grown
 
 _BIAS = np.array([-1])  # the id of the feature that is always on
+_BIAS_VALUE = np.ones(1, np.float32)
 _NO_ROWS = np.zeros(0, np.uint32)
 _DIVERGED = 1e12  # an error of this many first rewards; float32 weights are still finite then
 
@@ -54,6 +58,9 @@ owed     (slots,) float64
 taken    (slots,) int64: the action of each slot's visit
 """
 
+_Valued = tuple[np.ndarray, np.ndarray] | None
+"""The features' values, and the traces' (rows, actions) heights. None if features are binary."""
+
 
 class Sarsa:
     """Taught by `step` at each decision, and by `end` after the last."""
@@ -76,15 +83,17 @@ class Sarsa:
             np.zeros(self.horizon),
             np.zeros(self.horizon, np.int64),
         )
+        self._heights = np.zeros((0, actions), np.float32)  # stays empty if features are binary
         self._visits = [_NO_ROWS] * self.horizon  # the rows of each slot's visit
         self._slot = -1  # of the latest visit; -1 between episodes
         self._expected = 0.0  # Q of the latest visit
-        self._most_active = 0
+        self._most_active: float = 0
         self._reward_unit = 0.0
 
     def values(self, features: Features) -> np.ndarray:
         assert isinstance(features, Sparse)
-        return _values(self._memory, self._table.find(np.concatenate((features.ids, _BIAS))))
+        rows = self._table.find(np.concatenate((features.ids, _BIAS)))
+        return _values(self._memory, rows, self._valued(features.values))
 
     def step(self, features: Features, reward: float, policy: Policy) -> int:
         """Choose an action here, and learn from the `reward` that led here. Returns the action."""
@@ -92,21 +101,30 @@ class Sarsa:
         rows = self._table.claim(np.concatenate((features.ids, _BIAS)))
         if self._table.rows > len(self._memory[0]):
             self._grow()
-        values = _values(self._memory, rows)
+        valued = self._valued(features.values)
+        values = _values(self._memory, rows, valued)
         action = policy(values)
         change = self._change(reward, values.item(action)) if self._slot >= 0 else 0.0
         self._slot = slot = (self._slot + 1) % self.horizon
         oldest, self._visits[slot] = self._visits[slot], rows
-        self._expected = _advance(self._memory, change, self._decay, slot, oldest, rows, action)
-        if len(rows) > self._most_active:
-            self._most_active = len(rows)
+        visit = (slot, rows, action)
+        self._expected = _advance(self._memory, change, self._decay, oldest, visit, valued)
+        active = len(rows) if valued is None else float(np.square(valued[0]).sum())
+        if active > self._most_active:
+            self._most_active = active
         return action
+
+    def _valued(self, values: np.ndarray | None) -> _Valued:
+        if values is None:
+            return None
+        self._heights = grown(self._heights, self._table.rows)
+        return np.concatenate((values, _BIAS_VALUE)), self._heights
 
     def end(self, reward: float, value: float) -> None:
         """Learn from the last reward, and the `value` of what follows it. Clears the traces."""
         _credit(self._memory[2], self._slot, self._change(reward, value), self._decay)
         for slot, rows in enumerate(self._visits):
-            _drop(self._memory, rows, slot)
+            _drop(self._memory, rows, slot, self._heights if len(self._heights) else None)
         self._visits, self._slot = [_NO_ROWS] * self.horizon, -1
 
     def _change(self, reward: float, value: float) -> float:
@@ -142,11 +160,13 @@ class Sarsa:
 
 
 @njit(cache=True)
-def _values(memory: _Memory, rows: np.ndarray) -> np.ndarray:
+def _values(memory: _Memory, rows: np.ndarray, valued: _Valued) -> np.ndarray:
     """Q of every action: the rows' weights, and what each visit owes to its traces among them.
 
     The traces of a slot are counted eight slots at a time, in the bytes of one word.
     """
+    if valued is not None:
+        return _scaled_values(memory, rows, *valued)
     weights, traces, owed, taken = memory
     values = np.zeros(weights.shape[1], np.float32)
     for row in rows:
@@ -167,19 +187,42 @@ def _values(memory: _Memory, rows: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
+def _scaled_values(
+    memory: _Memory, rows: np.ndarray, scales: np.ndarray, heights: np.ndarray
+) -> np.ndarray:
+    """The same for features with values, whose traces cannot simply be counted."""
+    weights, traces, owed, taken = memory
+    values = np.zeros(weights.shape[1], np.float32)
+    for i, row in enumerate(rows):
+        for action in range(len(values)):
+            values[action] += scales[i] * weights[row, action]
+        for word in range(traces.shape[1]):
+            bits = traces[row, word]
+            while bits:
+                slot = np.uint64(64 * word + trailing_zeros(bits))
+                bits &= bits - 1
+                column = np.uint64(taken[slot])
+                values[column] += scales[i] * heights[row, column] * np.float32(owed[slot])
+    return values
+
+
+@njit(cache=True)
 def _advance(
     memory: _Memory,
     change: float,
     decay: float,
-    slot: int,
     oldest: np.ndarray,
-    rows: np.ndarray,
-    action: int,
+    visit: tuple[int, np.ndarray, int],
+    valued: _Valued,
 ) -> float:
     """Update the weights, then give the `oldest` visit's slot to a new one. Returns its Q."""
+    slot, rows, action = visit
     _credit(memory[2], slot - 1, change, decay)
-    _drop(memory, oldest, slot)
-    return _visit(memory, rows, action, slot)
+    if valued is None:
+        _drop(memory, oldest, slot, None)
+    else:
+        _drop(memory, oldest, slot, valued[1])
+    return _visit(memory, rows, action, slot, valued)
 
 
 @njit(cache=True)
@@ -191,7 +234,7 @@ def _credit(owed: np.ndarray, newest: int, change: float, decay: float) -> None:
 
 
 @njit(cache=True)
-def _visit(memory: _Memory, rows: np.ndarray, action: int, slot: int) -> float:
+def _visit(memory: _Memory, rows: np.ndarray, action: int, slot: int, valued: _Valued) -> float:
     """Replace the rows' traces for `action` with new ones. Returns that action's Q."""
     weights, traces, owed, taken = memory
     taken[slot] = action
@@ -204,20 +247,29 @@ def _visit(memory: _Memory, rows: np.ndarray, action: int, slot: int) -> float:
             same |= (taken[64 * word + bit] == action) << bit
         new = (slot // 64 == word) << slot % 64
         value = 0.0
-        for row in rows:
-            weights[row, column] += debts[np.uint64(trailing_zeros(traces[row, word] & same))]
+        for i, row in enumerate(rows):
+            debt = debts[np.uint64(trailing_zeros(traces[row, word] & same))]
             traces[row, word] = traces[row, word] & ~same | new
-            value += weights[row, column]
+            if valued is None:
+                weights[row, column] += debt
+                value += weights[row, column]
+            else:
+                weights[row, column] += debt * valued[1][row, column]
+                value += weights[row, column] * valued[0][i]
+    if valued is not None:
+        for i, row in enumerate(rows):
+            valued[1][row, column] = valued[0][i]
     return value
 
 
 @njit(cache=True)
-def _drop(memory: _Memory, rows: np.ndarray, slot: int) -> None:
+def _drop(memory: _Memory, rows: np.ndarray, slot: int, heights: np.ndarray | None) -> None:
     """End those of a visit's traces that no later visit has replaced, and free its slot."""
     weights, traces, owed, taken = memory
     word, bit, column = np.uint64(slot // 64), slot % 64, np.uint64(taken[slot])
     debt, owed[slot] = np.float32(owed[slot]), 0
     for row in rows:
         live = traces[row, word] >> bit & 1  # not a branch, which would often be guessed wrong
-        weights[row, column] += np.float32(live) * debt
+        height = np.float32(live) if heights is None else np.float32(live) * heights[row, column]
+        weights[row, column] += height * debt
         traces[row, word] ^= live << bit

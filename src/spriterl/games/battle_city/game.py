@@ -1,5 +1,7 @@
 """Battle City behind the `Game` protocol: rules, picture and disturbances, joined."""
 
+import copy
+
 import numpy as np
 
 from spriterl.core.protocols import Outcome, View
@@ -55,6 +57,11 @@ class BattleCity:
     def bare_step(self, action: int) -> None:
         self.step(action)
         self._picture()
+
+    def branch(self, action: int, name: View) -> np.ndarray:
+        other = copy.deepcopy(self)
+        other.step(action)
+        return other.view(name)
 
     def view(self, name: View) -> np.ndarray:
         if name == "objects":

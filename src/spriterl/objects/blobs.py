@@ -1,0 +1,84 @@
+"""Blobs: pixels with one label that are near each other, directly or through others."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+IGNORED = 255
+"""The label of pixels that belong to no blob. All other labels are below 128."""
+
+
+class Blobs(NamedTuple):
+    boxes: np.ndarray
+    """(blobs, 5) int64: label, left, top, right, bottom, all inclusive. In reading order."""
+    runs: np.ndarray
+    """(runs, 4) int64: blob, y, left, right, for each stretch of a blob's pixels along a row."""
+
+
+def find_blobs(labels: np.ndarray, reach: int) -> Blobs:
+    """Two pixels of (H, W) uint8 `labels` join if they are within `reach` across and down."""
+    return Blobs(*_blobs(labels, reach))
+
+
+@njit(cache=True)
+def _runs(labels: np.ndarray) -> np.ndarray:
+    """(runs, 4): label, y, left, right, in reading order."""
+    height, width = labels.shape
+    runs = np.empty((labels.size, 4), np.int64)
+    starts = np.zeros(width + 1, np.int64)
+    n = pieces = 0
+    for y in range(height):
+        changed = y == 0
+        for x in range(np.uint64(width)):
+            changed |= labels[y, x] != labels[y - 1, x]
+        if changed:  # many rows repeat the one above
+            pieces = 1
+            for x in range(np.uint64(1), np.uint64(width)):
+                starts[np.uint64(pieces)] = x
+                pieces += labels[y, x] != labels[y, x - np.uint64(1)]
+            starts[pieces] = width
+        for k in range(pieces):
+            if labels[y, starts[k]] != IGNORED:
+                runs[n, 0], runs[n, 1] = labels[y, starts[k]], y
+                runs[n, 2], runs[n, 3] = starts[k], starts[k + 1] - 1
+                n += 1
+    return runs[:n]
+
+
+@njit(cache=True)
+def _blobs(labels: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """Union-find over runs, where a root is its blob's first run.
+
+    `latest` is the last run of each label in each column. An older one there that is still within
+    reach is within reach of that run too, so it need not be looked at.
+    """
+    runs, width = _runs(labels), labels.shape[1]
+    parent = np.arange(len(runs))
+    latest = np.full((128, width), -1, np.int32)
+    for run in range(len(runs)):
+        label, y, left, right = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
+        root, seen = run, -1
+        for x in range(np.uint64(max(left - reach, 0)), np.uint64(min(right + reach + 1, width))):
+            if latest[label, x] != seen:
+                seen = other = latest[label, x]
+                if other >= 0 and runs[other, 1] >= y - reach:
+                    while parent[other] != other:
+                        parent[other] = parent[parent[other]]
+                        other = parent[other]
+                    parent[max(root, other)] = root = min(root, other)
+        for x in range(np.uint64(left), np.uint64(right + 1)):
+            latest[label, x] = run
+    boxes = np.empty((len(runs), 5), np.int64)
+    n = 0
+    for run in range(len(runs)):
+        label, y, left, right = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
+        if parent[run] == run:
+            blob = n
+            boxes[blob, 0], boxes[blob, 1], boxes[blob, 2], boxes[blob, 3] = label, left, y, right
+            n += 1
+        else:
+            blob = runs[parent[run], 0]  # an earlier run, which has its blob by now
+            boxes[blob, 1], boxes[blob, 3] = min(boxes[blob, 1], left), max(boxes[blob, 3], right)
+        boxes[blob, 4], runs[run, 0] = y, blob
+    return boxes[:n], runs
