@@ -67,6 +67,12 @@ def test_eval_is_repeatable_is_kept_and_changes_nothing_else(run):
     assert before.items() < contents(run).items()
 
 
+def test_eval_still_gives_its_scores_where_they_cannot_be_kept(run):
+    (run / "evaluations").touch()
+    with pytest.warns(UserWarning, match="not kept"):
+        assert document("eval", run, "--episodes", 1)["out"] is None
+
+
 def test_an_agent_that_does_nothing_ends_its_evaluation_at_the_cap(run, monkeypatch):
     monkeypatch.setattr("spriterl.agents.policy.epsilon_greedy", lambda *_: 0)
     config = json.loads((run / "config.json").read_text())

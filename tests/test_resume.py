@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -93,7 +94,7 @@ def test_a_process_that_gets_a_signal_resumes_to_the_same_run(number, unbroken, 
     np.testing.assert_equal(outcome(tmp_path), unbroken)
 
 
-@pytest.mark.parametrize(("presses", "saved"), [(1, 3), (2, 0)])
+@pytest.mark.parametrize(("presses", "saved"), [([0], 3), ([0, 0], 3), ([0, 0.2], 0)])
 def test_ctrl_c_finishes_the_episode_and_twice_drops_it(
     presses, saved, unbroken, tmp_path, monkeypatch
 ):
@@ -104,7 +105,8 @@ def test_ctrl_c_finishes_the_episode_and_twice_drops_it(
         step, steps = game.step, iter(range(10**6))
 
         def counted(action):
-            for _ in range(presses * (next(steps) == 150)):
+            for pause in presses * (next(steps) == 150):
+                time.sleep(pause)
                 signal.raise_signal(signal.SIGINT)
             return step(action)
 
@@ -150,3 +152,13 @@ def test_a_chunk_is_written_once_and_removed_when_no_checkpoint_names_it(tmp_pat
     np.testing.assert_equal(checkpoint.load(tmp_path, replay=False), weights)
     with pytest.raises(spriterl.SpriterlError, match=kept.name):
         checkpoint.load(tmp_path, replay=True)
+
+
+@pytest.mark.parametrize("stored", sorted((Path(__file__).parent / "stored_runs").iterdir()))
+def test_a_run_of_a_released_format_plays_as_it_did_and_trains_on(stored, tmp_path):
+    folder = shutil.copytree(stored, tmp_path / "run")
+    before = episodes(folder)
+    (then,) = RunFolder(folder).evaluations(int(before[-1].split(",")[1]))
+    assert document("eval", folder, "--episodes", then["episodes"])["scores"] == then["scores"]
+    document("resume", folder, "--episodes", len(before))
+    assert episodes(folder)[:-1] == before

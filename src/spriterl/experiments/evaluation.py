@@ -1,6 +1,7 @@
 """Playing a trained agent without teaching it: what `eval` and `watch` do."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -71,7 +72,12 @@ def evaluate(folder: RunFolder, episodes: object, seed: int | None, show: bool) 
     """Play test episodes with the last checkpoint, and keep their scores in the run folder."""
     config, request, game, agent, log = _open(folder, seed, episodes=episodes)
     evaluation = play_episodes(game, agent, log, "eval", request.episodes, request.seed, show)
-    return _names(config) | evaluation | {"out": str(folder.add_evaluation(evaluation))}
+    try:
+        kept = str(folder.add_evaluation(evaluation))
+    except SpriterlError as error:  # someone else's run can still be scored
+        warnings.warn(f"this evaluation is not kept: {error}", stacklevel=1)
+        kept = None
+    return _names(config) | evaluation | {"out": kept}
 
 
 def watch(

@@ -21,7 +21,7 @@ def save_curve(
     figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
     axes = figure.subplots()
     faint = float(np.clip(300 / len(scores), 0.15, 0.6))
-    axes.plot(frames, scores, ".", color="tab:blue", alpha=faint, ms=4, mew=0, label="episode")
+    axes.plot(frames, scores, ".", color="tab:blue", alpha=faint, ms=6, mew=0, label="episode")
     mean = trailing_mean(scores, window)
     axes.plot(frames, mean, color="tab:orange", lw=2, label=f"mean of the last {window}")
     axes.set(title=title, xlabel="training frames", ylabel="score", xlim=(0, None))

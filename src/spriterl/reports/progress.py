@@ -81,9 +81,9 @@ def progress(title: str, total: int, unit: str, show: bool, start: int = 0) -> I
 
     # Drawn from the loop: a thread of rich's own would wait on the emulator, which holds the GIL.
     columns = (TextColumn(f"{title:8}"), BarColumn(None), TextColumn("{task.description}"))
-    with Progress(
-        *columns, console=Console(stderr=True), auto_refresh=False, redirect_stdout=False
-    ) as display:
+    console = Console(stderr=True)
+    console.width -= 3  # room for the terminal's "^C", which would wrap the line
+    with Progress(*columns, console=console, auto_refresh=False, redirect_stdout=False) as display:
         task = display.add_task("", total=total, completed=start)
 
         def draw(done: int, text: str) -> None:

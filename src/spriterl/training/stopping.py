@@ -1,10 +1,14 @@
 """Ctrl-C and SIGTERM, put off until the episode has ended."""
 
+import math
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic
 from types import FrameType
+
+_ECHO_SECONDS = 0.1  # `timeout` and other wrappers pass one signal on twice
 
 
 class Stopped(KeyboardInterrupt):
@@ -20,11 +24,14 @@ class StopRequest:
 
     def __init__(self) -> None:
         self.signal_number = 0
+        self._time = -math.inf
         self.patient = False
         """Whether there is an episode to finish. Otherwise the first signal interrupts too."""
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        repeated, self.signal_number = self.signal_number, number
+        if monotonic() - self._time < _ECHO_SECONDS:
+            return
+        repeated, self.signal_number, self._time = self.signal_number, number, monotonic()
         if repeated or not self.patient:
             raise KeyboardInterrupt
 
