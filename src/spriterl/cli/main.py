@@ -145,6 +145,22 @@ def watch(
 
 
 @app.command()
+def distance(
+    folder: Folder,
+    opt_folder: Annotated[Path, Argument(metavar="OPT_DIR", help="A run of the agent opt.")],
+    episodes: Annotated[str, Option(metavar="N", help="How many to compare them on.")] = "10",
+    as_json: Json = False,
+) -> None:
+    """Measure how far a deep agent's Q is from opt's."""
+    from spriterl.cli import output
+    from spriterl.experiments.distance import q_distance
+    from spriterl.storage.folder import RunFolder
+
+    result = q_distance(RunFolder(folder), RunFolder(opt_folder), episodes, show=True)
+    _print(result, output.distance(result), as_json)
+
+
+@app.command()
 def bench(
     games: Annotated[list[str], Argument(metavar="GAME...", help="See `spriterl list games`.")],
     agent: Agent = None,

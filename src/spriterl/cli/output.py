@@ -59,8 +59,16 @@ def evaluation(result: dict[str, Any]) -> str:
     spread = f" ± {short_score(stdev(scores))} (standard deviation)" if len(scores) > 1 else ""
     return (
         f"{result['agent']} on {result['game']}, after {result['frames']:,} training frames: "
-        f"score {short_score(result['score'])}{spread} over {len(scores):,} episodes\n"
-        f"Kept in {result['out']}"
+        f"score {short_score(result['score'])}{spread} over {len(scores):,} episodes"
+    ) + (f"\nKept in {result['out']}" if result["out"] else "")
+
+
+def distance(result: dict[str, Any]) -> str:
+    return (
+        f"{result['agent']} against opt, in {result['states']:,} states of opt's play:\n"
+        f"  mean |Q − Q_opt| {result['distance']:.3f}, "
+        f"where the best constant has {result['constant_distance']:.3f}\n"
+        f"  the same best action in {result['same_action']:.0%} of them"
     )
 
 

@@ -15,7 +15,7 @@ class DenseEncoder(Encoder, Protocol):
     shape: tuple[int, int, int]
     """Rows, columns and channels."""
     binary: bool
-    """Whether the features are bool. Otherwise they are uint8, with 255 for 1."""
+    """Whether the features are bool. Otherwise they are whole numbers, with 255 for 1."""
 
     def features(self, records: Sequence[np.ndarray]) -> np.ndarray: ...
 

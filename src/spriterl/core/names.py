@@ -1,6 +1,7 @@
 """Names as people type them."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable
 
 from spriterl.core.errors import SpriterlError
@@ -8,7 +9,7 @@ from spriterl.core.errors import SpriterlError
 
 def fold(name: str) -> str:
     """Drop letter case and separators, so that `Ms. Pac-Man` equals `ms_pacman`."""
-    return "".join(filter(str.isalnum, name.casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
 def nearest(name: str, choices: Iterable[str]) -> str:
@@ -22,5 +23,8 @@ def choose(what: str, name: object, choices: Iterable[str]) -> str:
     folded = {fold(choice): choice for choice in choices}
     if (choice := folded.get(fold(str(name)))) is None:
         offer = nearest(str(name), folded.values())
-        raise SpriterlError(f"unknown {what} {name!r}; did you mean {offer!r}?")
+        raise SpriterlError(
+            f"unknown {what} {name!r}; did you mean {offer!r}? "
+            f"The choices are {', '.join(folded.values())}"
+        )
     return choice

@@ -10,7 +10,7 @@ Each part names its settings' model in the class attribute `Settings`, and is bu
 `rng` is a NumPy generator that the part alone draws from.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -61,6 +61,8 @@ class Game(Stateful, Protocol):
     actions: int
     shapes: dict[View, tuple[int, ...]]
     """The views on offer; the first is the game's own."""
+    repeat: int
+    """The frames that an action is held for."""
     frame_rate: float
     """Frames a second when a person plays."""
 
@@ -73,6 +75,9 @@ class Game(Stateful, Protocol):
     def bare_step(self, action: int) -> None:
         """Move on as `step` does, with none of our own work: the yardstick of `bench`."""
 
+    def branch(self, action: int, name: View) -> np.ndarray:
+        """The view that `action` would lead to. Only for fitting: it spoils the present view."""
+
     def view(self, name: View) -> np.ndarray:
         """The present picture. The array is valid until the next `step` or `reset`."""
 
@@ -83,8 +88,8 @@ class Glimpse(NamedTuple):
     view: np.ndarray
     first: bool
     """Whether an episode starts here."""
-    game: Game | None = None
-    """The game, standing at this moment, where there is one."""
+    branches: Callable[[], list[np.ndarray]] | None = None
+    """Where a game is being played: gives the view after each action that could come next."""
 
 
 class Encoder(Stateful, Protocol):

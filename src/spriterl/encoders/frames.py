@@ -1,0 +1,25 @@
+"""What the picture encoders take from random play: a sample of frames, and its background."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from spriterl.core.protocols import Glimpse
+
+
+def sample_frames(play: Iterable[Glimpse], most: int) -> np.ndarray:
+    """At most `most` frames, evenly spaced, from play of unknown length."""
+    frames: list[np.ndarray] = []
+    gap = 1
+    for number, glimpse in enumerate(play):
+        if number % gap == 0:
+            frames.append(glimpse.view.copy())
+        if len(frames) > most:
+            frames, gap = frames[::2], gap * 2
+    return np.array(frames)
+
+
+def median_frame(frames: np.ndarray) -> np.ndarray:
+    """Each pixel's median over about a hundred of the frames."""
+    spread = frames[:: max(len(frames) // 100, 1)]
+    return np.partition(spread, len(spread) // 2, axis=0)[len(spread) // 2].copy()

@@ -1,0 +1,73 @@
+"""The distance between an agent's Q and OPT's (Chen, Yuan and Li, 2019, section IV-B)."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from spriterl.agents.policy import Sight
+from spriterl.core.errors import SpriterlError
+from spriterl.core.seeding import stream
+from spriterl.core.settings import PositiveCount, Settings
+from spriterl.core.validation import validated
+from spriterl.experiments import assembly, catalogue
+from spriterl.experiments.config import Config
+from spriterl.reports.progress import progress
+from spriterl.storage.folder import RunFolder
+from spriterl.training.loop import episode
+
+_PICTURE_ONLY = {"interference", "blur"}
+
+
+class _Request(Settings):
+    episodes: PositiveCount
+
+
+def q_distance(
+    folder: RunFolder, opt_folder: RunFolder, episodes: object, show: bool
+) -> dict[str, Any]:
+    """Compare the two runs' values of every action, in the states that `opt` meets in play."""
+    count = validated(_Request, {"episodes": episodes}).episodes
+    config, opt_config = assembly.read_config(folder), assembly.read_config(opt_folder)
+    _check(config, opt_config, opt_folder)
+    game = assembly.build_game(config, "distance")
+    agents = [
+        cast(Any, assembly.trained_agent(f, c, game)[0])
+        for f, c in ((folder, config), (opt_folder, opt_config))
+    ]
+    player = agents[1].player(stream(config.run.seed, "distance/actions"))
+    rows = []
+    with progress("comparing", count, "episodes", show) as bar:
+        for done in range(count):
+            sights = [Sight(agent.encoder) for agent in agents]
+            for _ in episode(game, player):
+                pairs = zip(agents, sights, strict=True)
+                rows.append([a.learner.values(s.see(game.view(a.view))) for a, s in pairs])
+            bar.update(done + 1, len(rows))
+    values, opt_values = np.array(rows, float).swapaxes(0, 1)
+    return {
+        "game": config.game,
+        "agent": config.agent,
+        "states": len(rows),
+        "distance": np.abs(values - opt_values).mean(),
+        "constant_distance": np.abs(np.median(opt_values) - opt_values).mean(),
+        "same_action": (values.argmax(1) == opt_values.argmax(1)).mean(),
+    }
+
+
+def _check(config: Config, opt: Config, opt_folder: RunFolder) -> None:
+    if opt.agent != "opt":
+        raise SpriterlError(
+            f"{opt_folder.path} is a run of {opt.agent}; OPT_DIR must be one of opt"
+        )
+    rows = catalogue.agents()
+    deep = [n for n in rows if rows[n]["parts"].get("learner") == rows["opt"]["parts"]["learner"]]
+    if config.agent not in deep:
+        raise SpriterlError(f"{config.agent} has no Q-network; these have: {', '.join(deep)}")
+    ours, theirs = (
+        {f"game.{k}": v for k, v in c.sections["game"] if k not in _PICTURE_ONLY}
+        | {"learner.gamma": c.sections["learner"].gamma}
+        for c in (config, opt)
+    )
+    for key in ("game.name", *theirs):
+        if ours.get(key) != theirs[key]:
+            raise SpriterlError(f"the runs differ in {key}, so their values cannot be compared")

@@ -1,0 +1,103 @@
+"""A suite's runs, each with its folder and its checked config, and what they will cost."""
+
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple
+
+from spriterl.core.errors import SpriterlError
+from spriterl.core.names import nearest
+from spriterl.experiments import assembly, catalogue
+from spriterl.experiments.config import Config, new_config, setting_keys
+from spriterl.experiments.overrides import dotted
+from spriterl.experiments.suites.definition import Suite
+
+_ATARI_EPISODE, _OTHER_EPISODE = 1000, 500  # decisions; a guess, where a budget is in episodes
+
+
+class Planned(NamedTuple):
+    name: str
+    """The run's folder within the suite's: game/agent+key=value/seed-N."""
+    config: Config
+
+
+def plan(suite: Suite) -> list[Planned]:
+    """Every run, a seed at a time, so that a suite which is half done covers all its games.
+
+    A setting reaches the games and agents that have it. One that none of them has is an error.
+    """
+    choices = [
+        {key: value for choice in combination for key, value in choice.items()}
+        for combination in product(*suite.sweeps)
+    ]
+    known = {pair: setting_keys(*pair) for pair in product(suite.games, suite.agents)}
+    anywhere = set().union(*known.values())
+    for key in {*suite.fixed, *(key for choice in choices for key in choice)} - anywhere:
+        raise SpriterlError(
+            f"{key!r} is not a setting of any of the suite's agents or games; "
+            f"did you mean {nearest(key, anywhere)!r}?"
+        )
+    configs: dict[str, Config] = {}
+    for (game, agent), choice in product(known, choices):
+        own, fixed = (
+            {key: value for key, value in layer.items() if key in known[game, agent]}
+            for layer in (choice, suite.fixed)
+        )
+        config = new_config(fixed, own, {"game": game, "agent": agent})
+        configs[f"{game}/{agent}{_suffix(own, config)}"] = config
+    _check_that_they_build(list(configs.values()))
+    return [
+        Planned(f"{name}/seed-{seed}", replace(c, run=c.run.model_copy(update={"seed": seed})))
+        for seed in suite.seeds
+        for name, c in configs.items()
+    ]
+
+
+def _suffix(swept: Mapping[str, Any], config: Config) -> str:
+    """The swept settings, as part of a folder's name. Anything unsafe gives way to a checksum."""
+    values = dotted(config.document())
+    suffix = "".join(f"+{key}={values[key]}" for key in sorted(swept))
+    safe = re.sub(r"[^\w.+=-]", "_", suffix, flags=re.ASCII)[:180]
+    return suffix if safe == suffix else f"{safe}-{zlib.crc32(suffix.encode()):08x}"
+
+
+def _check_that_they_build(configs: Sequence[Config]) -> None:
+    """Some mistakes show only when the parts meet. One Atari game stands for all of them."""
+    games, tried = {}, set()
+    for config in configs:
+        kind = catalogue.is_atari(config.game) or config.game
+        if kind not in games:
+            games[kind] = assembly.build_game(config, "train")
+        if (key := (kind, config.agent, config.sections.get("encoder"))) not in tried:
+            tried.add(key)
+            assembly.build_encoder(config, games[kind])
+
+
+def shard(runs: list[Planned], typed: str) -> list[Planned]:
+    """Part I of N. Parts may be counted from 0 or from 1: part N is part 0."""
+    match = re.fullmatch(r"(\d{1,9})\s*/\s*(\d{1,9})", typed.strip())
+    if not match or not int(match[1]) <= int(match[2]) > 0:
+        raise SpriterlError(f"--shard takes I/N with I from 1 to N, as in 3/10, not {typed!r}")
+    index, count = int(match[1]), int(match[2])
+    shuffled = sorted((run.name for run in runs), key=lambda name: zlib.crc32(name.encode()))
+    own = set(shuffled[index % count :: count])  # shuffled, so that slow agents are spread out
+    return [run for run in runs if run.name in own]
+
+
+def estimate(runs: Sequence[Planned], drop: str | None) -> dict[str, float]:
+    """Rough costs, from the catalogue's figures for each agent."""
+    hours = disk = memory = 0.0
+    for _, config in runs:
+        row = catalogue.agents()[config.agent]
+        length = _ATARI_EPISODE if catalogue.is_atari(config.game) else _OTHER_EPISODE
+        decisions = (config.run.frames or 0) / config.sections["game"].repeat
+        decisions += ((config.run.episodes or 0) + config.sections["test"].episodes) * length
+        hours += decisions / row["decisions"] / 12  # its default budget takes five minutes
+        megabytes = row["megabytes"]
+        memory = max(memory, megabytes["memory"])
+        disk += 0.05 + decisions / length * 25e-6  # the curve, and the rows of episodes.csv
+        disk += megabytes["checkpoint"] * (drop != "checkpoint")
+        disk += megabytes.get("replay", 0) * (drop is None)
+    return {"core_hours": hours, "memory_mb_per_worker": memory, "disk_mb": disk}

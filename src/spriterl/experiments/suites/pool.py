@@ -1,0 +1,37 @@
+"""Runs on this machine's cores."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Protocol
+
+from spriterl.experiments.suites.launch import Job, launch
+
+
+class Executor(Protocol):
+    slots: int
+    """How many jobs to have submitted at a time."""
+
+    def submit(self, job: Job, deep: bool) -> Future[str | None]:
+        """Have `launch` called on the job. `deep` says that it could use a GPU."""
+
+
+def cores() -> int:
+    """Those that this process may use, which under a scheduler are fewer than the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Pool:
+    def __init__(self, threads: ThreadPoolExecutor, slots: int) -> None:
+        self._threads, self.slots = threads, slots
+
+    def submit(self, job: Job, deep: bool) -> Future[str | None]:
+        return self._threads.submit(launch, job)
+
+
+@contextmanager
+def local_pool(workers: int) -> Iterator[Executor]:
+    """Each thread only waits on its run's process."""
+    with ThreadPoolExecutor(workers) as threads:
+        yield _Pool(threads, workers)

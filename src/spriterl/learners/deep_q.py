@@ -1,0 +1,120 @@
+"""Deep Q-learning: equation (1) of Chen, Yuan and Li (2019), as a gradient step."""
+
+import copy
+from typing import Literal, NamedTuple
+
+import numpy as np
+import torch
+from pydantic import Field
+
+from spriterl.core import tensors
+from spriterl.core.dense import DenseEncoder, Networked
+from spriterl.core.errors import DivergedError
+from spriterl.core.protocols import Features
+from spriterl.core.settings import PositiveCount, Probability
+from spriterl.core.state import State, nest, part
+from spriterl.learners.q_network import Architecture, QNetwork
+
+
+class DeepQSettings(Architecture):
+    alpha: float = Field(1e-4, gt=0, le=1)
+    """Adam's learning rate."""
+    gamma: Probability = 0.9
+    target_every: PositiveCount = 250
+    """Updates between copies to the target network; 1 is equation (1) as printed."""
+    device: str = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    threads: int = Field(1, ge=1, le=256)
+
+
+class Transitions(NamedTuple):
+    """A batch of B actions, each with the n steps that followed it."""
+
+    before: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray
+    """(B, n); 0 past the episode's end."""
+    steps: np.ndarray
+    """How many steps lie between `before` and `after`: n, or fewer at the episode's end."""
+    after: np.ndarray
+    terminated: np.ndarray
+
+
+class DeepQ:
+    """A Q-network, its target network, and Adam."""
+
+    Settings = DeepQSettings
+
+    def __init__(
+        self, settings: DeepQSettings, encoder: DenseEncoder, actions: int, rng: np.random.Generator
+    ) -> None:
+        self.actions = actions
+        self._settings = settings
+        torch.set_num_threads(settings.threads)
+        self._device = tensors.find_device(settings.device)
+        if isinstance(encoder, Networked):
+            encoder.move_to(self._device)
+        halved = settings.precision == "bfloat16" or (
+            settings.precision == "auto" and tensors.has_bfloat16(self._device)
+        )
+        self._dtype = torch.bfloat16 if halved else torch.float32
+        with tensors.seeded(rng):
+            self._network = QNetwork(settings, encoder.shape, encoder.binary, actions)
+        self._network.to(self._device)
+        self._target = copy.deepcopy(self._network).requires_grad_(False)
+        self._optimiser = torch.optim.Adam(self._network.parameters(), settings.alpha, fused=True)
+        self._updates = 0
+
+    def values(self, features: Features) -> np.ndarray:
+        return self.batch_values(np.asarray(features)[None])[0]
+
+    @torch.inference_mode()
+    def batch_values(self, features: np.ndarray) -> np.ndarray:
+        """(B, actions) values of B moments' features."""
+        values = self._network(self._tensor(features)).cpu().numpy()
+        if not np.isfinite(values).all():
+            raise self._diverged()
+        return values
+
+    def learn(self, batch: Transitions) -> None:
+        """Move Q(s, a) towards r + γ r′ + … + γⁿ max Q(sₙ, ·), under the Huber loss."""
+        gamma = self._settings.gamma
+        returns = batch.rewards @ gamma ** np.arange(batch.rewards.shape[1])
+        discounts = np.where(batch.terminated, 0, gamma**batch.steps)
+        best = self._target(self._tensor(batch.after), self._dtype).amax(1).cpu().numpy()
+        targets = self._tensor((returns + discounts * best).astype(np.float32))
+
+        values = self._network(self._tensor(batch.before), self._dtype)
+        taken = values.gather(1, self._tensor(batch.actions.astype(np.int64))[:, None])[:, 0]
+        loss = torch.nn.functional.huber_loss(taken, targets)
+        if not loss.isfinite():
+            raise self._diverged()
+        loss.backward()
+        self._optimiser.step()
+        self._optimiser.zero_grad()
+
+        self._updates += 1
+        if self._updates % self._settings.target_every == 0:
+            self._target.load_state_dict(self._network.state_dict())
+
+    def state(self) -> State:
+        return {"updates": np.array([self._updates])} | nest(
+            network=tensors.network_state(self._network),
+            target=tensors.network_state(self._target),
+            optimiser=tensors.optimiser_state(self._optimiser),
+        )
+
+    def restore(self, state: State) -> None:
+        self._updates = state["updates"].item()
+        tensors.restore_network(self._network, part(state, "network"))
+        tensors.restore_network(self._target, part(state, "target"))
+        tensors.restore_optimiser(self._optimiser, part(state, "optimiser"))
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+    def _diverged(self) -> DivergedError:
+        return DivergedError(
+            f"the Q-network diverged after {self._updates:,} updates; "
+            f"try a learner.alpha below {self._settings.alpha:g}"
+        )

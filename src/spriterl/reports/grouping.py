@@ -1,0 +1,115 @@
+"""Results sorted into tasks and methods. Only seeds are averaged.
+
+A task is an Atari game, or another game with all its own settings. A method is everything else
+that a run was given: the agent, its settings, the protocol and the budget.
+"""
+
+import json
+import re
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from spriterl.reports.progress import short_count
+from spriterl.reports.runs import Result
+
+_BUDGET = ("frames", "episodes")
+
+
+class Method(NamedTuple):
+    label: str
+    terms: str
+    """The protocol and the budget, in words. Methods are comparable where these are equal."""
+
+
+@dataclass
+class Grouping:
+    cells: dict[tuple[str, Method], list[Result]]
+    """By task and method: the finished seeds or, where there are none, the unfinished ones."""
+    tasks: list[str]
+    methods: list[Method]
+    usual_terms: str
+    shown: dict[int, dict[str, Any]]
+    """By a result's id(): the settings that set it apart."""
+
+
+def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> Grouping:
+    """`protocols` holds the values that each fixes, by dotted key."""
+    peers: dict[tuple[Any, ...], list[dict[str, Any]]] = defaultdict(list)
+    for result in results:
+        task, method = _split(result)
+        peers[result.game, result.curve is None].append(task)
+        peers[result.agent, result.protocol, result.curve is None].append(method)
+    varying = {key: _varying(settings) for key, settings in peers.items()}
+    cells: dict[tuple[str, Method], list[Result]] = defaultdict(list)
+    shown = {}
+    for result in results:
+        task, method = _split(result)
+        yours = result.curve is None
+        fixed = protocols.get(result.protocol or "", {})
+        changed = {key: v for key, v in method.items() if "." in key and fixed.get(key, v) != v}
+        task = {key: task.get(key) for key in varying[result.game, yours]}
+        method = {key: method.get(key) for key in varying[result.agent, result.protocol, yours]}
+        shown[id(result)] = task | method | changed
+        own = {key: v for key, v in method.items() if key not in _BUDGET and key not in fixed}
+        label = " ".join([result.agent, *_words(own), *["(yours)"] * yours])
+        terms = [result.protocol or "no protocol given" * yours, *_words(changed), _budget(result)]
+        key = " ".join([result.game, *_words(task)]), Method(label, ", ".join(filter(None, terms)))
+        cells[key].append(result)
+    for key, seeds in cells.items():
+        cells[key] = [result for result in seeds if result.finished] or seeds
+    return Grouping(
+        dict(cells),
+        sorted({task for task, _ in cells}, key=_natural),
+        sorted({method for _, method in cells}, key=lambda m: _natural(" ".join(m))),
+        Counter(method.terms for _, method in cells).most_common(1)[0][0],
+        shown,
+    )
+
+
+def _split(result: Result) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings of the task, and those of the method."""
+    task = {} if result.protocol else {k: v for k, v in result.settings.items() if k[:5] == "game."}
+    return task, {key: value for key, value in result.settings.items() if key not in task}
+
+
+def _varying(settings: Iterable[dict[str, Any]]) -> list[str]:
+    first, *others = settings
+    keys: set[str] = set()
+    for other in others:
+        if other != first:
+            keys |= {key for key in {*first, *other} if first.get(key) != other.get(key)}
+    return sorted(keys, key=lambda key: (key != "game.map", key))
+
+
+def as_text(value: Any) -> str:
+    """A setting's value on one line. A text of many lines, such as a map, gives its checksum."""
+    if isinstance(value, str):
+        return f"#{zlib.crc32(value.encode()):08x}" if "\n" in value else value
+    return "" if value is None else json.dumps(value)
+
+
+def _words(settings: Mapping[str, Any]) -> list[str]:
+    """A switch is named when it is on. A key loses its section, unless that makes two alike."""
+    names = Counter(key.rpartition(".")[2] for key in settings)
+    words = []
+    for key, value in settings.items():
+        name = short if names[short := key.rpartition(".")[2]] == 1 else key
+        if value is not None and (value is not False or key.startswith("game.")):
+            words.append(name if value is True else f"{name}={as_text(value)}")
+    return words
+
+
+def _budget(result: Result) -> str:
+    for unit in _BUDGET:
+        if count := result.settings.get(unit):
+            exact = count < 10_000 or float(f"{count:.3g}") == count
+            return f"{short_count(count) if exact else f'{count:,}'} {unit}"
+    return ""
+
+
+def _natural(text: str) -> list[Any]:
+    """Sorts 2 before 10."""
+    return [float(p) if i % 2 else p for i, p in enumerate(re.split(r"(\d+(?:\.\d+)?)", text))]

@@ -1,0 +1,114 @@
+"""Run folders as a report reads them: finished or not, with no checkpoint loaded."""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from spriterl.core.errors import SpriterlError
+from spriterl.reports.statistics import trailing_mean
+from spriterl.storage.checkpoint import CHECKPOINT
+from spriterl.storage.files import PARTIAL
+from spriterl.storage.folder import CONFIG, EPISODES, RunFolder
+from spriterl.storage.log import HEADER, RECENT
+
+_POINTS = 100  # of a run's curve that are kept
+_BOOKKEEPING = ("versions", "checkpoint", "log", "seed")  # these do not make another method
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """One run, or one row of a user's own scores."""
+
+    game: str
+    agent: str
+    protocol: str | None
+    seed: int | None
+    frames: int | None
+    score: float
+    settings: dict[str, Any]
+    """By dotted key, the budget included. Results with equal settings are seeds of one method."""
+    source: Path
+    finished: bool = True
+    episodes: int | None = None
+    seconds: float | None = None
+    curve: np.ndarray | None = None
+    """(points, 3): frames, minutes, and the mean of the last 100 episodes. None for a user's."""
+
+
+def find_runs(roots: Sequence[Path]) -> list[Path]:
+    """The run folders at or under `roots`, each once."""
+    found: dict[Path, Path] = {}
+    for root in roots:
+        if not root.is_dir():
+            raise SpriterlError(f"{root} is not a folder")
+        for path in _walk(root):
+            found.setdefault(path.resolve(), path)
+    return sorted(found.values())
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if not name.endswith(PARTIAL)]
+        if {CONFIG, EPISODES, CHECKPOINT} & set(names):
+            yield Path(folder)
+
+
+def read_run(path: Path) -> Result:
+    """Raises SpriterlError, with the cause, for a run that is damaged or has no episode yet."""
+    folder = RunFolder(path)
+    config = folder.read_config()
+    episodes = _episodes(path / EPISODES)
+    count, frames, _, seconds = episodes[-1].tolist()
+    try:
+        settings = {}
+        for section, value in config.items():
+            if section not in _BOOKKEEPING:
+                inner = value if isinstance(value, dict) else {"": value}
+                settings |= {f"{section}.{key}".rstrip("."): v for key, v in inner.items()}
+        tests = settings["test.episodes"]
+        tested = folder.test_scores(int(frames), tests) if tests else []
+        reached = frames >= config["frames"] if config["frames"] else count >= config["episodes"]
+        means = trailing_mean(episodes[:, 2], RECENT)
+        kept = np.unique(np.linspace(0, len(episodes) - 1, _POINTS).round().astype(int))
+        return Result(
+            game=str(settings.pop("game.name")),
+            agent=str(settings.pop("agent.name")),
+            protocol=settings.pop("protocol"),
+            seed=int(config["seed"]),
+            frames=int(frames),
+            score=fmean(tested or episodes[-RECENT:, 2].tolist()),
+            settings=settings,
+            source=path,
+            finished=reached and bool(tested or not tests),
+            episodes=int(count),
+            seconds=seconds,
+            curve=np.column_stack([episodes[kept, 1], episodes[kept, 3] / 60, means[kept]]),
+        )
+    except (KeyError, TypeError, ValueError) as error:
+        raise SpriterlError(f"{path} is damaged: {error!r}") from None
+
+
+def _episodes(path: Path) -> np.ndarray:
+    """The rows, without a last one that is still being written."""
+    try:
+        header, _, rows = path.read_text("utf-8-sig").partition("\n")
+        if header != HEADER.strip():
+            raise ValueError(f"its first line is not {HEADER.strip()}")
+        if not (rows := rows[: rows.rfind("\n") + 1].strip()):
+            raise FileNotFoundError
+        table = np.loadtxt(io.StringIO(rows), delimiter=",", ndmin=2)
+        if table.shape[1] != 4 or not np.isfinite(table).all():
+            raise ValueError("a row is not four numbers")
+        if not np.array_equal(table[:, 0], np.arange(1, len(table) + 1)):
+            raise ValueError("its episodes are not numbered in order")
+    except FileNotFoundError:
+        raise SpriterlError(f"{path.parent} has no episodes") from None
+    except (OSError, ValueError) as error:
+        raise SpriterlError(f"{path} is damaged: {error}") from None
+    return table

@@ -1,0 +1,134 @@
+"""The B-PRO paper's Table 1, and human-normalised aggregates, with published scores beside ours."""
+
+import math
+from collections import defaultdict
+from statistics import fmean, stdev
+
+import numpy as np
+
+from spriterl.reports import published, statistics
+from spriterl.reports.grouping import Grouping, Method
+from spriterl.reports.progress import short_score
+from spriterl.reports.published import Published
+from spriterl.reports.tables import Cell, Table
+
+_OTHER_TERMS = "‡ Under another protocol or budget than {}, so not directly comparable."
+_UNFINISHED = "† No seed has finished: this is the score so far."
+
+
+def means(grouping: Grouping) -> np.ndarray:
+    """(tasks, methods), with NaN where there is no run."""
+    table = np.full((len(grouping.tasks), len(grouping.methods)), np.nan)
+    for (task, method), seeds in grouping.cells.items():
+        place = grouping.tasks.index(task), grouping.methods.index(method)
+        table[place] = fmean(result.score for result in seeds)
+    return table
+
+
+def heading(grouping: Grouping, method: Method, is_published: bool = False) -> Cell:
+    mark = " ‡" * (method.terms != grouping.usual_terms)
+    return Cell(method.label + mark, method.terms, published=is_published)
+
+
+def notes_for(grouping: Grouping, cells: list[Cell]) -> list[str]:
+    """The notes of the marks that these cells bear."""
+    notes = {"‡": _OTHER_TERMS.format(grouping.usual_terms), "†": _UNFINISHED}
+    return [note for mark, note in notes.items() if any(c.text.endswith(mark) for c in cells)]
+
+
+def _published(grouping: Grouping) -> dict[Method, dict[str, Published]]:
+    """Each published agent of our runs' protocols, at its budget that is nearest to theirs."""
+    budgets = defaultdict(list)
+    for seeds in grouping.cells.values():
+        budgets[seeds[0].protocol].append(seeds[0].frames or 1)
+    columns: dict[Method, dict[str, Published]] = defaultdict(dict)
+    for protocol, frames in budgets.items():
+        ours = float(np.median(frames))
+        for game in grouping.tasks:
+            found = published.of_agents(game, protocol)
+            found.sort(key=lambda p: -abs(math.log((p.frames or ours) / ours)))
+            for score in {p.agent: p for p in found}.values():
+                method = Method(f"{score.agent} (published)", f"{protocol}, {score.budget}")
+                columns[method][game] = score
+    return dict(sorted(columns.items()))
+
+
+def _sources(columns: dict[Method, dict[str, Published]]) -> list[str]:
+    sources = sorted({score.source for column in columns.values() for score in column.values()})
+    return [f"Published scores: {'; '.join(sources)}."] if sources else []
+
+
+def scores_table(grouping: Grouping, name: str, title: str) -> Table:
+    table, theirs = means(grouping), _published(grouping)
+    contested = (~np.isnan(table)).sum(axis=1, keepdims=True) > 1
+    best = statistics.is_best(table) & contested
+    rows = []
+    for task, row_means, row_best in zip(grouping.tasks, table, best, strict=True):
+        row = [Cell(task)]
+        for method, mean, bold in zip(grouping.methods, row_means, row_best, strict=True):
+            seeds = grouping.cells.get((task, method), [])
+            spread = f"± {short_score(stdev(r.score for r in seeds))} " if len(seeds) > 1 else ""
+            mark = " †" * any(not result.finished for result in seeds)
+            cell = Cell(short_score(mean) + mark, f"{spread}({len(seeds)})", bool(bold))
+            row.append(cell if seeds else Cell("–"))
+        for column in theirs.values():
+            score = column.get(task)
+            spread = f"± {short_score(score.std)}" if score and score.std is not None else ""
+            row.append(Cell(short_score(score.score) if score else "–", spread, published=True))
+        rows.append(row)
+    notes = ["The mean over seeds ± their standard deviation, and (the number of seeds)."]
+    whole = table[~np.isnan(table).any(axis=1)]
+    if len(grouping.methods) > 1 and len(whole):
+        counts = [Cell(f"{round(count, 2):g}") for count in statistics.times_best(whole)]
+        rows.append([Cell("times best"), *counts, *[Cell("", published=True)] * len(theirs)])
+        notes.append(
+            f"Bold is a row's best, published scores apart. Times best counts the {len(whole)} "
+            "rows that every method has, and a tie is shared."
+        )
+    header = [Cell("game"), *(heading(grouping, method) for method in grouping.methods)]
+    header += [heading(grouping, method, is_published=True) for method in theirs]
+    notes += notes_for(grouping, [*header, *(cell for row in rows for cell in row)])
+    if "pong" in theirs.get(Method("bpro (published)", "ale2013, 5,000 episodes"), {}):
+        notes.append("The paper's −23.0 on pong is below the game's floor of −21; it is as printed.")
+    return Table(name, title, header, rows, notes + _sources(theirs))
+
+
+def aggregates_table(grouping: Grouping) -> Table | None:
+    """None if no game has a human score."""
+    ranges, theirs = published.random_and_human(), _published(grouping)
+    columns: list[tuple[Cell, dict[str, list[float]]]] = []
+    for method in grouping.methods:
+        cells = {task: seeds for (task, m), seeds in grouping.cells.items() if m == method}
+        cell = heading(grouping, method)
+        if any(not seeds[0].finished for seeds in cells.values()):
+            cell = cell._replace(text=f"† {cell.text}")
+        columns.append((cell, {task: [r.score for r in seeds] for task, seeds in cells.items()}))
+    for method, column in theirs.items():
+        scores = {game: [score.score] for game, score in column.items()}
+        columns.append((heading(grouping, method, is_published=True), scores))
+    rows, game_sets = [], set()
+    for cell, scores in columns:
+        if games := sorted(scores.keys() & ranges.keys()):
+            game_sets.add(tuple(games))
+            normalised = [
+                100 * (np.array(scores[g]) - ranges[g][0]) / (ranges[g][1] - ranges[g][0])
+                for g in games
+            ]
+            row = [Cell(str(len(games))), *map(_percent, statistics.median_and_iqm(normalised))]
+            rows.append([cell, *(c._replace(published=cell.published) for c in row)])
+    if not rows:
+        return None
+    notes = [
+        "0% is random play and 100% a professional tester, as DQN Zoo gives them. The brackets are "
+        "95% intervals from a stratified bootstrap over seeds; with one seed a game there are none."
+    ]
+    notes += ["The rows do not all cover the same games."] * (len(game_sets) > 1)
+    notes += notes_for(grouping, [row[0] for row in rows])
+    notes += [_UNFINISHED] * any(row[0].text.startswith("†") for row in rows)
+    header = [Cell(text) for text in ("method", "games", "median", "interquartile mean")]
+    return Table("aggregates", "Human-normalised scores", header, rows, notes + _sources(theirs))
+
+
+def _percent(estimate: statistics.Estimate) -> Cell:
+    interval = "[{:.1f}, {:.1f}]".format(*estimate.interval) if estimate.interval else ""
+    return Cell(f"{estimate.value:.1f}%", interval)
