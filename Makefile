@@ -26,5 +26,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.installed-for-tests: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[deep,dev]"
+	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[cluster,deep,tensorboard,dev]"
 	touch $@ .venv/.installed

@@ -6,7 +6,7 @@ from gymnasium.utils.env_checker import check_env
 
 import spriterl
 from spriterl.reports import published
-from spriterl.reports.curve import trailing_mean
+from spriterl.reports.statistics import trailing_mean
 
 
 def play(agent, env):

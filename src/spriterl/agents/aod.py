@@ -29,7 +29,7 @@ class AodSettings(ReplaySettings):
 class AodAgent(ReplayAgent):
     """Learns Q on the encoder's grid, and between iterations updates the grid's classes."""
 
-    Settings = AodSettings
+    Settings: type[ReplaySettings] = AodSettings
     encoder: FoundGrid
     _settings: AodSettings
 

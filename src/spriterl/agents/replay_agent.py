@@ -37,7 +37,7 @@ class ReplaySettings(Settings):
 class ReplayAgent:
     """Stores every moment, and teaches the learner a batch of them every few decisions."""
 
-    Settings = ReplaySettings
+    Settings: type[ReplaySettings] = ReplaySettings
 
     def __init__(
         self,

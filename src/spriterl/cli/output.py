@@ -1,8 +1,9 @@
 """Each command's result, as a JSON document and in words."""
 
 import shlex
+from collections import Counter
 from dataclasses import asdict
-from statistics import stdev
+from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
 from spriterl.core.names import choose
@@ -92,13 +93,50 @@ def bench(result: dict[str, Any]) -> str:
     )
 
 
+def dry_run(result: dict[str, Any]) -> str:
+    lines = [run["name"] + "  (finished)" * run["finished"] for run in result["runs"]]
+    disk = result["disk_mb"]
+    return "\n".join(lines) + (
+        f"\n\n{result['total']:,} runs, of which {result['skipped']:,} are finished. "
+        f"The others need roughly:\n  {result['core_hours']:,.2f} core-hours\n"
+        f"  {result['memory_mb_per_worker']:,.0f} MB of memory for each worker\n"
+        f"  {f'{disk / 1000:,.1f} GB' if disk >= 1000 else f'{disk:,.0f} MB'} of disk"
+    )
+
+
+def suite(result: dict[str, Any]) -> str:
+    command = shlex.join(["spriterl", "report", result["out"], "--out", f"{result['out']}/report"])
+    lines = [f"{result['finished']:,} of {result['total']:,} runs are finished."]
+    lines += map(_failure, result["failed"])
+    return "\n".join([*lines, f"For tables and figures: {command}"])
+
+
+def status(runs: list[dict[str, Any]]) -> str:
+    counts = Counter(run["state"] for run in runs)
+    states = [s for s in ("finished", "running", "waiting", "failed") if counts[s]]
+    lines = [
+        f"{fmean(run['done'] for run in runs):.0%} of {len(runs):,} runs: "
+        + ", ".join(f"{counts[state]:,} {state}" for state in states)
+    ]
+    lines += [f"running: {r['name']}, {r['done']:.0%}" for r in runs if r["state"] == "running"]
+    return "\n".join(lines + [_failure(run) for run in runs if run["state"] == "failed"])
+
+
+def _failure(run: dict[str, Any]) -> str:
+    return f"failed: {run['name']}: {run['cause']}\n  its log: {run['log']}"
+
+
 def listing(what: str) -> tuple[list[dict[str, Any]], str]:
-    what = choose("list", what, ("games", "agents", "protocols"))
+    what = choose("list", what, ("games", "agents", "protocols", "suites"))
     if what == "games":
         names = catalogue.games()
         return [{"name": name} for name in names], "\n".join(names)
     if what == "agents":
         rows = [{"name": n, "summary": row["summary"]} for n, row in catalogue.agents().items()]
+    elif what == "suites":
+        from spriterl.experiments.suites.definition import built_in
+
+        rows = [{"name": name, "summary": summary} for name, summary in built_in().items()]
     else:
         rows = [{"name": name, **row} for name, row in catalogue.protocols().items()]
     return rows, table([[row["name"], row["summary"]] for row in rows], "<<")

@@ -10,7 +10,8 @@ from spriterl.core.names import fold
 
 MAX_COUNT = 10**15
 _COUNT = re.compile(
-    r"(?P<number>-?(?:\d{1,3}(?:,\d{3})+|\d[\d_]{0,30})(?:\.\d+)?(?:e\+?\d{1,2})?) ?(?P<unit>[kmb]?)"
+    r"(?P<number>-?(?:\d{1,3}(?:,\d{3})+|\d[\d_]{0,30})(?:\.\d+)?(?:e\+?\d{1,2})?)"
+    r" ?(?P<unit>[kmb]?)"
 )
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
 

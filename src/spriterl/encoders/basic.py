@@ -18,7 +18,7 @@ class BasicSettings(ScreenSettings):
 class Basic(ScreenEncoder):
     """A record is the screen's strips. Encoders that build on Basic put their ids after its."""
 
-    Settings = BasicSettings
+    Settings: type[BasicSettings] = BasicSettings
     colours = 128
 
     def __init__(

@@ -97,7 +97,7 @@ def _hashes(lines: np.ndarray, width: int, height: int, patch: int) -> np.ndarra
     for top in range(0, rows, height):
         for left in range(0, columns, width):
             block += 1
-            count, before = 0, 0
+            count, before = 0, np.int64(0)
             for y in range(np.uint64(top), np.uint64(min(top + height, rows))):
                 y1, y2, y3 = y + np.uint64(1), y + np.uint64(2), y + np.uint64(3)
                 for x in range(np.uint64(left), np.uint64(min(left + width, columns))):

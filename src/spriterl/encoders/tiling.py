@@ -71,7 +71,7 @@ def _strips(
     for row in range(masks.shape[1]):
         first = np.uint64(row * height * across)
         n = np.uint64(0)
-        for place in range(np.uint32(min(height * across, len(words) - first))):
+        for place in range(np.uint32(min(height * across, len(words) - int(first)))):
             places[n] = place
             n += np.uint64((words[first + place] ^ behind[first + place]) & _COLOUR_BITS != 0)
         for k in range(n):

@@ -15,6 +15,7 @@ from spriterl.experiments import catalogue
 from spriterl.experiments.config import Config, stored_config
 from spriterl.reports.progress import progress
 from spriterl.storage import checkpoint
+from spriterl.storage.checkpoint import CHECKPOINT
 from spriterl.storage.folder import CONFIG, RunFolder
 from spriterl.storage.log import EpisodeLog
 from spriterl.training.loop import episode
@@ -47,14 +48,20 @@ def _view(agent: str, game: Game) -> View:
     return encoder.view if encoder else next(iter(game.shapes))
 
 
+def build_encoder(config: Config, game: Game) -> Any:
+    """The agent's encoder, or None if it has none."""
+    shape = game.shapes[view_of(config, game)]
+    if cls := catalogue.parts(config.agent).get("encoder"):
+        return cls(config.sections["encoder"], shape, stream(config.run.seed, "encoder"))
+    return None
+
+
 def build_agent(config: Config, game: Game, wrap: Callable[[Any], Any] = lambda e: e) -> Agent:
     """An agent that has learned nothing yet. `wrap` may put something around its encoder."""
     classes, settings, seed = catalogue.parts(config.agent), config.sections, config.run.seed
-    view = view_of(config, game)
     exploration = stream(seed, "exploration")
-    if "encoder" not in classes:
-        return classes["agent"](game.actions, view, exploration)
-    encoder = classes["encoder"](settings["encoder"], game.shapes[view], stream(seed, "encoder"))
+    if (encoder := build_encoder(config, game)) is None:
+        return classes["agent"](game.actions, view_of(config, game), exploration)
     learner = classes["learner"](
         settings["learner"], encoder, game.actions, stream(seed, "learner")
     )
@@ -118,6 +125,7 @@ def restoring(folder: RunFolder) -> Iterator[None]:
 
 def trained_agent(folder: RunFolder, config: Config, game: Game) -> tuple[Agent, EpisodeLog]:
     """The agent at the run's last checkpoint, fit to play but not to train, and its log."""
+    folder.refuse_if_dropped(CHECKPOINT)
     if not folder.has_checkpoint:
         raise SpriterlError(f"{folder.path} has no checkpoint yet; run `{folder.resume_command}`")
     agent, log = build_agent(config, game), EpisodeLog()

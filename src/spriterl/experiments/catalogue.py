@@ -2,6 +2,8 @@
 
 import pkgutil
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -14,7 +16,7 @@ DEFAULT_AGENT = "bpro"
 DEFAULT_PROTOCOL = "ale2018"
 
 _OWN_GAMES = {"battle-city": "games.battle_city.game:BattleCity"}
-_EXTRAS = {"torch": "deep"}
+_EXTRAS = {"torch": "deep", "ray": "cluster", "tensorboard": "tensorboard"}
 
 
 @cache
@@ -63,13 +65,25 @@ def game_class(game: str) -> Any:
 
 def parts(agent: str) -> dict[str, Any]:
     """The agent's classes, by the config section that each reads."""
-    try:
+    with needing_extras(f"the agent {agent!r}"):
         return {section: resolve(path) for section, path in agents()[agent]["parts"].items()}
+
+
+def is_deep(agent: str) -> bool:
+    return agents()[agent]["parts"].get("learner") == "learners.deep_q:DeepQ"
+
+
+@contextmanager
+def needing_extras(what: str) -> Iterator[None]:
+    """Turn the failed import of an optional library into an error that says what to install."""
+    try:
+        yield
     except ModuleNotFoundError as error:
-        if (extra := _EXTRAS.get(error.name or "")) is None:
+        library = (error.name or "").partition(".")[0]
+        if (extra := _EXTRAS.get(library)) is None:
             raise
         raise SpriterlError(
-            f"the agent {agent!r} needs {error.name}; install spriterl's {extra!r} extra: "
+            f"{what} needs {library}; install spriterl's {extra!r} extra: "
             f'pip install ".[{extra}]" in its clone'
         ) from None
 

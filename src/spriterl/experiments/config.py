@@ -7,6 +7,7 @@ import platform
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, Self
 
@@ -19,7 +20,7 @@ from spriterl.core.validation import keys, validated
 from spriterl.experiments import catalogue
 from spriterl.experiments.overrides import dotted
 
-_BUDGET = ("frames", "episodes")
+BUDGET = ("frames", "episodes")
 _LIBRARIES = ("spriterl", "ale-py", "gymnasium", "numba", "numpy", "scikit-learn", "torch")
 
 
@@ -41,19 +42,33 @@ class CheckpointSettings(Settings):
     seconds: float = Field(60.0, ge=0)
 
 
+class LogSettings(Settings):
+    tensorboard: bool = False
+
+
 @dataclass(frozen=True)
 class Config:
     game: str
     agent: str
     run: RunSettings
     sections: dict[str, Any]
-    """The settings of game, agent, encoder, learner, test and checkpoint."""
+    """The settings of game, agent, encoder, learner, test, checkpoint and log."""
+
+    @property
+    def budget(self) -> tuple[str, int]:
+        """The unit and the count."""
+        run = self.run
+        return ("frames", run.frames) if run.frames else ("episodes", run.episodes or 0)
 
     def document(self) -> dict[str, Any]:
         """What `config.json` holds."""
         sections = {name: part.model_dump(mode="json") for name, part in self.sections.items()}
         sections["agent"] = {"name": self.agent, **sections["agent"]}
         return {**self.run.model_dump(), **sections, "versions": _versions()}
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting, by dotted key."""
+        return dotted({key: value for key, value in self.document().items() if key != "versions"})
 
     def with_budget(self, frames: object, episodes: object) -> Self:
         budget = _layer({"frames": frames, "episodes": episodes})
@@ -63,7 +78,7 @@ class Config:
         """The keys whose values are not the protocol's. The budget is not counted."""
         if self.run.protocol is None:
             return []
-        own = dotted(self.document())
+        own = self.settings()
         fixed = {"test.episodes": 0} | dotted(catalogue.protocols()[self.run.protocol])
         return [key for key, value in fixed.items() if "." in key and own[key] != value]
 
@@ -108,9 +123,9 @@ def _layer(values: Mapping[str, Any]) -> dict[str, Any]:
     for name in ("game", "agent"):
         if name in layer:
             layer[f"{name}.name"] = layer.pop(name)
-    if all(key in layer for key in _BUDGET):
+    if all(key in layer for key in BUDGET):
         raise SpriterlError("give the budget as frames or as episodes, not both")
-    return dict.fromkeys(_BUDGET) | layer if any(key in layer for key in _BUDGET) else layer
+    return dict.fromkeys(BUDGET) | layer if any(key in layer for key in BUDGET) else layer
 
 
 def _protocol(typed: object, game: str) -> dict[str, Any]:
@@ -124,15 +139,31 @@ def _protocol(typed: object, game: str) -> dict[str, Any]:
     return {}
 
 
-def _checked(game: str, agent: str, values: Mapping[str, Any]) -> Config:
+def setting_keys(game: str, agent: str) -> set[str]:
+    """The dotted keys that mean something to this pair."""
+    used = {"protocol": catalogue.is_atari(game), "preset": "presets" in catalogue.agents()[agent]}
+    return {key for key in _places(_models(game, agent)) if used.get(key, True)}
+
+
+def _models(game: str, agent: str) -> dict[str, type[Settings]]:
     classes = {"game": catalogue.game_class(game), **catalogue.parts(agent)}
-    models: dict[str, type[Settings]] = {
+    return {
         "": RunSettings,
         **{section: cls.Settings for section, cls in classes.items()},
         "test": TestSettings,
         "checkpoint": CheckpointSettings,
+        "log": LogSettings,
     }
-    known = {f"{s}.{key}".lstrip("."): (s, key) for s in models for key in keys(models[s])}
+
+
+def _places(models: Mapping[str, type[Settings]]) -> dict[str, tuple[str, str]]:
+    """Each dotted key's section and name."""
+    return {f"{s}.{key}".lstrip("."): (s, key) for s in models for key in keys(models[s])}
+
+
+def _checked(game: str, agent: str, values: Mapping[str, Any]) -> Config:
+    models = _models(game, agent)
+    known = _places(models)
     split: dict[str, dict[str, Any]] = {section: {} for section in models}
     for key, value in {**values, "game.name": game}.items():
         if key not in known:
@@ -146,6 +177,7 @@ def _checked(game: str, agent: str, values: Mapping[str, Any]) -> Config:
     return Config(game, agent, run, {s: validated(models[s], split[s], s) for s in split})
 
 
+@cache
 def _versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for library in _LIBRARIES:

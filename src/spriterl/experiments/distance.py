@@ -59,8 +59,7 @@ def _check(config: Config, opt: Config, opt_folder: RunFolder) -> None:
         raise SpriterlError(
             f"{opt_folder.path} is a run of {opt.agent}; OPT_DIR must be one of opt"
         )
-    rows = catalogue.agents()
-    deep = [n for n in rows if rows[n]["parts"].get("learner") == rows["opt"]["parts"]["learner"]]
+    deep = list(filter(catalogue.is_deep, catalogue.agents()))
     if config.agent not in deep:
         raise SpriterlError(f"{config.agent} has no Q-network; these have: {', '.join(deep)}")
     ours, theirs = (

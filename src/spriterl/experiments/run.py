@@ -3,10 +3,12 @@
 import math
 import os
 import signal
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from time import perf_counter
+from typing import Any
 
 from spriterl.core.protocols import Agent, Game
 from spriterl.core.state import State, nest, part
@@ -17,7 +19,7 @@ from spriterl.reports.progress import progress, say
 from spriterl.reports.summary import heading
 from spriterl.storage import checkpoint
 from spriterl.storage.files import replacing
-from spriterl.storage.folder import CURVE, RunFolder
+from spriterl.storage.folder import CURVE, TENSORBOARD, RunFolder
 from spriterl.storage.log import RECENT, EpisodeLog
 from spriterl.training.loop import episode
 from spriterl.training.stopping import Stopped, StopRequest, stop_requests
@@ -57,14 +59,16 @@ def start(config: Config, out: str | os.PathLike[str] | None, show: bool) -> Run
     game = assembly.build_game(config, "train")
     agent = assembly.build_agent(config, game)
     folder = RunFolder(out or Path("runs", f"{config.game}-{config.agent}-{config.run.seed}"))
+    training = _Training(config, folder, game, agent, show)
     with folder.created(config.document()):
-        return _Training(config, folder, game, agent, show).complete()
+        return training.complete()
 
 
 def resume(folder: RunFolder, frames: object, episodes: object, show: bool) -> Run:
     """Go on from the last checkpoint, to a new total if one is given."""
     folder.read_config()  # so that no lock file is left in what is not a run
     with folder.locked():
+        folder.refuse_if_dropped(checkpoint.CHECKPOINT, checkpoint.REPLAY)
         stored = assembly.read_config(folder)
         config = stored.with_budget(frames, episodes)
         game = assembly.build_game(config, "train")
@@ -73,7 +77,8 @@ def resume(folder: RunFolder, frames: object, episodes: object, show: bool) -> R
             training.restore()
         if training.done():
             say("The run has already reached that total, so there is nothing to train.", show)
-        elif config != stored:
+        else:
+            folder.mark_unfinished()
             folder.write_config(folder.read_config() | config.run.model_dump())
         folder.clear_partial_files()
         return training.complete()
@@ -85,9 +90,12 @@ class _Training:
     ) -> None:
         self._config, self._folder, self._show = config, folder, show
         self._game, self._agent, self._log = game, agent, EpisodeLog()
-        self._budget = config.run.frames or config.run.episodes or 0
-        self._unit = "frames" if config.run.frames else "episodes"
+        self._unit, self._budget = config.budget
         self._saved_episodes = 0
+        self._events: Any = lambda *_: nullcontext(lambda *_: None)
+        if config.sections["log"].tensorboard:
+            with catalogue.needing_extras("--tensorboard"):
+                self._events = catalogue.resolve("reports.tensorboard_log:events")
         self._next_save = perf_counter() + config.sections["checkpoint"].seconds
 
     def _spent(self, frames: int = 0) -> int:
@@ -136,6 +144,8 @@ class _Training:
                     f"To go on: {folder.resume_command}",
                     stop.signal_number or signal.SIGINT,
                 ) from None
+        score = fmean(test_scores or log.scores[-RECENT:])
+        folder.mark_finished({"frames": log.total_frames, "episodes": len(log), "score": score})
         return Run(
             game=config.game,
             agent=config.agent,
@@ -145,7 +155,7 @@ class _Training:
             fit_frames=log.fit_frames,
             episodes=len(log),
             seconds=round(log.total_seconds, 3),
-            score=fmean(test_scores or log.scores[-RECENT:]),
+            score=score,
             scores=log.scores,
             test_scores=test_scores,
             out=folder.path,
@@ -154,7 +164,10 @@ class _Training:
     def _train(self, stop: StopRequest) -> None:
         log = self._log
         stop.patient = True
-        with progress("training", self._budget, self._unit, self._show, self._spent()) as bar:
+        with (
+            progress("training", self._budget, self._unit, self._show, self._spent()) as bar,
+            self._events(self._folder.path / TENSORBOARD, log.total_frames) as add_event,
+        ):
             began, first_frame = perf_counter(), log.total_frames
             bar.score = fmean(log.scores[-RECENT:]) if log else math.nan
             while not self.done() and not stop.signal_number:
@@ -163,9 +176,11 @@ class _Training:
                     bar.update(self._spent(moment.frames), played + moment.frames)
                 ended = perf_counter()
                 log.add(moment.frames, moment.score, ended - began)
-                began = ended
+                speed, began = moment.frames / (ended - began), ended
                 self._folder.append_episode(log)
                 bar.score = fmean(log.scores[-RECENT:])
+                scalars = {"score": moment.score, "recent_score": bar.score, "speed": speed}
+                add_event(log.total_frames, scalars)
                 bar.update(self._spent(), played + moment.frames)
                 if ended >= self._next_save:
                     self._save()
@@ -191,9 +206,8 @@ class _Training:
         config, log = self._config, self._log
         if not (episodes := config.sections["test"].episodes):
             return []
-        for evaluation in self._folder.evaluations(log.total_frames):
-            if evaluation.get("kind") == "test" and evaluation.get("episodes") == episodes:
-                return evaluation["scores"]
+        if scores := self._folder.test_scores(log.total_frames, episodes):
+            return scores
         seed = config.run.seed
         game = assembly.build_game(config, "test")
         evaluation = play_episodes(game, self._agent, log, "test", episodes, seed, self._show)

@@ -20,13 +20,6 @@ class Boxes(NamedTuple):
     codes: np.ndarray
 
 
-class Verdict(NamedTuple):
-    """What lines 5–9 found: for each class, its score and whether it stays."""
-
-    scores: np.ndarray
-    kept: np.ndarray
-
-
 @numba.njit(cache=True, fastmath=True)
 def distances(codes: np.ndarray, centroids: np.ndarray) -> np.ndarray:
     """(n, K) squared distances from (n, p) uint8 codes to (K, p) float32 centroids."""

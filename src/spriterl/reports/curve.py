@@ -7,12 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-
-def trailing_mean(scores: Sequence[float], window: int) -> np.ndarray:
-    """At each episode, the mean of the last `window` scores, or of all until there are as many."""
-    sums = np.cumsum(scores)
-    sums[window:] -= sums[:-window].copy()
-    return sums / np.minimum(np.arange(1, len(sums) + 1), window)
+from spriterl.reports.statistics import trailing_mean
 
 
 def save_curve(

@@ -47,7 +47,9 @@ def distribution(grouping: Grouping, name: str) -> Iterator[Picture]:
         return
     with rc_context(_STYLE):
         figure, (axes,) = _grid(grouping, grouping.methods, 1, size=(7, 4))
-        for method, scores in zip(grouping.methods, statistics.inter_algorithm(table).T, strict=True):
+        for method, scores in zip(
+            grouping.methods, statistics.inter_algorithm(table).T, strict=True
+        ):
             levels = np.unique([0, *scores, 1])
             shares = (scores >= levels[:, None]).mean(axis=1)
             axes.step(levels, shares, where="pre", **_line(grouping, method))
@@ -97,11 +99,15 @@ def _curves(grouping: Grouping, panels: Panels, axis: int, unit: str) -> bytes:
         figure, all_axes = _grid(grouping, methods, len(panels), size)
         for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
             for method, seeds in lines.items():
-                x, mean, spread = statistics.band([r.curve for r in seeds if r.curve is not None], axis)
+                x, mean, spread = statistics.band(
+                    [r.curve for r in seeds if r.curve is not None], axis
+                )
                 line = _line(grouping, method)
                 axes.plot(x, mean, marker="." if x[0] == x[-1] else "", **line)
                 if spread.any():
-                    axes.fill_between(x, mean - spread, mean + spread, color=line["color"], alpha=0.15, lw=0)
+                    axes.fill_between(
+                        x, mean - spread, mean + spread, color=line["color"], alpha=0.15, lw=0
+                    )
             axes.set_title(textwrap.fill(title, 42), fontsize=9, y=1)
             axes.set(xlabel=unit, ylabel="score", xlim=(0, None))
             for ticks in (axes.xaxis, axes.yaxis):
@@ -123,7 +129,8 @@ def _grid(
     """Panels of `size` inches under a legend. Laid out by hand: a solver takes long over many."""
     repeated = Counter(method.label for method in grouping.methods)
     labels = [
-        f"{heading(grouping, m).text}{f' ({m.terms})' * (repeated[m.label] > 1)}"[:110] for m in methods
+        f"{heading(grouping, m).text}{f' ({m.terms})' * (repeated[m.label] > 1)}"[:110]
+        for m in methods
     ]
     columns = min(panels, 4)
     rows, width = -(-panels // columns), max(columns * size[0], 7)

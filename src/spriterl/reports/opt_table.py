@@ -25,7 +25,9 @@ def world(result: Result) -> tuple[Any, ...]:
     return tuple((k, v) for k, v in items if k.startswith("game.") and k not in _DISTURBANCES)
 
 
-def yardstick(grouping: Grouping, agent: str, like: Result, terms: str) -> tuple[Method, list[Result]] | None:
+def yardstick(
+    grouping: Grouping, agent: str, like: Result, terms: str
+) -> tuple[Method, list[Result]] | None:
     """The seeds of `opt` or `random` in the same world. Disturbances do not reach either."""
     found = [
         (method, seeds)
@@ -50,7 +52,9 @@ def opt_table(grouping: Grouping) -> Table | None:
         random = yardstick(grouping, "random", first, method.terms)
         score, top = _mean(seeds), _mean(opt[1])
         floor = _mean(random[1]) if random else top
-        mark = " ‡" * (opt[0].terms != method.terms) + " †" * (not first.finished or not opt[1][0].finished)
+        mark = " ‡" * (opt[0].terms != method.terms) + " †" * (
+            not first.finished or not opt[1][0].finished
+        )
         above = f"({(score - floor) / (top - floor):.2f})" if top > floor else ""
         cells[task][method] = Cell((f"{score / top:.2f}" if top > 0 else "–") + mark, above)
         ratios[method] += [score / top] * (top > 0)
@@ -79,7 +83,7 @@ def opt_table(grouping: Grouping) -> Table | None:
         "Score / OPT, where OPT's score is above zero. In brackets, where there is a random run: "
         "(score − random) / (OPT − random), which stays meaningful near zero.",
         *notes_for(grouping, [*header, *(cell for row in rows for cell in row)]),
-        "Published ratios: Chen, Yuan and Li 2019. Their game and maps are not public, and not ours.",
+        "Published ratios: Chen, Yuan and Li 2019. Their game and maps are not ours.",
     ]
     return Table("opt-ratios", "Share of OPT's score (AOD-RL's Table I)", header, rows, notes)
 

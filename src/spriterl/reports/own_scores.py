@@ -33,7 +33,9 @@ def read_own_scores(
     """The two functions turn a name as it is typed into ours, or raise."""
     delimiter, (header_line, header), *rows = _table(path)
     keys = [_SYNONYMS.get(fold(name), fold(name)) for name in header]
-    if twice := [name for name, key in zip(header, keys, strict=True) if key and keys.count(key) > 1]:
+    if twice := [
+        name for name, key in zip(header, keys, strict=True) if key and keys.count(key) > 1
+    ]:
         raise SpriterlError(f"{path}, line {header_line}: the column {twice[0]!r} is there twice")
     if "agent" in keys and "score" not in keys:
         raise SpriterlError(f"{path}, line {header_line}: there is no column 'score'")
@@ -61,7 +63,9 @@ def read_own_scores(
                     result = Result(
                         game=game_name(cells["game"]),
                         agent=spellings.setdefault(agent.casefold(), agent),
-                        protocol=protocol_name(cells["protocol"]) if cells.get("protocol") else None,
+                        protocol=protocol_name(cells["protocol"])
+                        if cells.get("protocol")
+                        else None,
                         seed=counts.seed,
                         frames=counts.frames,
                         score=_number(score, delimiter, decimal_comma),
@@ -100,7 +104,11 @@ def _number(cell: str, delimiter: str, decimal_comma: bool) -> float:
     """1234.5, 1,234.5, 1 234,5 or 1.234,5. The file as a whole says what a lone mark is."""
     text = re.sub("[ '’]", "", cell).replace("−", "-")
     grouped = re.fullmatch(r"-?[1-9]\d{0,2}([.,])\d{3}", text)
-    if grouped and not decimal_comma and (grouped[1], delimiter) in ((",", ";"), (",", "\t"), (".", ";")):
+    if (
+        grouped
+        and not decimal_comma
+        and (grouped[1], delimiter) in ((",", ";"), (",", "\t"), (".", ";"))
+    ):
         raise SpriterlError(
             f"the score {cell!r} could have a decimal mark or a thousands mark; "
             "write it without a thousands mark, or with another number of decimals"

@@ -22,11 +22,27 @@ from spriterl.storage.files import replacing, write_text
 
 PAGE, SCORES = "index.html", "scores.csv"
 _OURS = b'<meta name="generator" content="spriterl">'
-_COLUMNS = ("game", "agent", "protocol", "seed", "frames", "score", "episodes", "seconds", "finished")
+_COLUMNS = (
+    "game",
+    "agent",
+    "protocol",
+    "seed",
+    "frames",
+    "score",
+    "episodes",
+    "seconds",
+    "finished",
+)
 _FOLDERS = {"tables": (".md", ".tex"), "figures": (".png",)}
 _NAMES = (  # of every table and figure that a report can have
     *("atari-scores", "atari-distribution", "atari-frames", "atari-minutes", "aggregates"),
-    *("battle-city-scores", "battle-city-frames", "battle-city-minutes", "opt-ratios", "conditions"),
+    *(
+        "battle-city-scores",
+        "battle-city-frames",
+        "battle-city-minutes",
+        "opt-ratios",
+        "conditions",
+    ),
 )
 
 
@@ -56,7 +72,8 @@ def write_report(
     left_out: Sequence[str],
     protocols: Mapping[str, Mapping[str, Any]],
 ) -> None:
-    sections, shown = [], {}
+    sections = []
+    shown: dict[int, dict[str, Any]] = {}
     if atari := [result for result in results if result.game != "battle-city"]:
         grouping = group(atari, protocols)
         tables = [scores_table(grouping, "atari-scores", "Scores"), aggregates_table(grouping)]
@@ -67,14 +84,19 @@ def write_report(
     if tanks := [result for result in results if result.game == "battle-city"]:
         grouping = group(tanks, protocols)
         tables = [opt_table(grouping), scores_table(grouping, "battle-city-scores", "Scores")]
-        pictures = [*figures.conditions(grouping), *figures.learning_curves(grouping, "battle-city")]
+        pictures = [
+            *figures.conditions(grouping),
+            *figures.learning_curves(grouping, "battle-city"),
+        ]
         sections.append(_Section("Battle City", [table for table in tables if table], pictures))
         shown |= grouping.shown
 
     environment = Environment(autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
-    write_text(out / PAGE, template.render(summary=summary(results), left_out=left_out, sections=sections))
+    write_text(
+        out / PAGE, template.render(summary=summary(results), left_out=left_out, sections=sections)
+    )
     write_text(out / SCORES, _scores_csv(results, shown))
     for path in _extra_files(out):
         path.unlink(missing_ok=True)
@@ -92,7 +114,11 @@ def summary(results: Sequence[Result]) -> str:
     unfinished = sum(not run.finished for run in runs)
     text = f"{len(runs):,} run{'s' * (len(runs) != 1)}"
     text += f" ({unfinished:,} unfinished)" * bool(unfinished)
-    return text + f" and {len(results) - len(runs):,} of your own scores" * (len(runs) < len(results)) + "."
+    return (
+        text
+        + f" and {len(results) - len(runs):,} of your own scores" * (len(runs) < len(results))
+        + "."
+    )
 
 
 def _scores_csv(results: Sequence[Result], shown: Mapping[int, Mapping[str, Any]]) -> str:

@@ -29,19 +29,19 @@ def short_score(score: float) -> str:
 
 
 class Bar:
-    """One stretch of work. Set `score` to the recent score."""
+    """One stretch of work. Set `score` to the recent score, and `label` to replace the count."""
 
     def __init__(
-        self, total: int, unit: str, start: int, draw: Callable[[int, str], None], period: float
+        self, total: int, unit: str, start: float, draw: Callable[[float, str], None], period: float
     ) -> None:
-        self.score = math.nan
+        self.score, self.label = math.nan, ""
         self._total, self._unit, self._start = total, unit, start
         self._draw, self._period = draw, period
         self._done, self._frames = start, 0
         self._began = perf_counter()
         self._due = self._began + period
 
-    def update(self, done: int, frames: int) -> None:
+    def update(self, done: float, frames: int) -> None:
         """`done` is in the bar's unit; `frames` counts from when the bar appeared. Cheap."""
         self._done, self._frames = done, frames
         if perf_counter() >= self._due:
@@ -51,7 +51,7 @@ class Bar:
         now = perf_counter()
         self._due = now + self._period
         elapsed, gained = now - self._began, self._done - self._start
-        words = [f"{short_count(self._done)}/{short_count(self._total)} {self._unit}"]
+        words = [self.label or f"{short_count(self._done)}/{short_count(self._total)} {self._unit}"]
         if not math.isnan(self.score):
             words.append(f"score {short_score(self.score)}")
         words.append(f"{self._frames / elapsed:,.0f} frames/s")
@@ -68,7 +68,7 @@ def _clock(seconds: float) -> str:
 
 
 @contextmanager
-def progress(title: str, total: int, unit: str, show: bool, start: int = 0) -> Iterator[Bar]:
+def progress(title: str, total: int, unit: str, show: bool, start: float = 0) -> Iterator[Bar]:
     """Show work that goes from `start` to `total`."""
     if not (show and sys.stderr.isatty()):
         bar = Bar(total, unit, start, lambda _, text: say(f"{title}  {text}", show), _LINE_SECONDS)
@@ -84,9 +84,9 @@ def progress(title: str, total: int, unit: str, show: bool, start: int = 0) -> I
     console = Console(stderr=True)
     console.width -= 3  # room for the terminal's "^C", which would wrap the line
     with Progress(*columns, console=console, auto_refresh=False, redirect_stdout=False) as display:
-        task = display.add_task("", total=total, completed=start)
+        task = display.add_task("", total=total, completed=int(start))
 
-        def draw(done: int, text: str) -> None:
+        def draw(done: float, text: str) -> None:
             display.update(task, completed=done, description=text, refresh=True)
 
         bar = Bar(total, unit, start, draw, _BAR_SECONDS)

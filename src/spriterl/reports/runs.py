@@ -66,7 +66,7 @@ def read_run(path: Path) -> Result:
     episodes = _episodes(path / EPISODES)
     count, frames, _, seconds = episodes[-1].tolist()
     try:
-        settings = {}
+        settings: dict[str, Any] = {}
         for section, value in config.items():
             if section not in _BOOKKEEPING:
                 inner = value if isinstance(value, dict) else {"": value}

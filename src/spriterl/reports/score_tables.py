@@ -89,7 +89,9 @@ def scores_table(grouping: Grouping, name: str, title: str) -> Table:
     header += [heading(grouping, method, is_published=True) for method in theirs]
     notes += notes_for(grouping, [*header, *(cell for row in rows for cell in row)])
     if "pong" in theirs.get(Method("bpro (published)", "ale2013, 5,000 episodes"), {}):
-        notes.append("The paper's −23.0 on pong is below the game's floor of −21; it is as printed.")
+        notes.append(
+            "The paper's −23.0 on pong is below the game's floor of −21; it is as printed."
+        )
     return Table(name, title, header, rows, notes + _sources(theirs))
 
 

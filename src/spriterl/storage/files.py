@@ -1,10 +1,12 @@
 """Writing a file so that it is either whole or not there."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from spriterl.core.errors import SpriterlError
 
@@ -45,3 +47,17 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, document: dict[str, Any]) -> None:
+    write_text(path, json.dumps(document, indent=2) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise SpriterlError(f"{path} is damaged: {error}") from None
+    if not isinstance(document, dict):
+        raise SpriterlError(f"{path} is damaged: it is not a JSON object")
+    return document

@@ -14,7 +14,15 @@ from filelock import FileLock, Timeout
 
 from spriterl.core.errors import SpriterlError
 from spriterl.storage.checkpoint import CHECKPOINT, REPLAY
-from spriterl.storage.files import PARTIAL, replacing, staging, write_text, writing
+from spriterl.storage.files import (
+    PARTIAL,
+    read_json,
+    replacing,
+    staging,
+    write_json,
+    write_text,
+    writing,
+)
 from spriterl.storage.log import HEADER, EpisodeLog
 
 FORMAT = 1
@@ -22,6 +30,8 @@ CONFIG = "config.json"
 EPISODES = "episodes.csv"
 EVALUATIONS = "evaluations"
 CURVE = "curve.png"
+RESULT = "result.json"
+TENSORBOARD = "tensorboard"
 _LOCK = ".lock"
 
 
@@ -36,6 +46,11 @@ class RunFolder:
     @property
     def has_checkpoint(self) -> bool:
         return (self.path / CHECKPOINT).exists()
+
+    @property
+    def finished(self) -> bool:
+        """Whether the run has reached its budget, and played its test episodes."""
+        return (self.path / RESULT).exists()
 
     @contextmanager
     def created(self, config: dict[str, Any]) -> Iterator[Self]:
@@ -59,7 +74,7 @@ class RunFolder:
                 f"{self.path} already holds a run; go on with `{self.resume_command}`, "
                 "or choose another output folder"
             )
-        for name in (CHECKPOINT, EPISODES, EVALUATIONS, REPLAY, CURVE):
+        for name in (CHECKPOINT, EPISODES, EVALUATIONS, REPLAY, CURVE, RESULT):
             if (self.path / name).exists():
                 raise SpriterlError(
                     f"{self.path} already holds {name}, which a run would replace; "
@@ -67,9 +82,9 @@ class RunFolder:
                 )
 
     @contextmanager
-    def locked(self) -> Iterator[Self]:
+    def locked(self, wait_seconds: float = 0) -> Iterator[Self]:
         """Keep other writers out. The system frees the lock when its process dies."""
-        lock = FileLock(self.path / _LOCK, timeout=0)
+        lock = FileLock(self.path / _LOCK, timeout=wait_seconds)
         with writing(self.path):
             try:
                 lock.acquire()
@@ -89,14 +104,14 @@ class RunFolder:
                 shutil.rmtree(path, ignore_errors=True)
 
     def write_config(self, config: dict[str, Any]) -> None:
-        write_text(self.path / CONFIG, json.dumps({"format": FORMAT, **config}, indent=2) + "\n")
+        write_json(self.path / CONFIG, {"format": FORMAT, **config})
 
     def read_config(self) -> dict[str, Any]:
         """The stored config, without its `format`."""
         path = self.path / CONFIG
         if not path.is_file():
             raise SpriterlError(f"{self.path} is not a run folder: it has no {CONFIG}")
-        config = _read_json(path)
+        config = read_json(path)
         found = config.pop("format", None)
         if not isinstance(found, int) or found < 1:
             raise SpriterlError(f"{path} is damaged, or not a run's: it has no format number")
@@ -117,6 +132,43 @@ class RunFolder:
         with writing(path), path.open("a", newline="\n") as file:
             file.write(log.row(len(log) - 1))
 
+    def reached(self) -> dict[str, int]:
+        """The episodes and frames in the last whole row of `episodes.csv`. It needs no lock."""
+        try:
+            with (self.path / EPISODES).open("rb") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - 256, 0))
+                episodes, frames, _, _ = file.read().split(b"\n")[-2].split(b",")
+            return {"episodes": int(episodes), "frames": int(frames)}
+        except (OSError, ValueError, IndexError):
+            return {"episodes": 0, "frames": 0}
+
+    def mark_finished(self, result: dict[str, Any]) -> None:
+        write_json(self.path / RESULT, result)
+
+    def mark_unfinished(self) -> None:
+        with writing(self.path / RESULT):
+            (self.path / RESULT).unlink(missing_ok=True)
+
+    def drop(self, what: str) -> None:
+        """Free the disk of a finished run's "replay", or of its whole "checkpoint"."""
+        if not self.finished:
+            return
+        names = [REPLAY, CHECKPOINT] if what == "checkpoint" else [REPLAY]
+        with self.locked(), writing(self.path):
+            if not (present := [name for name in names if (self.path / name).exists()]):
+                return
+            result = read_json(self.path / RESULT)
+            self.mark_finished(result | {"dropped": sorted({*result.get("dropped", []), *present})})
+            for name in present:
+                shutil.rmtree(self.path / name) if name == REPLAY else (self.path / name).unlink()
+
+    def refuse_if_dropped(self, *needed: str) -> None:
+        dropped = read_json(self.path / RESULT).get("dropped", []) if self.finished else []
+        if missing := [name for name in needed if name in dropped]:
+            raise SpriterlError(
+                f"{self.path} has no {missing[0]}, which this needs: its suite was run with --drop"
+            )
+
     def add_evaluation(self, evaluation: dict[str, Any]) -> Path:
         """Keep an evaluation in a file of its own. It needs no lock, so training can go on."""
         name = f"{evaluation['frames']:012d}-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.json"
@@ -127,14 +179,11 @@ class RunFolder:
     def evaluations(self, frames: int) -> list[dict[str, Any]]:
         """Those made after exactly `frames` of training, oldest first."""
         paths = (self.path / EVALUATIONS).glob(f"{frames:012d}-*.json")
-        return [_read_json(path) for path in sorted(paths)]
+        return [read_json(path) for path in sorted(paths)]
 
-
-def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        document = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise SpriterlError(f"{path} is damaged: {error}") from None
-    if not isinstance(document, dict):
-        raise SpriterlError(f"{path} is damaged: it is not a JSON object")
-    return document
+    def test_scores(self, frames: int, episodes: int) -> list[float]:
+        """The protocol's test episodes after `frames` of training; none if not yet played."""
+        for evaluation in self.evaluations(frames):
+            if evaluation.get("kind") == "test" and evaluation.get("episodes") == episodes:
+                return evaluation["scores"]
+        return []

@@ -51,7 +51,8 @@ def ray_cluster(address: str, gpus: float, permit: Path) -> Iterator[Executor]:
     ):
         if not local and address != "auto":
             _knock(address)
-        ray = catalogue.optional("ray", "--ray")
+        with catalogue.needing_extras("--ray"):
+            import ray  # it reads the environment as it loads
         try:
             if local:
                 real_home = {"HOME": str(Path.home())}

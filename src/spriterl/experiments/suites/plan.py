@@ -11,7 +11,6 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.names import nearest
 from spriterl.experiments import assembly, catalogue
 from spriterl.experiments.config import Config, new_config, setting_keys
-from spriterl.experiments.overrides import dotted
 from spriterl.experiments.suites.definition import Suite
 
 _ATARI_EPISODE, _OTHER_EPISODE = 1000, 500  # decisions; a guess, where a budget is in episodes
@@ -57,7 +56,7 @@ def plan(suite: Suite) -> list[Planned]:
 
 def _suffix(swept: Mapping[str, Any], config: Config) -> str:
     """The swept settings, as part of a folder's name. Anything unsafe gives way to a checksum."""
-    values = dotted(config.document())
+    values = config.settings()
     suffix = "".join(f"+{key}={values[key]}" for key in sorted(swept))
     safe = re.sub(r"[^\w.+=-]", "_", suffix, flags=re.ASCII)[:180]
     return suffix if safe == suffix else f"{safe}-{zlib.crc32(suffix.encode()):08x}"

@@ -10,8 +10,9 @@ from spriterl.experiments.suites.launch import Job, launch
 
 
 class Executor(Protocol):
-    slots: int
-    """How many jobs to have submitted at a time."""
+    @property
+    def slots(self) -> int:
+        """How many jobs to have submitted at a time."""
 
     def submit(self, job: Job, deep: bool) -> Future[str | None]:
         """Have `launch` called on the job. `deep` says that it could use a GPU."""

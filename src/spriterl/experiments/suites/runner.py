@@ -14,7 +14,6 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.settings import Settings
 from spriterl.core.validation import validated
 from spriterl.experiments import assembly, catalogue
-from spriterl.experiments.overrides import dotted
 from spriterl.experiments.suites.definition import Suite, read_suite
 from spriterl.experiments.suites.folder import SuiteFolder
 from spriterl.experiments.suites.launch import Job
@@ -41,7 +40,9 @@ def run_suite(
     """Check the whole suite, then train what is not finished. `given` holds the other flags."""
     options = validated(_Options, given)
     if options.ray and options.workers:
-        raise SpriterlError("give --workers or --ray, not both: Ray uses all of its cluster's cores")
+        raise SpriterlError(
+            "give --workers or --ray, not both: Ray uses all of its cluster's cores"
+        )
     if options.gpus and not options.ray:
         raise SpriterlError("--gpus is for --ray; on one machine, set learner.device instead")
     suite, folder = read_suite(source, changes), SuiteFolder(out)
@@ -73,7 +74,7 @@ def _fixed(suite: Suite, runs: list[Planned]) -> dict[str, Any]:
     """What may not change under one folder, in the values that the configs ended up with."""
     fixed: dict[str, Any] = {}
     for run in runs[: len(runs) // len(suite.seeds)]:
-        values = dotted(run.config.settings())
+        values = run.config.settings()
         fixed |= {key: values[key] for key in suite.fixed if values.get(key) is not None}
     if fixed.get("protocol") == catalogue.DEFAULT_PROTOCOL:
         del fixed["protocol"]
@@ -126,8 +127,7 @@ class _Dispatcher:
         return self._failed
 
     def _dispatch(self, executor: Executor, stop: StopRequest) -> None:
-        unit = "runs"
-        with progress("suite", self._total, unit, self._show, self._done()) as bar:
+        with progress("suite", self._total, "runs", self._show, self._done()) as bar:
             while self._going or self._waiting:
                 if stop.signal_number or not self._permit.exists():
                     self._permit.unlink(missing_ok=True)
@@ -162,13 +162,17 @@ class _Dispatcher:
     def _settle(self, future: Future[str | None]) -> None:
         run, first = self._going.pop(future)
         self._frames += self._reached(run) - first
-        error = future.exception()
-        cause = f"{error!s}".strip().rpartition("\n")[2] or repr(error) if error else future.result()
+        try:
+            cause = future.result()
+        except Exception as error:  # Ray has given up on the task
+            cause = str(error).strip().rpartition("\n")[2] or repr(error)
         if (stored := self._folder.run(run.name)).finished:
             self._finished += 1
             if self._options.drop:
                 stored.drop(self._options.drop)
         elif cause or self._permit.exists():
             cause = cause or "its process was stopped from outside"
-            self._failed.append({"name": run.name, "cause": cause, "log": str(self._folder.log(run.name))})
+            self._failed.append(
+                {"name": run.name, "cause": cause, "log": str(self._folder.log(run.name))}
+            )
             write_text(self._folder.failure(run.name), cause)

@@ -23,7 +23,7 @@ def _stop_when_input_closes() -> None:
 def main() -> int:
     document, path = json.loads(sys.stdin.readline())
     folder = RunFolder(path)
-    print(f"process {os.getpid()}", flush=True)
+    print(f"process {os.getpid()}, from {os.getppid()}", flush=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         threading.Thread(target=_stop_when_input_closes, daemon=True).start()

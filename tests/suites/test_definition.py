@@ -1,0 +1,104 @@
+"""Suites as they are written, planned and refused. Nothing here trains."""
+
+import pytest
+from commands import command, document, refusal
+
+
+@pytest.fixture
+def planned(tmp_path):
+    def plan(text, *flags, check=document):
+        (tmp_path / "mine.toml").write_text(text)
+        return check(
+            "suite", tmp_path / "mine.toml", "--out", tmp_path / "out", "--dry-run", *flags
+        )
+
+    return plan
+
+
+def names(plan):
+    return [run["name"] for run in plan["runs"]]
+
+
+def test_a_suite_is_the_product_of_its_lists(planned, tmp_path):
+    plan = planned(
+        'games = ["pong", "Ms. Pac-Man"]\nagents = ["bpro"]\nseeds = [0, 2]\nframes = "1M"'
+    )
+    assert names(plan) == [f"{g}/bpro/seed-{s}" for s in (0, 2) for g in ("pong", "ms_pacman")]
+    assert {run["frames"] for run in plan["runs"]} == {10**6}
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_swept_setting_reaches_only_the_agents_that_have_it(planned):
+    plan = planned(
+        'games = "pong"\nagents = ["random", "basic"]\n[sweep]\nlearner.alpha = [0.1, 0.5]'
+    )
+    assert names(plan) == [
+        "pong/random/seed-0",
+        "pong/basic+learner.alpha=0.1/seed-0",
+        "pong/basic+learner.alpha=0.5/seed-0",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "runs"),
+    [
+        ("bpro-table1", 54 * 5 * 30),
+        ("bpro-sweep", 5 * 16 * 5),
+        ("bpro-extensions", 5 * 10 * 30),
+        ("aod-table1", 8 * 5 * 5),
+        ("smoke", 8),
+    ],
+)
+def test_the_built_in_suites_have_their_papers_sizes(name, runs, tmp_path):
+    assert name in [suite["name"] for suite in document("list", "suites")]
+    assert document("suite", name, "--out", tmp_path, "--dry-run")["total"] == runs
+
+
+def test_flags_narrow_a_suite_and_the_estimate_follows(tmp_path):
+    words = [
+        "suite",
+        "bpro-table1",
+        "--out",
+        tmp_path,
+        "--dry-run",
+        "--games=Pong",
+        "--agents=bpro",
+    ]
+    one, two = (document(*words, "--frames=3M", "--seeds", seeds) for seeds in ("4", "4-5"))
+    assert names(one) == ["pong/bpro/seed-4"] and one["runs"][0]["episodes"] is None
+    assert two["core_hours"] == pytest.approx(2 * one["core_hours"]) and one["core_hours"] > 0
+    assert document(*words, "--seeds=4", "--drop=checkpoint")["disk_mb"] < one["disk_mb"]
+    assert "core-hours" in command(*words).out
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_shards_hold_every_run_once(planned, first):
+    text = 'games = ["pong", "boxing"]\nagents = "random"\nseeds = "0-4"'
+    parts = [names(planned(text, "--shard", f"{first + i}/3")) for i in range(3)]
+    assert sorted(name for part in parts for name in part) == sorted(names(planned(text)))
+    assert sorted(map(len, parts)) == [3, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('gamez = ["pong"]', "did you mean 'games'"),
+        ('games = ["pong", "pnog"]', "games: unknown game 'pnog'"),
+        ('games = "pong"\nagents = ["bpor"]', "agents: unknown agent"),
+        ('games = "pong"\nseeds = [-1]', "seeds: -1"),
+        ("games = []", "games: the suite should list"),
+        ('games = "pong"\nframes = 5\nepisodes = 5', "not both"),
+        ('games = "pong"\nagents = "bpro"\n[sweep]\nlearner.alpha = [0.1, nan]', "learner.alpha"),
+        ('games = "pong"\nagents = "bpro"\n[settings]\nlearner.alfa = 1', "'learner.alpha'"),
+        ('games = ["battle-city", "pong"]\nagents = "opt"', "cannot play pong"),
+        ('games = "pong"\nseeds = "0-999999999999"', "the limit is 100,000"),
+        ('games = ["pong", "boxing"]\nseeds = "1-50001"', "100,002 runs"),
+    ],
+)
+def test_a_mistake_anywhere_is_named_before_any_run_starts(planned, text, message):
+    assert message in planned(text, check=refusal)
+
+
+@pytest.mark.parametrize("flags", ["--shard 4/3", "--shard 2", "--workers 0", "--drop all"])
+def test_bad_flags_are_refused(planned, flags):
+    assert flags.split()[0][2:] in planned('games = "pong"', *flags.split(), check=refusal)
