@@ -40,6 +40,5 @@ if __name__ == "__main__":
         reading, began = perf_counter() - began, perf_counter()
         result = report([runs], Path(sys.argv[1] if sys.argv[1:] else temporary), show=False)
         took = perf_counter() - began
-    print(
-        f"{result['runs']:,} runs, {size / 1e6:,.0f} MB: {took:.1f} s, {took / reading:.0f} times reading them"
-    )
+    ratio = f"{took / reading:.0f} times that of reading them"
+    print(f"{result['runs']:,} runs, {size / 1e6:,.0f} MB: {took:.1f} s, {ratio}")

@@ -11,9 +11,9 @@ import gymnasium
 from spriterl.core.errors import SpriterlError
 
 if TYPE_CHECKING:
-    from spriterl._api import Run, load, make_encoder, make_env, train
+    from spriterl._api import ObjectFinder, Run, load, make_encoder, make_env, train
 
-__all__ = ["Run", "SpriterlError", "load", "make_encoder", "make_env", "train"]
+__all__ = ["ObjectFinder", "Run", "SpriterlError", "load", "make_encoder", "make_env", "train"]
 
 gymnasium.register("spriterl/BattleCity-v0", "spriterl.games.battle_city.env:BattleCityEnv")
 

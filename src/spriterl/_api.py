@@ -12,15 +12,14 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose
 from spriterl.core.seeding import stream
 from spriterl.core.validation import validated
-from spriterl.core.views import checked
+from spriterl.core.views import MAX_SIDE, checked
 from spriterl.experiments import assembly, catalogue, overrides
 from spriterl.experiments.config import RunSettings, new_config
+from spriterl.experiments.object_finder import ObjectFinder as ObjectFinder
 from spriterl.experiments.run import Run, start
 from spriterl.experiments.standalone import FeatureEncoder, TrainedAgent
 from spriterl.games.env import GameEnv
 from spriterl.storage.folder import RunFolder
-
-_MAX_SIDE = 4096  # pixels
 
 
 def train(
@@ -99,8 +98,8 @@ def make_encoder(
             f"the agent {name!r} has no feature set of its own; "
             f"these have: {', '.join(catalogue.encoders())}"
         )
-    if np.shape(shape) != (2,) or not all(side in range(1, _MAX_SIDE + 1) for side in shape):
-        raise SpriterlError(f"shape should be (height, width), each 1 to {_MAX_SIDE}, not {shape}")
+    if np.shape(shape) != (2,) or not all(side in range(1, MAX_SIDE + 1) for side in shape):
+        raise SpriterlError(f"shape should be (height, width), each 1 to {MAX_SIDE}, not {shape}")
     shape = (int(shape[0]), int(shape[1]))
     cls = catalogue.resolve(catalogue.encoders()[name])
     given = overrides.dotted(settings or {})

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from spriterl.agents.replay import CHUNK, TERMINATED, TRUNCATED, Replay
+from spriterl.agents.replay import CHUNK, Replay
+from spriterl.core.protocols import TERMINATED, TRUNCATED
 from spriterl.core.state import SEALED
 from spriterl.encoders.difference import Difference
 

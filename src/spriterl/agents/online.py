@@ -35,7 +35,9 @@ class OnlineAgent:
         self._sight.reset()
 
     def act(self, view: np.ndarray, reward: float) -> int:
-        return self._learner.step(self._sight.see(view), reward, self._choose)
+        action = self._learner.step(self._sight.see(view), reward, self._choose)
+        self._sight.note_action(action)
+        return action
 
     def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
         value = 0.0

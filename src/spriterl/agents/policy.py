@@ -22,12 +22,18 @@ def _epsilon_greedy(values: np.ndarray, epsilon: float, draw: float) -> int:
     return best[int((draw - epsilon) / (1 - epsilon) * len(best)) % len(best)]
 
 
+def falling(start: float, end: float, length: int, decisions: int) -> float:
+    """ε after so many decisions, on a straight line of that length."""
+    return end + max(length - decisions, 0) / max(length, 1) * (start - end)
+
+
 class Sight:
     """An encoder together with the episode's latest records."""
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
         self.records: deque[np.ndarray] = deque(maxlen=encoder.history)
+        self.note_action = getattr(encoder, "note_action", lambda action: None)
 
     def reset(self) -> None:
         self._encoder.reset()
@@ -56,7 +62,9 @@ class Player:
 
     def act(self, view: np.ndarray, reward: float) -> int:
         values = self._learner.values(self._sight.see(view))
-        return epsilon_greedy(values, self._epsilon, self._rng)
+        action = epsilon_greedy(values, self._epsilon, self._rng)
+        self._sight.note_action(action)
+        return action
 
     def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
         pass

@@ -10,9 +10,6 @@ from spriterl.core.state import SEALED, State
 CHUNK = 1000
 """Moments in a chunk. A full chunk is sealed into one array, and is forgotten as a whole."""
 
-TRUNCATED, TERMINATED = -1, -2
-"""In place of the action, at an episode's last moment."""
-
 _HEADER = np.dtype([("length", "<u4"), ("action", "<i4"), ("reward", "<f4"), ("age", "<u4")])
 
 

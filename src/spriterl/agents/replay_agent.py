@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from spriterl.agents.policy import Player, Sight, epsilon_greedy
-from spriterl.agents.replay import CHUNK, TERMINATED, TRUNCATED, Replay
+from spriterl.agents.policy import Player, Sight, epsilon_greedy, falling
+from spriterl.agents.replay import CHUNK, Replay
 from spriterl.core.dense import DenseEncoder
-from spriterl.core.protocols import Actor, Glimpse
+from spriterl.core.protocols import TERMINATED, TRUNCATED, Actor, Glimpse
 from spriterl.core.settings import Count, PositiveCount, Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.learners.deep_q import DeepQ, Transitions
@@ -83,9 +83,8 @@ class ReplayAgent:
     def epsilon(self) -> float:
         """The chance that the next action is random."""
         settings = self._settings
-        left = max(settings.epsilon_decisions - self.decisions, 0)
-        share = left / max(settings.epsilon_decisions, 1)
-        return settings.epsilon + share * (settings.epsilon_start - settings.epsilon)
+        start, length = settings.epsilon_start, settings.epsilon_decisions
+        return falling(start, settings.epsilon, length, self.decisions)
 
     def state(self) -> State:
         streams = [rng.bit_generator.state for rng in (self._exploring, self._sampling)]

@@ -17,13 +17,18 @@ import numpy as np
 
 from spriterl.core.state import State
 
-View = Literal["palette", "rgb", "objects"]
+View = Literal["palette", "rgb", "objects", "picture"]
 """Ways to look at a game.
 
 palette  (H, W) uint8, ALE's palette bytes: the colour is `byte >> 1`
 rgb      (H, W, 3) uint8
 objects  (N, 5) int16, a row (kind, x, y, width, height) for each true object, then rows of -1
+
+An encoder may ask for the `picture`, which is the game's own: palette or rgb.
 """
+
+TRUNCATED, TERMINATED = -1, -2
+"""What a replay holds in place of the action, at an episode's last moment."""
 
 
 class Sparse(NamedTuple):
@@ -90,10 +95,12 @@ class Glimpse(NamedTuple):
     """Whether an episode starts here."""
     branches: Callable[[], list[np.ndarray]] | None = None
     """Where a game is being played: gives the view after each action that could come next."""
+    action: int | None = None
+    """The action that led here, where it is known."""
 
 
 class Encoder(Stateful, Protocol):
-    """Turns views into features."""
+    """Turns views into features. One that has `note_action(action)` is told of each action."""
 
     view: View
     size: int

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,17 +26,22 @@ from spriterl.training.loop import episode
 def build_game(config: Config, purpose: str, seed: int | None = None) -> Game:
     """A game with a random stream of its own for each purpose."""
     rng = stream(config.run.seed if seed is None else seed, f"{purpose}/game")
-    return catalogue.game_class(config.game)(config.sections["game"], rng)
+    return game_maker(config)(rng)
+
+
+def game_maker(config: Config) -> Callable[[np.random.Generator], Game]:
+    given = {} if config.env is None else {"source": config.env}
+    return partial(catalogue.game_class(config.game), config.sections["game"], **given)
 
 
 def view_of(config: Config, game: Game) -> View:
     """The view that the agent reads, if the game has it."""
-    if (view := _view(config.agent, game)) in game.shapes:
+    if (view := _view(config.parts, game)) in game.shapes:
         return view
     able = []
     for agent in catalogue.agents():
         try:
-            able += [agent] if _view(agent, game) in game.shapes else []
+            able += [agent] if _view(catalogue.parts(agent), game) in game.shapes else []
         except SpriterlError:  # it needs an extra that is not installed
             continue
     raise SpriterlError(
@@ -43,22 +50,24 @@ def view_of(config: Config, game: Game) -> View:
     )
 
 
-def _view(agent: str, game: Game) -> View:
-    encoder = catalogue.parts(agent).get("encoder")
-    return encoder.view if encoder else next(iter(game.shapes))
+def _view(parts: dict[str, Any], game: Game) -> View:
+    view = parts["encoder"].view if "encoder" in parts else "picture"
+    return next(iter(game.shapes)) if view == "picture" else view
 
 
 def build_encoder(config: Config, game: Game) -> Any:
     """The agent's encoder, or None if it has none."""
-    shape = game.shapes[view_of(config, game)]
-    if cls := catalogue.parts(config.agent).get("encoder"):
-        return cls(config.sections["encoder"], shape, stream(config.run.seed, "encoder"))
-    return None
+    view = view_of(config, game)
+    if not (cls := config.parts.get("encoder")):
+        return None
+    encoder = cls(config.sections["encoder"], game.shapes[view], stream(config.run.seed, "encoder"))
+    encoder.view = view
+    return encoder
 
 
 def build_agent(config: Config, game: Game, wrap: Callable[[Any], Any] = lambda e: e) -> Agent:
     """An agent that has learned nothing yet. `wrap` may put something around its encoder."""
-    classes, settings, seed = catalogue.parts(config.agent), config.sections, config.run.seed
+    classes, settings, seed = config.parts, config.sections, config.run.seed
     exploration = stream(seed, "exploration")
     if (encoder := build_encoder(config, game)) is None:
         return classes["agent"](game.actions, view_of(config, game), exploration)
@@ -90,7 +99,8 @@ class RandomPlay:
                     self.played += moment.frames - before
                     before = moment.frames
                     bar.update(self.played, self.played)
-                    yield Glimpse(game.view(self._view), moment.action is None, branches)
+                    view = game.view(self._view)
+                    yield Glimpse(view, moment.action is None, branches, moment.action)
                     if self.played >= self._frames and moment.action is not None:
                         return
 
@@ -103,12 +113,16 @@ def fit(config: Config, agent: Agent, show: bool) -> int:
     return play.played
 
 
-def read_config(folder: RunFolder) -> Config:
+def read_config(folder: RunFolder, env: Any = None) -> Config:
+    """`env` is the user's environment or its factory, for a run on a Gymnasium game."""
     document = folder.read_config()
     try:
-        return stored_config(document)
+        config = stored_config(document)
     except SpriterlError as error:
         raise SpriterlError(f"{folder.path / CONFIG}: {error}") from None
+    if env is not None and not catalogue.is_gym(config.game):
+        raise SpriterlError(f"{folder.path} is a run on {config.game}, which takes no env")
+    return replace(config, env=env)
 
 
 @contextmanager

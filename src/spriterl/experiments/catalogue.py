@@ -1,6 +1,7 @@
 """The games, agents and protocols on offer. A part's code is imported only when it is used."""
 
 import pkgutil
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,8 +15,10 @@ from spriterl.games import roms
 
 DEFAULT_AGENT = "bpro"
 DEFAULT_PROTOCOL = "ale2018"
+GYM = "gym:"
 
 _OWN_GAMES = {"battle-city": "games.battle_city.game:BattleCity"}
+_TRUE_OBJECTS = "encoders.objects:TrueObjects"
 _EXTRAS = {"torch": "deep", "ray": "cluster", "tensorboard": "tensorboard"}
 
 
@@ -27,6 +30,17 @@ def agents() -> dict[str, dict[str, Any]]:
 @cache
 def protocols() -> dict[str, dict[str, Any]]:
     return _read("protocols.toml")
+
+
+@cache
+def learners() -> dict[str, dict[str, Any]]:
+    return _read("learners.toml")
+
+
+def all_encoders() -> dict[str, str]:
+    """Each is named for its agent."""
+    named = {n: row["parts"]["encoder"] for n, row in agents().items() if "encoder" in row["parts"]}
+    return named | {"true-objects": _TRUE_OBJECTS}
 
 
 def encoders() -> dict[str, str]:
@@ -46,27 +60,62 @@ def game_name(typed: object) -> str:
     """The game that a name spells."""
     if not isinstance(typed, str):
         raise SpriterlError(f"a game is given by its name, such as 'pong', not as {typed!r}")
+    if is_gym(typed := typed.strip()):
+        return GYM + typed[len(GYM) :].strip()
     if own := {fold(name): name for name in _OWN_GAMES}.get(fold(typed)):
         return own
     if rom := roms.rom_id(typed):
         roms.path(rom)
         return rom
+    if re.search(r"-v\d+$", typed) and not typed.upper().startswith("ALE/"):
+        raise SpriterlError(f"unknown game {typed!r}; for a Gymnasium game, write '{GYM}{typed}'")
     offer = nearest(roms.bare_name(typed), games())
     raise SpriterlError(f"unknown game {typed!r}; did you mean {offer!r}?")
 
 
 def is_atari(game: str) -> bool:
-    return game not in _OWN_GAMES
+    return game not in _OWN_GAMES and not is_gym(game)
+
+
+def is_gym(game: str) -> bool:
+    return game.lower().startswith(GYM)
 
 
 def game_class(game: str) -> Any:
+    if is_gym(game):
+        return resolve("games.gym:GymGame")
     return resolve(_OWN_GAMES.get(game, "games.atari:Atari"))
 
 
-def parts(agent: str) -> dict[str, Any]:
+@cache
+def row(agent: str, encoder: str | None = None, learner: str | None = None) -> dict[str, Any]:
+    """The agent's row, with another encoder or learner joined in."""
+    own = agents()[agent]
+    if not (encoder or learner):
+        return own
+    paths = dict(own["parts"])
+    if "encoder" not in paths:
+        raise SpriterlError(f"the agent {agent!r} has no encoder or learner to replace")
+    if encoder:
+        paths["encoder"] = all_encoders()[encoder]
+    if learner:
+        own = own | learners()[learner]
+        paths |= own["parts"]
+    if paths["encoder"] in (_TRUE_OBJECTS, all_encoders()["opt"]) and agent != "opt":
+        raise SpriterlError(f"the encoder {encoder!r} looks inside the game, as only opt may")
+    sparse = paths["encoder"] in (*encoders().values(), all_encoders()["sprite"], _TRUE_OBJECTS)
+    if paths["learner"] != learners()["network"]["parts"]["learner"] and (
+        not sparse or (is_deep(agent) and not learner)
+    ):
+        raise SpriterlError("that encoder and learner do not fit; learner.name=network takes any")
+    return {key: value for key, value in own.items() if key != "presets"} | {"parts": paths}
+
+
+def parts(agent: str, encoder: str | None = None, learner: str | None = None) -> dict[str, Any]:
     """The agent's classes, by the config section that each reads."""
+    paths = row(agent, encoder, learner)["parts"]
     with needing_extras(f"the agent {agent!r}"):
-        return {section: resolve(path) for section, path in agents()[agent]["parts"].items()}
+        return {section: resolve(path) for section, path in paths.items()}
 
 
 def is_deep(agent: str) -> bool:

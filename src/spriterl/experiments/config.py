@@ -5,7 +5,7 @@ Later layers win: the classes' defaults, the protocol, the catalogue's row, its 
 
 import platform
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -21,6 +21,7 @@ from spriterl.experiments import catalogue
 from spriterl.experiments.overrides import dotted
 
 BUDGET = ("frames", "episodes")
+_GYM_EPISODE = 200  # steps; a guess, where a budget is in episodes
 _LIBRARIES = ("spriterl", "ale-py", "gymnasium", "numba", "numpy", "scikit-learn", "torch")
 
 
@@ -53,6 +54,14 @@ class Config:
     run: RunSettings
     sections: dict[str, Any]
     """The settings of game, agent, encoder, learner, test, checkpoint and log."""
+    joins: dict[str, str]
+    """The names of an encoder and a learner that take the place of the agent's own."""
+    env: Any = None
+    """A user's environment or its factory, which no file can hold."""
+
+    @property
+    def parts(self) -> dict[str, Any]:
+        return catalogue.parts(self.agent, **self.joins)
 
     @property
     def budget(self) -> tuple[str, int]:
@@ -63,7 +72,8 @@ class Config:
     def document(self) -> dict[str, Any]:
         """What `config.json` holds."""
         sections = {name: part.model_dump(mode="json") for name, part in self.sections.items()}
-        sections["agent"] = {"name": self.agent, **sections["agent"]}
+        for section, name in {"agent": self.agent, **self.joins}.items():
+            sections[section] = {"name": name, **sections[section]}
         return {**self.run.model_dump(), **sections, "versions": _versions()}
 
     def settings(self) -> dict[str, Any]:
@@ -90,7 +100,7 @@ def new_config(*layers: Mapping[str, Any]) -> Config:
         given |= _layer(layer)
     game = catalogue.game_name(given.pop("game.name"))
     agent = choose("agent", given.pop("agent.name", catalogue.DEFAULT_AGENT), catalogue.agents())
-    row = catalogue.agents()[agent]
+    row = catalogue.row(agent, **_joins(given))
     values = _protocol(given.pop("protocol", None), game) | dotted(row.get("settings", {}))
     values |= row.get("budgets", {}).get(values.get("protocol"), {})
     if "preset" in given:
@@ -99,9 +109,27 @@ def new_config(*layers: Mapping[str, Any]) -> Config:
         given["preset"] = choose("preset", given["preset"], row["presets"])
         values |= dotted(row["presets"][given["preset"]])
     config = _checked(game, agent, values | given)
-    if config.run.frames or config.run.episodes:
+    if not (config.run.frames or config.run.episodes):
+        config = config.with_budget(row["decisions"] * config.sections["game"].repeat, None)
+    if not catalogue.is_gym(game):
         return config
-    return config.with_budget(row["decisions"] * config.sections["game"].repeat, None)
+    return _checked(game, agent, config.settings() | _schedules(config) | given)
+
+
+def _schedules(config: Config) -> dict[str, int]:
+    """A user's game may be small, so a short budget shortens fitting and exploring."""
+    frames = config.run.frames or (config.run.episodes or 0) * _GYM_EPISODE
+    limits = {
+        "encoder.fit_frames": max(frames // 25, 500),
+        "agent.epsilon_decisions": frames // 5 // config.sections["game"].repeat,
+    }
+    own = config.settings()
+    return {key: min(own[key], limit) for key, limit in limits.items() if key in own}
+
+
+def _joins(values: Mapping[str, Any]) -> dict[str, str]:
+    choices = {"encoder": catalogue.all_encoders(), "learner": catalogue.learners()}
+    return {s: choose(s, values[f"{s}.name"], choices[s]) for s in choices if f"{s}.name" in values}
 
 
 def stored_config(document: Mapping[str, Any]) -> Config:
@@ -120,7 +148,7 @@ def stored_config(document: Mapping[str, Any]) -> Config:
 def _layer(values: Mapping[str, Any]) -> dict[str, Any]:
     """One source of settings. A budget of either kind replaces those of earlier layers."""
     layer = {key: value for key, value in dotted(values).items() if value is not None}
-    for name in ("game", "agent"):
+    for name in ("game", "agent", "encoder", "learner"):
         if name in layer:
             layer[f"{name}.name"] = layer.pop(name)
     if all(key in layer for key in BUDGET):
@@ -139,14 +167,17 @@ def _protocol(typed: object, game: str) -> dict[str, Any]:
     return {}
 
 
-def setting_keys(game: str, agent: str) -> set[str]:
-    """The dotted keys that mean something to this pair."""
+def setting_keys(game: str, agent: str, values: Mapping[str, Any]) -> set[str]:
+    """The dotted keys that mean something to this pair, given the joins and keys in `values`."""
+    joinable = "encoder" in catalogue.agents()[agent]["parts"]
+    known = set(_places(_models(game, agent, _joins(values) if joinable else {}), values))
+    known |= {"encoder.name", "learner.name"} if joinable else set()
     used = {"protocol": catalogue.is_atari(game), "preset": "presets" in catalogue.agents()[agent]}
-    return {key for key in _places(_models(game, agent)) if used.get(key, True)}
+    return {key for key in known if used.get(key, True)}
 
 
-def _models(game: str, agent: str) -> dict[str, type[Settings]]:
-    classes = {"game": catalogue.game_class(game), **catalogue.parts(agent)}
+def _models(game: str, agent: str, joins: Mapping[str, str]) -> dict[str, type[Settings]]:
+    classes = {"game": catalogue.game_class(game), **catalogue.parts(agent, **joins)}
     return {
         "": RunSettings,
         **{section: cls.Settings for section, cls in classes.items()},
@@ -156,14 +187,23 @@ def _models(game: str, agent: str) -> dict[str, type[Settings]]:
     }
 
 
-def _places(models: Mapping[str, type[Settings]]) -> dict[str, tuple[str, str]]:
-    """Each dotted key's section and name."""
-    return {f"{s}.{key}".lstrip("."): (s, key) for s in models for key in keys(models[s])}
+def _places(
+    models: Mapping[str, type[Settings]], given: Iterable[str]
+) -> dict[str, tuple[str, str]]:
+    """Each dotted key's section and name. A Gymnasium game takes any that are `given`."""
+    places = {f"{s}.{key}".lstrip("."): (s, key) for s in models for key in keys(models[s])}
+    if models["game"].model_config["extra"] == "allow":
+        places |= {key: ("game", key[5:]) for key in given if key.startswith("game.")}
+    return places
 
 
 def _checked(game: str, agent: str, values: Mapping[str, Any]) -> Config:
-    models = _models(game, agent)
-    known = _places(models)
+    joins = _joins(values)
+    models = _models(game, agent, joins)
+    values = {
+        k: v for k, v in values.items() if k not in ("agent.name", "encoder.name", "learner.name")
+    }
+    known = _places(models, values)
     split: dict[str, dict[str, Any]] = {section: {} for section in models}
     for key, value in {**values, "game.name": game}.items():
         if key not in known:
@@ -174,7 +214,7 @@ def _checked(game: str, agent: str, values: Mapping[str, Any]) -> Config:
             )
         split[known[key][0]][known[key][1]] = value
     run = validated(RunSettings, split.pop(""))
-    return Config(game, agent, run, {s: validated(models[s], split[s], s) for s in split})
+    return Config(game, agent, run, {s: validated(models[s], split[s], s) for s in split}, joins)
 
 
 @cache

@@ -18,7 +18,7 @@ from spriterl.experiments.evaluation import play_episodes
 from spriterl.reports.progress import progress, say
 from spriterl.reports.summary import heading
 from spriterl.storage import checkpoint
-from spriterl.storage.files import replacing
+from spriterl.storage.files import folder_name, replacing
 from spriterl.storage.folder import CURVE, TENSORBOARD, RunFolder
 from spriterl.storage.log import RECENT, EpisodeLog
 from spriterl.training.loop import episode
@@ -58,18 +58,19 @@ def start(config: Config, out: str | os.PathLike[str] | None, show: bool) -> Run
     """Train a new run."""
     game = assembly.build_game(config, "train")
     agent = assembly.build_agent(config, game)
-    folder = RunFolder(out or Path("runs", f"{config.game}-{config.agent}-{config.run.seed}"))
+    name = f"{folder_name(config.game)}-{config.agent}-{config.run.seed}"
+    folder = RunFolder(out or Path("runs", name))
     training = _Training(config, folder, game, agent, show)
     with folder.created(config.document()):
         return training.complete()
 
 
-def resume(folder: RunFolder, frames: object, episodes: object, show: bool) -> Run:
+def resume(folder: RunFolder, frames: object, episodes: object, show: bool, env: Any = None) -> Run:
     """Go on from the last checkpoint, to a new total if one is given."""
     folder.read_config()  # so that no lock file is left in what is not a run
     with folder.locked():
         folder.refuse_if_dropped(checkpoint.CHECKPOINT, checkpoint.REPLAY)
-        stored = assembly.read_config(folder)
+        stored = assembly.read_config(folder, env)
         config = stored.with_budget(frames, episodes)
         game = assembly.build_game(config, "train")
         training = _Training(config, folder, game, assembly.build_agent(config, game), show)

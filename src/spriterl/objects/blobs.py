@@ -18,7 +18,12 @@ class Blobs(NamedTuple):
 
 def find_blobs(labels: np.ndarray, reach: int) -> Blobs:
     """Two pixels of (H, W) uint8 `labels` join if they are within `reach` across and down."""
-    return Blobs(*_blobs(labels, reach))
+    return join_runs(_runs(labels), labels.shape[1], reach)
+
+
+def join_runs(runs: np.ndarray, width: int, reach: int) -> Blobs:
+    """The same from (runs, 4) int64 label, y, left, right in reading order, which it overwrites."""
+    return Blobs(*_blobs(runs, width, reach))
 
 
 @njit(cache=True)
@@ -47,13 +52,12 @@ def _runs(labels: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def _blobs(labels: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+def _blobs(runs: np.ndarray, width: int, reach: int) -> tuple[np.ndarray, np.ndarray]:
     """Union-find over runs, where a root is its blob's first run.
 
     `latest` is the last run of each label in each column. An older one there that is still within
     reach is within reach of that run too, so it need not be looked at.
     """
-    runs, width = _runs(labels), labels.shape[1]
     parent = np.arange(len(runs))
     latest = np.full((128, width), -1, np.int32)
     for run in range(len(runs)):

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -61,3 +63,9 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise SpriterlError(f"{path} is damaged: it is not a JSON object")
     return document
+
+
+def folder_name(text: str) -> str:
+    """`text`, if every system takes it as a name. Otherwise what is left of it, and a checksum."""
+    safe = re.sub(r"[^\w.+=-]", "_", text, flags=re.ASCII)[:180]
+    return text if safe == text else f"{safe}-{zlib.crc32(text.encode()):08x}"

@@ -2,16 +2,17 @@
 
 import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import nearest
 from spriterl.experiments import assembly, catalogue
 from spriterl.experiments.config import Config, new_config, setting_keys
 from spriterl.experiments.suites.definition import Suite
+from spriterl.storage.files import folder_name
 
 _ATARI_EPISODE, _OTHER_EPISODE = 1000, 500  # decisions; a guess, where a budget is in episodes
 
@@ -31,35 +32,30 @@ def plan(suite: Suite) -> list[Planned]:
         {key: value for choice in combination for key, value in choice.items()}
         for combination in product(*suite.sweeps)
     ]
-    known = {pair: setting_keys(*pair) for pair in product(suite.games, suite.agents)}
-    anywhere = set().union(*known.values())
+    cases = list(product(suite.games, suite.agents, choices))
+    known = [setting_keys(game, agent, suite.fixed | choice) for game, agent, choice in cases]
+    anywhere = set().union(*known)
     for key in {*suite.fixed, *(key for choice in choices for key in choice)} - anywhere:
         raise SpriterlError(
             f"{key!r} is not a setting of any of the suite's agents or games; "
             f"did you mean {nearest(key, anywhere)!r}?"
         )
     configs: dict[str, Config] = {}
-    for (game, agent), choice in product(known, choices):
+    for (game, agent, choice), keys in zip(cases, known, strict=True):
         own, fixed = (
-            {key: value for key, value in layer.items() if key in known[game, agent]}
+            {key: value for key, value in layer.items() if key in keys}
             for layer in (choice, suite.fixed)
         )
         config = new_config(fixed, own, {"game": game, "agent": agent})
-        configs[f"{game}/{agent}{_suffix(own, config)}"] = config
+        values = config.settings()
+        swept = "".join(f"+{key}={values[key]}" for key in sorted(own))
+        configs[f"{folder_name(game)}/{folder_name(agent + swept)}"] = config
     _check_that_they_build(list(configs.values()))
     return [
         Planned(f"{name}/seed-{seed}", replace(c, run=c.run.model_copy(update={"seed": seed})))
         for seed in suite.seeds
         for name, c in configs.items()
     ]
-
-
-def _suffix(swept: Mapping[str, Any], config: Config) -> str:
-    """The swept settings, as part of a folder's name. Anything unsafe gives way to a checksum."""
-    values = config.settings()
-    suffix = "".join(f"+{key}={values[key]}" for key in sorted(swept))
-    safe = re.sub(r"[^\w.+=-]", "_", suffix, flags=re.ASCII)[:180]
-    return suffix if safe == suffix else f"{safe}-{zlib.crc32(suffix.encode()):08x}"
 
 
 def _check_that_they_build(configs: Sequence[Config]) -> None:
@@ -69,7 +65,9 @@ def _check_that_they_build(configs: Sequence[Config]) -> None:
         kind = catalogue.is_atari(config.game) or config.game
         if kind not in games:
             games[kind] = assembly.build_game(config, "train")
-        if (key := (kind, config.agent, config.sections.get("encoder"))) not in tried:
+        if (
+            key := (kind, config.parts.get("encoder"), config.sections.get("encoder"))
+        ) not in tried:
             tried.add(key)
             assembly.build_encoder(config, games[kind])
 

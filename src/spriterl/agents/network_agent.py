@@ -1,0 +1,133 @@
+"""The agent of `sprite`: ε-greedy play, and a sparse network fitted to returns from replay."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from spriterl.agents.policy import Player, Sight, epsilon_greedy, falling
+from spriterl.agents.sparse_replay import SparseReplay
+from spriterl.core.protocols import TERMINATED, TRUNCATED, Actor, Encoder, Glimpse
+from spriterl.core.settings import Count, PositiveCount, Probability, Settings
+from spriterl.core.state import State, nest, pack, part, unpack
+from spriterl.learners.sparse_network import NO_VALUES, SparseNetwork, as_sparse
+
+_BLOCK = 50  # decisions
+_NEWEST = 2  # times that each new block is fitted at once
+_LONGEST_HOLD = 30  # decisions
+
+
+class NetworkAgentSettings(Settings):
+    """Counts are of decisions."""
+
+    epsilon: Probability = 0.01
+    epsilon_decisions: Count = 40_000
+    """ε falls in a straight line from 1 to `epsilon` over this many."""
+    hold: bool = True
+    """While ε falls, hold each random action for a while, so that exploring goes somewhere."""
+    test_epsilon: Probability = 0.01
+    replay: PositiveCount = Field(200_000, ge=1000, le=10**8)
+    replay_features: PositiveCount = Field(30_000_000, ge=10**5, le=2 * 10**9)
+    """The most features that the replay holds, at four bytes each."""
+    learn_every: PositiveCount = Field(250, ge=_BLOCK, le=10_000)
+    replays: int = Field(16, ge=1, le=256)
+    """Moments fitted for each one played."""
+    rewards: Literal["scale", "clip"] = "scale"
+    """`scale` divides by Σ r² / Σ |r| so far, and cuts at ±5. `clip` cuts at ±1."""
+
+
+class NetworkAgent:
+    Settings = NetworkAgentSettings
+
+    def __init__(
+        self,
+        settings: NetworkAgentSettings,
+        encoder: Encoder,
+        learner: SparseNetwork,
+        rng: np.random.Generator,
+    ) -> None:
+        self.view, self.fit_frames = encoder.view, encoder.fit_frames
+        self.warm_up = 4 * settings.learn_every
+        self.encoder, self.learner, self._settings = encoder, learner, settings
+        self._replay = SparseReplay(settings.replay, settings.replay_features)
+        self._sight = Sight(encoder)
+        self._exploring, self._sampling = rng.spawn(2)
+        self._decisions = 0
+        self._reward_sums = [0.0, 0.0]  # of |r| and of r²
+        self._held = self._hold = 0
+
+    def fit(self, play: Iterable[Glimpse]) -> None:
+        self.encoder.fit(play)
+
+    def reset(self) -> None:
+        self._sight.reset()
+        self._hold = 0
+
+    def act(self, view: np.ndarray, reward: float) -> int:
+        rows, values = self._see(view, reward)
+        action = self._choose(rows, values)
+        self._sight.note_action(action)
+        self._replay.add(rows, values, action, reward)
+        self._decisions += 1
+        if self._decisions % self._settings.learn_every == 0:
+            self._learn()
+        return action
+
+    def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
+        self._replay.add(*self._see(view, reward), TERMINATED if terminated else TRUNCATED, reward)
+
+    def _see(self, view: np.ndarray, reward: float) -> tuple[np.ndarray, np.ndarray]:
+        if reward:
+            self._reward_sums[0] += abs(reward)
+            self._reward_sums[1] += reward * reward
+        ids, values = as_sparse(self._sight.see(view))
+        return self.learner.claim(ids), NO_VALUES if values is None else values
+
+    def _choose(self, rows: np.ndarray, values: np.ndarray) -> int:
+        settings, rng = self._settings, self._exploring
+        epsilon = falling(1, settings.epsilon, settings.epsilon_decisions, self._decisions)
+        if settings.hold and epsilon > settings.epsilon:
+            if not self._hold and rng.random() < epsilon / (3 - 2 * epsilon):  # a hold averages 3
+                self._held = int(rng.integers(self.learner.actions))
+                self._hold = min(int(rng.zipf(2)), _LONGEST_HOLD)
+            if self._hold:
+                self._hold -= 1
+                return self._held
+            epsilon = 0
+        return epsilon_greedy(self.learner.values_of(rows, values), epsilon, rng)
+
+    def _learn(self) -> None:
+        """Work out returns over the newest blocks and over random ones, and fit them shuffled."""
+        settings, replay, rng = self._settings, self._replay, self._sampling
+        last = replay.end - 1
+        newest = np.arange(last - _BLOCK, last - _BLOCK - settings.learn_every, -_BLOCK)
+        count = max(settings.replays - _NEWEST, 0) * len(newest)
+        starts = np.concatenate(
+            [*[newest] * _NEWEST, rng.integers(replay.first - _BLOCK + 1, last, count)]
+        )
+        bounds = np.clip([starts, starts + _BLOCK], replay.first, last)
+        blocks = np.column_stack([bounds[0], bounds[1] - bounds[0]])
+        total, squares = self._reward_sums
+        unit, limit = (
+            (squares / total, 5.0) if settings.rewards == "scale" and squares else (1.0, 1.0)
+        )
+        moments, targets = self.learner.targets(replay.steps, blocks, unit, limit)
+        order = rng.permutation(len(moments))
+        self.learner.fit(replay.steps, moments[order], targets[order])
+
+    def player(self, rng: np.random.Generator) -> Actor:
+        return Player(self.encoder, self.learner, self._settings.test_epsilon, rng)
+
+    def state(self) -> State:
+        streams = [rng.bit_generator.state for rng in (self._exploring, self._sampling)]
+        return {"progress": pack([self._decisions, self._reward_sums, *streams])} | nest(
+            encoder=self.encoder.state(), learner=self.learner.state(), replay=self._replay.state()
+        )
+
+    def restore(self, state: State) -> None:
+        self._decisions, self._reward_sums, *streams = unpack(state["progress"])
+        self._exploring.bit_generator.state, self._sampling.bit_generator.state = streams
+        self.encoder.restore(part(state, "encoder"))
+        self.learner.restore(part(state, "learner"))
+        self._replay.restore(part(state, "replay"))

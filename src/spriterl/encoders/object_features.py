@@ -1,0 +1,204 @@
+"""The features of a record of objects. `docs/sprite.md` lists them.
+
+An id is six bytes: the feature's type, two kinds, and three binned values.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+from numba import njit
+
+from spriterl.encoders.object_records import DX, DY, FIXED, HEIGHT, KIND, LEAN, RAYS, WIDTH, X, Y
+from spriterl.objects.things import MAX_KINDS
+
+PLAYER, NOBODY = MAX_KINDS, MAX_KINDS + 1
+"""In place of a kind."""
+MAX_FEATURES = 256
+SIZE = 1 << 48
+_DETAILED, _NEAR, _PAIRED = 5, 10, 28  # objects, counted outward from the player
+_FEW = 2  # of one kind: with more, they are a crowd, and get no detail
+_CLOSE = 52  # pixels
+
+
+class Feature(IntEnum):
+    ACTION = 0
+    NO_PLAYER = 1
+    COLUMN = 2
+    ROW = 3
+    CELL = 4
+    REGION = 5
+    VELOCITY = 6
+    LOOK = 7
+    RUN_ACROSS = 8
+    RUN_DOWN = 9
+    RAY = 10
+    OFFSET = 11
+    APPROACH = 12
+    ACROSS = 13
+    DOWN = 14
+    CHASE_ACROSS = 15
+    CHASE_DOWN = 16
+    ANY_APPROACH = 17
+
+
+def _bins(*edges: int) -> np.ndarray:
+    """The bin of each value from -512 to 511, which a negative index reaches. The middle bin is 32."""
+    values = np.roll(np.arange(-512, 512), 512)
+    return 32 + np.sign(values) * np.searchsorted(edges, abs(values))
+
+
+FINE, MEDIUM, COARSE, SPEED = range(4)
+BINS = np.array(
+    [
+        _bins(1, 4, 7, 10, 13, 16, 22, 28, 34, 40, 46, 52, 68, 84, 100, 116, 132, 164),
+        _bins(3, 11, 19, 27, 39, 55, 79, 111),
+        _bins(7, 23, 56),
+        _bins(0, 2, 4, 7, 11, 16),
+    ],
+    np.uint8,
+)
+
+
+def kinds_of(ids: np.ndarray) -> np.ndarray:
+    """(ids, 2): the kinds that each feature is about."""
+    return np.column_stack([ids >> 32 & 255, ids >> 24 & 255])
+
+
+@njit(cache=True)
+def _id(feature: int, kind: int, other: int, a: int, b: int, c: int) -> int:
+    return feature << 40 | kind << 32 | other << 24 | (a & 255) << 16 | (b & 255) << 8 | c & 255
+
+
+@njit(cache=True)
+def _heading(dx: int, dy: int) -> int:
+    return 4 + np.sign(dx) + 3 * np.sign(dy)
+
+
+@njit(cache=True)
+def feature_ids(rows: np.ndarray, offsets: bool) -> np.ndarray:
+    """The distinct ids of a record: at most MAX_FEATURES, those of the nearest objects."""
+    action, players, count = rows[0, 0], rows[0, 1], rows[0, 2]
+    ids = np.empty(2 * MAX_FEATURES, np.int64)
+    ids[0], n = _id(Feature.ACTION.value, NOBODY, NOBODY, 0, action >> 8, action), 1
+    if not players:
+        ids[n], n = _id(Feature.NO_PLAYER.value, NOBODY, NOBODY, 0, 0, 0), n + 1
+    for r in range(1 + count, len(rows)):
+        ray, reach = r + len(RAYS) - len(rows), BINS[FINE, rows[r, 0]] // 2
+        ids[n], n = (
+            _id(Feature.RAY.value, PLAYER, NOBODY, 2 * ray + rows[r, 2], rows[r, 1], reach),
+            n + 1,
+        )
+    crowds = np.zeros(MAX_KINDS, np.int16)
+    for r in range(1, 1 + count):
+        crowds[rows[r, KIND]] += 1
+
+    detailed = moving = 0
+    for r in range(1, 1 + count):
+        if n >= MAX_FEATURES:
+            break
+        kind, x, y = rows[r, KIND], rows[r, X], rows[r, Y]
+        fixed, own = rows[r, FIXED], r == players
+        detail = own or (not fixed and crowds[kind] <= _FEW and detailed < _DETAILED)
+        detailed += detail and not own
+        moving += not fixed and not own
+        name = PLAYER if own else kind
+        if fixed and not own:
+            ids[n], n = (
+                _id(Feature.LOOK.value, name, NOBODY, x // 8, y // 8, rows[r, WIDTH] // 4),
+                n + 1,
+            )
+        else:
+            heading = _heading(rows[r, DX], rows[r, DY])
+            ids[n], n = _id(Feature.REGION.value, name, NOBODY, heading, y // 20, x // 20), n + 1
+        if detail:
+            n = _own_features(ids, n, rows, r, name)
+        if not offsets or own:
+            continue
+        if players and moving <= _PAIRED:
+            n = _pair_features(ids, n, rows, 1, r, 0 if fixed else 1 + (moving <= _NEAR) + detail)
+        if not fixed and moving <= _NEAR:
+            n = _neighbour_features(ids, n, rows, r, detail)
+    return _distinct(ids[:n])[:MAX_FEATURES]
+
+
+@njit(cache=True)
+def _own_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, name: int) -> int:
+    x, y, dx, dy = rows[r, X], rows[r, Y], BINS[SPEED, rows[r, DX]], BINS[SPEED, rows[r, DY]]
+    width, height = rows[r, WIDTH] // 3, rows[r, HEIGHT] // 3
+    ids[n] = _id(Feature.COLUMN.value, name, NOBODY, 0, 0, x // 4)
+    ids[n + 1] = _id(Feature.ROW.value, name, NOBODY, 0, 0, y // 4)
+    ids[n + 2] = _id(Feature.CELL.value, name, NOBODY, 0, (y + 4) // 8, (x + 4) // 8)
+    ids[n + 3] = _id(Feature.VELOCITY.value, name, NOBODY, 0, dy, dx)
+    ids[n + 4] = _id(Feature.LOOK.value, name, NOBODY, width, height, rows[r, LEAN])
+    ids[n + 5] = _id(Feature.RUN_ACROSS.value, name, NOBODY, 0, dx, (x + 6) // 12)
+    ids[n + 6] = _id(Feature.RUN_DOWN.value, name, NOBODY, 0, dy, (y + 6) // 12)
+    return n + 7
+
+
+@njit(cache=True)
+def _pair_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, s: int, depth: int) -> int:
+    """Object s as seen from object r. `depth`, 0 to 3, says how closely."""
+    first, kind = PLAYER if r == rows[0, 1] else rows[r, KIND], rows[s, KIND]
+    x, y, dx, dy = rows[s, X] - rows[r, X], rows[s, Y] - rows[r, Y], rows[s, DX], rows[s, DY]
+    heading, close = _heading(dx, dy), max(abs(x), abs(y)) <= _CLOSE
+    if depth or close:
+        ids[n] = _id(Feature.APPROACH.value, first, kind, heading, BINS[MEDIUM, y], BINS[MEDIUM, x])
+        n += 1
+    if depth >= 2:
+        ids[n] = _id(
+            Feature.ACROSS.value, first, kind, np.sign(dy) + 1, BINS[COARSE, y], BINS[FINE, x]
+        )
+        ids[n + 1] = _id(
+            Feature.DOWN.value, first, kind, np.sign(dx) + 1, BINS[COARSE, x], BINS[FINE, y]
+        )
+        n += 2
+    if depth >= 2 and close:
+        size = heading + 9 * (int(rows[s, WIDTH] > 4) + 2 * int(rows[s, HEIGHT] > 4))
+        ids[n] = _id(Feature.OFFSET.value, first, kind, 0, BINS[FINE, y], BINS[FINE, x])
+        ids[n + 1] = _id(
+            Feature.ANY_APPROACH.value, first, NOBODY, size, BINS[MEDIUM, y], BINS[MEDIUM, x]
+        )
+        n += 1 + (first == PLAYER)
+    if depth == 3:
+        across, down = BINS[SPEED, dx - rows[r, DX]], BINS[SPEED, dy - rows[r, DY]]
+        ids[n] = _id(
+            Feature.CHASE_ACROSS.value, first, kind, across, BINS[COARSE, y], BINS[MEDIUM, x]
+        )
+        ids[n + 1] = _id(
+            Feature.CHASE_DOWN.value, first, kind, down, BINS[COARSE, x], BINS[MEDIUM, y]
+        )
+        n += 2
+    return n
+
+
+@njit(cache=True)
+def _neighbour_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, detail: bool) -> int:
+    """Object r and the nearest moving one of another kind: a shot and its target, say.
+
+    Where there is no player, this pair has to say all, so it is looked at closely.
+    """
+    players = rows[0, 1]
+    nearest, least = 0, _CLOSE if players else 1000
+    for s in range(1 + players, 1 + rows[0, 2]):
+        distance = max(abs(rows[s, X] - rows[r, X]), abs(rows[s, Y] - rows[r, Y]))
+        if distance < least and rows[s, KIND] != rows[r, KIND] and not rows[s, FIXED]:
+            nearest, least = s, distance
+    if not nearest:
+        return n
+    first, second = (r, nearest) if rows[r, KIND] < rows[nearest, KIND] else (nearest, r)
+    return _pair_features(ids, n, rows, first, second, 1 if players else 2 + detail)
+
+
+@njit(cache=True)
+def _distinct(ids: np.ndarray) -> np.ndarray:
+    """Without repeats, in their order. It overwrites `ids`."""
+    slots = np.zeros(1024, np.int16)  # 1 + an index of the result
+    n = 0
+    for feature in ids:
+        slot = np.uint64(feature) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(54)
+        while slots[slot] and ids[slots[slot] - 1] != feature:
+            slot = slot + np.uint64(1) & np.uint64(1023)
+        if not slots[slot]:
+            ids[n] = feature
+            slots[slot] = n = n + 1
+    return ids[:n]

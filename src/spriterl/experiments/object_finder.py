@@ -1,0 +1,114 @@
+"""`spriterl.ObjectFinder`. It checks what users pass; the finder inside does not."""
+
+import os
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from spriterl.core.errors import SpriterlError
+from spriterl.core.protocols import Glimpse
+from spriterl.core.views import checked_frame
+from spriterl.objects.finder import Finder
+from spriterl.storage.files import replacing
+
+_FORMAT = 1
+
+
+class FoundObject(NamedTuple):
+    """One object. Its box is in the frame's pixels, from the top left."""
+
+    kind: int
+    """It keeps its meaning for the finder's life. 0 is for what has not been seen often enough."""
+    x: int
+    y: int
+    width: int
+    height: int
+    dx: float
+    """Its velocity, in pixels a frame given."""
+    dy: float
+    track: int
+    """The same for one object from frame to frame."""
+
+
+class ObjectFinder:
+    """Finds and tracks the objects of one game. Make one with `fit` or `load`."""
+
+    def __init__(self, finder: Finder, shape: tuple[int, ...]) -> None:
+        self._finder, self._shape = finder, shape
+
+    @classmethod
+    def fit(cls, frames: Iterable[np.ndarray]) -> Self:
+        """Learn from consecutive uint8 frames: (H, W) palette bytes, or (H, W, 3) RGB."""
+        frames = iter(frames)
+        if (first := next(frames, None)) is None:
+            raise SpriterlError("there are no frames to fit to; pass some consecutive ones")
+        shape = checked_frame(first).shape
+        finder = Finder(shape)
+        play = (
+            Glimpse(checked_frame(f, shape), n == 0) for n, f in enumerate(chain([first], frames))
+        )
+        for _ in finder.fit(play):
+            pass
+        return cls(finder, shape)
+
+    @property
+    def kinds(self) -> int:
+        """How many there are so far. Every kind is below this number."""
+        return len(self._finder.kinds)
+
+    @property
+    def learning(self) -> bool:
+        """Whether `find` adds kinds and backgrounds as they show. False after `load`."""
+        return self._finder.learning
+
+    @learning.setter
+    def learning(self, value: bool) -> None:
+        self._finder.learning = bool(value)
+
+    def find(self, frame: np.ndarray) -> list[FoundObject]:
+        """The objects of the game's next frame."""
+        things = self._finder.find(checked_frame(frame, self._shape))
+        return found_objects(things, self._finder.lens.scale, self._shape)
+
+    def reset(self) -> None:
+        """Forget the tracks. Call this between episodes."""
+        self._finder.reset()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write what it has learned to one safetensors file."""
+        header = {"format": np.array([_FORMAT]), "shape": np.array(self._shape)}
+        with replacing(Path(path).expanduser()) as partial:
+            save_file(header | self._finder.state(), partial)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """A saved finder. It learns no more, so that all its copies agree on the kinds."""
+        try:
+            state = load_file(Path(path).expanduser())
+            if (found := state["format"].item()) > _FORMAT:
+                raise ValueError(f"its format, {found}, is newer than this spriterl's")
+            shape = tuple(state["shape"].tolist())
+            finder = Finder(shape)
+            finder.restore(state)
+        except (OSError, SafetensorError, KeyError, ValueError) as error:
+            raise SpriterlError(f"cannot load a finder from {path}: {error}") from None
+        finder.learning = False
+        return cls(finder, shape)
+
+
+def found_objects(things: np.ndarray, scale: float, shape: tuple[int, ...]) -> list[FoundObject]:
+    """THING records in the frame's pixels, cut to the frame."""
+    objects = []
+    for kind, x, y, width, height, dx, dy, track in things[list(FoundObject._fields)].tolist():
+        left, top = max(round(x * scale), 0), max(round(y * scale), 0)
+        right = min(round((x + width) * scale), shape[1])
+        bottom = min(round((y + height) * scale), shape[0])
+        if left < right and top < bottom:
+            box = (left, top, right - left, bottom - top)
+            objects.append(FoundObject(kind, *box, dx * scale, dy * scale, track))
+    return objects

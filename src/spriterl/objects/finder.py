@@ -1,0 +1,81 @@
+"""From frames to tracked things. `docs/sprite.md` walks through the steps."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import numpy as np
+
+from spriterl.core.lens import Lens
+from spriterl.core.protocols import Glimpse
+from spriterl.core.state import State, nest, part
+from spriterl.objects.families import FAMILY, find_families
+from spriterl.objects.inks import INKS
+from spriterl.objects.kinds import Kinds
+from spriterl.objects.pieces import find_things
+from spriterl.objects.scenes import Scenes, find_background
+from spriterl.objects.tracks import Tracker
+
+_HELD_BYTES = 120_000_000  # of pictures, while fitting
+_FAMILY_PICTURES = 400
+
+
+class Finder:
+    """For frames of one shape. While `learning`, it adds scenes and kinds as they show."""
+
+    def __init__(self, shape: tuple[int, ...], by_shape: bool = True) -> None:
+        self.lens = Lens(shape)
+        self.kinds = Kinds(self.lens.shape)
+        self.learning = True
+        self.picture = np.zeros(self.lens.shape, np.uint8)
+        """The last frame, at the working size."""
+        self.scenes = Scenes([self.picture])
+        self._families = find_families([], self.lens.shape)
+        self._tracker = Tracker()
+        self._by_shape = by_shape
+
+    def fit(self, play: Iterable[Glimpse]) -> Iterator[tuple[Glimpse, np.ndarray]]:
+        """Learn from play. As it is iterated, it gives each glimpse with its things."""
+        pictures = (g._replace(view=self.lens.picture(g.view).copy()) for g in play)
+        held = list(islice(pictures, _HELD_BYTES // self.picture.size))
+        self.scenes = Scenes([find_background([glimpse.view for glimpse in held])])
+        sample = held[:: -(-len(held) // _FAMILY_PICTURES)]
+        runs = [self.scenes.foreground(glimpse.view, learn=False).copy() for glimpse in sample]
+        self._families = find_families(runs, self.lens.shape)
+        for glimpse in held:
+            self.kinds.survey(self._follow(glimpse.view, glimpse.first, learn=False))
+        for glimpse in held:  # so that kinds have settled in what is given below
+            self._sorted(self._follow(glimpse.view, glimpse.first, learn=True))
+        for glimpse in chain(held, pictures):
+            yield glimpse, self._sorted(self._follow(glimpse.view, glimpse.first, learn=True))
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the tracks."""
+        self._tracker.reset()
+        self.scenes.reset()
+
+    def find(self, frame: np.ndarray) -> np.ndarray:
+        """The THING records of the game's next frame, valid until the one after."""
+        return self._sorted(self._follow(self.lens.picture(frame), False, self.learning))
+
+    def _follow(self, picture: np.ndarray, first: bool, learn: bool) -> np.ndarray:
+        if first:
+            self.reset()
+        self.picture = picture
+        runs = self.scenes.foreground(picture, learn)
+        things = find_things(picture, runs, self.scenes.present, self._families)
+        return self._tracker.follow(things, learn)
+
+    def _sorted(self, things: np.ndarray) -> np.ndarray:
+        self.kinds.sort(things, self.learning, self._by_shape)
+        return things
+
+    def state(self) -> State:
+        own = {"families": self._families.view(np.uint8), "returns": self._tracker.returns}
+        return own | self.scenes.state() | nest(kinds=self.kinds.state())
+
+    def restore(self, state: State) -> None:
+        self.scenes = Scenes(list(state["backgrounds"].reshape(-1, *self.lens.shape).copy()))
+        self._families = state["families"].view(FAMILY).reshape(INKS).copy()
+        self._tracker.returns[:] = state["returns"]
+        self.kinds.restore(part(state, "kinds"))

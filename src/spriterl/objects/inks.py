@@ -1,0 +1,29 @@
+"""Colours as a few inks: a palette's own colours, or coarse classes of RGB."""
+
+from functools import cache
+
+import numpy as np
+
+INKS = 128
+_HUES = 12
+
+
+def inks(picture: np.ndarray) -> np.ndarray:
+    """The ink of each pixel of (..., C)."""
+    if picture.shape[-1] == 1:
+        return picture[..., 0] >> 1
+    return ink_table()[*np.moveaxis(picture >> 3, -1, 0)]
+
+
+@cache
+def ink_table() -> np.ndarray:
+    """(32, 32, 32) uint8: the ink of RGB without its three low bits.
+
+    The inks are four greys, and twelve hues each dark or light, so shading and blur seldom change one.
+    """
+    red, green, blue = rgb = 8.0 * np.indices((32, 32, 32)) + 4
+    high, chroma = rgb.max(0), np.ptp(rgb, axis=0)
+    angle = np.arctan2(3**0.5 * (green - blue), 2 * red - green - blue)
+    hue = np.round(angle / (2 * np.pi) * _HUES) % _HUES
+    grey = (chroma < 28) | (chroma < 0.2 * high)
+    return np.where(grey, high // 64, 4 + 2 * hue + (high > 140)).astype(np.uint8)

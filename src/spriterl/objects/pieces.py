@@ -1,0 +1,161 @@
+"""From the foreground's runs to things: pieces of one family, with their trim attached."""
+
+import numpy as np
+from numba import njit
+
+from spriterl.objects.blobs import join_runs
+from spriterl.objects.families import LEADING, REACH, TRIM, UNSEEN
+from spriterl.objects.inks import ink_table
+from spriterl.objects.scenes import Scene
+from spriterl.objects.things import MAX_THINGS, THING
+
+_MAX_PIECES = 384
+_SPECK = 0.25  # of its family's usual pixels: a smaller piece is trim
+_OVERHANG = 6  # pixels; trim that reaches further belongs to several sprites, and is left out
+_LEADS = 1e6  # added to the rank of a piece that is not trim
+_LEAN = 0.025  # of the box
+_PIXELS, _X, _Y, _XX, _YY, _ENDS, _BLENDING = range(7)
+
+
+def find_things(
+    picture: np.ndarray, runs: np.ndarray, scene: Scene, families: np.ndarray
+) -> np.ndarray:
+    """At most MAX_THINGS, the largest, in reading order. It overwrites `runs`."""
+    blending = _prepare(runs, picture, scene.ground, families, ink_table())
+    boxes, runs = join_runs(runs, picture.shape[1], REACH)
+    return _things(boxes, _moments(runs, blending, len(boxes)), families, picture.shape)
+
+
+@njit(cache=True)
+def _prepare(
+    runs: np.ndarray,
+    picture: np.ndarray,
+    ground: np.ndarray,
+    families: np.ndarray,
+    table: np.ndarray,
+) -> np.ndarray:
+    """Turn inks into families, and count each run's ends that go on as ground of the same ink."""
+    blending = np.zeros(len(runs), np.int64)
+    for n in range(len(runs)):
+        ink, y = runs[n, 0], runs[n, 1]
+        runs[n, 0] = families[ink].family
+        if not ground[ink]:
+            continue
+        for x in (runs[n, 2] - 1, runs[n, 3] + 1):
+            if not 0 <= x < picture.shape[1]:
+                continue
+            beside = picture[y, x, 0] >> 1
+            if picture.shape[2] == 3:
+                beside = table[picture[y, x, 0] >> 3, picture[y, x, 1] >> 3, picture[y, x, 2] >> 3]
+            blending[n] += beside == ink
+    return blending
+
+
+@njit(cache=True)
+def _moments(runs: np.ndarray, blending: np.ndarray, pieces: int) -> np.ndarray:
+    """For each piece, the sums over its pixels of 1, x, y, x² and y², and its runs' ends."""
+    sums = np.zeros((pieces, 7))
+    for n in range(len(runs)):
+        piece, y, length = runs[n, 0], runs[n, 1] + 0.5, runs[n, 3] - runs[n, 2] + 1
+        x = runs[n, 2] + length / 2
+        sums[piece, _PIXELS] += length
+        sums[piece, _X] += length * x
+        sums[piece, _Y] += length * y
+        sums[piece, _XX] += length * (x * x + length * length / 12)
+        sums[piece, _YY] += length * (y * y + 1 / 12)
+        sums[piece, _ENDS] += 2
+        sums[piece, _BLENDING] += blending[n]
+    return sums
+
+
+@njit(cache=True)
+def _things(
+    boxes: np.ndarray, sums: np.ndarray, families: np.ndarray, shape: tuple[int, int, int]
+) -> np.ndarray:
+    """boxes (pieces, 5): family, left, top, right, bottom. It and `sums` are overwritten."""
+    pieces, ranks = np.empty(_MAX_PIECES, np.int64), np.zeros(len(boxes))
+    count = 0
+    for p in range(len(boxes)):
+        width, height = boxes[p, 3] - boxes[p, 1] + 1, boxes[p, 4] - boxes[p, 2] + 1
+        scenery = width > 0.75 * shape[1] or width * height > 0.2 * shape[0] * shape[1]
+        if count < _MAX_PIECES and not scenery and sums[p, _BLENDING] < 0.25 * sums[p, _ENDS]:
+            family = families[boxes[p, 0]]
+            leads = family.role == LEADING and sums[p, _PIXELS] >= _SPECK * family.pixels
+            ranks[p] = sums[p, _PIXELS] + _LEADS * leads - p / len(boxes)
+            pieces[count] = p
+            count += 1
+
+    roots = count
+    for _ in range(2):  # a sprite that has grown by its trim may now reach more of its own
+        roots = _attach(pieces[:roots], ranks, boxes, sums, families)
+
+    things = np.zeros(min(roots, MAX_THINGS), THING)
+    n = 0
+    for p in pieces[:roots]:
+        larger = 0
+        for q in pieces[: roots if roots > MAX_THINGS else 0]:
+            larger += (sums[q, _PIXELS], p) > (sums[p, _PIXELS], q)
+        if larger < MAX_THINGS:
+            _describe(things, n, boxes[p], sums[p])
+            n += 1
+    return things
+
+
+@njit(cache=True)
+def _attach(
+    pieces: np.ndarray, ranks: np.ndarray, boxes: np.ndarray, sums: np.ndarray, families: np.ndarray
+) -> int:
+    """Give each piece to the highest in rank that may have it. Going to one alone, it never joins two.
+
+    Those that remain move to the front of `pieces`. Returns their number.
+    """
+    owner, stray = np.arange(len(boxes)), np.zeros(len(boxes), np.bool_)
+    for i in range(len(pieces)):
+        for j in range(i + 1, len(pieces)):
+            p, q = pieces[i], pieces[j]
+            if boxes[q, 2] > boxes[p, 4] + REACH or boxes[p, 2] > boxes[q, 4] + REACH:
+                continue
+            if boxes[q, 1] > boxes[p, 3] + REACH or boxes[p, 1] > boxes[q, 3] + REACH:
+                continue
+            p, q = (p, q) if ranks[p] < ranks[q] else (q, p)
+            low, high = families[boxes[p, 0]], families[boxes[q, 0]]
+            trim = ranks[p] < _LEADS - 1 and (low.role != UNSEEN or high.role != LEADING)
+            if not (trim or low.bonds[boxes[q, 0]]):
+                continue
+            out = max(boxes[q, 1] - boxes[p, 1], boxes[q, 2] - boxes[p, 2])
+            if max(out, boxes[p, 3] - boxes[q, 3], boxes[p, 4] - boxes[q, 4]) > _OVERHANG:
+                stray[p] |= low.role == TRIM
+            elif ranks[q] > ranks[owner[p]]:
+                owner[p] = q
+    roots = 0
+    for p in pieces:
+        root = p
+        while owner[root] != root:
+            root = owner[root]
+        if root == p:
+            pieces[roots] = p
+            roots += not stray[p]
+            continue
+        for column in range(_ENDS):
+            sums[root, column] += sums[p, column]
+        for side in (1, 2):
+            boxes[root, side] = min(boxes[root, side], boxes[p, side])
+            boxes[root, side + 2] = max(boxes[root, side + 2], boxes[p, side + 2])
+    return roots
+
+
+@njit(cache=True)
+def _describe(things: np.ndarray, n: int, box: np.ndarray, sums: np.ndarray) -> None:
+    thing, pixels = things[n], sums[_PIXELS]
+    thing.family, thing.x, thing.y = box[0], box[1], box[2]
+    thing.width, thing.height = box[3] - box[1] + 1, box[4] - box[2] + 1
+    x, y = sums[_X] / pixels, sums[_Y] / pixels
+    across, down = (x - thing.x) / thing.width - 0.5, (y - thing.y) / thing.height - 0.5
+    thing.shape[0] = np.log(thing.height + 2) / 0.35
+    thing.shape[1] = np.log(thing.width + 2) / 0.35
+    thing.shape[2] = np.log(pixels + 6) / 0.45
+    thing.shape[3] = np.sqrt(sums[_XX] / pixels - x * x) / thing.width / 0.06
+    thing.shape[4] = np.sqrt(sums[_YY] / pixels - y * y) / thing.height / 0.06
+    thing.shape[5] = down / 0.12
+    thing.lean = 4 + int(across > _LEAN) - int(across < -_LEAN)
+    thing.lean += 3 * (int(down > _LEAN) - int(down < -_LEAN))

@@ -1,0 +1,213 @@
+"""Backgrounds, one for each scene of a game, and the pixels that stand out from them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from spriterl.core.state import State
+from spriterl.objects.inks import INKS, ink_table, inks
+
+MAX_SCENES = 16
+MAX_RUNS = 6000
+_TOLERANCE = 24  # of an RGB channel; palette bytes have none
+_SLOTS = 4  # colours remembered for a pixel
+_MISFIT = 0.15  # of the pixels: with more that differ, it is another scene
+_SETTLE = 40  # frames of an unknown scene before it is learned
+_RESTLESS = 0.01  # of the frames: a pixel that changes so often may be under a resting sprite
+_UNCOVERED = 0.08  # of the frames, in which such a pixel shows its second colour
+_CELL, _WINDOW = 8, 7  # the floor is the commonest colour in this many cells of this many pixels
+_GROUND = 0.08  # of the background's area
+
+
+class Scene(NamedTuple):
+    background: np.ndarray
+    floor: np.ndarray
+    """What shows where a part of the background has gone, such as a brick or a pill."""
+    ground: np.ndarray
+    """(INKS,) bool: the inks that cover much of the background."""
+
+
+class Scenes:
+    """The scenes seen so far, and the one that is showing."""
+
+    def __init__(self, backgrounds: Sequence[np.ndarray]) -> None:
+        self._scenes = [_scene(background) for background in backgrounds]
+        self._tolerance = _tolerance(backgrounds[0])
+        self._limit = _MISFIT * backgrounds[0][..., 0].size
+        self._table = ink_table()
+        self.reset()
+
+    def reset(self) -> None:
+        self.present = self._scenes[0]
+        self._unknown: list[np.ndarray] = []
+
+    def foreground(self, picture: np.ndarray, learn: bool) -> np.ndarray:
+        """(runs, 4): ink, y, left, right, for the pixels that are neither background nor floor."""
+        runs, changed = _runs(picture, *self.present[:2], self._tolerance, self._table)
+        if changed <= self._limit:
+            return runs
+        misfits = [self._misfit(picture, scene.background) for scene in self._scenes]
+        best = self._scenes[int(np.argmin(misfits))]
+        if learn and min(misfits) > self._limit and len(self._scenes) < MAX_SCENES:
+            self._watch(picture)
+        if best is self.present:
+            return runs
+        self.present = best
+        return _runs(picture, *best[:2], self._tolerance, self._table)[0]
+
+    def _misfit(self, picture: np.ndarray, other: np.ndarray) -> int:
+        return _misfit(picture, other, self._tolerance)
+
+    def _watch(self, picture: np.ndarray) -> None:
+        """A flash passes, but a new room stays."""
+        if self._unknown and self._misfit(picture, self._unknown[0]) > self._limit:
+            self._unknown = []
+        self._unknown.append(picture.copy())
+        if len(self._unknown) == _SETTLE:
+            self._scenes.append(_scene(find_background(self._unknown)))
+            self._unknown = []
+
+    def state(self) -> State:
+        return {"backgrounds": np.array([scene.background for scene in self._scenes])}
+
+
+def _tolerance(picture: np.ndarray) -> int:
+    return _TOLERANCE if picture.shape[2] == 3 else 1
+
+
+def find_background(pictures: Sequence[np.ndarray]) -> np.ndarray:
+    """Each pixel's commonest colour, but for sprites that mostly rest in one place.
+
+    Such a pixel changes often, and its second colour is one that the background has more of.
+    """
+    rows, columns, channels = pictures[0].shape
+    colours = np.zeros((rows, columns, _SLOTS, channels), np.uint8)
+    counts = np.zeros((rows, columns, _SLOTS), np.int32)
+    changes = np.zeros((rows, columns, 2), np.int32)
+    for picture in pictures:
+        _tally(picture, colours, counts, changes, _tolerance(picture))
+    order = np.argsort(-counts, axis=2, kind="stable")[..., :2, None]
+    first, second = np.moveaxis(np.take_along_axis(colours, order, 2), 2, 0)
+    areas = np.bincount(inks(first).ravel(), minlength=INKS)
+    resting = changes[..., 0] >= max(_RESTLESS * len(pictures), 2)
+    resting &= np.sort(counts, axis=2)[..., -2] >= _UNCOVERED * len(pictures)
+    resting &= areas[inks(second)] > 2 * areas[inks(first)]
+    return np.where(resting[..., None], second, first)
+
+
+def _scene(background: np.ndarray) -> Scene:
+    from scipy.ndimage import uniform_filter
+
+    rows, columns, channels = background.shape
+    codes = (background >> (4 if channels == 3 else 1)) @ 16 ** np.arange(channels)
+    values, places, areas = np.unique(codes, return_index=True, return_counts=True)
+    common = np.argsort(-areas, kind="stable")[:16]
+    cells = (codes[..., None] == values[common]).astype(np.float32)
+    for axis, side in enumerate((rows, columns)):
+        cells = np.add.reduceat(cells, range(0, side, _CELL), axis)
+    nearby = uniform_filter(cells, (_WINDOW, _WINDOW, 1), mode="constant").argmax(2)
+    floor = background.reshape(-1, channels)[places[common][nearby]]
+    floor = np.ascontiguousarray(floor.repeat(_CELL, 0).repeat(_CELL, 1)[:rows, :columns])
+    ground = np.bincount(inks(background).ravel(), minlength=INKS) > _GROUND * codes.size
+    return Scene(np.ascontiguousarray(background), floor, ground)
+
+
+@njit(cache=True)
+def _apart(a: np.ndarray, i: int, b: np.ndarray, j: int, channels: int, tolerance: int) -> bool:
+    """Whether the pixels that start at these bytes of two flat arrays differ."""
+    step = channels // 2  # with one channel, it is read three times; a branch here would cost more
+    gap = abs(np.int64(a[np.uint64(i)]) - np.int64(b[np.uint64(j)]))
+    gap = max(gap, abs(np.int64(a[np.uint64(i + step)]) - np.int64(b[np.uint64(j + step)])))
+    gap = max(gap, abs(np.int64(a[np.uint64(i + 2 * step)]) - np.int64(b[np.uint64(j + 2 * step)])))
+    return gap > tolerance
+
+
+@njit(cache=True)
+def _tally(
+    picture: np.ndarray,
+    colours: np.ndarray,
+    counts: np.ndarray,
+    changes: np.ndarray,
+    tolerance: int,
+) -> None:
+    """Count each pixel's colour in one of its slots; a new colour takes the least used.
+
+    changes  (H, W, 2): how often the pixel has moved to another slot, and its last slot
+    """
+    channels = picture.shape[2]
+    now, known = picture.reshape(-1), colours.reshape(-1)
+    tallies, moves = counts.reshape(-1, _SLOTS), changes.reshape(-1, 2)
+    for pixel in range(len(tallies)):
+        at, first, slot = pixel * channels, pixel * _SLOTS * channels, moves[pixel, 1]
+        new = tallies[pixel, slot] == 0
+        if new or _apart(now, at, known, first + slot * channels, channels, tolerance):
+            moves[pixel, 0] += not new
+            slot = 0
+            for other in range(_SLOTS):
+                new = tallies[pixel, other] == 0 or _apart(
+                    now, at, known, first + other * channels, channels, tolerance
+                )
+                if not new or tallies[pixel, other] < tallies[pixel, slot]:
+                    slot = other
+                if not new:
+                    break
+            if new:
+                for channel in range(channels):
+                    known[first + slot * channels + channel] = now[at + channel]
+                tallies[pixel, slot] = 0
+            moves[pixel, 1] = slot
+        tallies[pixel, slot] += 1
+
+
+@njit(cache=True)
+def _misfit(picture: np.ndarray, other: np.ndarray, tolerance: int) -> int:
+    """The number of pixels that differ, judged from every 13th."""
+    channels, a, b = picture.shape[2], picture.reshape(-1), other.reshape(-1)
+    count = 0
+    for at in range(0, len(a), 13 * channels):
+        count += _apart(a, at, b, at, channels, tolerance)
+    return 13 * count
+
+
+@njit(cache=True)
+def _runs(
+    picture: np.ndarray,
+    background: np.ndarray,
+    floor: np.ndarray,
+    tolerance: int,
+    table: np.ndarray,
+) -> tuple[np.ndarray, int]:
+    """The foreground's runs of one ink, and the number of pixels that are not background."""
+    _, width, channels = picture.shape
+    now, behind, under = picture.reshape(-1), background.reshape(-1), floor.reshape(-1)
+    words, behind_words = now.view(np.uint64), behind.view(np.uint64)
+    runs = np.empty((MAX_RUNS, 4), np.int64)
+    n = changed = 0
+    last_pixel = -2
+    for group in range(len(words) // channels):  # eight pixels, which mostly are all background
+        word = np.uint64(group * channels)
+        different = words[word] ^ behind_words[word]
+        if channels == 3:
+            for later in (word + np.uint64(1), word + np.uint64(2)):
+                different |= words[later] ^ behind_words[later]
+        if not different:
+            continue
+        y, left = divmod(8 * group, width)
+        for x in range(left, left + 8):
+            pixel = y * width + x
+            at = pixel * channels
+            if not _apart(now, at, behind, at, channels, tolerance):
+                continue
+            changed += 1
+            if n == MAX_RUNS or not _apart(now, at, under, at, channels, tolerance):
+                continue
+            ink = now[at] >> 1
+            if channels == 3:
+                ink = table[now[at] >> 3, now[at + 1] >> 3, now[at + 2] >> 3]
+            if x == 0 or pixel != last_pixel + 1 or runs[n - 1, 0] != ink:
+                runs[n, 0], runs[n, 1], runs[n, 2] = ink, y, x
+                n += 1
+            runs[n - 1, 3], last_pixel = x, pixel
+    return runs[:n], changed

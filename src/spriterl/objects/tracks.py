@@ -1,0 +1,145 @@
+"""Following things from frame to frame: their velocities, and their places while they flicker."""
+
+import numpy as np
+from numba import njit
+
+from spriterl.objects.things import MAX_KINDS, MAX_THINGS, THING
+
+_GAP = 5  # frames that a track outlives its thing
+_FASTEST = 34.0  # pixels a decision
+_REAPPEARS = 8.0  # pixels from where a thing was expected, and 4 more for each frame that it missed
+_FAR = 12  # pixels from home
+
+
+class Tracker:
+    """`returns` counts, by kind and frames missed, the tracks lost and those that came back."""
+
+    def __init__(self) -> None:
+        self.returns = np.zeros((MAX_KINDS, _GAP + 1, 2), np.int64)
+        self.reset()
+
+    def reset(self) -> None:
+        self._tracks = np.zeros(0, THING)
+        self._numbers = np.zeros(1, np.int64)
+
+    def follow(self, things: np.ndarray, learn: bool) -> np.ndarray:
+        """The things with their tracks, then the missing ones that are likely to be there still.
+
+        What is written to the result stays with its tracks.
+        """
+        before, source = self._tracks, _match(things, self._tracks)
+        self._tracks, shown = _carry(things, before, source, self.returns, self._numbers, learn)
+        return self._tracks[:shown]
+
+
+@njit(cache=True)
+def _match(things: np.ndarray, tracks: np.ndarray) -> np.ndarray:
+    """Each thing's track, or -1. Pairs that are each other's best go first."""
+    pairs = np.empty((len(things) * len(tracks), 2), np.int32)
+    costs = np.empty(len(pairs), np.float32)
+    xs, ys = np.empty(len(tracks), np.float32), np.empty(len(tracks), np.float32)
+    for j in range(len(tracks)):
+        track = tracks[j]
+        xs[j], ys[j] = track.x + track.width / 2, track.y + track.height / 2
+    n = 0
+    for i in range(len(things)):
+        thing = things[i]
+        x, y = np.float32(thing.x + thing.width / 2), np.float32(thing.y + thing.height / 2)
+        for j in range(len(tracks)):
+            if abs(x - xs[j]) + abs(y - ys[j]) > _FASTEST:
+                continue
+            track = tracks[j]
+            surprise = abs(x - xs[j] - track.dx) + abs(y - ys[j] - track.dy)
+            unlike = abs(thing.shape[2] - track.shape[2])
+            if thing.family != track.family:
+                possible = surprise <= 2 and unlike == 0 and not track.missed  # it changed colour
+            else:
+                unsure = not track.missed or track.age == 1
+                possible = surprise <= _REAPPEARS + 4 * track.missed or (unsure and unlike < 2)
+            if possible:
+                pairs[n, 0], pairs[n, 1] = i, j
+                costs[n] = surprise + 6 * unlike + 2 * track.missed + (thing.family != track.family)
+                n += 1
+
+    source, taken = np.full(len(things), -1), np.zeros(len(tracks), np.bool_)
+    while n:
+        things_best = np.full(len(things), np.inf, np.float32)
+        tracks_best = np.full(len(tracks), np.inf, np.float32)
+        for k in range(n):
+            i, j = pairs[k, 0], pairs[k, 1]
+            things_best[i], tracks_best[j] = (
+                min(things_best[i], costs[k]),
+                min(tracks_best[j], costs[k]),
+            )
+        for k in range(n):
+            i, j = pairs[k, 0], pairs[k, 1]
+            if source[i] < 0 and not taken[j] and things_best[i] == costs[k] == tracks_best[j]:
+                source[i], taken[j] = j, True
+        left = 0
+        for k in range(n):
+            if source[pairs[k, 0]] < 0 and not taken[pairs[k, 1]]:
+                pairs[left, 0], pairs[left, 1], costs[left] = pairs[k, 0], pairs[k, 1], costs[k]
+                left += 1
+        n = left
+    return source
+
+
+@njit(cache=True)
+def _shift(near: int, far: int) -> int:
+    """How far a box has moved, from the moves of two opposite sides. Growing is not moving."""
+    return 0 if near * far <= 0 else min(near, far) if near > 0 else max(near, far)
+
+
+@njit(cache=True)
+def _carry(
+    things: np.ndarray,
+    tracks: np.ndarray,
+    source: np.ndarray,
+    returns: np.ndarray,
+    numbers: np.ndarray,
+    learn: bool,
+) -> tuple[np.ndarray, int]:
+    """The new tracks, and how many of them to show. A missing thing moves on at its velocity."""
+    out = np.empty(2 * MAX_THINGS, THING)
+    found = np.zeros(len(tracks), np.bool_)
+    for i in range(len(things)):
+        out[i] = things[i]
+        thing = out[i]
+        if source[i] < 0:
+            numbers[0] += 1
+            thing.track, thing.age, thing.pose = numbers[0], 1, -1
+            thing.home_x, thing.home_y = thing.x, thing.y
+            continue
+        track, found[source[i]] = tracks[source[i]], True
+        across, down, steps = thing.x - track.x, thing.y - track.y, track.missed + 1
+        across = _shift(across, across + thing.width - track.width)
+        down = _shift(down, down + thing.height - track.height)
+        thing.dx = (across + track.missed * np.rint(track.dx)) / steps
+        thing.dy = (down + track.missed * np.rint(track.dy)) / steps
+        thing.track, thing.age = track.track, track.age + 1
+        thing.kind, thing.known = track.kind, track.known
+        thing.pose, thing.home_x, thing.home_y = track.pose, track.home_x, track.home_y
+        far = max(abs(thing.x - thing.home_x), abs(thing.y - thing.home_y)) > _FAR
+        thing.travelled = track.travelled or (far and (across != 0 or down != 0))
+        for gap in range(1, steps if learn else 0):
+            returns[track.kind, gap, 1] += 1
+
+    n = shown = len(things)
+    for showing in (True, False):
+        for j, track in enumerate(tracks):
+            if found[j] or track.missed == _GAP or n == len(out):
+                continue
+            lost, back = (
+                returns[track.kind, track.missed + 1, 0],
+                returns[track.kind, track.missed + 1, 1],
+            )
+            if showing and not (lost >= 10 and 2 * back > lost and n < MAX_THINGS):
+                continue
+            out[n], found[j] = track, True
+            out[n].x += int(np.rint(track.dx))
+            out[n].y += int(np.rint(track.dy))
+            out[n].missed += 1
+            returns[track.kind, track.missed + 1, 0] += learn
+            n += 1
+        shown = n if showing else shown
+    return out[:n], shown
