@@ -1,6 +1,6 @@
 """Learn a video game from its picture, through objects and their relative positions.
 
-The names in `__all__` and the command line are public. Every submodule is private.
+The names in `__all__` and the command line are public. Every other submodule is private.
 """
 
 from importlib import import_module
@@ -11,9 +11,36 @@ import gymnasium
 from spriterl.core.errors import SpriterlError
 
 if TYPE_CHECKING:
-    from spriterl._api import ObjectFinder, Run, load, make_encoder, make_env, train
+    from spriterl import wrappers
+    from spriterl._api import (
+        ObjectFinder,
+        PygameEnv,
+        Run,
+        evaluate,
+        explain,
+        load,
+        make_encoder,
+        make_env,
+        resume,
+        train,
+        watch,
+    )
 
-__all__ = ["ObjectFinder", "Run", "SpriterlError", "load", "make_encoder", "make_env", "train"]
+__all__ = [
+    "ObjectFinder",
+    "PygameEnv",
+    "Run",
+    "SpriterlError",
+    "evaluate",
+    "explain",
+    "load",
+    "make_encoder",
+    "make_env",
+    "resume",
+    "train",
+    "watch",
+    "wrappers",
+]
 
 gymnasium.register("spriterl/BattleCity-v0", "spriterl.games.battle_city.env:BattleCityEnv")
 
@@ -22,6 +49,8 @@ def __getattr__(name: str) -> Any:
     """Load the rest on first use, so that `spriterl --help` need not wait for Numba."""
     if name not in __all__:
         raise AttributeError(f"module 'spriterl' has no attribute {name!r}")
+    if name == "wrappers":
+        return import_module("spriterl.wrappers")
     return getattr(import_module("spriterl._api"), name)
 
 

@@ -1,8 +1,9 @@
 """The public functions. `spriterl` itself loads them when they are first used."""
 
 import os
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -13,50 +14,114 @@ from spriterl.core.names import choose
 from spriterl.core.seeding import stream
 from spriterl.core.validation import validated
 from spriterl.core.views import MAX_SIDE, checked
-from spriterl.experiments import assembly, catalogue, overrides
+from spriterl.experiments import assembly, catalogue, evaluation, overrides
+from spriterl.experiments import run as training
 from spriterl.experiments.config import RunSettings, new_config
 from spriterl.experiments.object_finder import ObjectFinder as ObjectFinder
-from spriterl.experiments.run import Run, start
+from spriterl.experiments.run import Run
 from spriterl.experiments.standalone import FeatureEncoder, TrainedAgent
 from spriterl.games.env import GameEnv
+from spriterl.games.gym import name_of
+from spriterl.games.pygame_loop import PygameEnv as PygameEnv
 from spriterl.storage.folder import RunFolder
+
+_Path = str | os.PathLike[str]
+_Count = int | float | str
+_Env = gymnasium.Env[Any, Any] | Callable[..., gymnasium.Env[Any, Any]]
 
 
 def train(
-    game: str,
+    game: str | _Env,
     agent: str | None = None,
     *,
     protocol: str | None = None,
-    frames: int | float | str | None = None,
-    episodes: int | float | str | None = None,
+    frames: _Count | None = None,
+    episodes: _Count | None = None,
     seed: int | None = None,
-    out: str | os.PathLike[str] | None = None,
-    config: str | os.PathLike[str] | None = None,
+    out: _Path | None = None,
+    config: _Path | None = None,
     settings: Mapping[str, Any] | None = None,
     progress: bool = True,
 ) -> Run:
     """Train an agent, and keep the run in the folder `out`. This is `spriterl train`.
 
+    `game` is a name, a Gymnasium environment, or a function that makes one.
     `config` is a TOML file, and `settings` holds dotted keys such as `{"learner.alpha": 0.1}`.
     The arguments win over `settings`, and `settings` over the file. Progress goes to stderr.
     """
-    named = {"game": game, "agent": agent, "protocol": protocol, "seed": seed}
+    env = game if isinstance(game, gymnasium.Env) or callable(game) else None
+    named = {
+        "game": game if env is None else name_of(env),
+        "agent": agent,
+        "protocol": protocol,
+        "seed": seed,
+    }
     layers = (
         overrides.from_file(config) if config else {},
         settings or {},
         named | {"frames": frames, "episodes": episodes},
     )
-    return start(new_config(*layers), out, progress)
+    return training.start(replace(new_config(*layers), env=env), out, progress)
 
 
-def load(path: str | os.PathLike[str], *, seed: int | None = None) -> TrainedAgent:
+def resume(
+    path: _Path,
+    *,
+    frames: _Count | None = None,
+    episodes: _Count | None = None,
+    env: _Env | None = None,
+    progress: bool = True,
+) -> Run:
+    """Go on with a run, to its old total or a new one. This is `spriterl resume`.
+
+    Here and below, `env` is the environment or the factory that the run was trained on.
+    """
+    return training.resume(RunFolder(path), frames, episodes, progress, env)
+
+
+def evaluate(
+    path: _Path,
+    *,
+    episodes: _Count = 30,
+    seed: int | None = None,
+    env: _Env | None = None,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Score a run's agent. The result has `score` and `scores`. This is `spriterl eval`."""
+    return evaluation.evaluate(RunFolder(path), episodes, seed, progress, env)
+
+
+def watch(
+    path: _Path,
+    out: _Path | None = None,
+    *,
+    seconds: float = 60,
+    boxes: bool = False,
+    seed: int | None = None,
+    env: _Env | None = None,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Film one episode as a GIF, by default `play.gif` in the run. This is `spriterl watch`."""
+    folder = RunFolder(path)
+    film = out or folder.path / "play.gif"
+    return evaluation.watch(folder, film, seed, seconds, boxes, progress, env)
+
+
+def explain(path: _Path, *, env: _Env | None = None, progress: bool = True) -> Path:
+    """Write a run's `explain.html`, and return its path. This is `spriterl explain`."""
+    from spriterl.experiments.explain import explain_run
+
+    return explain_run(RunFolder(path), progress, env)
+
+
+def load(path: _Path, *, seed: int | None = None, env: _Env | None = None) -> TrainedAgent:
     """The agent of a run folder. `seed` drives its exploration; by default it is the run's."""
     folder = RunFolder(path)
-    config = assembly.read_config(folder)
+    config = assembly.read_config(folder, env)
     seed = config.run.seed if seed is None else validated(RunSettings, {"seed": seed}).seed
     game = assembly.build_game(config, "eval")
     agent, _ = assembly.trained_agent(folder, config, game)
-    return TrainedAgent(agent.player(stream(seed, "eval/actions")), game.shapes)
+    return TrainedAgent(agent.player(stream(seed, "eval/actions")), game)
 
 
 def make_env(
@@ -75,9 +140,8 @@ def make_env(
     config = new_config(
         settings or {}, {"game": game, "protocol": protocol, "agent": agent or "random"}
     )
-    make_game = partial(catalogue.game_class(config.game), config.sections["game"])
     view = assembly.view_of(config, assembly.build_game(config, "eval"))
-    return GameEnv(make_game, view, render_mode)
+    return GameEnv(assembly.game_maker(config), view, render_mode)
 
 
 def make_encoder(

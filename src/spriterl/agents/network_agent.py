@@ -1,17 +1,21 @@
 """The agent of `sprite`: ε-greedy play, and a sparse network fitted to returns from replay."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from pydantic import Field
 
 from spriterl.agents.policy import Player, Sight, epsilon_greedy, falling
+from spriterl.agents.relevance import Relevance
 from spriterl.agents.sparse_replay import SparseReplay
 from spriterl.core.protocols import TERMINATED, TRUNCATED, Actor, Encoder, Glimpse
 from spriterl.core.settings import Count, PositiveCount, Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
+from spriterl.encoders.objects import Objects
+from spriterl.learners.ablation import ablated_values
 from spriterl.learners.sparse_network import NO_VALUES, SparseNetwork, as_sparse
+from spriterl.objects.things import MAX_KINDS
 
 _BLOCK = 50  # decisions
 _NEWEST = 2  # times that each new block is fitted at once
@@ -35,6 +39,9 @@ class NetworkAgentSettings(Settings):
     """Moments fitted for each one played."""
     rewards: Literal["scale", "clip"] = "scale"
     """`scale` divides by Σ r² / Σ |r| so far, and cuts at ±5. `clip` cuts at ±1."""
+    relevance: bool = True
+    """Whether irrelevant kinds are dropped, where the encoder has kinds."""
+    review_every: PositiveCount = 10_000
 
 
 class NetworkAgent:
@@ -56,6 +63,7 @@ class NetworkAgent:
         self._decisions = 0
         self._reward_sums = [0.0, 0.0]  # of |r| and of r²
         self._held = self._hold = 0
+        self._relevance = Relevance() if settings.relevance and hasattr(encoder, "kept") else None
 
     def fit(self, play: Iterable[Glimpse]) -> None:
         self.encoder.fit(play)
@@ -71,6 +79,8 @@ class NetworkAgent:
         self._replay.add(rows, values, action, reward)
         self._decisions += 1
         if self._decisions % self._settings.learn_every == 0:
+            if self._relevance:
+                self._judge_kinds(self._relevance)
             self._learn()
         return action
 
@@ -108,13 +118,34 @@ class NetworkAgent:
         )
         bounds = np.clip([starts, starts + _BLOCK], replay.first, last)
         blocks = np.column_stack([bounds[0], bounds[1] - bounds[0]])
-        total, squares = self._reward_sums
-        unit, limit = (
-            (squares / total, 5.0) if settings.rewards == "scale" and squares else (1.0, 1.0)
-        )
-        moments, targets = self.learner.targets(replay.steps, blocks, unit, limit)
+        moments, targets = self.learner.targets(replay.steps, blocks, self._scale())
         order = rng.permutation(len(moments))
         self.learner.fit(replay.steps, moments[order], targets[order])
+
+    def _scale(self) -> tuple[float, float]:
+        total, squares = self._reward_sums
+        return (
+            (squares / total, 5.0) if self._settings.rewards == "scale" and squares else (1.0, 1.0)
+        )
+
+    def _judge_kinds(self, relevance: Relevance) -> None:
+        """Test the kinds on the moments that are about to be learned from for the first time."""
+        settings, replay, learner = self._settings, self._replay, self.learner
+        rounds = self._decisions // settings.learn_every
+        if rounds % 2:  # half of the moments say enough
+            return
+        encoder = cast(Objects, self.encoder)
+        owners = encoder.kinds_of(np.append(-1, learner.table.ids()))
+        first = max(replay.end - settings.learn_every, replay.first)
+        block = np.array([[first, replay.end - 1 - first]])
+        moments, returns = learner.targets(replay.steps, block, self._scale(), plain=True)
+        if len(moments):
+            rows = [replay.rows(moment) for moment in moments]
+            kinds, q = ablated_values(learner, rows, owners, MAX_KINDS)
+            relevance.add(kinds, q, replay.steps.actions[moments], returns)
+        if self._decisions % settings.review_every < 2 * settings.learn_every:
+            encoder.kept[:] = relevance.review()
+            learner.mute(np.isin(owners, np.flatnonzero(~encoder.kept)).max(1))
 
     def player(self, rng: np.random.Generator) -> Actor:
         return Player(self.encoder, self.learner, self._settings.test_epsilon, rng)
@@ -122,7 +153,10 @@ class NetworkAgent:
     def state(self) -> State:
         streams = [rng.bit_generator.state for rng in (self._exploring, self._sampling)]
         return {"progress": pack([self._decisions, self._reward_sums, *streams])} | nest(
-            encoder=self.encoder.state(), learner=self.learner.state(), replay=self._replay.state()
+            encoder=self.encoder.state(),
+            learner=self.learner.state(),
+            replay=self._replay.state(),
+            relevance=self._relevance.state() if self._relevance else {},
         )
 
     def restore(self, state: State) -> None:
@@ -131,3 +165,5 @@ class NetworkAgent:
         self.encoder.restore(part(state, "encoder"))
         self.learner.restore(part(state, "learner"))
         self._replay.restore(part(state, "replay"))
+        if self._relevance:
+            self._relevance.restore(part(state, "relevance"))

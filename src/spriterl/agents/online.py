@@ -24,39 +24,39 @@ class OnlineAgent:
         self.view = encoder.view
         self.fit_frames = encoder.fit_frames
         self.warm_up = learner.horizon
-        self._encoder, self._learner, self._rng = encoder, learner, rng
+        self.encoder, self.learner, self._rng = encoder, learner, rng
         self._epsilon = settings.epsilon
         self._sight = Sight(encoder)
 
     def fit(self, play: Iterable[Glimpse]) -> None:
-        self._encoder.fit(play)
+        self.encoder.fit(play)
 
     def reset(self) -> None:
         self._sight.reset()
 
     def act(self, view: np.ndarray, reward: float) -> int:
-        action = self._learner.step(self._sight.see(view), reward, self._choose)
+        action = self.learner.step(self._sight.see(view), reward, self._choose)
         self._sight.note_action(action)
         return action
 
     def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
         value = 0.0
         if not terminated:
-            values = self._learner.values(self._sight.see(view))
+            values = self.learner.values(self._sight.see(view))
             value = float(values[self._choose(values)])
-        self._learner.end(reward, value)
+        self.learner.end(reward, value)
 
     def _choose(self, values: np.ndarray) -> int:
         return epsilon_greedy(values, self._epsilon, self._rng)
 
     def player(self, rng: np.random.Generator) -> Actor:
-        return Player(self._encoder, self._learner, self._epsilon, rng)
+        return Player(self.encoder, self.learner, self._epsilon, rng)
 
     def state(self) -> State:
-        parts = nest(encoder=self._encoder.state(), learner=self._learner.state())
+        parts = nest(encoder=self.encoder.state(), learner=self.learner.state())
         return parts | {"rng": pack(self._rng.bit_generator.state)}
 
     def restore(self, state: State) -> None:
-        self._encoder.restore(part(state, "encoder"))
-        self._learner.restore(part(state, "learner"))
+        self.encoder.restore(part(state, "encoder"))
+        self.learner.restore(part(state, "learner"))
         self._rng.bit_generator.state = unpack(state["rng"])

@@ -33,7 +33,11 @@ class Sight:
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
         self.records: deque[np.ndarray] = deque(maxlen=encoder.history)
-        self.note_action = getattr(encoder, "note_action", lambda action: None)
+        self._note_action = getattr(encoder, "note_action", None)
+
+    def note_action(self, action: int) -> None:
+        if self._note_action:
+            self._note_action(action)
 
     def reset(self) -> None:
         self._encoder.reset()
@@ -52,18 +56,18 @@ class Player:
         self, encoder: Encoder, learner: Learner, epsilon: float, rng: np.random.Generator
     ) -> None:
         self.view = encoder.view
-        self._sight = Sight(encoder)
+        self.sight = Sight(encoder)
         self._learner = learner
         self._epsilon = epsilon
         self._rng = rng
 
     def reset(self) -> None:
-        self._sight.reset()
+        self.sight.reset()
 
     def act(self, view: np.ndarray, reward: float) -> int:
-        values = self._learner.values(self._sight.see(view))
+        values = self._learner.values(self.sight.see(view))
         action = epsilon_greedy(values, self._epsilon, self._rng)
-        self._sight.note_action(action)
+        self.sight.note_action(action)
         return action
 
     def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:

@@ -51,6 +51,11 @@ class SparseReplay:
         steps.actions[i], steps.rewards[i] = action, reward
         self.end += 1
 
+    def rows(self, place: int) -> np.ndarray:
+        """Those of the moment at this place in the rings."""
+        start = self.steps.starts[place]
+        return self.steps.rows[start : start + self.steps.counts[place]]
+
     def state(self) -> State:
         starts = [moment for moment, _ in self._bounds]
         for first, end in zip(starts, starts[1:], strict=False):  # noqa: RUF007

@@ -26,7 +26,7 @@ app = typer.Typer(
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
 Agent = Annotated[
-    str | None, Option(metavar="NAME", help="See `spriterl list agents`. [default: bpro]")
+    str | None, Option(metavar="NAME", help="See `spriterl list agents`. [default: sprite]")
 ]
 Protocol = Annotated[
     str | None, Option(metavar="NAME", help="See `spriterl list protocols`. [default: ale2018]")
@@ -60,7 +60,7 @@ def _saying_how_to_resume() -> Iterator[None]:
 @app.command()
 @_saying_how_to_resume()
 def train(
-    game: Annotated[str, Argument(metavar="GAME", help="See `spriterl list games`.")],
+    game: Annotated[str, Argument(metavar="GAME", help="See `spriterl list games`, or gym:ID.")],
     agent: Agent = None,
     protocol: Protocol = None,
     frames: Frames = None,
@@ -135,16 +135,47 @@ def watch(
         Path | None, Option(metavar="FILE.gif", help="The GIF. [default: DIR/play.gif]")
     ] = None,
     seconds: Annotated[float, Option(metavar="N", help="The most play to film; up to 300.")] = 60,
+    boxes: Annotated[bool, Option("--boxes", help="Draw sprite's objects, by kind.")] = False,
     seed: PlaySeed = None,
     as_json: Json = False,
 ) -> None:
     """Film one episode of a run's agent as a GIF."""
-    from spriterl.experiments import evaluation
-    from spriterl.storage.folder import RunFolder
+    from spriterl import _api
 
-    film = evaluation.watch(RunFolder(folder), out or folder / "play.gif", seed, seconds, show=True)
+    film = _api.watch(folder, out, seconds=seconds, boxes=boxes, seed=seed)
     text = f"Wrote {film['out']}: {film['frames']:,} frames of play, score {film['score']:g}"
     _print(film, text, as_json)
+
+
+@app.command()
+def explain(folder: Folder, as_json: Json = False) -> None:
+    """Show what a run's agent sees and does, in DIR/explain.html."""
+    from spriterl import _api
+
+    page = _api.explain(folder)
+    _print({"out": str(page)}, f"Wrote {page}", as_json)
+
+
+@app.command()
+def objects(
+    source: Annotated[
+        str, Argument(metavar="SOURCE", help="A game, a folder of screenshots, or a GIF.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")],
+    seed: Seed = None,
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """Find objects: a GIF with boxes, a gallery of the kinds, and COCO JSON."""
+    from spriterl.experiments.overrides import from_assignments
+    from spriterl.experiments.survey import survey
+
+    result = survey(source, out, from_assignments(assignments or []) | {"seed": seed}, show=True)
+    text = (
+        f"{result['objects']:,} objects of {result['kinds']} kinds in {result['frames']:,} frames. "
+        f"Wrote {', '.join(result['files'])} in {result['out']}"
+    )
+    _print(result, text, as_json)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """Names as people type them."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -28,3 +29,9 @@ def choose(what: str, name: object, choices: Iterable[str]) -> str:
             f"The choices are {', '.join(folded.values())}"
         )
     return choice
+
+
+def natural(text: str) -> list[str | float]:
+    """A key that sorts as people number things: 2 before 10, in any letter case."""
+    parts = re.split(r"(\d+(?:\.\d+)?)", text.casefold())
+    return [float(part) if i % 2 else part for i, part in enumerate(parts)]

@@ -64,6 +64,7 @@ class Game(Stateful, Protocol):
     """Something to play. Actions are 0 … `actions` - 1."""
 
     actions: int
+    action_names: Sequence[str]
     shapes: dict[View, tuple[int, ...]]
     """The views on offer; the first is the game's own."""
     repeat: int

@@ -31,7 +31,7 @@ def checked(array: object, view: View, shape: tuple[int, ...], what: str = "scre
 def checked_frame(array: object, shape: tuple[int, ...] | None = None) -> np.ndarray:
     """A frame of palette bytes or of RGB, of any size up to the limit or else of `shape`."""
     if shape is None:
-        shape = array.shape if isinstance(array, np.ndarray) else ()
+        shape = tuple(array.shape if isinstance(array, np.ndarray) else ())
         if len(shape) < 2 or shape[2:] not in ((), (3,)) or 0 in shape:
             found = f"has shape {shape}" if shape else f"is a {type(array).__name__}"
             raise SpriterlError(
@@ -39,6 +39,6 @@ def checked_frame(array: object, shape: tuple[int, ...] | None = None) -> np.nda
             )
         if max(shape) > MAX_SIDE:
             raise SpriterlError(
-                f"a frame is {shape[1]} × {shape[0]} pixels, and the limit is {MAX_SIDE} a side"
+                f"a frame is {max(shape)} pixels long, and the limit is {MAX_SIDE} a side"
             )
     return checked(array, "rgb" if len(shape) == 3 else "palette", shape, "frame")

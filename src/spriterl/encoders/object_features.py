@@ -22,7 +22,7 @@ _CLOSE = 52  # pixels
 
 class Feature(IntEnum):
     ACTION = 0
-    NO_PLAYER = 1
+    REST = 1
     COLUMN = 2
     ROW = 3
     CELL = 4
@@ -42,7 +42,7 @@ class Feature(IntEnum):
 
 
 def _bins(*edges: int) -> np.ndarray:
-    """The bin of each value from -512 to 511, which a negative index reaches. The middle bin is 32."""
+    """The bin of each value from -512 to 511, which indexes it. The middle bin is 32."""
     values = np.roll(np.arange(-512, 512), 512)
     return 32 + np.sign(values) * np.searchsorted(edges, abs(values))
 
@@ -80,8 +80,7 @@ def feature_ids(rows: np.ndarray, offsets: bool) -> np.ndarray:
     action, players, count = rows[0, 0], rows[0, 1], rows[0, 2]
     ids = np.empty(2 * MAX_FEATURES, np.int64)
     ids[0], n = _id(Feature.ACTION.value, NOBODY, NOBODY, 0, action >> 8, action), 1
-    if not players:
-        ids[n], n = _id(Feature.NO_PLAYER.value, NOBODY, NOBODY, 0, 0, 0), n + 1
+    ids[n], n = _id(Feature.REST.value, NOBODY, NOBODY, 0, players, BINS[FINE, rows[0, 3]]), n + 1
     for r in range(1 + count, len(rows)):
         ray, reach = r + len(RAYS) - len(rows), BINS[FINE, rows[r, 0]] // 2
         ids[n], n = (

@@ -1,7 +1,8 @@
 """What `sprite` keeps of a moment: the objects, the last action, and the player's surroundings.
 
-A record is (rows, COLUMNS) int16. Row 0 has the last action and the numbers of players (0 or 1)
-and of objects. The objects follow, the player first and then the nearest to it; then the rays.
+A record is (rows, COLUMNS) int16. Row 0 has the last action, the numbers of players (0 or 1)
+and of objects, and the decisions for which the player has been at rest or absent.
+The objects follow, the player first and then the nearest to it; then the rays.
 """
 
 import numpy as np
@@ -13,6 +14,7 @@ KIND, X, Y, WIDTH, HEIGHT, DX, DY, LEAN, FIXED = range(9)
 COLUMNS = 9
 RAY_LENGTH = 48  # pixels
 RAYS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
+_LONGEST_REST = 200
 _THICK = 6  # pixels along a ray: a wall, not a pill
 
 
@@ -23,7 +25,7 @@ def record(
     kept: np.ndarray,
     around: tuple[np.ndarray, np.ndarray] | None,
 ) -> np.ndarray:
-    """`memory` holds the last action, and the player's track, which this updates.
+    """`memory` holds the last action, and the player's track and rest, which this updates.
 
     `around` is the picture and its floor, for the rays.
     """
@@ -54,7 +56,9 @@ def _record(
     table: np.ndarray,
 ) -> np.ndarray:
     player = _player(things, memory[1], control)
-    memory[1] = things[player].track if player >= 0 else -1
+    track = things[player].track if player >= 0 else -1
+    resting = track == memory[1] and (player < 0 or things[player].dx == things[player].dy == 0)
+    memory[1], memory[2] = track, min(memory[2] + 1, _LONGEST_REST) if resting else 0
     order = np.empty(len(things), np.int64)  # the distance, and then the index
     n = 0
     for i in range(len(things)):
@@ -74,7 +78,7 @@ def _record(
         n += 1
 
     rows = np.zeros((1 + n + len(RAYS), COLUMNS), np.int16)
-    rows[0, 0], rows[0, 1], rows[0, 2] = memory[0], player >= 0, n
+    rows[0, 0], rows[0, 1], rows[0, 2], rows[0, 3] = memory[0], player >= 0, n, memory[2]
     for r in range(1, n + 1):
         thing = things[order[r - 1] & 255]
         rows[r, KIND], rows[r, LEAN], rows[r, FIXED] = thing.kind, thing.lean, thing.fixed
@@ -94,7 +98,8 @@ def _cast_rays(
 ) -> None:
     """Each ray's row: the distance to the first scenery, its ink, and whether it is thick.
 
-    Scenery is what is neither the floor under the player nor in a thing's box. A ray is three lines.
+    Scenery is what is neither the floor under the player nor in a thing's box.
+    A ray is three lines wide.
     """
     height, width, channels = picture.shape
     x0, y0 = min(max(rows[1, X], 0), width - 1), min(max(rows[1, Y], 0), height - 1)

@@ -41,7 +41,7 @@ class Objects:
         self.things = np.zeros(0, THING)
         """Those of the last view."""
         self._offsets, self._rays = settings.offsets, settings.rays
-        self._memory = np.full(2, -1)
+        self._memory = np.full(3, -1)
 
     def fit(self, play: Iterable[Glimpse]) -> None:
         test = ControlTest()

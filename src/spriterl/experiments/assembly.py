@@ -51,7 +51,7 @@ def view_of(config: Config, game: Game) -> View:
 
 
 def _view(parts: dict[str, Any], game: Game) -> View:
-    view = parts["encoder"].view if "encoder" in parts else "picture"
+    view: View = parts["encoder"].view if "encoder" in parts else "picture"
     return next(iter(game.shapes)) if view == "picture" else view
 
 

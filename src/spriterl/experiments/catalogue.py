@@ -13,7 +13,7 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.names import fold, nearest
 from spriterl.games import roms
 
-DEFAULT_AGENT = "bpro"
+DEFAULT_AGENT = "sprite"
 DEFAULT_PROTOCOL = "ale2018"
 GYM = "gym:"
 

@@ -128,7 +128,10 @@ def _schedules(config: Config) -> dict[str, int]:
 
 
 def _joins(values: Mapping[str, Any]) -> dict[str, str]:
-    choices = {"encoder": catalogue.all_encoders(), "learner": catalogue.learners()}
+    choices: dict[str, Iterable[str]] = {
+        "encoder": catalogue.all_encoders(),
+        "learner": catalogue.learners(),
+    }
     return {s: choose(s, values[f"{s}.name"], choices[s]) for s in choices if f"{s}.name" in values}
 
 

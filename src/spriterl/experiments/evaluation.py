@@ -21,7 +21,7 @@ from spriterl.reports.progress import progress
 from spriterl.storage.files import replacing
 from spriterl.storage.folder import RunFolder
 from spriterl.storage.log import EpisodeLog
-from spriterl.training.loop import Moment, episode
+from spriterl.training.loop import Moment, decisions, episode
 
 
 class _Request(Settings):
@@ -55,10 +55,10 @@ def play_episodes(
     }
 
 
-def _open(
-    folder: RunFolder, seed: int | None, **given: object
+def open_run(
+    folder: RunFolder, seed: int | None, env: Any, **given: object
 ) -> tuple[Config, _Request, Game, Agent, EpisodeLog]:
-    config = assembly.read_config(folder)
+    config = assembly.read_config(folder, env)
     request = validated(_Request, {"seed": config.run.seed if seed is None else seed, **given})
     game = assembly.build_game(config, "eval", request.seed)
     return config, request, game, *assembly.trained_agent(folder, config, game)
@@ -68,9 +68,11 @@ def _names(config: Config) -> dict[str, Any]:
     return {"game": config.game, "agent": config.agent, "protocol": config.run.protocol}
 
 
-def evaluate(folder: RunFolder, episodes: object, seed: int | None, show: bool) -> dict[str, Any]:
+def evaluate(
+    folder: RunFolder, episodes: object, seed: int | None, show: bool, env: Any = None
+) -> dict[str, Any]:
     """Play test episodes with the last checkpoint, and keep their scores in the run folder."""
-    config, request, game, agent, log = _open(folder, seed, episodes=episodes)
+    config, request, game, agent, log = open_run(folder, seed, env, episodes=episodes)
     evaluation = play_episodes(game, agent, log, "eval", request.episodes, request.seed, show)
     try:
         kept = str(folder.add_evaluation(evaluation))
@@ -81,25 +83,38 @@ def evaluate(folder: RunFolder, episodes: object, seed: int | None, show: bool) 
 
 
 def watch(
-    folder: RunFolder, out: str | os.PathLike[str], seed: int | None, seconds: float, show: bool
+    folder: RunFolder,
+    out: str | os.PathLike[str],
+    seed: int | None,
+    seconds: float,
+    boxes: bool,
+    show: bool,
+    env: Any,
 ) -> dict[str, Any]:
     """Film the first episode that `evaluate` plays with this seed, for `seconds` at most."""
-    from spriterl.reports.film import save_film  # loads Pillow
+    from spriterl.encoders.objects import Objects
+    from spriterl.reports.film import save_film, with_boxes  # loads Pillow
 
     path = Path(out).expanduser()
     if path.suffix.lower() != ".gif":
         raise SpriterlError(f"watch writes a GIF, so the name {str(path)!r} should end in .gif")
-    config, request, game, agent, _ = _open(folder, seed, seconds=seconds)
+    config, request, game, agent, _ = open_run(folder, seed, env, seconds=seconds)
     player = agent.player(stream(request.seed, "eval/actions"))
     limit = max(1, round(request.seconds * game.frame_rate))
     last = Moment(0, 0.0, None)
 
+    encoder = getattr(agent, "encoder", None)
+    if boxes and not isinstance(encoder, Objects):
+        raise SpriterlError(f"{config.agent} finds no objects, so it has no boxes; sprite does")
+
     def shots() -> Iterator[tuple[np.ndarray, str]]:
         nonlocal last
         with progress("filming", limit, "frames", show) as bar:
-            for last in episode(game, player):
+            for last, rgb in decisions(game, player):
                 bar.update(last.frames, last.frames)
-                yield game.view("rgb"), f"{config.agent}   score {last.score:g}"
+                if boxes and isinstance(encoder, Objects):
+                    rgb = with_boxes(rgb, encoder.things[encoder.kept[encoder.things["kind"]]])
+                yield rgb, f"{config.agent}   score {last.score:g}"
                 if last.frames >= limit:
                     return
 

@@ -72,8 +72,11 @@ class ObjectFinder:
 
     def find(self, frame: np.ndarray) -> list[FoundObject]:
         """The objects of the game's next frame."""
-        things = self._finder.find(checked_frame(frame, self._shape))
-        return found_objects(things, self._finder.lens.scale, self._shape)
+        return _found_objects(self._things(frame)[0], self._finder.lens.scale, self._shape)
+
+    def _things(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
+        """The THING records, and the shape of the picture that they are measured in."""
+        return self._finder.find(checked_frame(frame, self._shape)), self._finder.lens.shape
 
     def reset(self) -> None:
         """Forget the tracks. Call this between episodes."""
@@ -101,7 +104,7 @@ class ObjectFinder:
         return cls(finder, shape)
 
 
-def found_objects(things: np.ndarray, scale: float, shape: tuple[int, ...]) -> list[FoundObject]:
+def _found_objects(things: np.ndarray, scale: float, shape: tuple[int, ...]) -> list[FoundObject]:
     """THING records in the frame's pixels, cut to the frame."""
     objects = []
     for kind, x, y, width, height, dx, dy, track in things[list(FoundObject._fields)].tolist():

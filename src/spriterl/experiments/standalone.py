@@ -9,7 +9,7 @@ import numpy as np
 
 from spriterl.agents.policy import Sight
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Actor, Glimpse, Sparse, View
+from spriterl.core.protocols import Actor, Game, Glimpse, Sparse, View
 from spriterl.core.views import checked
 from spriterl.experiments.assembly import RandomPlay
 from spriterl.experiments.config import new_config
@@ -19,8 +19,9 @@ from spriterl.games import palette
 class TrainedAgent:
     """What `spriterl.load` gives. It plays as in `spriterl eval`, and learns nothing."""
 
-    def __init__(self, player: Actor, shapes: dict[View, tuple[int, ...]]) -> None:
-        self._player, self._shapes = player, shapes
+    def __init__(self, player: Actor, game: Game) -> None:
+        self._player, self._shapes = player, game.shapes
+        self._prepare = getattr(game, "prepare", None)
         player.reset()
 
     def reset(self) -> None:
@@ -28,8 +29,11 @@ class TrainedAgent:
         self._player.reset()
 
     def act(self, observation: np.ndarray) -> int:
-        """The action for an observation from `spriterl.make_env`."""
+        """The action for an observation from `spriterl.make_env`, or a user's game's picture."""
         view = self._player.view
+        ours = np.shape(observation) == self._shapes[view] and observation.dtype == np.uint8
+        if self._prepare and not ours:
+            observation = self._prepare(observation)
         if view == "rgb" and np.shape(observation) == self._shapes["palette"]:
             observation = palette.to_rgb(self._checked(observation, "palette"))
         elif view == "palette" and np.shape(observation) == self._shapes["rgb"]:

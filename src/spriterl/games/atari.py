@@ -45,6 +45,7 @@ class Atari:
         self._previous = self._screen.copy()
         self._frames, self._cap, self._averaging = 0, settings.max_frames, settings.colour_averaging
         self.actions = len(self._actions)
+        self.action_names = [action.name.lower() for action in self._actions]
         self.repeat = settings.repeat
         self.shapes: dict[View, tuple[int, ...]] = {
             "palette": self._screen.shape,

@@ -73,6 +73,10 @@ class GymGame:
                 f"{MAX_ACTIONS}; wrap the game so that each action is one of a few choices"
             )
         self.actions, self._first_action = int(space.n), int(space.start)
+        named = getattr(env.unwrapped, "get_action_meanings", None)
+        names = list(map(str, named())) if named else []
+        numbers = [f"action {space.start + n}" for n in range(self.actions)]
+        self.action_names = names if len(names) == self.actions else numbers
         self.repeat = settings.repeat
         self.frame_rate = float(env.metadata.get("render_fps") or 30)
         self._camera = Camera(env, settings.picture)
@@ -126,6 +130,10 @@ class GymGame:
 
     def prepare(self, picture: Any) -> np.ndarray:
         """The view "rgb" of an observation or a rendering that comes straight from the game."""
+        if self._camera.renders and np.ndim(picture) < 2:
+            raise SpriterlError(
+                "this agent learned from the game's rendering; pass it env.render()"
+            )
         return self._lens.picture(self._camera.develop(picture))
 
     def state(self) -> State:

@@ -21,8 +21,8 @@ from spriterl.core.state import State
 from spriterl.learners.rows import RowTable, grown
 
 WIDTH = 64
-MUTED = np.float32(-1)
 _BATCH = 32
+_PLAIN_LAMBDA = 0.9
 _ROW_MEMORY = np.float32(0.99)
 _BETAS = np.float32(0.9), np.float32(0.999)
 _ONE = np.float32(1)
@@ -59,7 +59,7 @@ class _Weights(NamedTuple):
     rows: np.ndarray
     """(rows, WIDTH). Row 0 is the bias; features that have no row point there, and are skipped."""
     squares: np.ndarray
-    """(rows,): the mean squared gradient, 0 before the first, or MUTED."""
+    """(rows,): the mean squared gradient, 0 before the first. It is negative in a muted row."""
     head: np.ndarray
     """(3, actions + 1, WIDTH + 1): A and then V, and Adam's two moments of them."""
     counters: np.ndarray
@@ -87,7 +87,7 @@ class SparseNetwork:
         return self.values_of(self.table.find(ids), NO_VALUES if values is None else values)
 
     def values_of(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return _values(self._weights.rows, self._weights.head, rows, values)
+        return _values(*self._weights[:3], rows, values)
 
     def claim(self, ids: np.ndarray) -> np.ndarray:
         """The features' rows, with new ones while there is room."""
@@ -95,25 +95,30 @@ class SparseNetwork:
             return self.table.find(ids)
         rows, weights = self.table.claim(ids), self._weights
         if self.table.rows > len(weights.rows):
-            larger = (grown(array, self.table.rows) for array in weights[:2])
-            self._weights = _Weights(*larger, *weights[2:])
+            table, squares = (grown(array, self.table.rows) for array in weights[:2])
+            self._weights = weights._replace(rows=table, squares=squares)
         return rows
 
     def mute(self, muted: np.ndarray) -> None:
-        """Clear the rows that a mask over all rows marks, and let only the others learn."""
-        rows, squares = (array[: len(muted)] for array in self._weights[:2])
-        rows[muted] = 0
-        squares[:] = np.where(muted, MUTED, np.maximum(squares, 0))
+        """The rows that this mask marks neither count nor learn, until a later call."""
+        squares = self._weights.squares[: len(muted)]
+        squares[:] = np.where(muted, -np.maximum(abs(squares), 1e-30), abs(squares))
+
+    def live(self, rows: np.ndarray) -> np.ndarray:
+        """Which of these count."""
+        return (rows > 0) & (self._weights.squares[rows] >= 0)
 
     def targets(
-        self, steps: Steps, blocks: np.ndarray, unit: float, limit: float
+        self, steps: Steps, blocks: np.ndarray, scale: tuple[float, float], plain: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """The decisions in (n, 2) `blocks` of (first moment, length), and what their Q should be.
 
-        Rewards count in `unit`s, up to `limit` of them.
+        `scale` is the rewards' unit, and the most units that one counts for. `plain` gives long
+        returns with no advantage learning, to test Q against.
         """
         settings = self.settings
-        rates = (settings.gamma, settings.lambda_, settings.advantage, unit, limit)
+        mix = (_PLAIN_LAMBDA, 0.0) if plain else (settings.lambda_, settings.advantage)
+        rates = (settings.gamma, *mix, *scale)
         moments, targets = _targets(self._weights, steps, blocks, rates)
         if not np.isfinite(targets).all():
             raise DivergedError(
@@ -156,14 +161,20 @@ def as_sparse(features: Features) -> Sparse:
 
 
 @njit(cache=True, fastmath=True)
-def _hidden(weights: np.ndarray, rows: np.ndarray, values: np.ndarray, normal: np.ndarray) -> float:
+def _hidden(
+    weights: np.ndarray,
+    squares: np.ndarray,
+    rows: np.ndarray,
+    values: np.ndarray,
+    normal: np.ndarray,
+) -> float:
     """Fill `normal` with the normalised sum of the bias and the rows. Returns 1 / its deviation."""
     h = np.empty(WIDTH, np.float32)
     for j in range(WIDTH):
         h[j] = weights[0, j]
     for i in range(len(rows)):
         row = rows[i]
-        value = (values[i] if len(values) else _ONE) * np.float32(row != 0)
+        value = (values[i] if len(values) else _ONE) * np.float32((row != 0) & (squares[row] >= 0))
         for j in range(WIDTH):
             h[j] += value * weights[row, j]
     mean = variance = np.float32(0)
@@ -187,10 +198,10 @@ def _output(head: np.ndarray, unit: int, normal: np.ndarray) -> float:
 
 @njit(cache=True, fastmath=True)
 def _values(
-    weights: np.ndarray, head: np.ndarray, rows: np.ndarray, values: np.ndarray
+    weights: np.ndarray, squares: np.ndarray, head: np.ndarray, rows: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
     normal, q = np.empty(WIDTH, np.float32), np.empty(head.shape[1] - 1, np.float32)
-    _hidden(weights, rows, values, normal)
+    _hidden(weights, squares, rows, values, normal)
     shared = _output(head, len(q), normal)
     for action in range(len(q)):
         q[action] = shared + _output(head, action, normal)
@@ -216,7 +227,13 @@ def _targets(
                 steps.starts[i] + steps.counts[i],
                 steps.actions[i],
             )
-            q = _values(weights.rows, weights.head, steps.rows[start:end], steps.values[start:end])
+            q = _values(
+                weights.rows,
+                weights.squares,
+                weights.head,
+                steps.rows[start:end],
+                steps.values[start:end],
+            )
             worth = best = q.max()
             if action == TERMINATED:
                 worth = 0.0
@@ -231,7 +248,7 @@ def _targets(
 @njit(cache=True, fastmath=True)
 def _gradient(
     head: np.ndarray, action: int, normal: np.ndarray, scale: float, error: float, out: np.ndarray
-) -> float:
+) -> np.float32:
     """Fill `out` with the gradient of error² / 2 by h. Returns its squared length."""
     mean = along = square = np.float32(0)
     for j in range(WIDTH):
@@ -259,7 +276,7 @@ def _fit(
     for n, i in enumerate(moments):
         start, end, action = steps.starts[i], steps.starts[i] + steps.counts[i], steps.actions[i]
         rows, values = steps.rows[start:end], steps.values[start:end]
-        scale = _hidden(table, rows, values, normal)
+        scale = _hidden(table, squares, rows, values, normal)
         error = (
             _output(head, action, normal) + _output(head, head.shape[1] - 1, normal) - targets[n]
         )

@@ -17,6 +17,7 @@ from spriterl.objects.tracks import Tracker
 
 _HELD_BYTES = 120_000_000  # of pictures, while fitting
 _FAMILY_PICTURES = 400
+_FEWEST = 100  # pictures that kinds need to settle; a shorter play is gone through several times
 
 
 class Finder:
@@ -41,9 +42,10 @@ class Finder:
         sample = held[:: -(-len(held) // _FAMILY_PICTURES)]
         runs = [self.scenes.foreground(glimpse.view, learn=False).copy() for glimpse in sample]
         self._families = find_families(runs, self.lens.shape)
-        for glimpse in held:
+        rehearsal = held * -(-_FEWEST // len(held))
+        for glimpse in rehearsal:
             self.kinds.survey(self._follow(glimpse.view, glimpse.first, learn=False))
-        for glimpse in held:  # so that kinds have settled in what is given below
+        for glimpse in rehearsal:  # so that kinds have settled in what is given below
             self._sorted(self._follow(glimpse.view, glimpse.first, learn=True))
         for glimpse in chain(held, pictures):
             yield glimpse, self._sorted(self._follow(glimpse.view, glimpse.first, learn=True))
@@ -71,7 +73,7 @@ class Finder:
         return things
 
     def state(self) -> State:
-        own = {"families": self._families.view(np.uint8), "returns": self._tracker.returns}
+        own: State = {"families": self._families.view(np.uint8), "returns": self._tracker.returns}
         return own | self.scenes.state() | nest(kinds=self.kinds.state())
 
     def restore(self, state: State) -> None:

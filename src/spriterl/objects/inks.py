@@ -19,7 +19,8 @@ def inks(picture: np.ndarray) -> np.ndarray:
 def ink_table() -> np.ndarray:
     """(32, 32, 32) uint8: the ink of RGB without its three low bits.
 
-    The inks are four greys, and twelve hues each dark or light, so shading and blur seldom change one.
+    The inks are four greys, and twelve hues each dark or light.
+    Shading and blur seldom change a pixel's.
     """
     red, green, blue = rgb = 8.0 * np.indices((32, 32, 32)) + 4
     high, chroma = rgb.max(0), np.ptp(rgb, axis=0)

@@ -32,7 +32,7 @@ class Kinds:
     """
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self._arrays = {
+        self._arrays: State = {
             "poses": np.zeros((_MAX_POSES, 5), np.int64),
             "shapes": np.zeros((_MAX_POSES, SHAPE), np.float32),
             "turns": np.zeros((_MAX_POSES, MAX_KINDS), np.uint8),
@@ -123,6 +123,10 @@ def _sort(things: np.ndarray, memory: tuple[np.ndarray, ...], learn: bool, limit
                 elif heads[-1] < MAX_KINDS:
                     poses[own, _KIND] = heads[-1]
                     heads[-1] += 1
+                    pose = heads[thing.family]
+                    while pose >= 0:  # the family's other poses get time to show that they are its
+                        poses[pose, _SEEN] = min(poses[pose, _SEEN], _SETTLE // 4)
+                        pose = poses[pose, _NEXT]
 
         thing.pose = own
         if own >= 0 and poses[own, _KIND] != UNKNOWN:

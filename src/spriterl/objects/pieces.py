@@ -105,9 +105,10 @@ def _things(
 def _attach(
     pieces: np.ndarray, ranks: np.ndarray, boxes: np.ndarray, sums: np.ndarray, families: np.ndarray
 ) -> int:
-    """Give each piece to the highest in rank that may have it. Going to one alone, it never joins two.
+    """Give each piece to the highest in rank that may have it.
 
-    Those that remain move to the front of `pieces`. Returns their number.
+    Going to one alone, a piece never joins two sprites. Those that remain move to the front
+    of `pieces`. Returns their number.
     """
     owner, stray = np.arange(len(boxes)), np.zeros(len(boxes), np.bool_)
     for i in range(len(pieces)):
@@ -122,8 +123,13 @@ def _attach(
             trim = ranks[p] < _LEADS - 1 and (low.role != UNSEEN or high.role != LEADING)
             if not (trim or low.bonds[boxes[q, 0]]):
                 continue
-            out = max(boxes[q, 1] - boxes[p, 1], boxes[q, 2] - boxes[p, 2])
-            if max(out, boxes[p, 3] - boxes[q, 3], boxes[p, 4] - boxes[q, 4]) > _OVERHANG:
+            across = max(boxes[q, 1] - boxes[p, 1], boxes[p, 3] - boxes[q, 3])
+            down = max(boxes[q, 2] - boxes[p, 2], boxes[p, 4] - boxes[q, 4])
+            beside = boxes[p, 1] > boxes[q, 3] or boxes[q, 1] > boxes[p, 3]
+            beside |= boxes[p, 2] > boxes[q, 4] or boxes[q, 2] > boxes[p, 4]
+            half = beside and low.bonds[boxes[q, 0]] and boxes[p, 0] != boxes[q, 0]
+            half = half and sums[p, _PIXELS] > _SPECK * sums[q, _PIXELS]  # as a body is to a head
+            if (min(across, down) if half else max(across, down)) > _OVERHANG:
                 stray[p] |= low.role == TRIM
             elif ranks[q] > ranks[owner[p]]:
                 owner[p] = q

@@ -121,7 +121,7 @@ def _apart(a: np.ndarray, i: int, b: np.ndarray, j: int, channels: int, toleranc
     gap = abs(np.int64(a[np.uint64(i)]) - np.int64(b[np.uint64(j)]))
     gap = max(gap, abs(np.int64(a[np.uint64(i + step)]) - np.int64(b[np.uint64(j + step)])))
     gap = max(gap, abs(np.int64(a[np.uint64(i + 2 * step)]) - np.int64(b[np.uint64(j + 2 * step)])))
-    return gap > tolerance
+    return bool(gap > tolerance)
 
 
 @njit(cache=True)

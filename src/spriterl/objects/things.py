@@ -15,9 +15,12 @@ THING = np.dtype(
         ("shape", "f4", SHAPE),  # the same in a mirror; a difference of 1 makes another pose
         ("lean", "i4"),  # 0 to 8: the side that holds more of its pixels, across and down
         # From `tracks`.
-        *((name, "i4") for name in ("track", "age", "missed", "home_x", "home_y")),
+        *((name, "i4") for name in ("track", "age", "missed", "moves", "home_x", "home_y")),
         *((name, "f4") for name in ("dx", "dy")),  # pixels a decision
-        ("travelled", "i4"),  # whether it has ever been far from home, where it appeared
+        (
+            "travelled",
+            "i4",
+        ),  # whether it has gone far from home, where it appeared, in several moves
         # From `kinds`. Until then, these are the track's last.
         *((name, "i4") for name in ("kind", "pose", "fixed")),
         ("known", "i4"),  # whether the kind is from a settled pose of this track's, not a guess

@@ -120,7 +120,8 @@ def _carry(
         thing.kind, thing.known = track.kind, track.known
         thing.pose, thing.home_x, thing.home_y = track.pose, track.home_x, track.home_y
         far = max(abs(thing.x - thing.home_x), abs(thing.y - thing.home_y)) > _FAR
-        thing.travelled = track.travelled or (far and (across != 0 or down != 0))
+        thing.moves = track.moves + (across != 0 or down != 0)
+        thing.travelled = track.travelled or (far and thing.moves >= 3)
         for gap in range(1, steps if learn else 0):
             returns[track.kind, gap, 1] += 1
 

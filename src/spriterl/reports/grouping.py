@@ -5,13 +5,13 @@ that a run was given: the agent, its settings, the protocol and the budget.
 """
 
 import json
-import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from spriterl.core.names import natural
 from spriterl.reports.progress import short_count
 from spriterl.reports.runs import Result
 
@@ -62,8 +62,8 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
         cells[key] = [result for result in seeds if result.finished] or seeds
     return Grouping(
         dict(cells),
-        sorted({task for task, _ in cells}, key=_natural),
-        sorted({method for _, method in cells}, key=lambda m: _natural(" ".join(m))),
+        sorted({task for task, _ in cells}, key=natural),
+        sorted({method for _, method in cells}, key=lambda m: natural(" ".join(m))),
         Counter(method.terms for _, method in cells).most_common(1)[0][0],
         shown,
     )
@@ -108,8 +108,3 @@ def _budget(result: Result) -> str:
             exact = count < 10_000 or float(f"{count:.3g}") == count
             return f"{short_count(count) if exact else f'{count:,}'} {unit}"
     return ""
-
-
-def _natural(text: str) -> list[Any]:
-    """Sorts 2 before 10."""
-    return [float(p) if i % 2 else p for i, p in enumerate(re.split(r"(\d+(?:\.\d+)?)", text))]

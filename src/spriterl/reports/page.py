@@ -1,19 +1,16 @@
 """Writing a report: one page that needs no other file, `scores.csv`, and each table and figure."""
 
-import base64
 import csv
 import io
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from jinja2 import Environment
 
 from spriterl.core.errors import SpriterlError
 from spriterl.reports import figures
 from spriterl.reports.figures import Picture
 from spriterl.reports.grouping import as_text, group
+from spriterl.reports.html import render
 from spriterl.reports.opt_table import opt_table
 from spriterl.reports.runs import Result
 from spriterl.reports.score_tables import aggregates_table, scores_table
@@ -35,6 +32,7 @@ _COLUMNS = (
 )
 _FOLDERS = {"tables": (".md", ".tex"), "figures": (".png",)}
 _NAMES = (  # of every table and figure that a report can have
+    *("gym-scores", "gym-frames", "gym-minutes"),
     *("atari-scores", "atari-distribution", "atari-frames", "atari-minutes", "aggregates"),
     *(
         "battle-city-scores",
@@ -74,7 +72,14 @@ def write_report(
 ) -> None:
     sections = []
     shown: dict[int, dict[str, Any]] = {}
-    if atari := [result for result in results if result.game != "battle-city"]:
+    if own := [result for result in results if result.game.startswith("gym:")]:
+        grouping = group(own, protocols)
+        curves = [*figures.learning_curves(grouping, "gym")]
+        sections.append(
+            _Section("Gymnasium", [scores_table(grouping, "gym-scores", "Scores")], curves)
+        )
+        shown |= grouping.shown
+    if atari := [r for r in results if r.game != "battle-city" and not r.game.startswith("gym:")]:
         grouping = group(atari, protocols)
         tables = [scores_table(grouping, "atari-scores", "Scores"), aggregates_table(grouping)]
         pictures = [*figures.distribution(grouping, "atari-distribution")]
@@ -91,12 +96,8 @@ def write_report(
         sections.append(_Section("Battle City", [table for table in tables if table], pictures))
         shown |= grouping.shown
 
-    environment = Environment(autoescape=True, trim_blocks=True)
-    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
-    write_text(
-        out / PAGE, template.render(summary=summary(results), left_out=left_out, sections=sections)
-    )
+    values = {"summary": summary(results), "left_out": left_out, "sections": sections}
+    write_text(out / PAGE, render("report.html", title="spriterl report", **values))
     write_text(out / SCORES, _scores_csv(results, shown))
     for path in _extra_files(out):
         path.unlink(missing_ok=True)

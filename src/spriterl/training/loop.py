@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from spriterl.core.protocols import Actor, Game
 
 
@@ -30,3 +32,12 @@ def episode(game: Game, actor: Actor) -> Iterator[Moment]:
             actor.finish(game.view(view), reward, terminated)
             score = round(score, 9)  # sums of rewards such as -0.01 gather noise
         yield Moment(frames, score, action)
+
+
+def decisions(game: Game, actor: Actor) -> Iterator[tuple[Moment, np.ndarray]]:
+    """Play one episode. Yields after each decision, with the RGB picture that it was made on."""
+    picture = np.zeros(0)
+    for moment in episode(game, actor):
+        if moment.action is not None:
+            yield moment, picture
+        picture = game.view("rgb").copy()

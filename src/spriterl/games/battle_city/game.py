@@ -1,6 +1,7 @@
 """Battle City behind the `Game` protocol: rules, picture and disturbances, joined."""
 
 import copy
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class BattleCity:
 
     Settings = BattleCitySettings
     actions = len(rules.ACTIONS)
+    action_names: Sequence[str] = rules.ACTIONS
     frame_rate = 15.0
 
     def __init__(self, settings: BattleCitySettings, rng: np.random.Generator) -> None:

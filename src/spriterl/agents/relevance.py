@@ -1,0 +1,68 @@
+"""Which kinds of object are worth their features.
+
+As in AOD-RL, a kind's effect is how far Q moves without it. But a network gives junk as large an
+effect as anything else, by fitting noise. So each effect is put to a test, on moments that have not
+been learned from yet: a regression asks how much of it comes true in the return that follows.
+A kind is dropped when its effect is large and mostly false. After a rest it gets another trial.
+"""
+
+import numpy as np
+
+from spriterl.core.state import State
+from spriterl.objects.things import MAX_KINDS
+
+_TERMS = 5
+_FALSE = 0.6  # of the share that comes true of the whole advantage
+_OF_BEST = 0.35  # of the share that comes true for the best kind
+_SURE = 5.0  # standard errors: the evidence for the best kind
+_LOUD = 0.2  # of the largest effect
+_MEMORY = 0.5  # of the sums, from one review to the next
+_REST = 5  # reviews; three times as many after each further drop
+
+
+class Relevance:
+    """`sums` has, for each kind and last for none, the regression's sums of products."""
+
+    def __init__(self) -> None:
+        self._sums = np.zeros((MAX_KINDS + 1, _TERMS + 1, _TERMS + 1))
+        self._drops = np.zeros(MAX_KINDS, np.int64)
+        self._rests = np.zeros(MAX_KINDS, np.int64)
+
+    def add(
+        self, kinds: np.ndarray, q: np.ndarray, actions: np.ndarray, returns: np.ndarray
+    ) -> None:
+        """`kinds` and `q` are from `ablated_values`."""
+        level = q.mean(2)
+        advantage = q[:, np.arange(len(actions)), actions] - level
+        terms = (advantage[-1] - advantage, advantage, level[-1] - level, level, 1.0, returns)
+        table = np.stack(np.broadcast_arrays(*terms), 2, dtype=float)
+        self._sums[[*kinds, -1]] += table.transpose(0, 2, 1) @ table
+
+    def review(self) -> np.ndarray:
+        """(MAX_KINDS,) bool: the kinds to keep until the next review."""
+        sums, count = self._sums, np.maximum(self._sums[:, -2, -2], 1)
+        inverse = np.linalg.inv(sums[:, :-1, :-1] + 1e-6 * np.eye(_TERMS))
+        slopes = (inverse @ sums[:, :-1, -1:])[..., 0]
+        noise = np.maximum(sums[:, -1, -1] - (slopes * sums[:, :-1, -1]).sum(1), 0) / count
+        true, error = slopes[:-1, 0], np.sqrt(np.maximum(inverse[:, 0, 0] * noise, 1e-12))[:-1]
+        effect, best = np.sqrt(sums[:-1, 0, 0]), np.argmax(true / error)
+
+        bar = min(_FALSE * slopes[-1, 1], _OF_BEST * true[best])
+        dropped = (true + 2 * error < bar) & (effect > _LOUD * effect.max()) & (self._rests == 0)
+        dropped &= true[best] > _SURE * error[best]
+        self._rests = np.where(dropped, _REST * 3 ** np.minimum(self._drops, 4), self._rests - 1)
+        self._rests = np.maximum(self._rests, 0)
+        self._drops += dropped
+        sums *= _MEMORY
+        sums[:-1][dropped] = 0
+        return self._rests == 0
+
+    def state(self) -> State:
+        return {"sums": self._sums, "drops": self._drops, "rests": self._rests}
+
+    def restore(self, state: State) -> None:
+        self._sums[:], self._drops[:], self._rests[:] = (
+            state["sums"],
+            state["drops"],
+            state["rests"],
+        )

@@ -1,0 +1,144 @@
+"""An object agent's kinds, and what it does at each offset between the player and one of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from spriterl.agents.policy import Sight
+from spriterl.core.protocols import Game, Sparse
+from spriterl.core.seeding import stream
+from spriterl.encoders.object_features import PLAYER
+from spriterl.encoders.object_records import DX, DY, FIXED, KIND, X, Y
+from spriterl.experiments.explain.play import Shot
+from spriterl.reports.film import kind_colour
+from spriterl.reports.gallery import Gallery, kind_name
+from spriterl.reports.html import png
+
+_PAIRS = 3
+_EDGES = np.array([-72, -40, -22, -12, -4, 5, 13, 23, 41, 73])  # pixels between a map's cells
+_FEWEST = 3  # decisions in a cell
+_TRIED = 3000  # random decisions, to see how each action moves the player
+_SIDES = {"above": (1, -1), "below": (1, 1), "left of": (0, -1), "right of": (0, 1)}
+_ARROWS = {"": "·", "up": "↑", "down": "↓", "left": "←", "right": "→"}
+_ARROWS |= {"up left": "↖", "up right": "↗", "down left": "↙", "down right": "↘"}
+
+
+def kinds_and_pairs(game: Game, agent: Any, play: Sequence[Shot], seed: int) -> dict[str, Any]:
+    encoder, gallery = agent.encoder, Gallery()
+    for shot in play[::4]:
+        gallery.add(shot.picture(), shot.things[shot.things["missed"] == 0])
+    effects = _effects(agent, play[::4])
+    players = Counter(int(shot.record[1, KIND]) for shot in play if shot.record[0, 1])
+    player = players.most_common(1)[0][0] if players else None
+    if player is not None:
+        effects[player] += effects.pop(PLAYER, 0)
+    top = max(effects.values(), default=0) or 1
+    kinds = [
+        {
+            "kind": kind,
+            "name": kind_name(kind),
+            "colour": kind_colour(kind),
+            "examples": png(gallery.strip(kind)),
+            "relevance": effects[kind] / top,
+            "note": "the player" if kind == player else "" if encoder.kept[kind] else "dropped",
+        }
+        for kind in sorted(gallery.counts, key=lambda kind: -effects[kind])
+    ]
+    moves = _moves(game, encoder, seed) if players else []
+    pairs = (_pair(row, play, game.action_names, moves) for row in kinds if not row["note"])
+    return {"kinds": kinds, "pairs": [pair for pair in pairs if pair][:_PAIRS] if players else []}
+
+
+def _effects(agent: Any, play: Sequence[Shot]) -> dict[int, float]:
+    """For each kind, how far the actions' advantages move when its features are left out."""
+    effects: dict[int, float] = defaultdict(float)
+    for shot in play:
+        ids = agent.encoder.features([shot.record]).ids
+        owners, values = agent.encoder.kinds_of(ids), agent.learner.values(Sparse(ids))
+        for kind in np.unique(owners[owners <= PLAYER]).tolist():
+            change = values - agent.learner.values(Sparse(ids[(owners != kind).all(1)]))
+            effects[kind] += float(abs(change - change.mean()).mean())
+    return effects
+
+
+def _moves(game: Game, encoder: Any, seed: int) -> list[str]:
+    """Where each action takes the player, such as "up left". Actions' names often mislead."""
+    rng, sight = stream(seed, "explain/actions"), Sight(encoder)
+    seen: list[list[np.ndarray]] = [[] for _ in range(game.actions)]
+    over, action = True, 0
+    for step in range(_TRIED):
+        if over:
+            game.reset()
+            sight.reset()
+        action = action if step % 2 else int(rng.integers(game.actions))
+        *_, terminated, truncated = game.step(action)
+        sight.see(game.view(encoder.view))
+        if step % 2 and sight.records[-1][0, 1]:
+            seen[action].append(sight.records[-1][1, [DX, DY]])
+        over = terminated or truncated
+    means = np.array([np.mean(moves, 0) if moves else (0, 0) for moves in seen])
+    means -= means.mean(0)
+    signs = np.sign(means).astype(int) * (abs(means) > max(0.45 * abs(means).max(), 0.2))
+    return [f"{('', 'down', 'up')[y]} {('', 'right', 'left')[x]}".strip() for x, y in signs]
+
+
+def _pair(
+    kind: dict[str, Any], play: Sequence[Shot], names: Sequence[str], moves: Sequence[str]
+) -> dict[str, Any] | None:
+    """The map of the actions taken, by the offset of the kind's nearest object from the player."""
+    rows = []
+    for shot in play:
+        objects = shot.record[2 : 1 + shot.record[0, 2]]
+        found = objects[(objects[:, KIND] == kind["kind"]) & (objects[:, FIXED] == 0)]
+        if shot.record[0, 1] and len(found):
+            rows.append([*(found[0, [X, Y]] - shot.record[1, [X, Y]]), shot.action])
+    if len(rows) < len(play) / 50:
+        return None
+    table = np.array(rows)
+    cells, actions = np.digitize(table[:, :2], _EDGES), table[:, 2]
+    labels = np.array(moves if any(moves) else names)
+    steps = range(len(_EDGES) + 1)
+    grid = [[_cell(actions[(cells == (x, y)).all(1)], labels, names) for x in steps] for y in steps]
+    return kind | {"grid": grid, "rules": _rules(table, labels), "edges": _EDGES.tolist()}
+
+
+def _cell(actions: np.ndarray, labels: np.ndarray, names: Sequence[str]) -> dict[str, Any] | None:
+    if len(actions) < _FEWEST:
+        return None
+    label, count = Counter(labels[actions].tolist()).most_common(1)[0]
+    usual = int(np.bincount(actions[labels[actions] == label]).argmax())
+    return {
+        "sign": _ARROWS.get(label, str(usual)),
+        "colour": kind_colour(sorted(set(labels.tolist())).index(label) + 1 if label else 0),
+        "share": count / len(actions),
+        "tip": f"{_doing(label)} in {count} of {len(actions)} decisions, mostly by {names[usual]}",
+    }
+
+
+def _rules(table: np.ndarray, labels: np.ndarray) -> list[dict[str, Any]]:
+    """For each side, the move that is much likelier with the object there than opposite."""
+    rules = []
+    for side, (axis, sign) in _SIDES.items():
+        near = abs(table[:, :2]).max(1) < _EDGES[-2]
+        here, opposite = (labels[table[near & (s * table[:, axis] > 4), 2]] for s in (sign, -sign))
+        if min(len(here), len(opposite)) < 20:
+            continue
+        arrows = set(labels.tolist()) <= _ARROWS.keys()
+        words = ("up", "down", "left", "right") if arrows else sorted(set(labels.tolist()))
+        shares = {
+            word: [
+                np.mean([word in t.split() or word == t for t in taken])
+                for taken in (here, opposite)
+            ]
+            for word in words
+        }
+        word, (share, other) = max(shares.items(), key=lambda item: item[1][0] - item[1][1])
+        if share > other + 0.15:
+            rules.append({"side": side, "doing": _doing(word), "share": share, "other": other})
+    return rules
+
+
+def _doing(label: str) -> str:
+    return "stay" if not label else f"go {label}" if label in _ARROWS else label

@@ -1,0 +1,46 @@
+"""The play that an explanation is drawn from."""
+
+import zlib
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spriterl.core.protocols import Game
+from spriterl.core.seeding import stream
+from spriterl.objects.things import THING
+from spriterl.reports.progress import progress
+from spriterl.training.loop import decisions
+
+
+class Shot(NamedTuple):
+    """One decision."""
+
+    packed: bytes
+    shape: tuple[int, ...]
+    first: bool
+    action: int
+    score: float
+    things: np.ndarray
+    """The objects that the agent saw, if it sees any."""
+    record: np.ndarray
+    """What its encoder made of them."""
+
+    def picture(self) -> np.ndarray:
+        return np.frombuffer(zlib.decompress(self.packed), np.uint8).reshape(self.shape)
+
+
+def study(game: Game, agent: Any, seed: int, count: int, show: bool) -> list[Shot]:
+    """`count` decisions, as `eval` plays them."""
+    player, shots = agent.player(stream(seed, "eval/actions")), list[Shot]()
+    encoder = getattr(agent, "encoder", None)
+    with progress("playing", count, "decisions", show) as bar:
+        while True:
+            for number, (moment, rgb) in enumerate(decisions(game, player)):
+                things, record = np.zeros(0, THING), np.zeros(0)
+                if encoder and hasattr(encoder, "things"):
+                    things, record = encoder.things.copy(), player.sight.records[-1]
+                seen = (zlib.compress(rgb.data, 1), rgb.shape, number == 0)
+                shots.append(Shot(*seen, moment.action or 0, moment.score, things, record))
+                bar.update(len(shots), len(shots) * game.repeat)
+                if len(shots) == count:
+                    return shots

@@ -1,0 +1,70 @@
+"""A linear agent's features of a game."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.utils import RecordConstructorArgs
+
+from spriterl._api import make_encoder
+from spriterl.core.errors import SpriterlError
+from spriterl.core.lens import Lens
+from spriterl.experiments.standalone import FeatureEncoder
+from spriterl.games.palette import quantise
+from spriterl.wrappers._seeing import Env, Seeing
+
+
+class SparseFeatures(Seeing, RecordConstructorArgs):
+    """(max_active,) int64: the indices of the features that are on, and then -1s.
+
+    `encoder` has their number as `size`, and `describe` and `values`.
+    """
+
+    def __init__(
+        self,
+        env: Env,
+        name: str = "bpro",
+        max_active: int = 16_384,
+        settings: Mapping[str, Any] | None = None,
+        fit_steps: int = 2000,
+    ) -> None:
+        RecordConstructorArgs.__init__(
+            self, name=name, max_active=max_active, settings=settings, fit_steps=fit_steps
+        )
+        super().__init__(env, fit_steps)
+        if max_active not in range(1, 10**7):
+            raise SpriterlError(f"max_active should be from 1 to 9,999,999, not {max_active!r}")
+        shape = self._first_frame().shape
+        self._lens = Lens(shape) if len(shape) == 3 else None
+        rows, columns, *_ = self._lens.shape if self._lens else shape
+        self.encoder: FeatureEncoder = make_encoder(name, (rows, columns), settings=settings)
+        self._empty = np.full(max_active, -1)
+        self.observation_space = Box(-1, self.encoder.size - 1, (max_active,), np.int64)
+
+    def _first_frame(self) -> np.ndarray:
+        """The number of features depends on its size, which only a rendering game has to show."""
+        renders = self._camera and self._camera.renders
+        space = self.env.observation_space
+        return self._frame(
+            self.env.reset()[0] if renders else np.zeros(space.shape or (), space.dtype)
+        )
+
+    def _screen(self, frame: np.ndarray) -> np.ndarray:
+        return quantise(self._lens.picture(frame)) if self._lens else frame
+
+    def _fit(self, frames: Iterator[np.ndarray]) -> None:
+        self.encoder.fit(map(self._screen, frames))
+
+    def _forget(self) -> None:
+        self.encoder.reset()
+
+    def _see(self, frame: np.ndarray) -> np.ndarray:
+        indices, padded = self.encoder.encode(self._screen(frame)), self._empty.copy()
+        if len(indices) > len(padded):
+            warnings.warn(
+                "more features are on than max_active, so some are left out", stacklevel=1
+            )
+        padded[: len(indices)] = indices[: len(padded)]
+        return padded

@@ -1,0 +1,126 @@
+"""A game's objects, as a list or on a grid."""
+
+import copy
+import os
+from collections.abc import Iterator
+
+import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.utils import RecordConstructorArgs
+from numba import njit
+
+from spriterl.core.errors import SpriterlError
+from spriterl.experiments.object_finder import ObjectFinder
+from spriterl.objects.things import MAX_KINDS
+from spriterl.wrappers._seeing import Env, Seeing
+
+Given = ObjectFinder | str | os.PathLike[str] | None
+_FAST = 8.0  # pixels a step, at the working size
+_COLUMNS = 8
+
+
+class _Finding(Seeing):
+    def __init__(self, env: Env, finder: Given, fit_steps: int, **sizes: int) -> None:
+        for name, size in sizes.items():
+            if size not in range(1, 257):
+                raise SpriterlError(f"{name} should be from 1 to 256, not {size!r}")
+        self._finder = (
+            ObjectFinder.load(finder)
+            if isinstance(finder, str | os.PathLike)
+            else copy.deepcopy(finder)
+        )
+        super().__init__(env, fit_steps, rgb=bool(self._finder and len(self._finder._shape) == 3))
+
+    @property
+    def finder(self) -> ObjectFinder:
+        """It learns no new kinds. Reading this before the first `reset` fits it."""
+        if self._finder is None:
+            self.reset()
+        assert self._finder
+        return self._finder
+
+    def _fit(self, frames: Iterator[np.ndarray]) -> None:
+        self._finder = self._finder or ObjectFinder.fit(frames)
+        self._finder.learning = False
+
+    def _forget(self) -> None:
+        self.finder.reset()
+
+
+class ObjectList(_Finding, RecordConstructorArgs):
+    """(max_objects, 8) float32. A row is 1, kind / 128, x, y, width, height, dx, dy; or all zeros.
+
+    The centre x, y runs from -1 to 1, sizes are shares of the frame, and a velocity of 1 is about a
+    twentieth of the frame a step. Moving objects come first, in order of kind.
+    """
+
+    def __init__(
+        self, env: Env, max_objects: int = 32, finder: Given = None, fit_steps: int = 2000
+    ) -> None:
+        RecordConstructorArgs.__init__(
+            self, max_objects=max_objects, finder=_storable(finder), fit_steps=fit_steps
+        )
+        super().__init__(env, finder, fit_steps, max_objects=max_objects)
+        self._rows = max_objects
+        self.observation_space = Box(-1, 1, (max_objects, _COLUMNS), np.float32)
+
+    def _see(self, frame: np.ndarray) -> np.ndarray:
+        return _listed(*self.finder._things(frame), self._rows)
+
+
+class ObjectGrid(_Finding, RecordConstructorArgs):
+    """(cells, cells, kinds) float32: 1 where an object of that kind has its centre, as in AOD-RL.
+
+    Kinds from `kinds` up share channel 0 with those that are not known.
+    """
+
+    def __init__(
+        self,
+        env: Env,
+        cells: int = 16,
+        kinds: int = 32,
+        finder: Given = None,
+        fit_steps: int = 2000,
+    ) -> None:
+        RecordConstructorArgs.__init__(
+            self, cells=cells, kinds=kinds, finder=_storable(finder), fit_steps=fit_steps
+        )
+        super().__init__(env, finder, fit_steps, cells=cells, kinds=kinds)
+        self._cells, self._kinds = cells, kinds
+        self.observation_space = Box(0, 1, (cells, cells, kinds), np.float32)
+
+    def _see(self, frame: np.ndarray) -> np.ndarray:
+        return _gridded(*self.finder._things(frame), self._cells, self._kinds)
+
+
+def _storable(finder: Given) -> Given:
+    """A path as text, which `env.spec` can write to JSON."""
+    return os.fspath(finder) if isinstance(finder, os.PathLike) else finder
+
+
+@njit(cache=True)
+def _listed(things: np.ndarray, shape: tuple[int, int, int], count: int) -> np.ndarray:
+    ranks = np.empty(len(things), np.int64)
+    for i, thing in enumerate(things):
+        ranks[i] = (thing.fixed * MAX_KINDS + (thing.kind - 1) % MAX_KINDS) * 256 + i
+    rows = np.zeros((count, _COLUMNS), np.float32)
+    for row, rank in enumerate(np.sort(ranks)[:count]):
+        thing = things[rank % 256]
+        x, y = (
+            (2 * thing.x + thing.width) / shape[1] - 1,
+            (2 * thing.y + thing.height) / shape[0] - 1,
+        )
+        box = (1.0, thing.kind / MAX_KINDS, x, y, thing.width / shape[1], thing.height / shape[0])
+        for column, value in enumerate((*box, thing.dx / _FAST, thing.dy / _FAST)):
+            rows[row, column] = min(max(value, -1), 1)
+    return rows
+
+
+@njit(cache=True)
+def _gridded(things: np.ndarray, shape: tuple[int, int, int], cells: int, kinds: int) -> np.ndarray:
+    grid = np.zeros((cells, cells, kinds), np.float32)
+    for thing in things:
+        row = min(max((thing.y + thing.height // 2) * cells // shape[0], 0), cells - 1)
+        column = min(max((thing.x + thing.width // 2) * cells // shape[1], 0), cells - 1)
+        grid[row, column, thing.kind if thing.kind < kinds else 0] = 1
+    return grid

@@ -1,0 +1,86 @@
+"""Object features, the player, and relevance."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spriterl.agents.relevance import Relevance
+from spriterl.encoders.object_features import MAX_FEATURES, PLAYER, Feature, feature_ids, kinds_of
+from spriterl.encoders.object_records import KIND, RAY_LENGTH, RAYS, record
+from spriterl.objects.control import ControlTest
+from spriterl.objects.things import MAX_KINDS, MAX_THINGS, THING
+
+CONTROL = (np.arange(MAX_KINDS) == 1).astype(np.float32)
+ALL = np.ones(MAX_KINDS, bool)
+
+
+def things(*rows):
+    """Each row is a kind, x, y, dx and dy."""
+    array = np.zeros(len(rows), THING)
+    array["width"], array["height"], array["age"], array["track"] = 6, 6, 2, range(1, len(rows) + 1)
+    for name, column in zip(
+        ("kind", "x", "y", "dx", "dy"), np.reshape(rows, (-1, 5)).T, strict=True
+    ):
+        array[name] = column
+    return array
+
+
+def ids(*rows, kept=ALL):
+    return feature_ids(record(things(*rows), np.full(3, -1), CONTROL, kept, None), True)
+
+
+def test_offsets_stay_when_the_whole_scene_moves_and_change_when_one_object_does():
+    def offsets(x, ball_x):
+        found = ids((1, x, 100, 0, 0), (2, ball_x, 80, 2, 1))
+        return set(found[found >> 40 >= Feature.OFFSET])
+
+    assert offsets(20, 30) == offsets(90, 100) and len(offsets(20, 30)) == 7
+    assert not offsets(20, 30) & offsets(20, -10)
+
+
+def test_a_dropped_kind_has_no_features_and_the_player_is_never_dropped():
+    found = ids((1, 9, 9, 0, 0), (2, 20, 9, 1, 0), (3, 30, 9, 1, 0), kept=np.arange(MAX_KINDS) > 2)
+    assert set(kinds_of(found).ravel()) & {1, 2, 3, PLAYER} == {3, PLAYER}
+
+
+place, speed = st.integers(-100, 350), st.integers(-34, 34)
+
+
+@given(st.lists(st.tuples(st.integers(0, 127), place, place, speed, speed), max_size=MAX_THINGS))
+def test_any_scene_has_distinct_features_under_the_cap(rows):
+    found = ids(*rows)
+    assert 2 <= len(set(found)) == len(found) <= MAX_FEATURES
+
+
+def test_rays_find_walls_and_pills_and_see_through_objects():
+    floor = np.zeros((100, 104, 1), np.uint8)
+    picture = floor.copy()
+    picture[:, 80:], picture[52:54, 31:33], picture[30:36, 50:56] = 20, 40, 60
+    scene = things((1, 50, 50, 0, 0), (2, 50, 30, 0, 0))
+    rows = record(scene, np.full(3, -1), CONTROL, ALL, (picture, floor))
+    assert rows[1:3, KIND].tolist() == [1, 2]
+    rays = dict(zip(RAYS, rows[3:, :3].tolist(), strict=True))
+    assert (rays[1, 0], rays[-1, 0], rays[0, -1]) == ([27, 10, 1], [21, 20, 0], [RAY_LENGTH, 0, 0])
+
+
+def test_the_player_is_the_kind_that_follows_the_actions():
+    rng, test = np.random.default_rng(0), ControlTest()
+    for action in rng.integers(3, size=500).tolist():
+        obeyed = action if rng.random() < 0.6 else rng.integers(3)
+        crowd = [(3, 0, 0, rng.integers(3) - 1, 0)] * 20
+        test.add(
+            things((2, 0, 0, rng.integers(3) - 1, 1), (5, 0, 0, 0, obeyed - 1), *crowd), action
+        )
+    assert np.flatnonzero(test.evidence()).tolist() == [5]
+
+
+def test_a_kind_whose_effect_is_false_is_dropped_and_kept_again_once_it_comes_true():
+    rng, relevance, kept = np.random.default_rng(0), Relevance(), []
+    for review in range(9):
+        real, junk, faint = rng.normal(size=(3, 2000, 4)) * [[[1]], [[1]], [[0.05]]]
+        whole, actions = real + junk + faint, rng.integers(4, size=2000)
+        truth = real + junk * (review > 3) + rng.normal(size=real.shape)
+        q = np.array([whole - real, whole - junk, whole - faint, whole])
+        relevance.add(np.array([1, 2, 3]), q, actions, truth[np.arange(2000), actions])
+        kept.append(relevance.review()[1:4].tolist())
+    assert kept == [[True, False, True]] * 5 + [[True, True, True]] * 4

@@ -1,0 +1,64 @@
+"""Small Gymnasium games with known answers."""
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+
+SIDE = 48
+
+
+class Catch(gymnasium.Env):
+    """A ball falls for ten steps. Catching it gives 1: random play averages 0.2, and the best 1."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
+
+    def __init__(self, look="rgb", zoom=1, fault=None, after=0, render_mode=None):
+        self.look, self.zoom, self.render_mode = look, zoom, render_mode
+        self.fault, self.after = fault, after
+        self.action_space = Box(-1, 1, (1,)) if fault == "continuous" else Discrete(3, start=-1)
+        self.x = self.ball = self.time = self.steps = 0
+        example = self._observation()
+        high = 1 if look == "float" else 255
+        self.observation_space = Box(0, high, example.shape, example.dtype)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.ball = self.np_random.integers(7, size=2)
+        self.time = 0
+        return self._observation(), {}
+
+    def step(self, action):
+        self.x, self.time = np.clip(self.x + action, 0, 6), self.time + 1
+        self.steps += 1
+        fault = self.fault if self.steps > self.after else None
+        if fault == "crash":
+            raise ZeroDivisionError("the user's own")
+        over = self.time >= 10 and fault != "endless"
+        reward = np.nan if fault == "nan" else float(over and self.x == self.ball)
+        self.zoom += fault == "grows"
+        return self._observation(), reward, bool(over), False, {}
+
+    def render(self):
+        picture = np.full((SIDE, SIDE, 3), 30, np.uint8)
+        top = 3 * min(self.time, 10) + 2
+        picture[top : top + 3, 6 * self.ball + 4 : 6 * self.ball + 7] = (250, 220, 40)
+        picture[42:45, 6 * self.x + 3 : 6 * self.x + 8] = (40, 120, 250)
+        return picture.repeat(self.zoom, 0).repeat(self.zoom, 1)
+
+    def _observation(self):
+        picture = self.render()
+        return {
+            "rgb": picture,
+            "grey": picture[..., 1].copy(),
+            "channels-first": picture.transpose(2, 0, 1).copy(),
+            "float": picture / np.float32(255),
+            "vector": np.array([self.x, self.ball], np.float32),
+        }[self.look]
+
+
+class Blind(Catch):
+    metadata = {"render_modes": []}  # noqa: RUF012
+
+
+gymnasium.register("Catch-v0", Catch)
+gymnasium.register("Blind-v0", Blind, kwargs={"look": "vector"})
