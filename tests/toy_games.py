@@ -56,6 +56,31 @@ class Catch(gymnasium.Env):
         }[self.look]
 
 
+class Coin(gymnasium.Env):
+    """Reach the coin on an 8 × 8 board in 15 steps. Random play does so one time in eight."""
+
+    action_space, observation_space = Discrete(4), Box(0, 255, (8, 8, 3), np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place, self.coin = np.column_stack(
+            divmod(self.np_random.choice(64, 2, replace=False), 8)
+        )
+        self.time = 0
+        return self._picture(), {}
+
+    def step(self, action):
+        self.place = np.clip(self.place + [(0, 1), (1, 0), (0, -1), (-1, 0)][action], 0, 7)
+        self.time += 1
+        found = bool((self.place == self.coin).all())
+        return self._picture(), float(found), found, self.time == 15, {}
+
+    def _picture(self):
+        picture = np.zeros((8, 8, 3), np.uint8)
+        picture[*self.coin], picture[*self.place] = (250, 220, 0), (0, 120, 250)
+        return picture
+
+
 class Blind(Catch):
     metadata = {"render_modes": []}  # noqa: RUF012
 

@@ -157,3 +157,10 @@ def test_blank_screens_noise_and_flashes_stay_under_the_caps(shape):
 def test_frames_of_the_wrong_type_or_size_are_told_what_was_expected(frames, message):
     with pytest.raises(spriterl.SpriterlError, match=message):
         ObjectFinder.fit(frames)
+
+
+def test_a_sprite_that_only_trembles_is_found_whole():
+    _, seen = play(lambda t: [(BLUE, bounce(t, 1, 70, 76), 100, 20, 10)])
+    assert [boxes(objects) for objects in seen] == [
+        [(bounce(t, 1, 70, 76), 100, 20, 10)] for t in range(200)
+    ]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from commands import command, document, episodes, refusal
 from PIL import Image
-from toy_games import Catch
+from toy_games import Catch, Coin
 
 import spriterl
 from spriterl.experiments.config import new_config
@@ -89,6 +89,11 @@ def test_every_form_of_picture_gives_the_same_observations(look):
     np.testing.assert_array_equal(plain.reset(seed=1)[0], other.reset(seed=1)[0])
 
 
+def test_a_class_that_is_not_registered_is_found_by_its_name():
+    pictures = (spriterl.make_env(game).reset(seed=1)[0] for game in (GAME, "gym:toy_games:Catch"))
+    np.testing.assert_array_equal(*pictures)
+
+
 def test_a_linear_agent_learns_a_large_grey_game_and_its_page_boxes_a_feature(tmp_path):
     flags = ["--set=game.look=grey", "--set=game.zoom=6", "--frames=5000"]
     assert document("train", GAME, "--agent=bpro", *flags, "--out", tmp_path)["score"] > 0.6
@@ -142,3 +147,7 @@ def test_an_exception_in_the_game_reaches_the_user_and_the_checkpoint_stays(tmp_
     with pytest.raises(ZeroDivisionError, match="the user's own"):
         command("train", GAME, *flags, "--out", tmp_path)
     assert document("resume", tmp_path, "--episodes=2")["episodes"] == 2
+
+
+def test_sprite_walks_to_a_coin_that_lies_still_in_a_new_place_each_time(tmp_path):
+    assert spriterl.train(Coin, frames=20_000, out=tmp_path, progress=False).score > 0.9

@@ -8,7 +8,21 @@ from enum import IntEnum
 import numpy as np
 from numba import njit
 
-from spriterl.encoders.object_records import DX, DY, FIXED, HEIGHT, KIND, LEAN, RAYS, WIDTH, X, Y
+from spriterl.encoders.object_records import (
+    DX,
+    DY,
+    FIXED,
+    GROWTH,
+    HEIGHT,
+    KIND,
+    LEAN,
+    RAYS,
+    SLANT,
+    TURN,
+    WIDTH,
+    X,
+    Y,
+)
 from spriterl.objects.things import MAX_KINDS
 
 PLAYER, NOBODY = MAX_KINDS, MAX_KINDS + 1
@@ -31,14 +45,15 @@ class Feature(IntEnum):
     LOOK = 7
     RUN_ACROSS = 8
     RUN_DOWN = 9
-    RAY = 10
-    OFFSET = 11
-    APPROACH = 12
-    ACROSS = 13
-    DOWN = 14
-    CHASE_ACROSS = 15
-    CHASE_DOWN = 16
-    ANY_APPROACH = 17
+    TURNING = 10
+    RAY = 11
+    OFFSET = 12
+    APPROACH = 13
+    ACROSS = 14
+    DOWN = 15
+    CHASE_ACROSS = 16
+    CHASE_DOWN = 17
+    ANY_APPROACH = 18
 
 
 def _bins(*edges: int) -> np.ndarray:
@@ -114,7 +129,9 @@ def feature_ids(rows: np.ndarray, offsets: bool) -> np.ndarray:
         if not offsets or own:
             continue
         if players and moving <= _PAIRED:
-            n = _pair_features(ids, n, rows, 1, r, 0 if fixed else 1 + (moving <= _NEAR) + detail)
+            n = _pair_features(
+                ids, n, rows, 1, r, 3 if detail else 0 if fixed else 1 + (moving <= _NEAR)
+            )
         if not fixed and moving <= _NEAR:
             n = _neighbour_features(ids, n, rows, r, detail)
     return _distinct(ids[:n])[:MAX_FEATURES]
@@ -131,7 +148,9 @@ def _own_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, name: int) 
     ids[n + 4] = _id(Feature.LOOK.value, name, NOBODY, width, height, rows[r, LEAN])
     ids[n + 5] = _id(Feature.RUN_ACROSS.value, name, NOBODY, 0, dx, (x + 6) // 12)
     ids[n + 6] = _id(Feature.RUN_DOWN.value, name, NOBODY, 0, dy, (y + 6) // 12)
-    return n + 7
+    slant, turn = BINS[FINE, rows[r, SLANT]], BINS[SPEED, rows[r, TURN]]
+    ids[n + 7] = _id(Feature.TURNING.value, name, NOBODY, rows[r, GROWTH], slant, turn)
+    return n + 8
 
 
 @njit(cache=True)

@@ -10,8 +10,8 @@ from numba import njit
 
 from spriterl.objects.inks import ink_table
 
-KIND, X, Y, WIDTH, HEIGHT, DX, DY, LEAN, FIXED = range(9)
-COLUMNS = 9
+KIND, X, Y, WIDTH, HEIGHT, DX, DY, LEAN, GROWTH, FIXED, SLANT, TURN = range(12)
+COLUMNS = 12
 RAY_LENGTH = 48  # pixels
 RAYS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
 _LONGEST_REST = 200
@@ -81,7 +81,9 @@ def _record(
     rows[0, 0], rows[0, 1], rows[0, 2], rows[0, 3] = memory[0], player >= 0, n, memory[2]
     for r in range(1, n + 1):
         thing = things[order[r - 1] & 255]
-        rows[r, KIND], rows[r, LEAN], rows[r, FIXED] = thing.kind, thing.lean, thing.fixed
+        rows[r, KIND], rows[r, LEAN], rows[r, FIXED] = thing.kind, thing.lean, thing.display
+        rows[r, GROWTH] = thing.growth
+        rows[r, SLANT], rows[r, TURN] = np.rint(100 * thing.slant), np.rint(400 * thing.turn)
         rows[r, X], rows[r, Y] = thing.x + thing.width // 2, thing.y + thing.height // 2
         rows[r, WIDTH], rows[r, HEIGHT] = thing.width, thing.height
         rows[r, DX] = np.sign(thing.dx) * np.ceil(abs(thing.dx))

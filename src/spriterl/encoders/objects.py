@@ -115,5 +115,5 @@ class TrueObjects(Objects):
         things = self._tracker.follow(things, learn=False)
         things["kind"] = things["family"] + 1
         self._moving[things["kind"][things["travelled"] > 0]] = True
-        things["fixed"] = ~self._moving[things["kind"]]
+        things["fixed"] = things["display"] = ~self._moving[things["kind"]]
         return things

@@ -7,11 +7,14 @@ import math
 import sys
 import warnings
 from contextlib import suppress
+from importlib.metadata import entry_points
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from pydantic import ConfigDict, Field, model_validator
 
 from spriterl.core.errors import SpriterlError
@@ -171,32 +174,45 @@ def _make(settings: GymSettings) -> Env:
             "in Python, pass it again as env="
         )
     module, _, name = settings.name.removeprefix("gym:").rpartition(":")
-    _import(module or "ale_py")  # which registers the ALE/ ids
+    source = _find(module, name)
     arguments = settings.model_extra or {}
     try:
-        env = gymnasium.make(name, disable_env_checker=True, **arguments)
+        env = gymnasium.make(source, disable_env_checker=True, **arguments)
         renders = settings.picture == "render" or not is_picture(env.observation_space)
         if renders and "rgb_array" in env.metadata.get("render_modes", ()):
             env.close()
             arguments = arguments | {"render_mode": "rgb_array"}
-            env = gymnasium.make(name, disable_env_checker=True, **arguments)
+            env = gymnasium.make(source, disable_env_checker=True, **arguments)
     except gymnasium.error.UnregisteredEnv as error:
         hint = "" if module else " If a module registers it, write gym:MODULE:ID."
         raise SpriterlError(f"unknown Gymnasium id {name!r}: {error}{hint}") from None
     except (gymnasium.error.Error, ModuleNotFoundError) as error:
         raise SpriterlError(f"cannot make {name!r}: {' '.join(str(error).split())}") from None
     except TypeError as error:
-        if "argument" not in str(error):
+        if "argument" not in str(error) and "gymnasium.Env" not in str(error):
             raise
         raise SpriterlError(f"{name}: {str(error).partition(' was raised from')[0]}") from None
     return env
 
 
-def _import(module: str) -> None:
+def _find(module: str, name: str) -> str | EnvSpec:
+    """A registered id, or else the module's class or function of that name."""
+    imported = _import(module or "ale_py")  # which registers the ALE/ ids
+    if name in gymnasium.registry:
+        return name
+    if module and callable(maker := getattr(imported, name, None)):
+        return EnvSpec(name, maker)
+    for plugin in entry_points(group="gymnasium.envs"):  # Gymnasium 1.0 no longer loads these
+        if plugin.name.casefold() in name.casefold():
+            plugin.load()()
+    return name
+
+
+def _import(module: str) -> ModuleType:
     """From the current folder too, as Python itself would."""
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
     try:
-        importlib.import_module(module.removesuffix(".py"))
+        return importlib.import_module(module.removesuffix(".py"))
     except Exception as error:
         raise SpriterlError(f"cannot import {module!r}: {type(error).__name__}: {error}") from None

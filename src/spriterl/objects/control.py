@@ -18,7 +18,7 @@ class ControlTest:
 
     def add(self, things: np.ndarray, action: int | None) -> None:
         """The things that `action` led to."""
-        seen = things[(things["missed"] == 0) & (things["age"] > 1) & (things["fixed"] == 0)]
+        seen = things[(things["missed"] == 0) & (things["age"] > 1)]
         order = np.lexsort((seen["track"], -seen["travelled"]))
         rows = seen[order][["track", "kind", "dx", "dy"]].tolist()
         witnesses = {row[1]: row for row in reversed(rows)}  # a crowd moves as one

@@ -27,7 +27,8 @@ class Kinds:
     poses   (_MAX_POSES, 5): family, fixed, kind, sightings, and the family's next pose or -1
     shapes  (_MAX_POSES, SHAPE)
     turns   (_MAX_POSES, MAX_KINDS): how often a track went between a pose and a kind
-    places  (INKS, rows, columns, 2): a family's sightings in a cell, at rest and travelling
+    places  (INKS, rows, columns, 2): a family's sightings in a cell, at rest and travelling;
+            the last row has the total at rest
     heads   (INKS + 2,): each family's first pose or -1; then the numbers of poses and of kinds
     """
 
@@ -36,7 +37,7 @@ class Kinds:
             "poses": np.zeros((_MAX_POSES, 5), np.int64),
             "shapes": np.zeros((_MAX_POSES, SHAPE), np.float32),
             "turns": np.zeros((_MAX_POSES, MAX_KINDS), np.uint8),
-            "places": np.zeros((INKS, shape[0] // _CELL + 1, shape[1] // _CELL + 1, 2), np.uint32),
+            "places": np.zeros((INKS, shape[0] // _CELL + 2, shape[1] // _CELL + 1, 2), np.int64),
             "heads": np.array([*[-1] * INKS, 0, UNKNOWN + 1]),
         }
 
@@ -70,14 +71,14 @@ def _place(things: np.ndarray, places: np.ndarray, learn: bool) -> None:
         row, column = (thing.y + thing.height // 2) // _CELL, (thing.x + thing.width // 2) // _CELL
         resting = places[thing.family, row, column, 0]
         travelling = places[thing.family, row, column, 1]
-        thing.fixed = not thing.travelled and resting >= 10 and 50 * travelling < resting
-        if learn and resting + travelling < 2**31:
-            moving = thing.travelled and (thing.dx != 0 or thing.dy != 0)
-            at_home = thing.x == thing.home_x and thing.y == thing.home_y
-            places[thing.family, row, column, 0] += (
-                not thing.travelled and at_home and thing.age > 1
-            )
-            places[thing.family, row, column, 1] += 10 * moving
+        thing.fixed = not thing.travelled and resting >= 10 and 500 * travelling < resting
+        thing.display = thing.fixed and 12 * resting > places[thing.family, -1, 0, 0]
+        if learn:
+            still = thing.dx == 0 and thing.dy == 0 and thing.growth == 4
+            rests = still and not thing.travelled and thing.age > 1
+            places[thing.family, row, column, 0] += rests
+            places[thing.family, -1, 0, 0] += rests
+            places[thing.family, row, column, 1] += thing.travelled and not still
 
 
 @njit(cache=True)

@@ -14,7 +14,7 @@ _SPECK = 0.25  # of its family's usual pixels: a smaller piece is trim
 _OVERHANG = 6  # pixels; trim that reaches further belongs to several sprites, and is left out
 _LEADS = 1e6  # added to the rank of a piece that is not trim
 _LEAN = 0.025  # of the box
-_PIXELS, _X, _Y, _XX, _YY, _ENDS, _BLENDING = range(7)
+_PIXELS, _X, _Y, _XX, _YY, _XY, _ENDS, _BLENDING = range(8)
 
 
 def find_things(
@@ -53,8 +53,8 @@ def _prepare(
 
 @njit(cache=True)
 def _moments(runs: np.ndarray, blending: np.ndarray, pieces: int) -> np.ndarray:
-    """For each piece, the sums over its pixels of 1, x, y, x² and y², and its runs' ends."""
-    sums = np.zeros((pieces, 7))
+    """For each piece, the sums over its pixels of 1, x, y, x², y² and xy, and its runs' ends."""
+    sums = np.zeros((pieces, 8))
     for n in range(len(runs)):
         piece, y, length = runs[n, 0], runs[n, 1] + 0.5, runs[n, 3] - runs[n, 2] + 1
         x = runs[n, 2] + length / 2
@@ -63,6 +63,7 @@ def _moments(runs: np.ndarray, blending: np.ndarray, pieces: int) -> np.ndarray:
         sums[piece, _Y] += length * y
         sums[piece, _XX] += length * (x * x + length * length / 12)
         sums[piece, _YY] += length * (y * y + 1 / 12)
+        sums[piece, _XY] += length * x * y
         sums[piece, _ENDS] += 2
         sums[piece, _BLENDING] += blending[n]
     return sums
@@ -165,3 +166,4 @@ def _describe(things: np.ndarray, n: int, box: np.ndarray, sums: np.ndarray) -> 
     thing.shape[5] = down / 0.12
     thing.lean = 4 + int(across > _LEAN) - int(across < -_LEAN)
     thing.lean += 3 * (int(down > _LEAN) - int(down < -_LEAN))
+    thing.slant = min(max((sums[_XY] / pixels - x * y) / (sums[_YY] / pixels - y * y), -0.6), 0.6)

@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from spriterl.core.state import State
+from spriterl.objects.blobs import find_blobs
 from spriterl.objects.inks import INKS, ink_table, inks
 
 MAX_SCENES = 16
@@ -17,6 +18,8 @@ _MISFIT = 0.15  # of the pixels: with more that differ, it is another scene
 _SETTLE = 40  # frames of an unknown scene before it is learned
 _RESTLESS = 0.01  # of the frames: a pixel that changes so often may be under a resting sprite
 _UNCOVERED = 0.08  # of the frames, in which such a pixel shows its second colour
+_SPRITE = 0.02  # of the area, at most
+_TREMBLING = 0.05  # of a sprite's pixels
 _CELL, _WINDOW = 8, 7  # the floor is the commonest colour in this many cells of this many pixels
 _GROUND = 0.08  # of the background's area
 
@@ -94,7 +97,16 @@ def find_background(pictures: Sequence[np.ndarray]) -> np.ndarray:
     resting = changes[..., 0] >= max(_RESTLESS * len(pictures), 2)
     resting &= np.sort(counts, axis=2)[..., -2] >= _UNCOVERED * len(pictures)
     resting &= areas[inks(second)] > 2 * areas[inks(first)]
-    return np.where(resting[..., None], second, first)
+    background = np.where(resting[..., None], second, first)
+
+    # The middle of a sprite that only trembles is never uncovered, so it goes with the edges.
+    boxes, runs = find_blobs(inks(first), 1)
+    blob = np.repeat(runs[:, 0], runs[:, 3] - runs[:, 2] + 1).reshape(rows, columns)
+    sizes, edges = np.bincount(blob.ravel()), np.bincount(blob[resting], minlength=len(boxes))
+    for number in np.flatnonzero((sizes < _SPRITE * blob.size) & (edges > _TREMBLING * sizes))[:50]:
+        own = blob == number
+        background[own & ~resting] = second[own & resting][0]
+    return background
 
 
 def _scene(background: np.ndarray) -> Scene:

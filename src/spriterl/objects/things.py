@@ -13,16 +13,17 @@ THING = np.dtype(
         # From `pieces`. Boxes are in the picture's pixels.
         *((name, "i4") for name in ("family", "x", "y", "width", "height")),
         ("shape", "f4", SHAPE),  # the same in a mirror; a difference of 1 makes another pose
-        ("lean", "i4"),  # 0 to 8: the side that holds more of its pixels, across and down
+        ("lean", "i4"),  # 0 to 8: its heavier side across, and the same down
+        ("slant", "f4"),  # the slope of x on y over its pixels, which shows a turn under a pixel
         # From `tracks`.
-        *((name, "i4") for name in ("track", "age", "missed", "moves", "home_x", "home_y")),
-        *((name, "f4") for name in ("dx", "dy")),  # pixels a decision
-        (
-            "travelled",
-            "i4",
-        ),  # whether it has gone far from home, where it appeared, in several moves
+        *((name, "i4") for name in ("track", "age", "missed", "home_x", "home_y")),
+        *((name, "i4") for name in ("moves", "changes")),  # counts; growing is a change too
+        *((name, "f4") for name in ("dx", "dy", "turn")),  # a decision; the turn is of the slant
+        ("growth", "i4"),  # 0 to 8: whether its width and its height fell, stayed or rose
+        ("travelled", "i4"),  # whether it has gone far from home, where it appeared, or is restless
         # From `kinds`. Until then, these are the track's last.
         *((name, "i4") for name in ("kind", "pose", "fixed")),
+        ("display", "i4"),  # whether it is fixed in one of its family's few usual places
         ("known", "i4"),  # whether the kind is from a settled pose of this track's, not a guess
     ]
 )

@@ -107,13 +107,16 @@ def _carry(
         thing = out[i]
         if source[i] < 0:
             numbers[0] += 1
-            thing.track, thing.age, thing.pose = numbers[0], 1, -1
+            thing.track, thing.age, thing.pose, thing.growth = numbers[0], 1, -1, 4
             thing.home_x, thing.home_y = thing.x, thing.y
             continue
         track, found[source[i]] = tracks[source[i]], True
         across, down, steps = thing.x - track.x, thing.y - track.y, track.missed + 1
-        across = _shift(across, across + thing.width - track.width)
-        down = _shift(down, down + thing.height - track.height)
+        wider, taller = thing.width - track.width, thing.height - track.height
+        thing.growth = 4 + np.sign(wider) + 3 * np.sign(taller)
+        thing.turn = thing.slant - track.slant
+        thing.changes = track.changes + (across != 0 or down != 0 or thing.growth != 4)
+        across, down = _shift(across, across + wider), _shift(down, down + taller)
         thing.dx = (across + track.missed * np.rint(track.dx)) / steps
         thing.dy = (down + track.missed * np.rint(track.dy)) / steps
         thing.track, thing.age = track.track, track.age + 1
@@ -121,7 +124,8 @@ def _carry(
         thing.pose, thing.home_x, thing.home_y = track.pose, track.home_x, track.home_y
         far = max(abs(thing.x - thing.home_x), abs(thing.y - thing.home_y)) > _FAR
         thing.moves = track.moves + (across != 0 or down != 0)
-        thing.travelled = track.travelled or (far and thing.moves >= 3)
+        restless = thing.changes >= 5 and 3 * thing.changes > thing.age
+        thing.travelled = track.travelled or (far and thing.moves >= 3) or restless
         for gap in range(1, steps if learn else 0):
             returns[track.kind, gap, 1] += 1
 
