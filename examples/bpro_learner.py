@@ -14,9 +14,7 @@ ALPHA, GAMMA, EPSILON = 0.5, 0.99, 0.05
 
 game = gymnasium.make("ale_py:ALE/Asterix-v5", frameskip=5)
 env = spriterl.wrappers.SparseFeatures(game, "bpro")
-weights = np.zeros(
-    (env.encoder.size, env.action_space.n), np.float32
-)  # only used pages take memory
+weights = np.zeros((env.encoder.size, env.action_space.n), np.float32)  # unused pages cost nothing
 rng = np.random.default_rng(0)
 
 for episode in range(int(sys.argv[1]) if sys.argv[1:] else 200):

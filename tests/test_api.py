@@ -45,15 +45,18 @@ def test_battle_city_is_registered_with_gymnasium():
 
 
 def test_the_public_names_are_few_and_all_there():
-    assert dir(spriterl) == ["Run", "SpriterlError", "load", "make_encoder", "make_env", "train"]
-    assert all(callable(getattr(spriterl, name)) for name in dir(spriterl))
+    classes = ["ObjectFinder", "PygameEnv", "Run", "SpriterlError"]
+    functions = ["evaluate", "explain", "load", "make_encoder", "make_env", "resume", "train"]
+    assert dir(spriterl) == [*classes, *functions, "watch", "wrappers"]
+    assert all(callable(getattr(spriterl, name)) for name in dir(spriterl)[:-1])
 
 
 def test_published_scores_are_those_of_the_runs_protocol():
     found = {score.agent: score.score for score in published.scores("seaquest", "ale2013")}
     assert (found["basic"], found["bpro"]) == (579.0, 715.0)
     assert "dqn" not in found
-    assert published.scores("asterix", "ale2018")[0][:3] == ("blob-prost", "10M frames", 2146.8)
+    first = published.scores("asterix", "ale2018")[0]
+    assert (first.agent, first.budget, first.score) == ("blob-prost", "10M frames", 2146.8)
     assert published.scores("tetris", "ale2018") == published.scores("battle-city", None) == []
 
 

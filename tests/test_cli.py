@@ -143,8 +143,11 @@ def test_json_is_alone_on_stdout_even_when_ale_py_prints(tmp_path, monkeypatch):
         (["pong", "--set", "learner.alpha=-1"], "should be above 0"),
         (["pong", "--set", "game.sticky=2"], "at least 0 and at most 1"),
         (["pong", "--set", "game.actions=few"], "'all' or 'minimal'"),
-        (["pong", "--set", "learner.gamma=1", "--set", "learner.lambda=1"], "at most 0.999"),
-        (["pong", "--set", "encoder.block_width=1"], "the limit is 63"),
+        (
+            ["pong", "--agent=bpro", "--set=learner.gamma=1", "--set=learner.lambda=1"],
+            "at most 0.999",
+        ),
+        (["pong", "--agent=bpro", "--set", "encoder.block_width=1"], "the limit is 63"),
         (["pong", "--frames", "lots"], "whole number"),
         (["pong", "--frames", "0"], "frames"),
         (["pong", "--frames", "1e99"], "1000000000000000"),

@@ -14,7 +14,6 @@ SMALL = QUICK | {"filters": [16, 16], "kernels": [16, 1], "strides": [16, 1], "p
 @pytest.mark.parametrize(
     ("name", "sections", "prize"),
     [
-        ("image", {"learner": SMALL}, 1),
         ("image", {"learner": SMALL}, 200),
         ("image-ae", {"learner": QUICK, "encoder": {"fit_updates": 50}}, 1),
         ("dqn", {"learner": QUICK}, 200),

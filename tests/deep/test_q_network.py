@@ -44,7 +44,7 @@ def test_the_network_equals_pytorchs_own_layers(pool):
     plan = Architecture(gain=3, filters="4,5,6", kernels="4,3,1", strides="4,2,1", pool=pool)
     network = QNetwork(plan, (22, 17, 3), binary=False, actions=7)
     frames = torch.from_numpy(np.random.default_rng(0).integers(256, size=(2, 22, 17, 3))).byte()
-    x = frames.permute(0, 3, 1, 2) * 3 / 255
+    x = frames.permute(0, 3, 1, 2) / 255 * 3
     x = (network.convolutions[0](x) + plan.place_gain * network.places.permute(2, 0, 1)).relu()
     for layer in network.convolutions[1:]:
         x = layer(x).relu()

@@ -88,7 +88,11 @@ def test_the_distance_between_values_is_the_offset_that_was_put_between_them(run
     result = document("distance", tmp_path, run("opt"), "--episodes", 1)
     assert result["distance"] == pytest.approx(0.25, abs=1e-5)
     assert result["same_action"] > 0.99
-    assert document("distance", run("aod"), run("opt"), "--episodes", 1)["same_action"] < 0.99
+    for weights in ("bias", "weight"):  # its best action becomes its worst
+        state[f"agent/learner/network/output.{weights}"] *= -1
+    checkpoint.save(tmp_path, state)
+    assert document("distance", tmp_path, run("opt"), "--episodes", 1)["same_action"] == 0
+    assert document("distance", run("aod"), run("opt"), "--episodes", 1)["distance"] > 0
 
 
 def test_the_distance_needs_a_deep_run_and_a_run_of_opt_on_the_same_map(run, tmp_path):

@@ -164,3 +164,13 @@ def test_a_sprite_that_only_trembles_is_found_whole():
     assert [boxes(objects) for objects in seen] == [
         [(bounce(t, 1, 70, 76), 100, 20, 10)] for t in range(200)
     ]
+
+
+def test_a_long_part_of_another_colour_that_never_leaves_its_sprite_is_found():
+    def cart_and_pole(time):
+        x = bounce(time, 3, 20, 110)
+        return (BLUE, x, 100, 20, 10), (WHITE, x + 9, 70, 2, 30)
+
+    _, seen = play(cart_and_pole)
+    for time, objects in enumerate(seen):
+        assert boxes(objects) == [box[1:] for box in cart_and_pole(time)]

@@ -131,7 +131,7 @@ def _attach(
             half = beside and low.bonds[boxes[q, 0]] and boxes[p, 0] != boxes[q, 0]
             half = half and sums[p, _PIXELS] > _SPECK * sums[q, _PIXELS]  # as a body is to a head
             if (min(across, down) if half else max(across, down)) > _OVERHANG:
-                stray[p] |= low.role == TRIM
+                stray[p] |= low.role == TRIM and not _is_limb(boxes, sums, p, q)
             elif ranks[q] > ranks[owner[p]]:
                 owner[p] = q
     roots = 0
@@ -149,6 +149,16 @@ def _attach(
             boxes[root, side] = min(boxes[root, side], boxes[p, side])
             boxes[root, side + 2] = max(boxes[root, side + 2], boxes[p, side + 2])
     return roots
+
+
+@njit(cache=True)
+def _is_limb(boxes: np.ndarray, sums: np.ndarray, p: int, q: int) -> bool:
+    """Whether piece p is a large part that sticks out of q, as a pole or a barrel does."""
+    shared = 1.0  # of q's box
+    for side in (1, 2):
+        low, high = max(boxes[p, side], boxes[q, side]), min(boxes[p, side + 2], boxes[q, side + 2])
+        shared *= max(high - low + 1, 0) / (boxes[q, side + 2] - boxes[q, side] + 1)
+    return bool(shared < 0.5 and sums[p, _PIXELS] > _SPECK * sums[q, _PIXELS])
 
 
 @njit(cache=True)
