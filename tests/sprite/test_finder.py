@@ -166,10 +166,10 @@ def test_a_sprite_that_only_trembles_is_found_whole():
     ]
 
 
-def test_a_long_part_of_another_colour_that_never_leaves_its_sprite_is_found():
+def test_a_long_part_that_sways_on_a_sprite_is_an_object_of_its_own():
     def cart_and_pole(time):
-        x = bounce(time, 3, 20, 110)
-        return (BLUE, x, 100, 20, 10), (WHITE, x + 9, 70, 2, 30)
+        x, top = bounce(time, 3, 20, 110), bounce(time, 1, 58, 69)
+        return (BLUE, x, 100, 20, 10), (WHITE, x + bounce(time, 1, 2, 16), top, 2, 100 - top)
 
     _, seen = play(cart_and_pole)
     for time, objects in enumerate(seen):
