@@ -174,3 +174,11 @@ def test_a_long_part_that_sways_on_a_sprite_is_an_object_of_its_own():
     _, seen = play(cart_and_pole)
     for time, objects in enumerate(seen):
         assert boxes(objects) == [box[1:] for box in cart_and_pole(time)]
+
+
+def test_a_sprite_that_rests_while_a_new_room_is_learned_is_still_found():
+    finder, _ = play(paddle_and_ball)
+    for _ in range(60):
+        objects = finder.find(draw((RED, 20, 50, 4, 24), floor=(10, 10, 90)))
+    assert boxes(objects) == [(20, 50, 4, 24)]
+    assert boxes(finder.find(draw((RED, 20, 80, 4, 24), floor=(10, 10, 90)))) == [(20, 80, 4, 24)]

@@ -8,7 +8,7 @@ import numpy as np
 from spriterl.core.lens import Lens
 from spriterl.core.protocols import Glimpse
 from spriterl.core.state import State, nest, part
-from spriterl.objects.families import FAMILY, find_families
+from spriterl.objects.families import FAMILY, UNSEEN, find_families
 from spriterl.objects.inks import INKS
 from spriterl.objects.kinds import Kinds
 from spriterl.objects.pieces import find_things
@@ -41,7 +41,7 @@ class Finder:
         self.scenes = Scenes([find_background([glimpse.view for glimpse in held])])
         sample = held[:: -(-len(held) // _FAMILY_PICTURES)]
         runs = [self.scenes.foreground(glimpse.view, learn=False).copy() for glimpse in sample]
-        self._families = find_families(runs, self.lens.shape)
+        self._use(find_families(runs, self.lens.shape))
         rehearsal = held * -(-_FEWEST // len(held))
         for glimpse in rehearsal:
             self.kinds.survey(self._follow(glimpse.view, glimpse.first, learn=False))
@@ -50,6 +50,10 @@ class Finder:
         for glimpse in chain(held, pictures):
             yield glimpse, self._sorted(self._follow(glimpse.view, glimpse.first, learn=True))
         self.reset()
+
+    def _use(self, families: np.ndarray) -> None:
+        self._families = families
+        self.scenes.sprite_inks = families["role"] != UNSEEN
 
     def reset(self) -> None:
         """Forget the tracks."""
@@ -78,6 +82,6 @@ class Finder:
 
     def restore(self, state: State) -> None:
         self.scenes = Scenes(list(state["backgrounds"].reshape(-1, *self.lens.shape).copy()))
-        self._families = state["families"].view(FAMILY).reshape(INKS).copy()
+        self._use(state["families"].view(FAMILY).reshape(INKS).copy())
         self._tracker.returns[:] = state["returns"]
         self.kinds.restore(part(state, "kinds"))

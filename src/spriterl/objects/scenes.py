@@ -21,6 +21,7 @@ _UNCOVERED = 0.08  # of the frames, in which such a pixel shows its second colou
 _SPRITE = 0.02  # of the area, at most
 _TREMBLING = 0.05  # of a sprite's pixels
 _CELL, _WINDOW = 8, 7  # the floor is the commonest colour in this many cells of this many pixels
+_LARGEST, _CROWD = 0.05, 24  # a blob over this share, or one of so many of its ink, is scenery
 _GROUND = 0.08  # of the background's area
 
 
@@ -40,6 +41,8 @@ class Scenes:
         self._tolerance = _tolerance(backgrounds[0])
         self._limit = _MISFIT * backgrounds[0][..., 0].size
         self._table = ink_table()
+        self.sprite_inks = np.zeros(INKS, bool)
+        """Those of known sprites, which are kept out of new scenes."""
         self.reset()
 
     def reset(self) -> None:
@@ -69,7 +72,8 @@ class Scenes:
             self._unknown = []
         self._unknown.append(picture.copy())
         if len(self._unknown) == _SETTLE:
-            self._scenes.append(_scene(find_background(self._unknown)))
+            background = _without_sprites(find_background(self._unknown), self.sprite_inks)
+            self._scenes.append(_scene(background))
             self._unknown = []
 
     def state(self) -> State:
@@ -100,13 +104,31 @@ def find_background(pictures: Sequence[np.ndarray]) -> np.ndarray:
     background = np.where(resting[..., None], second, first)
 
     # The middle of a sprite that only trembles is never uncovered, so it goes with the edges.
-    boxes, runs = find_blobs(inks(first), 1)
-    blob = np.repeat(runs[:, 0], runs[:, 3] - runs[:, 2] + 1).reshape(rows, columns)
-    sizes, edges = np.bincount(blob.ravel()), np.bincount(blob[resting], minlength=len(boxes))
+    _, blob, sizes = _blobs(first)
+    edges = np.bincount(blob[resting], minlength=len(sizes))
     for number in np.flatnonzero((sizes < _SPRITE * blob.size) & (edges > _TREMBLING * sizes))[:50]:
         own = blob == number
         background[own & ~resting] = second[own & resting][0]
     return background
+
+
+def _blobs(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The blobs of one ink: each one's ink, each pixel's blob, and each one's size."""
+    boxes, runs = find_blobs(inks(picture), 1)
+    blob = np.repeat(runs[:, 0], runs[:, 3] - runs[:, 2] + 1).reshape(picture.shape[:2])
+    return boxes[:, 0], blob, np.bincount(blob.ravel())
+
+
+def _without_sprites(background: np.ndarray, sprite_inks: np.ndarray) -> np.ndarray:
+    """A sprite may rest all through a scene's first frames. What is around it takes its place."""
+    from scipy.ndimage import binary_dilation, distance_transform_edt
+
+    ink, blob, sizes = _blobs(background)
+    areas, counts = np.bincount(ink, sizes, INKS), np.bincount(ink[sizes > 4], minlength=INKS)
+    likely = sprite_inks & (areas < _GROUND * blob.size) & (counts < _CROWD)
+    sprites = binary_dilation((likely[ink] & (sizes < _LARGEST * blob.size))[blob])  # soft edges
+    nearest = distance_transform_edt(sprites, return_distances=False, return_indices=True)
+    return background[*nearest]
 
 
 def _scene(background: np.ndarray) -> Scene:
