@@ -1,5 +1,6 @@
 """The agent of `sprite`: ε-greedy play, and a sparse network fitted to returns from replay."""
 
+import zlib
 from collections.abc import Iterable
 from typing import Literal, cast
 
@@ -20,6 +21,7 @@ from spriterl.objects.things import MAX_KINDS
 _BLOCK = 50  # decisions
 _NEWEST = 2  # times that each new block is fitted at once
 _LONGEST_HOLD = 30  # decisions
+_RUT = 3  # returns to one moment's features, with no reward between, that are no cause to explore
 
 
 class NetworkAgentSettings(Settings):
@@ -27,7 +29,7 @@ class NetworkAgentSettings(Settings):
 
     epsilon: Probability = 0.01
     epsilon_decisions: Count = 40_000
-    """ε falls in a straight line from 1 to `epsilon` over this many."""
+    """ε falls in a straight line from 1 to `epsilon` over this many, from the first reward on."""
     hold: bool = True
     """While ε falls, hold each random action for a while, so that exploring goes somewhere."""
     test_epsilon: Probability = 0.01
@@ -60,8 +62,9 @@ class NetworkAgent:
         self._replay = SparseReplay(settings.replay, settings.replay_features)
         self._sight = Sight(encoder)
         self._exploring, self._sampling = rng.spawn(2)
-        self._decisions = 0
-        self._reward_sums = [0.0, 0.0]  # of |r| and of r²
+        self._decisions = self._unrewarded = 0  # all, and those before the first reward
+        self._reward_sums = [0.0, 0.0, 0.0]  # of |r|, of r² and of the positive r
+        self._visits: dict[int, int] = {}  # of each set of rows, since the last reward
         self._held = self._hold = 0
         self._relevance = Relevance() if settings.relevance and hasattr(encoder, "kept") else None
 
@@ -71,6 +74,7 @@ class NetworkAgent:
     def reset(self) -> None:
         self._sight.reset()
         self._hold = 0
+        self._visits.clear()
 
     def act(self, view: np.ndarray, reward: float) -> int:
         rows, values = self._see(view, reward)
@@ -78,6 +82,7 @@ class NetworkAgent:
         self._sight.note_action(action)
         self._replay.add(rows, values, action, reward)
         self._decisions += 1
+        self._unrewarded += not self._reward_sums[0]
         if self._decisions % self._settings.learn_every == 0:
             if self._relevance:
                 self._judge_kinds(self._relevance)
@@ -91,12 +96,17 @@ class NetworkAgent:
         if reward:
             self._reward_sums[0] += abs(reward)
             self._reward_sums[1] += reward * reward
+            self._reward_sums[2] += max(reward, 0)
+            self._visits.clear()
         ids, values = as_sparse(self._sight.see(view))
         return self.learner.claim(ids), NO_VALUES if values is None else values
 
     def _choose(self, rows: np.ndarray, values: np.ndarray) -> int:
         settings, rng = self._settings, self._exploring
-        epsilon = falling(1, settings.epsilon, settings.epsilon_decisions, self._decisions)
+        rewarded = self._decisions - self._unrewarded
+        epsilon = falling(1, settings.epsilon, settings.epsilon_decisions, rewarded)
+        if rng.random() < self._in_a_rut(rows):
+            return int(rng.integers(self.learner.actions))
         if settings.hold and epsilon > settings.epsilon:
             if not self._hold and rng.random() < epsilon / (3 - 2 * epsilon):  # a hold averages 3
                 self._held = int(rng.integers(self.learner.actions))
@@ -106,6 +116,13 @@ class NetworkAgent:
                 return self._held
             epsilon = 0
         return epsilon_greedy(self.learner.values_of(rows, values), epsilon, rng)
+
+    def _in_a_rut(self, rows: np.ndarray) -> float:
+        """The chance to break out of a loop. Where rewards only punish, a loop is survival."""
+        key = zlib.crc32(rows.data)
+        visits = self._visits[key] = self._visits.get(key, 0) + 1
+        total, _, won = self._reward_sums
+        return 0 if total and not won else 1 - _RUT / visits
 
     def _learn(self) -> None:
         """Work out returns over the newest blocks and over random ones, and fit them shuffled."""
@@ -123,7 +140,7 @@ class NetworkAgent:
         self.learner.fit(replay.steps, moments[order], targets[order])
 
     def _scale(self) -> tuple[float, float]:
-        total, squares = self._reward_sums
+        total, squares, _ = self._reward_sums
         return (
             (squares / total, 5.0) if self._settings.rewards == "scale" and squares else (1.0, 1.0)
         )
@@ -152,7 +169,8 @@ class NetworkAgent:
 
     def state(self) -> State:
         streams = [rng.bit_generator.state for rng in (self._exploring, self._sampling)]
-        return {"progress": pack([self._decisions, self._reward_sums, *streams])} | nest(
+        progress = [self._decisions, self._unrewarded, self._reward_sums, *streams]
+        return {"progress": pack(progress)} | nest(
             encoder=self.encoder.state(),
             learner=self.learner.state(),
             replay=self._replay.state(),
@@ -160,7 +178,7 @@ class NetworkAgent:
         )
 
     def restore(self, state: State) -> None:
-        self._decisions, self._reward_sums, *streams = unpack(state["progress"])
+        self._decisions, self._unrewarded, self._reward_sums, *streams = unpack(state["progress"])
         self._exploring.bit_generator.state, self._sampling.bit_generator.state = streams
         self.encoder.restore(part(state, "encoder"))
         self.learner.restore(part(state, "learner"))
