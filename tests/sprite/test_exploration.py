@@ -8,20 +8,24 @@ from spriterl.experiments.assembly import build_agent
 from spriterl.experiments.config import new_config
 
 
-def share_of_commonest_action(first_reward, later_rewards):
-    game, settings = Corridor(), {"agent.epsilon": 0, "agent.epsilon_decisions": 1}
-    agent = build_agent(new_config({"game": "battle-city", "agent": "sprite"}, settings), game)
-    blank = np.zeros(game.shapes["rgb"], np.uint8)
+def shares_of_commonest_action(first_reward, later_rewards):
+    """In training, and then in play. ε is zero in both."""
+    game, settings = Corridor(), {"epsilon": 0, "epsilon_decisions": 1, "test_epsilon": 0}
+    config = new_config({"game": "battle-city", "agent": "sprite"}, {"agent": settings})
+    agent, blank = build_agent(config, game), np.zeros(game.shapes["rgb"], np.uint8)
     agent.reset()
-    actions = [agent.act(blank, reward) for reward in [first_reward, *[later_rewards] * 240]]
-    return np.bincount(actions[1:]).max() / 240
+    trained = [agent.act(blank, reward) for reward in [first_reward, *[later_rewards] * 240]]
+    player = agent.player(np.random.default_rng(0))
+    player.reset()
+    played = [player.act(blank, 0) for _ in range(240)]
+    return [np.bincount(actions).max() / 240 for actions in (trained[1:], played)]
 
 
 @pytest.mark.parametrize("first_reward", [0, 1], ids=["before any reward", "in a rut"])
 def test_it_explores_though_epsilon_is_zero(first_reward):
-    assert share_of_commonest_action(first_reward, 0) < 0.8
+    assert max(shares_of_commonest_action(first_reward, 0)) < 0.8
 
 
 @pytest.mark.parametrize("rewards", [(-1, 0), (1, 1)], ids=["only punished", "still winning"])
-def test_a_loop_that_pays_is_left_alone(rewards):
-    assert share_of_commonest_action(*rewards) == 1
+def test_a_loop_that_may_pay_is_left_alone(rewards):
+    assert shares_of_commonest_action(*rewards) == [1, 1]

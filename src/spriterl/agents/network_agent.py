@@ -1,6 +1,5 @@
 """The agent of `sprite`: ε-greedy play, and a sparse network fitted to returns from replay."""
 
-import zlib
 from collections.abc import Iterable
 from typing import Literal, cast
 
@@ -9,6 +8,7 @@ from pydantic import Field
 
 from spriterl.agents.policy import Player, Sight, epsilon_greedy, falling
 from spriterl.agents.relevance import Relevance
+from spriterl.agents.ruts import RestlessPlayer, Ruts
 from spriterl.agents.sparse_replay import SparseReplay
 from spriterl.core.protocols import TERMINATED, TRUNCATED, Actor, Encoder, Glimpse
 from spriterl.core.settings import Count, PositiveCount, Probability, Settings
@@ -21,7 +21,7 @@ from spriterl.objects.things import MAX_KINDS
 _BLOCK = 50  # decisions
 _NEWEST = 2  # times that each new block is fitted at once
 _LONGEST_HOLD = 30  # decisions
-_RUT = 3  # returns to one moment's features, with no reward between, that are no cause to explore
+_DENSE = 0.25  # of the decisions have a reward
 
 
 class NetworkAgentSettings(Settings):
@@ -63,8 +63,9 @@ class NetworkAgent:
         self._sight = Sight(encoder)
         self._exploring, self._sampling = rng.spawn(2)
         self._decisions = self._unrewarded = 0  # all, and those before the first reward
-        self._reward_sums = [0.0, 0.0, 0.0]  # of |r|, of r² and of the positive r
-        self._visits: dict[int, int] = {}  # of each set of rows, since the last reward
+        self._reward_sums = [0.0, 0.0]  # of |r| and of r²
+        self._reward_counts = [0, 0]  # negative and positive
+        self._ruts = Ruts()
         self._held = self._hold = 0
         self._relevance = Relevance() if settings.relevance and hasattr(encoder, "kept") else None
 
@@ -73,12 +74,16 @@ class NetworkAgent:
 
     def reset(self) -> None:
         self._sight.reset()
+        self._ruts.reset()
         self._hold = 0
-        self._visits.clear()
 
     def act(self, view: np.ndarray, reward: float) -> int:
-        rows, values = self._see(view, reward)
-        action = self._choose(rows, values)
+        ids, values = self._see(view, reward)
+        rows = self.learner.claim(ids)
+        if self._loops_are_ruts() and self._exploring.random() < self._ruts.chance(ids):
+            action = int(self._exploring.integers(self.learner.actions))
+        else:
+            action = self._choose(rows, values)
         self._sight.note_action(action)
         self._replay.add(rows, values, action, reward)
         self._decisions += 1
@@ -90,23 +95,22 @@ class NetworkAgent:
         return action
 
     def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
-        self._replay.add(*self._see(view, reward), TERMINATED if terminated else TRUNCATED, reward)
+        ids, values = self._see(view, reward)
+        ending = TERMINATED if terminated else TRUNCATED
+        self._replay.add(self.learner.claim(ids), values, ending, reward)
 
     def _see(self, view: np.ndarray, reward: float) -> tuple[np.ndarray, np.ndarray]:
         if reward:
             self._reward_sums[0] += abs(reward)
             self._reward_sums[1] += reward * reward
-            self._reward_sums[2] += max(reward, 0)
-            self._visits.clear()
+            self._reward_counts[int(reward > 0)] += 1
         ids, values = as_sparse(self._sight.see(view))
-        return self.learner.claim(ids), NO_VALUES if values is None else values
+        return ids, NO_VALUES if values is None else values
 
     def _choose(self, rows: np.ndarray, values: np.ndarray) -> int:
         settings, rng = self._settings, self._exploring
         rewarded = self._decisions - self._unrewarded
         epsilon = falling(1, settings.epsilon, settings.epsilon_decisions, rewarded)
-        if rng.random() < self._in_a_rut(rows):
-            return int(rng.integers(self.learner.actions))
         if settings.hold and epsilon > settings.epsilon:
             if not self._hold and rng.random() < epsilon / (3 - 2 * epsilon):  # a hold averages 3
                 self._held = int(rng.integers(self.learner.actions))
@@ -117,12 +121,10 @@ class NetworkAgent:
             epsilon = 0
         return epsilon_greedy(self.learner.values_of(rows, values), epsilon, rng)
 
-    def _in_a_rut(self, rows: np.ndarray) -> float:
-        """The chance to break out of a loop. Where rewards only punish, a loop is survival."""
-        key = zlib.crc32(rows.data)
-        visits = self._visits[key] = self._visits.get(key, 0) + 1
-        total, _, won = self._reward_sums
-        return 0 if total and not won else 1 - _RUT / visits
+    def _loops_are_ruts(self) -> bool:
+        """Where rewards are dense or only punish, a loop may be the best play."""
+        lost, won = self._reward_counts
+        return lost + won <= _DENSE * self._decisions and (won > 0 or not lost)
 
     def _learn(self) -> None:
         """Work out returns over the newest blocks and over random ones, and fit them shuffled."""
@@ -140,7 +142,7 @@ class NetworkAgent:
         self.learner.fit(replay.steps, moments[order], targets[order])
 
     def _scale(self) -> tuple[float, float]:
-        total, squares, _ = self._reward_sums
+        total, squares = self._reward_sums
         return (
             (squares / total, 5.0) if self._settings.rewards == "scale" and squares else (1.0, 1.0)
         )
@@ -165,12 +167,13 @@ class NetworkAgent:
             learner.mute(np.isin(owners, np.flatnonzero(~encoder.kept)).max(1))
 
     def player(self, rng: np.random.Generator) -> Actor:
-        return Player(self.encoder, self.learner, self._settings.test_epsilon, rng)
+        cls = RestlessPlayer if self._loops_are_ruts() else Player
+        return cls(self.encoder, self.learner, self._settings.test_epsilon, rng)
 
     def state(self) -> State:
         streams = [rng.bit_generator.state for rng in (self._exploring, self._sampling)]
-        progress = [self._decisions, self._unrewarded, self._reward_sums, *streams]
-        return {"progress": pack(progress)} | nest(
+        progress = [self._decisions, self._unrewarded, self._reward_sums, self._reward_counts]
+        return {"progress": pack([progress, *streams])} | nest(
             encoder=self.encoder.state(),
             learner=self.learner.state(),
             replay=self._replay.state(),
@@ -178,7 +181,8 @@ class NetworkAgent:
         )
 
     def restore(self, state: State) -> None:
-        self._decisions, self._unrewarded, self._reward_sums, *streams = unpack(state["progress"])
+        progress, *streams = unpack(state["progress"])
+        self._decisions, self._unrewarded, self._reward_sums, self._reward_counts = progress
         self._exploring.bit_generator.state, self._sampling.bit_generator.state = streams
         self.encoder.restore(part(state, "encoder"))
         self.learner.restore(part(state, "learner"))

@@ -65,10 +65,14 @@ class Player:
         self.sight.reset()
 
     def act(self, view: np.ndarray, reward: float) -> int:
-        values = self._learner.values(self.sight.see(view))
-        action = epsilon_greedy(values, self._epsilon, self._rng)
+        features = self.sight.see(view)
+        action = epsilon_greedy(self._learner.values(features), self._chance(features), self._rng)
         self.sight.note_action(action)
         return action
+
+    def _chance(self, features: Features) -> float:
+        """That of a random action."""
+        return self._epsilon
 
     def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
         pass
