@@ -3,13 +3,24 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo demo-sprite demo-bpro test
 
-# Trains B-PRO for about three minutes, and leaves curve.png and play.gif in runs/demo.
+# Trains sprite and B-PRO side by side. Each leaves curve.png and play.gif under runs/demo.
 demo: .venv/.installed
-	if [ -f runs/demo/config.json ]; then $(BIN)/spriterl resume runs/demo; \
-	else $(BIN)/spriterl train asterix --agent bpro --frames 2M --out runs/demo; fi
-	$(BIN)/spriterl watch runs/demo --out runs/demo/play.gif
+	@mkdir -p runs/demo
+	@$(MAKE) --no-print-directory -j2 demo-sprite demo-bpro
+	@cat runs/demo/bpro.txt
+
+# $(call learn,AGENT,FRAMES) trains, or goes on with the run of an earlier demo.
+learn = $(BIN)/spriterl $(if $(wildcard runs/demo/$1/config.json),resume,train asterix --agent $1 --frames $2 --out) runs/demo/$1
+
+demo-sprite:
+	$(call learn,sprite,400k)
+	$(BIN)/spriterl watch runs/demo/sprite --boxes --seconds 30
+
+demo-bpro:
+	$(call learn,bpro,800k) > runs/demo/bpro.txt 2> runs/demo/bpro.log
+	$(BIN)/spriterl watch runs/demo/bpro --seconds 30 >> runs/demo/bpro.txt 2>> runs/demo/bpro.log
 
 test: .venv/.installed-for-tests
 	$(BIN)/ruff check .

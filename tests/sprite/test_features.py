@@ -84,3 +84,16 @@ def test_a_kind_whose_effect_is_false_is_dropped_and_kept_again_once_it_comes_tr
         relevance.add(np.array([1, 2, 3]), q, actions, truth[np.arange(2000), actions])
         kept.append(relevance.review()[1:4].tolist())
     assert kept == [[True, False, True]] * 5 + [[True, True, True]] * 4
+
+
+def test_a_kind_comes_back_for_good_when_scores_fall_without_it():
+    rng, relevance, kept = np.random.default_rng(0), Relevance(), []
+    for _ in range(4):
+        real, junk = rng.normal(size=(2, 2000, 4))
+        actions, level = rng.integers(4, size=2000), 3 if not kept or kept[-1] else 2
+        q = np.array([junk, real, real + junk])
+        relevance.add(np.array([1, 2]), q, actions, real[np.arange(2000), actions])
+        for score in rng.normal(level, 0.5, 20):
+            relevance.add_episode(score)
+        kept.append(relevance.review()[2])
+    assert kept == [False, True, True, True]

@@ -67,6 +67,7 @@ class NetworkAgent:
         self._reward_counts = [0, 0]  # negative and positive
         self._ruts = Ruts()
         self._held = self._hold = 0
+        self._score = 0.0
         self._relevance = Relevance() if settings.relevance and hasattr(encoder, "kept") else None
 
     def fit(self, play: Iterable[Glimpse]) -> None:
@@ -75,7 +76,7 @@ class NetworkAgent:
     def reset(self) -> None:
         self._sight.reset()
         self._ruts.reset()
-        self._hold = 0
+        self._hold, self._score = 0, 0.0
 
     def act(self, view: np.ndarray, reward: float) -> int:
         ids, values = self._see(view, reward)
@@ -98,9 +99,12 @@ class NetworkAgent:
         ids, values = self._see(view, reward)
         ending = TERMINATED if terminated else TRUNCATED
         self._replay.add(self.learner.claim(ids), values, ending, reward)
+        if self._relevance:
+            self._relevance.add_episode(self._score)
 
     def _see(self, view: np.ndarray, reward: float) -> tuple[np.ndarray, np.ndarray]:
         if reward:
+            self._score += reward
             self._reward_sums[0] += abs(reward)
             self._reward_sums[1] += reward * reward
             self._reward_counts[int(reward > 0)] += 1

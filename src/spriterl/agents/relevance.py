@@ -4,6 +4,7 @@ As in AOD-RL, a kind's effect is how far Q moves without it. But a network gives
 effect as anything else, by fitting noise. So each effect is put to a test, on moments that have not
 been learned from yet: a regression asks how much of it comes true in the return that follows.
 A kind is dropped when its effect is large and mostly false. After a rest it gets another trial.
+The test can be wrong, so a kind comes back at once, and for good, if scores fall without it.
 """
 
 import numpy as np
@@ -17,6 +18,7 @@ _OF_BEST = 0.35  # of the share that comes true for the best kind
 _SURE = 5.0  # standard errors: the evidence for the best kind
 _LOUD = 0.2  # of the largest effect
 _MEMORY = 0.5  # of the sums, from one review to the next
+_FALL = 2.5  # standard errors of a period's mean score
 _REST = 5  # reviews; three times as many after each further drop
 
 
@@ -27,6 +29,8 @@ class Relevance:
         self._sums = np.zeros((MAX_KINDS + 1, _TERMS + 1, _TERMS + 1))
         self._drops = np.zeros(MAX_KINDS, np.int64)
         self._rests = np.zeros(MAX_KINDS, np.int64)
+        self._just_dropped, self._needed = np.zeros((2, MAX_KINDS), bool)
+        self._scores = np.zeros(4)  # Σ 1, Σ s and Σ s² since the review, and the mean before
 
     def add(
         self, kinds: np.ndarray, q: np.ndarray, actions: np.ndarray, returns: np.ndarray
@@ -37,6 +41,9 @@ class Relevance:
         terms = (advantage[-1] - advantage, advantage, level[-1] - level, level, 1.0, returns)
         table = np.stack(np.broadcast_arrays(*terms), 2, dtype=float)
         self._sums[[*kinds, -1]] += table.transpose(0, 2, 1) @ table
+
+    def add_episode(self, score: float) -> None:
+        self._scores[:3] += 1, score, score * score
 
     def review(self) -> np.ndarray:
         """(MAX_KINDS,) bool: the kinds to keep until the next review."""
@@ -49,7 +56,10 @@ class Relevance:
 
         bar = min(_FALSE * slopes[-1, 1], _OF_BEST * true[best])
         dropped = (true + 2 * error < bar) & (effect > _LOUD * effect.max()) & (self._rests == 0)
-        dropped &= true[best] > _SURE * error[best]
+        missed = self._just_dropped & self._scores_fell()
+        self._needed |= missed
+        dropped &= (true[best] > _SURE * error[best]) & ~self._needed & ~missed.any()
+        self._just_dropped[:], self._rests[missed] = dropped, 0
         self._rests = np.where(dropped, _REST * 3 ** np.minimum(self._drops, 4), self._rests - 1)
         self._rests = np.maximum(self._rests, 0)
         self._drops += dropped
@@ -57,12 +67,19 @@ class Relevance:
         sums[:-1][dropped] = 0
         return self._rests == 0
 
+    def _scores_fell(self) -> bool:
+        """Ends the period since the last review, and compares it with the one before."""
+        count, total, squares, before = self._scores
+        mean = total / count if count else before
+        self._scores[:] = 0, 0, 0, mean
+        if count < 3:
+            return False
+        return bool(before - mean > _FALL * np.sqrt(max(squares / count - mean**2, 0) / count))
+
     def state(self) -> State:
-        return {"sums": self._sums, "drops": self._drops, "rests": self._rests}
+        names = ("sums", "drops", "rests", "just_dropped", "needed", "scores")
+        return {name: getattr(self, f"_{name}") for name in names}
 
     def restore(self, state: State) -> None:
-        self._sums[:], self._drops[:], self._rests[:] = (
-            state["sums"],
-            state["drops"],
-            state["rests"],
-        )
+        for name, array in self.state().items():
+            array[:] = state[name]
