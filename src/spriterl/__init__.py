@@ -3,10 +3,10 @@
 The names in `__all__` and the command line are public. Every other submodule is private.
 """
 
+import sys
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import gymnasium
 
 from spriterl.core.errors import SpriterlError
 
@@ -42,7 +42,9 @@ __all__ = [
     "wrappers",
 ]
 
-gymnasium.register("spriterl/BattleCity-v0", "spriterl.games.battle_city.env:BattleCityEnv")
+# This registers Battle City. The command loads it when it needs a game, and `--help` never does.
+if [Path(program).stem for program in sys.argv[:1]] != ["spriterl"]:
+    import_module("spriterl.games")
 
 
 def __getattr__(name: str) -> Any:

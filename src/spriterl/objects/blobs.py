@@ -59,9 +59,11 @@ def _blobs(runs: np.ndarray, width: int, reach: int) -> tuple[np.ndarray, np.nda
     reach is within reach of that run too, so it need not be looked at.
     """
     parent = np.arange(len(runs))
-    latest = np.full((128, width), -1, np.int32)
+    latest, met = np.empty((128, width), np.int32), np.zeros(128, np.bool_)
     for run in range(len(runs)):
         label, y, left, right = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
+        if not met[label]:  # few labels are there, and clearing all would empty the CPU's cache
+            latest[label], met[label] = -1, True
         root, seen = run, -1
         for x in range(np.uint64(max(left - reach, 0)), np.uint64(min(right + reach + 1, width))):
             if latest[label, x] != seen:

@@ -82,8 +82,8 @@ def scores_table(grouping: Grouping, name: str, title: str) -> Table:
         counts = [Cell(f"{round(count, 2):g}") for count in statistics.times_best(whole)]
         rows.append([Cell("times best"), *counts, *[Cell("", published=True)] * len(theirs)])
         notes.append(
-            f"Bold is a row's best, published scores apart. Times best counts the {len(whole)} "
-            "rows that every method has, and a tie is shared."
+            f"Bold is a row's best, published scores apart. Times best counts the rows that "
+            f"every method has ({len(whole)}), and a tie is shared."
         )
     header = [Cell("game"), *(heading(grouping, method) for method in grouping.methods)]
     header += [heading(grouping, method, is_published=True) for method in theirs]
