@@ -8,6 +8,7 @@ from typing import NamedTuple
 from unittest import mock
 
 from spriterl.cli.main import main
+from spriterl.storage import checkpoint
 
 SHORT = {"game.max_frames": 300, "encoder.fit_frames": 300}
 SHORT_FLAGS = [flag for key, value in SHORT.items() for flag in ("--set", f"{key}={value}")]
@@ -50,6 +51,13 @@ def refusal(*words):
 def episodes(folder):
     """The rows of episodes.csv, without their seconds."""
     return [line.rsplit(",", 1)[0] for line in (folder / "episodes.csv").read_text().splitlines()]
+
+
+def outcome(folder):
+    """The episodes of a run and all that it has learned."""
+    state = checkpoint.load(folder, replay=True)
+    del state["log/seconds"]
+    return episodes(folder), state
 
 
 def contents(folder):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from commands import SHORT, SHORT_FLAGS, command, contents, document, episodes, refusal
+from commands import SHORT, SHORT_FLAGS, command, contents, document, episodes, outcome, refusal
 
 import spriterl
 from spriterl.experiments import assembly
@@ -16,13 +16,6 @@ from spriterl.storage import checkpoint
 from spriterl.storage.folder import RunFolder
 
 TRAIN = ["train", "asterix", "--agent", "bpro", "--episodes", "8", *SHORT_FLAGS]
-
-
-def outcome(folder):
-    """The episodes of a run and all that it has learned."""
-    state = checkpoint.load(folder, replay=True)
-    del state["log/seconds"]
-    return episodes(folder), state
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from commands import document, episodes, refusal
+from commands import document, outcome, refusal
 from PIL import Image
 
 import spriterl
@@ -30,12 +30,6 @@ def train(name, out, count, game="battle-city", **settings):
 def run(tmp_path_factory):
     """Five episodes: long enough to seal a chunk of the replay and to forget it again."""
     return functools.cache(lambda name: train(name, tmp_path_factory.mktemp(name), 5))
-
-
-def outcome(folder):
-    state = checkpoint.load(folder, replay=True)
-    del state["log/seconds"]
-    return episodes(folder), state
 
 
 @pytest.mark.parametrize("name", OWN)

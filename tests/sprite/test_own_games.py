@@ -2,21 +2,14 @@
 
 import numpy as np
 import pytest
-from commands import command, document, episodes, refusal
+from commands import command, document, outcome, refusal
 from PIL import Image
 from toy_games import Catch, Coin
 
 import spriterl
 from spriterl.experiments.config import new_config
-from spriterl.storage import checkpoint
 
 GAME = "gym:toy_games:Catch-v0"
-
-
-def outcome(folder):
-    state = checkpoint.load(folder, replay=True)
-    del state["log/seconds"]
-    return episodes(folder), state
 
 
 @pytest.fixture(scope="module")
