@@ -158,7 +158,7 @@ class NetworkAgent:
         if rounds % 2:  # half of the moments say enough
             return
         encoder = cast(Objects, self.encoder)
-        owners = encoder.kinds_of(np.append(-1, learner.table.ids()))
+        owners = encoder.kinds_of(learner.table.ids(first=0))
         first = max(replay.end - settings.learn_every, replay.first)
         block = np.array([[first, replay.end - 1 - first]])
         moments, returns = learner.targets(replay.steps, block, self._scale(), plain=True)

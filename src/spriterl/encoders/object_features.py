@@ -75,8 +75,8 @@ BINS = np.array(
 
 
 def kinds_of(ids: np.ndarray) -> np.ndarray:
-    """(ids, 2): the kinds that each feature is about."""
-    return np.column_stack([ids >> 32 & 255, ids >> 24 & 255])
+    """(ids, 2): the kinds that each feature is about, as a view of its id's bytes."""
+    return ids[:, None].view(np.uint8)[:, 4:2:-1]
 
 
 @njit(cache=True)

@@ -28,6 +28,7 @@ class RowTable:
         self._used = np.ones(2, np.int64)  # rows and pages; page 0 stays empty
         self._directory = np.zeros((2, 2), np.int64)  # (id >> 4, page); page 0: a free slot
         self._pages = np.zeros((1, _PAGE), np.uint32)
+        self._ids = np.full(1, -1, np.int64)
 
     @property
     def rows(self) -> int:
@@ -43,11 +44,12 @@ class RowTable:
         if (pages := self._used.item(1) + len(ids)) > len(self._pages):
             self._pages = grown(self._pages, pages)
             self._directory = _rehash(self._directory, 1 << (2 * len(self._pages)).bit_length())
-        return _claim(self._directory, self._pages, ids, self._used)
+        self._ids = grown(self._ids, self.rows + len(ids))
+        return _claim(self._directory, self._pages, ids, self._used, self._ids)
 
-    def ids(self) -> np.ndarray:
-        """The id of row 1, row 2, and so on."""
-        return _ids(self._directory, self._pages, self.rows)[1:]
+    def ids(self, first: int = 1) -> np.ndarray:
+        """The id of each row from the `first` on. Row 0 has −1."""
+        return self._ids[first : self.rows]
 
     def restore(self, ids: np.ndarray) -> None:
         """Give a new table the rows that `ids()` listed."""
@@ -84,9 +86,9 @@ def _find(directory: np.ndarray, pages: np.ndarray, ids: np.ndarray) -> np.ndarr
 
 @njit(cache=True)
 def _claim(
-    directory: np.ndarray, pages: np.ndarray, ids: np.ndarray, used: np.ndarray
+    directory: np.ndarray, pages: np.ndarray, ids: np.ndarray, used: np.ndarray, owners: np.ndarray
 ) -> np.ndarray:
-    """used: the numbers of rows and of pages, which this raises."""
+    """used: the numbers of rows and of pages, which this raises. owners: each row's id."""
     rows = _find(directory, pages, ids)
     for i in range(len(ids)):
         if rows[i] == 0:
@@ -97,7 +99,7 @@ def _claim(
                 used[1] += 1
             page = directory[slot, 1]
             if pages[page, place] == 0:
-                pages[page, place] = used[0]
+                pages[page, place], owners[used[0]] = used[0], ids[i]
                 used[0] += 1
             rows[i] = pages[page, place]
     return rows
@@ -110,13 +112,3 @@ def _rehash(directory: np.ndarray, length: int) -> np.ndarray:
         if entry[1]:
             larger[_slot(larger, entry[0])] = entry
     return larger
-
-
-@njit(cache=True)
-def _ids(directory: np.ndarray, pages: np.ndarray, rows: int) -> np.ndarray:
-    ids = np.empty(rows, np.int64)
-    for entry in directory:
-        if entry[1]:
-            for place in range(_PAGE):
-                ids[pages[entry[1], place]] = (entry[0] << _PAGE_BITS) + place
-    return ids

@@ -18,9 +18,10 @@ from spriterl.core.errors import DivergedError
 from spriterl.core.protocols import TERMINATED, Encoder, Features, Sparse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State
+from spriterl.learners.row_operations import WIDTH, add_row, fetch_row
 from spriterl.learners.rows import RowTable, grown
 
-WIDTH = 64
+_AHEAD = 8  # rows are fetched this many before they are needed
 _BATCH = 32
 _PLAIN_LAMBDA = 0.9
 _ROW_MEMORY = np.float32(0.99)
@@ -169,14 +170,14 @@ def _hidden(
     normal: np.ndarray,
 ) -> float:
     """Fill `normal` with the normalised sum of the bias and the rows. Returns 1 / its deviation."""
-    h = np.empty(WIDTH, np.float32)
+    h = normal
     for j in range(WIDTH):
         h[j] = weights[0, j]
     for i in range(len(rows)):
         row = rows[i]
         value = (values[i] if len(values) else _ONE) * np.float32((row != 0) & (squares[row] >= 0))
-        for j in range(WIDTH):
-            h[j] += value * weights[row, j]
+        fetch_row(weights, rows[min(i + _AHEAD, len(rows) - 1)])
+        add_row(h, 0, weights, row, value)
     mean = variance = np.float32(0)
     for j in range(WIDTH):
         mean += h[j] / np.float32(WIDTH)
@@ -292,8 +293,7 @@ def _fit(
             before = squares[row] or usual
             squares[row] = _ROW_MEMORY * before + (_ONE - _ROW_MEMORY) * square
             step = alpha * value / np.sqrt(squares[row] + np.float32(1e-30))
-            for j in range(WIDTH):
-                table[row, j] -= step * gradient[j]
+            add_row(table, row, gradient, 0, -step)
 
         for unit in (np.int64(action), head.shape[1] - 1):
             for j in range(WIDTH):

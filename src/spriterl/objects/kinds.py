@@ -51,9 +51,8 @@ class Kinds:
     def sort(self, things: np.ndarray, learn: bool, by_shape: bool) -> None:
         """Fill in `kind`, `pose` and `fixed`."""
         arrays = self._arrays
-        _place(things, arrays["places"], learn)
         memory = (arrays["poses"], arrays["shapes"], arrays["turns"], arrays["heads"])
-        _sort(things, memory, learn, 1.0 if by_shape else np.inf)
+        _sort(things, arrays["places"], memory, learn, 1.0 if by_shape else np.inf)
 
     def state(self) -> State:
         return self._arrays
@@ -82,7 +81,14 @@ def _place(things: np.ndarray, places: np.ndarray, learn: bool) -> None:
 
 
 @njit(cache=True)
-def _sort(things: np.ndarray, memory: tuple[np.ndarray, ...], learn: bool, limit: float) -> None:
+def _sort(
+    things: np.ndarray,
+    places: np.ndarray,
+    memory: tuple[np.ndarray, ...],
+    learn: bool,
+    limit: float,
+) -> None:
+    _place(things, places, learn)
     poses, shapes, turns, heads = memory
     for thing in things:
         if thing.missed:

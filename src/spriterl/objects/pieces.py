@@ -23,7 +23,8 @@ def find_things(
     """At most MAX_THINGS, the largest, in reading order. It overwrites `runs`."""
     blending = _prepare(runs, picture, scene.ground, families, ink_table())
     boxes, runs = join_runs(runs, picture.shape[1], REACH)
-    return _things(boxes, _moments(runs, blending, len(boxes)), families, picture.shape)
+    things = np.empty(min(len(boxes), MAX_THINGS), THING)
+    return things[: _things(things, boxes, runs, blending, families, picture.shape)]
 
 
 @njit(cache=True)
@@ -71,9 +72,18 @@ def _moments(runs: np.ndarray, blending: np.ndarray, pieces: int) -> np.ndarray:
 
 @njit(cache=True)
 def _things(
-    boxes: np.ndarray, sums: np.ndarray, families: np.ndarray, shape: tuple[int, int, int]
-) -> np.ndarray:
-    """boxes (pieces, 5): family, left, top, right, bottom. It and `sums` are overwritten."""
+    things: np.ndarray,
+    boxes: np.ndarray,
+    runs: np.ndarray,
+    blending: np.ndarray,
+    families: np.ndarray,
+    shape: tuple[int, int, int],
+) -> int:
+    """Fill in `things`, and count them.
+
+    boxes (pieces, 5): family, left, top, right, bottom. It is overwritten.
+    """
+    sums = _moments(runs, blending, len(boxes))
     pieces, ranks = np.empty(_MAX_PIECES, np.int64), np.zeros(len(boxes))
     count = 0
     for p in range(len(boxes)):
@@ -90,7 +100,7 @@ def _things(
     for _ in range(2):  # a sprite that has grown by its trim may now reach more of its own
         roots = _attach(pieces[:roots], ranks, boxes, sums, families)
 
-    things = np.zeros(min(roots, MAX_THINGS), THING)
+    things.view(np.uint8)[:] = 0
     n = 0
     for p in pieces[:roots]:
         larger = 0
@@ -99,7 +109,7 @@ def _things(
         if larger < MAX_THINGS:
             _describe(things, n, boxes[p], sums[p])
             n += 1
-    return things
+    return n
 
 
 @njit(cache=True)

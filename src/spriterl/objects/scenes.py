@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from spriterl.core.state import State
 from spriterl.objects.blobs import find_blobs
@@ -23,6 +24,7 @@ _TREMBLING = 0.05  # of a sprite's pixels
 _CELL, _WINDOW = 8, 7  # the floor is the commonest colour in this many cells of this many pixels
 _LARGEST, _CROWD = 0.05, 24  # a blob over this share, or one of so many of its ink, is scenery
 _GROUND = 0.08  # of the background's area
+_BYTES = np.uint64(0x0101010101010101)
 
 
 class Scene(NamedTuple):
@@ -206,6 +208,13 @@ def _misfit(picture: np.ndarray, other: np.ndarray, tolerance: int) -> int:
 
 
 @njit(cache=True)
+def _unequal(a: np.uint64, b: np.uint64) -> np.uint64:
+    """The top bit of each byte in which two words of palette bytes have different colours."""
+    colours = (a ^ b) >> np.uint64(1) & _BYTES * np.uint64(127)
+    return colours + _BYTES * np.uint64(127) & _BYTES * np.uint64(128)
+
+
+@njit(cache=True)
 def _runs(
     picture: np.ndarray,
     background: np.ndarray,
@@ -217,9 +226,10 @@ def _runs(
     _, width, channels = picture.shape
     now, behind, under = picture.reshape(-1), background.reshape(-1), floor.reshape(-1)
     words, behind_words = now.view(np.uint64), behind.view(np.uint64)
+    under_words = under.view(np.uint64)
     runs = np.empty((MAX_RUNS, 4), np.int64)
     n = changed = 0
-    last_pixel = -2
+    last_pixel = last_ink = -2
     for group in range(len(words) // channels):  # eight pixels, which mostly are all background
         word = np.uint64(group * channels)
         different = words[word] ^ behind_words[word]
@@ -229,19 +239,32 @@ def _runs(
         if not different:
             continue
         y, left = divmod(8 * group, width)
-        for x in range(left, left + 8):
-            pixel = y * width + x
-            at = pixel * channels
-            if not _apart(now, at, behind, at, channels, tolerance):
-                continue
-            changed += 1
-            if n == MAX_RUNS or not _apart(now, at, under, at, channels, tolerance):
-                continue
+        if channels == 1:  # a byte is a pixel, so all eight are compared at once
+            standing = _unequal(words[word], behind_words[word])
+            changed += np.int64((standing >> np.uint64(7)) * _BYTES >> np.uint64(56))
+            standing &= _unequal(words[word], under_words[word])
+        else:
+            standing = np.uint64(0)
+            for k in range(8):
+                at = 3 * (8 * group + k)
+                if _apart(now, at, behind, at, 3, tolerance):
+                    changed += 1
+                    bit = np.uint64(_apart(now, at, under, at, 3, tolerance))
+                    standing |= bit << np.uint64(8 * k)
+        while standing and n < MAX_RUNS:
+            k = np.int64(trailing_zeros(standing)) >> 3
+            standing &= standing - np.uint64(1)
+            pixel = 8 * group + k
+            at = np.uint64(pixel * channels)
             ink = now[at] >> 1
             if channels == 3:
-                ink = table[now[at] >> 3, now[at + 1] >> 3, now[at + 2] >> 3]
-            if x == 0 or pixel != last_pixel + 1 or runs[n - 1, 0] != ink:
-                runs[n, 0], runs[n, 1], runs[n, 2] = ink, y, x
+                ink = table[now[at] >> 3, now[at + np.uint64(1)] >> 3, now[at + np.uint64(2)] >> 3]
+            if left + k == 0 or pixel != last_pixel + 1 or ink != last_ink:
+                runs[np.uint64(n), 0], runs[np.uint64(n), 1], runs[np.uint64(n), 2] = (
+                    ink,
+                    y,
+                    left + k,
+                )
                 n += 1
-            runs[n - 1, 3], last_pixel = x, pixel
+            runs[np.uint64(n - 1), 3], last_pixel, last_ink = left + k, pixel, ink
     return runs[:n], changed

@@ -1,4 +1,8 @@
-"""The record of one found object, which the finder's steps fill in, in turn."""
+"""The record of one found object, which the finder's steps fill in, in turn.
+
+Python makes the arrays of these. One that a kernel returns has a copy of the dtype, which Numba
+then compares, field by field, at every later call.
+"""
 
 import numpy as np
 

@@ -27,9 +27,10 @@ class Tracker:
 
         What is written to the result stays with its tracks.
         """
-        before, source = self._tracks, _match(things, self._tracks)
-        self._tracks, shown = _carry(things, before, source, self.returns, self._numbers, learn)
-        return self._tracks[:shown]
+        out = np.empty(min(len(things) + len(self._tracks), 2 * MAX_THINGS), THING)
+        count, shown = _carry(things, self._tracks, out, self.returns, self._numbers, learn)
+        self._tracks = out[:count]
+        return out[:shown]
 
 
 @njit(cache=True)
@@ -94,13 +95,16 @@ def _shift(near: int, far: int) -> int:
 def _carry(
     things: np.ndarray,
     tracks: np.ndarray,
-    source: np.ndarray,
+    out: np.ndarray,
     returns: np.ndarray,
     numbers: np.ndarray,
     learn: bool,
-) -> tuple[np.ndarray, int]:
-    """The new tracks, and how many of them to show. A missing thing moves on at its velocity."""
-    out = np.empty(2 * MAX_THINGS, THING)
+) -> tuple[int, int]:
+    """Put the new tracks in `out`. Returns their number, and how many of them to show.
+
+    A missing thing moves on at its velocity.
+    """
+    source = _match(things, tracks)
     found = np.zeros(len(tracks), np.bool_)
     for i in range(len(things)):
         out[i] = things[i]
@@ -147,4 +151,4 @@ def _carry(
             returns[track.kind, track.missed + 1, 0] += learn
             n += 1
         shown = n if showing else shown
-    return out[:n], shown
+    return n, shown
