@@ -79,11 +79,31 @@ def test_a_kind_whose_effect_is_false_is_dropped_and_kept_again_once_it_comes_tr
     for review in range(9):
         real, junk, faint = rng.normal(size=(3, 2000, 4)) * [[[1]], [[1]], [[0.05]]]
         whole, actions = real + junk + faint, rng.integers(4, size=2000)
-        truth = real + junk * (review > 3) + rng.normal(size=real.shape)
+        truth = 2 * real + 2 * junk * (review > 3) + rng.normal(size=real.shape)
         q = np.array([whole - real, whole - junk, whole - faint, whole])
         relevance.add(np.array([1, 2, 3]), q, actions, truth[np.arange(2000), actions])
         kept.append(relevance.review()[1:4].tolist())
     assert kept == [[True, False, True]] * 5 + [[True, True, True]] * 4
+
+
+def reviews(shares):
+    """Whether kind 2 is kept at each review, given how much of kinds 1 and 2 comes true."""
+    rng, relevance = np.random.default_rng(0), Relevance()
+    for share in shares:
+        effects, actions = rng.normal(size=(2, 2000, 4)), rng.integers(4, size=2000)
+        truth = np.tensordot(share, effects, 1) + rng.normal(size=(2000, 4))
+        q = np.array([effects[1], effects[0], effects.sum(0)])
+        relevance.add(np.array([1, 2]), q, actions, truth[np.arange(2000), actions])
+        yield bool(relevance.review()[2])
+
+
+def test_nothing_is_dropped_while_no_kind_is_underrated():
+    assert list(reviews([(0.8, 0)] * 3)) == [True] * 3
+
+
+def test_a_kind_that_half_comes_true_stays_unless_it_is_on_trial():
+    assert list(reviews([(1.5, 0.6)] * 3)) == [True] * 3
+    assert list(reviews([(2, 0)] + [(1.5, 0.6)] * 7)) == [False] * 5 + [True, False, False]
 
 
 def test_a_kind_comes_back_for_good_when_scores_fall_without_it():
@@ -92,7 +112,7 @@ def test_a_kind_comes_back_for_good_when_scores_fall_without_it():
         real, junk = rng.normal(size=(2, 2000, 4))
         actions, level = rng.integers(4, size=2000), 3 if not kept or kept[-1] else 2
         q = np.array([junk, real, real + junk])
-        relevance.add(np.array([1, 2]), q, actions, real[np.arange(2000), actions])
+        relevance.add(np.array([1, 2]), q, actions, 2 * real[np.arange(2000), actions])
         for score in rng.normal(level, 0.5, 20):
             relevance.add_episode(score)
         kept.append(relevance.review()[2])

@@ -3,7 +3,9 @@
 As in AOD-RL, a kind's effect is how far Q moves without it. But a network gives junk as large an
 effect as anything else, by fitting noise. So each effect is put to a test, on moments that have not
 been learned from yet: a regression asks how much of it comes true in the return that follows.
-A kind is dropped when its effect is large and mostly false. After a rest it gets another trial.
+A kind is dropped when its effect is large and mostly false, and only while junk is drowning a real
+signal: more than all of the best kind's effect comes true. After a rest the kind gets a trial, in
+which most of its effect must come true.
 The test can be wrong, so a kind comes back at once, and for good, if scores fall without it.
 """
 
@@ -14,12 +16,14 @@ from spriterl.objects.things import MAX_KINDS
 
 _TERMS = 5
 _FALSE = 0.6  # of the share that comes true of the whole advantage
+_FALSE_AGAIN = 0.75  # the same, for a kind on trial
 _OF_BEST = 0.35  # of the share that comes true for the best kind
-_SURE = 5.0  # standard errors: the evidence for the best kind
+_DOUBT = 3.0  # standard errors
 _LOUD = 0.2  # of the largest effect
 _MEMORY = 0.5  # of the sums, from one review to the next
 _FALL = 2.5  # standard errors of a period's mean score
 _REST = 5  # reviews; three times as many after each further drop
+_TRIAL = 2  # reviews, which a kind's rest counts on below zero
 
 
 class Relevance:
@@ -55,17 +59,21 @@ class Relevance:
         effect, best = np.sqrt(sums[:-1, 0, 0]), np.argmax(true / error)
 
         bar = min(_FALSE * slopes[-1, 1], _OF_BEST * true[best])
-        dropped = (true + 2 * error < bar) & (effect > _LOUD * effect.max()) & (self._rests == 0)
+        dropped = (true + _DOUBT * error < bar) & (effect > _LOUD * effect.max())
+        dropped &= true[best] - _DOUBT * error[best] > 1
+        on_trial = (self._drops > 0) & (self._rests > -_TRIAL)
+        dropped |= on_trial & (true + error < _FALSE_AGAIN * slopes[-1, 1])
+        dropped &= self._rests <= 0
         missed = self._just_dropped & self._scores_fell()
         self._needed |= missed
-        dropped &= (true[best] > _SURE * error[best]) & ~self._needed & ~missed.any()
+        dropped &= ~self._needed & ~missed.any()
         self._just_dropped[:], self._rests[missed] = dropped, 0
         self._rests = np.where(dropped, _REST * 3 ** np.minimum(self._drops, 4), self._rests - 1)
-        self._rests = np.maximum(self._rests, 0)
+        self._rests = np.maximum(self._rests, -_TRIAL)
         self._drops += dropped
         sums *= _MEMORY
         sums[:-1][dropped] = 0
-        return self._rests == 0
+        return self._rests <= 0
 
     def _scores_fell(self) -> bool:
         """Ends the period since the last review, and compares it with the one before."""

@@ -1,8 +1,11 @@
 """The table that gives a feature a row of weights when it is first seen."""
 
+from math import prod
+
 import numpy as np
 from numba import njit
 
+_LINE = 64  # bytes
 _PAGE_BITS = 4
 _PAGE = 1 << _PAGE_BITS
 _BATCH = 1 << 16  # ids claimed at a time on a restore, so that the room kept for them is small
@@ -12,7 +15,10 @@ def grown(array: np.ndarray, length: int) -> np.ndarray:
     """`array`, or a copy with zeros added so that it has at least `length` rows."""
     if length <= len(array):
         return array
-    larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    shape = (max(length, 2 * len(array)), *array.shape[1:])
+    memory = np.zeros(prod(shape) * array.itemsize + _LINE, np.uint8)
+    start = -memory.ctypes.data % _LINE  # so that no row straddles more cache lines than it must
+    larger = memory[start : start - _LINE].view(array.dtype).reshape(shape)
     larger[: len(array)] = array
     return larger
 

@@ -13,6 +13,7 @@ from spriterl.objects.inks import INKS
 from spriterl.objects.kinds import Kinds
 from spriterl.objects.pieces import find_things
 from spriterl.objects.scenes import Scenes, find_background
+from spriterl.objects.stencils import Stencils
 from spriterl.objects.tracks import Tracker
 
 _HELD_BYTES = 120_000_000  # of pictures, while fitting
@@ -32,6 +33,7 @@ class Finder:
         self.scenes = Scenes([self.picture])
         self._families = find_families([], self.lens.shape)
         self._tracker = Tracker()
+        self._stencils = Stencils(self.lens.shape) if self.lens.shape[2] == 3 else None
         self._by_shape = by_shape
 
     def fit(self, play: Iterable[Glimpse]) -> Iterator[tuple[Glimpse, np.ndarray]]:
@@ -69,7 +71,11 @@ class Finder:
             self.reset()
         self.picture = picture
         runs = self.scenes.foreground(picture, learn)
+        if self._stencils:
+            self._stencils.look(runs)
         things = find_things(picture, runs, self.scenes.present, self._families)
+        if self._stencils:
+            things = self._stencils.mend(things, self.learning)
         return self._tracker.follow(things, learn)
 
     def _sorted(self, things: np.ndarray) -> np.ndarray:
@@ -78,10 +84,15 @@ class Finder:
 
     def state(self) -> State:
         own: State = {"families": self._families.view(np.uint8), "returns": self._tracker.returns}
-        return own | self.scenes.state() | nest(kinds=self.kinds.state())
+        stencils = self._stencils.state() if self._stencils else {}
+        return own | self.scenes.state() | nest(kinds=self.kinds.state(), stencils=stencils)
 
     def restore(self, state: State) -> None:
         self.scenes = Scenes(list(state["backgrounds"].reshape(-1, *self.lens.shape).copy()))
         self._use(state["families"].view(FAMILY).reshape(INKS).copy())
         self._tracker.returns[:] = state["returns"]
         self.kinds.restore(part(state, "kinds"))
+        if self._stencils and (stencils := part(state, "stencils")):
+            self._stencils.restore(stencils)
+        else:  # what was saved without stencils goes on without
+            self._stencils = None

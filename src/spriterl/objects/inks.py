@@ -6,6 +6,7 @@ import numpy as np
 
 INKS = 128
 _HUES = 12
+RGB_INKS = 4 + 2 * _HUES
 
 
 def inks(picture: np.ndarray) -> np.ndarray:
