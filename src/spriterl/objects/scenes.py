@@ -241,7 +241,7 @@ def _runs(
         y, left = divmod(8 * group, width)
         if channels == 1:  # a byte is a pixel, so all eight are compared at once
             standing = _unequal(words[word], behind_words[word])
-            changed += np.int64((standing >> np.uint64(7)) * _BYTES >> np.uint64(56))
+            changed += int(np.int64((standing >> np.uint64(7)) * _BYTES >> np.uint64(56)))
             standing &= _unequal(words[word], under_words[word])
         else:
             standing = np.uint64(0)
@@ -252,19 +252,16 @@ def _runs(
                     bit = np.uint64(_apart(now, at, under, at, 3, tolerance))
                     standing |= bit << np.uint64(8 * k)
         while standing and n < MAX_RUNS:
-            k = np.int64(trailing_zeros(standing)) >> 3
+            k = int(np.int64(trailing_zeros(standing))) >> 3
             standing &= standing - np.uint64(1)
             pixel = 8 * group + k
-            at = np.uint64(pixel * channels)
-            ink = now[at] >> 1
+            i = np.uint64(pixel * channels)
+            ink = now[i] >> 1
             if channels == 3:
-                ink = table[now[at] >> 3, now[at + np.uint64(1)] >> 3, now[at + np.uint64(2)] >> 3]
+                ink = table[now[i] >> 3, now[i + np.uint64(1)] >> 3, now[i + np.uint64(2)] >> 3]
             if left + k == 0 or pixel != last_pixel + 1 or ink != last_ink:
-                runs[np.uint64(n), 0], runs[np.uint64(n), 1], runs[np.uint64(n), 2] = (
-                    ink,
-                    y,
-                    left + k,
-                )
+                new = np.uint64(n)
+                runs[new, 0], runs[new, 1], runs[new, 2] = ink, y, left + k
                 n += 1
             runs[np.uint64(n - 1), 3], last_pixel, last_ink = left + k, pixel, ink
     return runs[:n], changed

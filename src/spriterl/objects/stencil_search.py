@@ -1,0 +1,107 @@
+"""Finding where stencils lie in a frame, hidden in part or not. Patches of 3 × 3 vote for them.
+
+Frames and stencils are in *marks*: 0 for the background, an ink's number plus one, or TAKEN where
+a stencil has been laid. A frame has a margin of SIDE. `stencils` describes `inks` and `notes`.
+"""
+
+import numpy as np
+from numba import njit
+
+SIDE = 32
+TAKEN = 255
+PLACES = 4  # in which a look must be seen to become a stencil
+IN_VIEW = 0.2  # of a stencil's pixels must show
+FAMILY, WIDTH, HEIGHT, PIXELS, SEEN, X, Y, WHEN = range(8)
+_PIXELS_A_VOTE = 80  # a larger stencil needs more patches before it is tried
+_MAX_GUESSES = 512
+_BITS = 12  # of a hash
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+@njit(cache=True)
+def _patch(marks: np.ndarray, y: int, x: int) -> int:
+    """The 3 × 3 marks around a pixel as one number, or 0 if they have under three inks."""
+    key = seen = 0
+    for row in range(y - 1, y + 2):
+        for column in range(x - 1, x + 2):
+            mark = int(np.int64(marks[row, column] & 31))
+            key, seen = key << 5 | mark, seen | 1 << mark
+    seen &= (1 << 31) - 2
+    seen &= seen - 1
+    return key if seen & seen - 1 else 0
+
+
+@njit(cache=True)
+def _bucket(number: int) -> int:
+    return int(np.int64(np.uint64(number) * _MIX >> np.uint64(64 - _BITS)))
+
+
+def patch_index(inks: np.ndarray, notes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The stencils' patches by bucket, as rows of (bucket, patch, slot, y, x), and their starts."""
+    entries = sorted(
+        (_bucket(patch), patch, slot, y, x)
+        for slot in np.flatnonzero(notes[:, SEEN] == PLACES).tolist()
+        for y in range(1, notes[slot, HEIGHT] - 1)
+        for x in range(1, notes[slot, WIDTH] - 1)
+        if (patch := _patch(inks[slot], y, x))
+    )
+    table = np.array(entries, np.int64).reshape(-1, 5)
+    return table, np.searchsorted(table[:, 0], np.arange(2**_BITS + 1))
+
+
+@njit(cache=True)
+def compare(
+    marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, slot: int, y: int, x: int
+) -> tuple[int, int]:
+    """How many of a stencil's pixels agree with the marks at a place, and how many are taken."""
+    agree = taken = np.uint16(0)
+    for row in range(notes[slot, HEIGHT]):
+        for column in range(SIDE):  # a fixed length compiles to vector instructions
+            ink, mark = inks[slot, row, column], marks[np.uint64(y + row), np.uint64(x + column)]
+            agree = np.uint16(agree + np.uint16((ink != 0) & (mark == ink)))
+            taken = np.uint16(taken + np.uint16((ink != 0) & (mark == TAKEN)))
+    return int(np.int64(agree)), int(np.int64(taken))
+
+
+@njit(cache=True)
+def take(marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, slot: int, y: int, x: int) -> None:
+    for row in range(notes[slot, HEIGHT]):
+        for column in range(SIDE):
+            taken = np.uint8(TAKEN * (inks[slot, row, column] != 0))
+            marks[np.uint64(y + row), np.uint64(x + column)] |= taken
+
+
+@njit(cache=True)
+def likely_places(
+    marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, index: tuple[np.ndarray, np.ndarray]
+) -> np.ndarray:
+    """(n, 3): the slot, y and x of the stencils that the marks' patches vote for, best first."""
+    patches, starts = index
+    ballots = np.zeros((2**_BITS, 2), np.int32)  # a guess and its votes; a clash starts them anew
+    guesses, shares = np.empty((_MAX_GUESSES + 1, 3), np.int64), np.empty(_MAX_GUESSES + 1)
+    n = 0
+    for y in range(SIDE, len(marks) - SIDE):
+        for x in range(SIDE + y % 2, marks.shape[1] - SIDE, 2):
+            patch = _patch(marks, y, x) if 0 < marks[np.uint64(y), np.uint64(x)] < TAKEN else 0
+            if not patch:
+                continue
+            for at in range(starts[_bucket(patch)], starts[_bucket(patch) + 1]):
+                if patches[at, 1] != patch:
+                    continue
+                slot, top, left = patches[at, 2], y - patches[at, 3], x - patches[at, 4]
+                guess = slot << 20 | top << 10 | left
+                box = _bucket(guess)
+                votes = 1 + ballots[box, 1] * (ballots[box, 0] == guess)
+                ballots[box, 0], ballots[box, 1] = guess, votes
+                if votes != 1 + notes[slot, PIXELS] // _PIXELS_A_VOTE:
+                    continue
+                share = compare(marks, inks, notes, slot, top, left)[0] / notes[slot, PIXELS]
+                place = n
+                while place and shares[place - 1] < share:
+                    shares[place] = shares[place - 1]
+                    for column in range(3):
+                        guesses[place, column] = guesses[place - 1, column]
+                    place -= 1
+                guesses[place, 0], guesses[place, 1], guesses[place, 2] = slot, top, left
+                shares[place], n = share, min(n + (share >= IN_VIEW), _MAX_GUESSES)
+    return guesses[:n]
