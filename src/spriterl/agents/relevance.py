@@ -59,7 +59,8 @@ class Relevance:
         effect, best = np.sqrt(sums[:-1, 0, 0]), np.argmax(true / error)
 
         bar = min(_FALSE * slopes[-1, 1], _OF_BEST * true[best])
-        dropped = (true + _DOUBT * error < bar) & (effect > _LOUD * effect.max())
+        doubt = 1 if self._drops[~self._needed].any() else _DOUBT  # junk seldom comes alone
+        dropped = (true + doubt * error < bar) & (effect > _LOUD * effect.max())
         dropped &= true[best] - _DOUBT * error[best] > 1
         on_trial = (self._drops > 0) & (self._rests > -_TRIAL)
         dropped |= on_trial & (true + error < _FALSE_AGAIN * slopes[-1, 1])
