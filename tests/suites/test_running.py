@@ -7,10 +7,12 @@ import socket
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import pytest
 from commands import command, contents, document, episodes, refusal
 
+from spriterl.experiments.suites import runner
 from spriterl.experiments.suites.cluster import _inspect
 
 SUITE = """
@@ -79,7 +81,10 @@ def test_ctrl_c_stops_the_workers_and_the_same_command_finishes_the_same_runs(
     process.send_signal(signal.SIGINT)
     assert "give the same command again" in process.communicate()[1] and process.returncode == 130
     assert "running" not in command("status", tmp_path).out
-    assert document("suite", file, "--out", tmp_path, "--drop=checkpoint")["finished"] == 2
+    share = len(episodes(tmp_path / RUNS[0])[1:]) / 30
+    with mock.patch.object(runner, "progress", wraps=runner.progress) as bar:
+        assert document("suite", file, "--out", tmp_path, "--drop=checkpoint")["finished"] == 2
+    assert bar.call_args.args[-1] == share  # the time left is worked out from here
     assert [episodes(tmp_path / run) for run in RUNS] == [episodes(pooled / run) for run in RUNS]
 
     assert not list(tmp_path.rglob("*.safetensors"))

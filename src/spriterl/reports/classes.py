@@ -53,7 +53,7 @@ def _figure(verdict: State) -> Figure:
     for axes in (pictures, bars):
         axes.tick_params(left=False)
     figure.suptitle(
-        f"After {verdict['decisions'].item():,} decisions: "
-        f"{kept.sum()} classes kept, {(~kept).sum()} dropped (grey)"
+        f"Classes after {verdict['decisions'].item():,} decisions: "
+        f"{kept.sum()} kept, {(~kept).sum()} dropped (grey)"
     )
     return figure

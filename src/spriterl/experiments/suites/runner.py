@@ -97,6 +97,7 @@ class _Dispatcher:
         self._going: dict[Future[str | None], tuple[Planned, int]] = {}  # with its first frame
         self._failed: list[dict[str, str]] = []
         self._finished = self._frames = 0
+        self._waiting_done = sum(map(self._share, runs))  # what stopped runs bring with them
         self._permit = folder.path.absolute() / f".running-{uuid.uuid4().hex}"
 
     def complete(self) -> list[dict[str, str]]:
@@ -144,11 +145,14 @@ class _Dispatcher:
     def _reached(self, run: Planned, unit: str = "frames") -> int:
         return self._folder.run(run.name).reached()[unit]
 
+    def _share(self, run: Planned) -> float:
+        unit, budget = run.config.budget
+        return min(self._reached(run, unit) / budget, 1)
+
     def _done(self) -> float:
-        """In runs, with the shares of those that are going."""
-        budgets = [(run, *run.config.budget) for run, _ in self._going.values()]
-        shares = (min(self._reached(run, unit) / budget, 1) for run, unit, budget in budgets)
-        return self._finished + len(self._failed) + sum(shares)
+        """In runs, with the shares of those that have begun."""
+        going = sum(self._share(run) for run, _ in self._going.values())
+        return self._finished + len(self._failed) + going + self._waiting_done
 
     def _submit(self, executor: Executor, run: Planned) -> None:
         folder = self._folder
@@ -157,6 +161,7 @@ class _Dispatcher:
         where, log, permit = (str(path.absolute()) for path in paths)
         job = Job(run.config.document(), where, log, permit, {})
         first = self._reached(run)
+        self._waiting_done -= self._share(run)
         self._going[executor.submit(job, catalogue.is_deep(run.config.agent))] = (run, first)
 
     def _settle(self, future: Future[str | None]) -> None:
