@@ -1,5 +1,10 @@
 """The sparse network and its replay, against float64 twins."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -126,3 +131,20 @@ def test_the_replay_keeps_the_latest_moments_through_wrapping_and_restoring(most
             replay.steps.values[replay.steps.starts[place] :][: len(rows)], values
         )
         assert replay.steps.actions[place] == number
+
+
+def fitted_bytes():
+    net, replay, rng = network(), SparseReplay(1000, 10**5), np.random.default_rng(0)
+    for action in rng.integers(3, size=200):
+        replay.add(rng.integers(1, FEATURES, 5, np.uint32), NO_VALUES, action, 0.0)
+    net.fit(replay.steps, np.arange(200), rng.normal(size=200).astype(np.float32))
+    return net._weights.rows[:FEATURES].tobytes() + net.values(Sparse(np.arange(5))).tobytes()
+
+
+def test_freshly_compiled_kernels_round_as_the_cached_ones_do(tmp_path):
+    words = [sys.executable, "-c", "from test_network import *; print(fitted_bytes())"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    cold, warm = (
+        subprocess.check_output(words, cwd=Path(__file__).parent, env=environment) for _ in range(2)
+    )
+    assert list(tmp_path.rglob("*.nbc")) and cold == warm

@@ -18,7 +18,7 @@ from spriterl.core.errors import DivergedError
 from spriterl.core.protocols import TERMINATED, Encoder, Features, Sparse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State
-from spriterl.learners.row_operations import WIDTH, add_row, fetch_row
+from spriterl.learners.row_operations import WIDTH, add_row, fetch_row, row_dot, row_sum
 from spriterl.learners.rows import RowTable, grown
 
 _AHEAD = 8  # rows are fetched this many before they are needed
@@ -161,7 +161,7 @@ def as_sparse(features: Features) -> Sparse:
     return Sparse(ids, None if features.dtype == bool else features.ravel()[ids] / np.float32(255))
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def _hidden(
     weights: np.ndarray,
     squares: np.ndarray,
@@ -178,26 +178,22 @@ def _hidden(
         value = (values[i] if len(values) else _ONE) * np.float32((row != 0) & (squares[row] >= 0))
         fetch_row(weights, rows[min(i + _AHEAD, len(rows) - 1)])
         add_row(h, 0, weights, row, value)
-    mean = variance = np.float32(0)
+    mean = row_sum(h) / np.float32(WIDTH)
     for j in range(WIDTH):
-        mean += h[j] / np.float32(WIDTH)
-    for j in range(WIDTH):
-        variance += (h[j] - mean) ** 2 / np.float32(WIDTH)
+        h[j] -= mean
+    variance = row_dot(h, 0, h, False) / np.float32(WIDTH)
     scale = _ONE / np.sqrt(variance + np.float32(1e-5))
     for j in range(WIDTH):
-        normal[j] = (h[j] - mean) * scale
+        h[j] *= scale
     return scale
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def _output(head: np.ndarray, unit: int, normal: np.ndarray) -> float:
-    total = head[0, unit, WIDTH]
-    for j in range(WIDTH):
-        total += head[0, unit, j] * max(normal[j], np.float32(0))
-    return total
+    return head[0, unit, WIDTH] + row_dot(head, unit * (WIDTH + 1), normal, True)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def _values(
     weights: np.ndarray, squares: np.ndarray, head: np.ndarray, rows: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
@@ -246,23 +242,21 @@ def _targets(
     return moments[:n], targets[:n]
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def _gradient(
     head: np.ndarray, action: int, normal: np.ndarray, scale: float, error: float, out: np.ndarray
 ) -> np.float32:
     """Fill `out` with the gradient of error² / 2 by h. Returns its squared length."""
-    mean = along = square = np.float32(0)
     for j in range(WIDTH):
         out[j] = error * (head[0, action, j] + head[0, -1, j]) * np.float32(normal[j] > 0)
-        mean += out[j] / np.float32(WIDTH)
-        along += out[j] * normal[j] / np.float32(WIDTH)
+    mean = row_sum(out) / np.float32(WIDTH)
+    along = row_dot(out, 0, normal, False) / np.float32(WIDTH)
     for j in range(WIDTH):
         out[j] = (out[j] - mean - along * normal[j]) * scale
-        square += out[j] * out[j]
-    return square
+    return row_dot(out, 0, out, False)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def _fit(
     weights: _Weights,
     steps: Steps,
@@ -304,7 +298,7 @@ def _fit(
             _adam(head.reshape(3, -1), head_gradient.reshape(-1), head_alpha, counters[0])
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def _adam(head: np.ndarray, gradient: np.ndarray, alpha: float, steps: float) -> None:
     """One step, which clears `gradient`. The tiny sums keep unused moments from going subnormal."""
     first, second = _BETAS
