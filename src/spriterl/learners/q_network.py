@@ -101,7 +101,11 @@ def _convolve(layer: nn.Conv2d, x: torch.Tensor, gain: float, dtype: torch.dtype
     weight, bias = weight.to(dtype), layer.bias.to(dtype)
     if layer.kernel_size != layer.stride:
         planes = x.to(dtype).permute(0, 3, 1, 2)
-        return torch.conv2d(planes, weight, bias, layer.stride, layer.padding).permute(0, 2, 3, 1)
+        padding = int(layer.padding[0])
+        if min(x.shape[1:3]) <= padding:
+            # In bfloat16, PyTorch leaves unset the gradient of a weight that meets only padding.
+            planes, padding = nn.functional.pad(planes, [padding] * 4), 0
+        return torch.conv2d(planes, weight, bias, layer.stride, padding).permute(0, 2, 3, 1)
     # Windows that do not overlap make a plain matrix product, which is faster on a CPU.
     side = layer.stride[0]
     batch, rows, columns = len(x), x.shape[1] // side, x.shape[2] // side
