@@ -145,13 +145,3 @@ def test_a_chunk_is_written_once_and_removed_when_no_checkpoint_names_it(tmp_pat
     np.testing.assert_equal(checkpoint.load(tmp_path, replay=False), weights)
     with pytest.raises(spriterl.SpriterlError, match=kept.name):
         checkpoint.load(tmp_path, replay=True)
-
-
-@pytest.mark.parametrize("stored", sorted((Path(__file__).parent / "stored_runs").iterdir()))
-def test_a_run_of_a_released_format_plays_as_it_did_and_trains_on(stored, tmp_path):
-    folder = shutil.copytree(stored, tmp_path / "run")
-    before = episodes(folder)
-    (then,) = RunFolder(folder).evaluations(int(before[-1].split(",")[1]))
-    assert document("eval", folder, "--episodes", then["episodes"])["scores"] == then["scores"]
-    document("resume", folder, "--episodes", len(before))
-    assert episodes(folder)[:-1] == before

@@ -1,0 +1,93 @@
+"""Store small runs for `tests/stored_runs`: `python scripts/store_runs.py OUT [NAME...]`.
+
+Run it with the release whose format is to be kept under test, and with `tests` on PYTHONPATH.
+It uses only the public surface. Each archive holds a folder, with the scores that it had.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import spriterl
+
+CATCH = "gym:toy_games:Catch-v0"
+RUNS = {
+    "sprite-atari": (
+        "asterix",
+        "sprite",
+        "20k",
+        {"agent.replay": 2000, "agent.epsilon_decisions": 2000, "learner.rows": 2500},
+    ),
+    "sprite-tanks": (
+        "battle-city",
+        "sprite",
+        "40k",
+        {"game.interference": 10, "encoder.fit_frames": 3000, "learner.rows": 4000}
+        | {"agent.replay": 1000, "agent.epsilon_decisions": 5000, "agent.review_every": 4000},
+    ),
+    "sprite-gym": (CATCH, "sprite", "6k", {"agent.replay": 1000, "learner.rows": 1500}),
+    "sprite-sarsa": (CATCH, "sprite", "3k", {"learner.name": "sarsa"}),
+    "bprost-network": (
+        CATCH,
+        "bprost",
+        "600",
+        {"learner.name": "network", "learner.rows": 500, "agent.replay": 1000},
+    ),
+    "aod": (
+        "battle-city",
+        "aod",
+        "1k",
+        {"encoder.fit_frames": 300, "encoder.fit_updates": 10, "agent.iteration": 400}
+        | {"agent.states": 40, "agent.learn_after": 600, "agent.learn_every": 25}
+        | {"learner.filters": "8,8,8,8", "learner.hidden": 16, "learner.precision": "float32"},
+    ),
+    "caf": ("asterix", "caf", "3k", {"encoder.fit_frames": 3000, "game.max_frames": 600}),
+}
+SUITE = f"""
+games = ["{CATCH}"]
+agents = ["sprite", "random"]
+seeds = [0]
+episodes = 30
+
+[settings]
+learner.rows = 300
+"""
+
+
+def run(name: str, out: Path) -> None:
+    game, agent, frames, settings = RUNS[name]
+    spriterl.train(game, agent, frames=frames, out=out, settings=settings, progress=False)
+    spriterl.evaluate(out, episodes=10 if game == CATCH else 2, progress=False)
+
+
+def finder(out: Path) -> None:
+    """With what it finds in the frames that follow those of its fitting."""
+    env = spriterl.make_env("battle-city", settings={"game.interference": 3})
+    frames = [env.reset(seed=0)[0], *(env.step(step // 5 % 9)[0] for step in range(449))]
+    spriterl.ObjectFinder.fit(frames[:400]).save(out / "finder.safetensors")
+    loaded = spriterl.ObjectFinder.load(out / "finder.safetensors")
+    (out / "found.json").write_text(json.dumps([loaded.find(frame) for frame in frames[400:]]))
+
+
+def suite(out: Path) -> None:
+    out.mkdir()
+    (out / "suite.toml").write_text(SUITE)
+    words = ["suite", out / "suite.toml", "--out", out, "--workers", "1"]
+    subprocess.run([sys.executable, "-m", "spriterl", *words], check=True)
+    for folder in out.glob("*/*/seed-0"):
+        spriterl.evaluate(folder, episodes=10, progress=False)
+    shutil.rmtree(out / "logs")
+
+
+if __name__ == "__main__":
+    others = {"finder": finder, "suite": suite}
+    for name in sys.argv[2:] or [*RUNS, *others]:
+        with TemporaryDirectory() as place:
+            out = Path(place, name)
+            others[name](out) if name in others else run(name, out)
+            for needless in [*out.rglob("*.png"), *out.rglob(".*lock")]:
+                needless.unlink()
+            shutil.make_archive(str(Path(sys.argv[1], name)), "xztar", place, name)

@@ -1,0 +1,74 @@
+"""What earlier releases stored. `scripts/store_runs.py` made the archives."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from commands import contents, document, episodes
+from PIL import Image
+
+import spriterl
+from spriterl.storage import checkpoint
+
+STORED = Path(__file__).parent / "stored_runs" / "format-1"
+RUNS = sorted({path.name.partition(".")[0] for path in STORED.iterdir()} - {"finder", "suite"})
+
+
+def unpacked(name, place):
+    shutil.unpack_archive(STORED / f"{name}.tar.xz", place)
+    return place / name
+
+
+def assert_scores_as_it_did(folder):
+    then = json.loads(min((folder / "evaluations").iterdir()).read_text())
+    assert document("eval", folder, "--episodes", then["episodes"])["scores"] == then["scores"]
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_run_scores_as_it_did_and_is_shown_without_being_rewritten(name, tmp_path):
+    folder = unpacked(name, tmp_path)
+    before = contents(folder)
+    assert_scores_as_it_did(folder)
+    boxes = ["--boxes"] * name.startswith("sprite")
+    assert Image.open(document("watch", folder, "--seconds=1", *boxes)["out"]).n_frames > 1
+    assert "data:image/gif" in Path(document("explain", folder)["out"]).read_text("utf-8")
+    assert document("report", folder, "--out", tmp_path / "report")["runs"] == 1
+    assert before.items() < contents(folder).items()
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_run_trains_on(name, tmp_path):
+    folder = unpacked(name, tmp_path)
+    before, more = episodes(folder), 40 if "gym:" in (folder / "config.json").read_text() else 1
+    document("resume", folder, "--episodes", len(before) - 1 + more)
+    assert episodes(folder)[:-more] == before
+    assert document("eval", folder, "--episodes", 1)["episodes"] == 1
+
+
+def test_the_runs_hold_replay_chunks_stencils_and_a_dropped_kind(tmp_path):
+    assert len(list((unpacked("sprite-atari", tmp_path) / "replay").iterdir())) > 1
+    state = checkpoint.load(unpacked("sprite-tanks", tmp_path), replay=False)
+    assert not state["agent/encoder/kept"].all()
+    assert (state["agent/encoder/finder/stencils/notes"][:, 4] == 4).sum() > 5
+
+
+def test_a_saved_finder_finds_what_it_did(tmp_path):
+    folder = unpacked("finder", tmp_path)
+    env = spriterl.make_env("battle-city", settings={"game.interference": 3})
+    frames = [env.reset(seed=0)[0], *(env.step(step // 5 % 9)[0] for step in range(449))]
+    finder = spriterl.ObjectFinder.load(folder / "finder.safetensors")
+    found = [[list(one) for one in finder.find(frame)] for frame in frames[400:]]
+    assert found == json.loads((folder / "found.json").read_text())
+
+
+def test_a_suite_is_finished_takes_another_seed_and_reports_both_as_one_method(tmp_path):
+    folder = unpacked("suite", tmp_path)
+    for run in folder.glob("*/*/seed-0"):
+        assert_scores_as_it_did(run)
+    assert [run["state"] for run in document("status", folder)["runs"]] == ["finished"] * 2
+    again = ["suite", folder / "suite.toml", "--out", folder, "--agents=sprite", "--seeds=0,1"]
+    assert (document(*again)["skipped"], document(*again)["skipped"]) == (1, 2)
+    report = document("report", folder, "--out", tmp_path / "report")
+    assert report["runs"] == 3
+    assert "revision" not in Path(report["page"]).read_text("utf-8")
