@@ -8,10 +8,10 @@ from time import perf_counter
 
 import numpy as np
 
-from spriterl.experiments.report import report
-from spriterl.experiments.suites.definition import read_suite
-from spriterl.experiments.suites.plan import plan
+from spriterl.commands.report import report
 from spriterl.storage.log import HEADER
+from spriterl.suites.definition import read_suite
+from spriterl.suites.plan import plan
 
 EPISODES, LENGTH = 5_000, 4_000
 

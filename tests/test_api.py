@@ -1,7 +1,7 @@
 import gymnasium
 import numpy as np
 import pytest
-from commands import SHORT, document
+from command_line import SHORT, document
 from gymnasium.utils.env_checker import check_env
 
 import spriterl

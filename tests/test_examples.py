@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import check_env
 
 import spriterl
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[1] / "examples"
 clock = pygame.time.Clock()
 
 

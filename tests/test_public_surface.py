@@ -12,11 +12,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pytest
 import typer
-from commands import document
+from command_line import document
 
 import spriterl
 from spriterl.cli.main import app
-from spriterl.experiments.config import new_config
+from spriterl.config.config import new_config
 from spriterl.games.battle_city import game as battle_city
 
 RELEASED = Path(__file__).with_name("public_surface.json")

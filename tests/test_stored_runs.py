@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from commands import contents, document, episodes
+from command_line import contents, document, episodes
 from PIL import Image
 
 import spriterl

@@ -9,17 +9,18 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from spriterl.commands import evaluation
+from spriterl.commands import run as training
+from spriterl.commands.object_finder import ObjectFinder as ObjectFinder
+from spriterl.commands.run import Run
+from spriterl.commands.standalone import FeatureEncoder, TrainedAgent
+from spriterl.config import assembly, catalogue, overrides
+from spriterl.config.config import RunSettings, new_config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose
 from spriterl.core.seeding import stream
 from spriterl.core.validation import validated
 from spriterl.core.views import MAX_SIDE, checked
-from spriterl.experiments import assembly, catalogue, evaluation, overrides
-from spriterl.experiments import run as training
-from spriterl.experiments.config import RunSettings, new_config
-from spriterl.experiments.object_finder import ObjectFinder as ObjectFinder
-from spriterl.experiments.run import Run
-from spriterl.experiments.standalone import FeatureEncoder, TrainedAgent
 from spriterl.games.env import GameEnv
 from spriterl.games.gym import name_of
 from spriterl.games.pygame_loop import PygameEnv as PygameEnv
@@ -109,7 +110,7 @@ def watch(
 
 def explain(path: _Path, *, env: _Env | None = None, progress: bool = True) -> Path:
     """Write a run's `explain.html`, and return its path. This is `spriterl explain`."""
-    from spriterl.experiments.explain import explain_run
+    from spriterl.commands.explain import explain_run
 
     return explain_run(RunFolder(path), progress, env)
 

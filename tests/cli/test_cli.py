@@ -6,7 +6,7 @@ import sys
 from statistics import fmean
 
 import pytest
-from commands import SHORT_FLAGS, command, contents, document, episodes, refusal
+from command_line import SHORT_FLAGS, command, contents, document, episodes, refusal
 from PIL import Image
 
 from spriterl.storage.folder import RunFolder
@@ -74,7 +74,7 @@ def test_eval_still_gives_its_scores_where_they_cannot_be_kept(run):
 
 
 def test_an_agent_that_does_nothing_ends_its_evaluation_at_the_cap(run, monkeypatch):
-    monkeypatch.setattr("spriterl.agents.policy.epsilon_greedy", lambda *_: 0)
+    monkeypatch.setattr("spriterl.rl.policy.epsilon_greedy", lambda *_: 0)
     config = json.loads((run / "config.json").read_text())
     config["game"] |= {"name": "breakout", "max_frames": 18_000}  # it waits for FIRE for ever
     (run / "config.json").write_text(json.dumps(config))

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from commands import document, refusal
+from command_line import document, refusal
 from PIL import Image
 
 import spriterl

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from commands import SHORT, SHORT_FLAGS, command, contents, document, episodes, outcome, refusal
+from command_line import SHORT, SHORT_FLAGS, command, contents, document, episodes, outcome, refusal
 
 import spriterl
-from spriterl.experiments import assembly
+from spriterl.config import assembly
 from spriterl.storage import checkpoint
 from spriterl.storage.folder import RunFolder
 
@@ -57,7 +57,7 @@ def test_a_run_resumes_from_what_a_kill_at_any_file_operation_leaves(
         return copy_first
 
     with monkeypatch.context() as patch:
-        patch.setattr("spriterl.experiments.run._SAVING_SHARE", float("inf"))
+        patch.setattr("spriterl.commands.run._SAVING_SHARE", float("inf"))
         patch.setattr(Path, "replace", copying(Path.replace))
         patch.setattr(RunFolder, "append_episode", copying(RunFolder.append_episode))
         document(*TRAIN, "--set", "checkpoint.seconds=0", "--out", folder)

@@ -1,8 +1,8 @@
 import pytest
 
 from spriterl import SpriterlError
-from spriterl.experiments import catalogue, overrides
-from spriterl.experiments.config import new_config, stored_config
+from spriterl.config import catalogue, overrides
+from spriterl.config.config import new_config, stored_config
 
 PONG = {"game": "pong", "agent": "bpro"}
 FILE = 'frames = "1M"\nseed = 4\n\n[learner]\nalpha = 0.1\n\n[game]\nactions = "minimal"\n'

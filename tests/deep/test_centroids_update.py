@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from scipy.stats import ttest_1samp
 
-from spriterl.objects.centroids_update import (
+from spriterl.deep.centroids_update import (
     Boxes,
     anywhere,
     distances,

@@ -4,7 +4,7 @@ import torch
 from deep.toys import Corridor, fitted_agent, learned_values, play
 
 from spriterl.core.errors import DivergedError, SpriterlError
-from spriterl.learners.deep_q import Transitions
+from spriterl.deep.deep_q import Transitions
 
 RANDOM_PLAY = {"epsilon": 1, "learn_after": 100, "learn_every": 2, "batch": 16, "steps": 1}
 QUICK = {"alpha": 1e-3, "gamma": 0.7, "target_every": 25, "precision": "float32"}

@@ -4,10 +4,10 @@ from deep.toys import Corridor, fitted_agent, play
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Glimpse
-from spriterl.encoders.aod import FoundGrid
-from spriterl.encoders.frame_stack import FrameStack
-from spriterl.encoders.grid import TrueGrid
-from spriterl.encoders.image_ae import ImageCode
+from spriterl.deep.found_grid import FoundGrid
+from spriterl.deep.frame_stack import FrameStack
+from spriterl.deep.grid import TrueGrid
+from spriterl.deep.image_ae import ImageCode
 from spriterl.games.battle_city.game import KINDS, BattleCity
 
 

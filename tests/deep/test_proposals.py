@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
 
-from spriterl.objects.proposals import (
+from spriterl.deep.proposals import (
     CROP,
     ProposalSettings,
     Proposer,

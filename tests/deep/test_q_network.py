@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spriterl.core.errors import SpriterlError
-from spriterl.learners.binary_convolution import BinaryConvolution
-from spriterl.learners.q_network import Architecture, QNetwork
+from spriterl.deep.binary_convolution import BinaryConvolution
+from spriterl.deep.q_network import Architecture, QNetwork
 
 
 def naive_convolution(grids, gain, kernel, bias):

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from commands import document, outcome, refusal
+from command_line import document, outcome, refusal
 from PIL import Image
 
 import spriterl

@@ -7,7 +7,7 @@ from itertools import product
 
 import torch
 
-from spriterl.learners.q_network import Architecture, QNetwork
+from spriterl.deep.q_network import Architecture, QNetwork
 
 
 def largest_gradient():

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from spriterl.config.assembly import build_agent
+from spriterl.config.config import new_config
 from spriterl.core.protocols import Glimpse, Outcome
-from spriterl.experiments.assembly import build_agent
-from spriterl.experiments.config import new_config
 from spriterl.training.loop import episode
 
 LEFT, RIGHT = 0, 1

@@ -5,10 +5,10 @@ from ale_py import ALEInterface
 from gymnasium.utils.env_checker import check_env
 
 import spriterl
+from spriterl.config import catalogue
+from spriterl.config.assembly import build_game
+from spriterl.config.config import new_config
 from spriterl.core.state import pack
-from spriterl.experiments import catalogue
-from spriterl.experiments.assembly import build_game
-from spriterl.experiments.config import new_config
 from spriterl.games import roms
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from commands import command, document, outcome, refusal
+from command_line import command, document, outcome, refusal
 from PIL import Image
 from toy_games import Catch, Coin
 
 import spriterl
-from spriterl.experiments.config import new_config
+from spriterl.config.config import new_config
 
 GAME = "gym:toy_games:Catch-v0"
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from linear import naive
 
 import spriterl
-from spriterl.objects.background import most_frequent
+from spriterl.vision.background import most_frequent
 
 
 def assert_as_defined(screen, background):

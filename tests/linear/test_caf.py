@@ -4,8 +4,8 @@ from linear import naive
 from scipy import ndimage
 
 import spriterl
-from spriterl.experiments.config import new_config
-from spriterl.objects.bayes_filter import BayesFilter
+from spriterl.config.config import new_config
+from spriterl.linear.bayes_filter import BayesFilter
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ import functools
 
 import numpy as np
 import pytest
-from commands import document, episodes, refusal
+from command_line import document, episodes, refusal
 
 import spriterl
 from spriterl import SpriterlError
-from spriterl.experiments import catalogue
+from spriterl.config import catalogue
 from spriterl.storage import checkpoint
 
 each_encoder = pytest.mark.parametrize("name", list(catalogue.encoders()))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from linear import naive
 
 import spriterl
-from spriterl.objects.blobs import IGNORED, find_blobs
+from spriterl.vision.blobs import IGNORED, find_blobs
 
 
 def secam(byte):

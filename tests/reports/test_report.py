@@ -4,10 +4,10 @@ import csv
 import re
 
 import pytest
-from commands import SHORT_FLAGS, document, episodes, refusal
+from command_line import SHORT_FLAGS, document, episodes, refusal
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from spriterl.experiments.config import new_config
+from spriterl.config.config import new_config
 from spriterl.storage.folder import RunFolder
 from spriterl.storage.log import EpisodeLog
 
@@ -96,7 +96,7 @@ def test_a_damaged_run_is_named_and_left_out(store, tmp_path):
     ],
 )
 def test_own_scores_come_in_as_a_spreadsheet_saves_them(text, tmp_path):
-    from spriterl.experiments.catalogue import game_name
+    from spriterl.config.catalogue import game_name
     from spriterl.reports.own_scores import read_own_scores
 
     (tmp_path / "mine.csv").write_bytes(text.encode())

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import trim_mean
 
-from spriterl.experiments.suites.definition import read_suite
 from spriterl.reports import published, statistics
+from spriterl.suites.definition import read_suite
 
 
 def test_the_papers_table_1_gives_its_times_best_row():

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from spriterl.agents.replay import CHUNK, Replay
 from spriterl.core.protocols import TERMINATED, TRUNCATED
 from spriterl.core.state import SEALED
-from spriterl.encoders.difference import Difference
+from spriterl.deep.difference import Difference
+from spriterl.rl.replay import CHUNK, Replay
 
 EPISODE = 7  # moments, with the last
 

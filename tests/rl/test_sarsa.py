@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spriterl.agents.online import OnlineAgent
-from spriterl.agents.policy import epsilon_greedy
 from spriterl.core.errors import DivergedError
 from spriterl.core.protocols import Outcome, Sparse
-from spriterl.learners.rows import RowTable
-from spriterl.learners.sarsa import Sarsa
+from spriterl.rl.online import OnlineAgent
+from spriterl.rl.policy import epsilon_greedy
+from spriterl.rl.rows import RowTable
+from spriterl.rl.sarsa import Sarsa
 from spriterl.training.loop import episode
 
 FEATURES, ACTIONS = 30, 3

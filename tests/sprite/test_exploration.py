@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from deep.toys import Corridor
 
-from spriterl.experiments.assembly import build_agent
-from spriterl.experiments.config import new_config
+from spriterl.config.assembly import build_agent
+from spriterl.config.config import new_config
 
 
 def shares_of_commonest_action(first_reward, later_rewards):

@@ -4,11 +4,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spriterl.agents.relevance import Relevance
-from spriterl.encoders.object_features import MAX_FEATURES, PLAYER, Feature, feature_ids, kinds_of
-from spriterl.encoders.object_records import KIND, RAY_LENGTH, RAYS, record
-from spriterl.objects.control import ControlTest
-from spriterl.objects.things import MAX_KINDS, MAX_THINGS, THING
+from spriterl.sprite.features.control import ControlTest
+from spriterl.sprite.features.ids import MAX_FEATURES, PLAYER, Feature, feature_ids, kinds_of
+from spriterl.sprite.features.records import KIND, RAY_LENGTH, RAYS, record
+from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS, THING
+from spriterl.sprite.relevance import Relevance
 
 CONTROL = (np.arange(MAX_KINDS) == 1).astype(np.float32)
 ALL = np.ones(MAX_KINDS, bool)

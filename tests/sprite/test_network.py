@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spriterl.agents.sparse_replay import SparseReplay
 from spriterl.core.protocols import TERMINATED, TRUNCATED, Sparse
-from spriterl.learners import sparse_network
-from spriterl.learners.ablation import ablated_values
-from spriterl.learners.sparse_network import NO_VALUES, WIDTH, NetworkSettings, SparseNetwork
+from spriterl.sprite.network import network as sparse_network
+from spriterl.sprite.network.ablation import ablated_values
+from spriterl.sprite.network.network import NO_VALUES, WIDTH, NetworkSettings, SparseNetwork
+from spriterl.sprite.replay import SparseReplay
 
 FEATURES = 12
 

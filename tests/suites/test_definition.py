@@ -1,7 +1,7 @@
 """Suites as they are written, planned and refused. Nothing here trains."""
 
 import pytest
-from commands import command, document, refusal
+from command_line import command, document, refusal
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ import time
 from unittest import mock
 
 import pytest
-from commands import command, contents, document, episodes, refusal
+from command_line import command, contents, document, episodes, refusal
 
-from spriterl.experiments.suites import runner
-from spriterl.experiments.suites.cluster import _inspect
+from spriterl.suites import runner
+from spriterl.suites.cluster import _inspect
 
 SUITE = """
 games = ["asterix"]

@@ -83,7 +83,7 @@ def train(
     """
     from spriterl import _api
     from spriterl.cli import output
-    from spriterl.experiments.overrides import from_assignments
+    from spriterl.config.overrides import from_assignments
 
     run = _api.train(
         game,
@@ -106,7 +106,7 @@ def resume(
 ) -> None:
     """Go on with a run, to its old total or a new one."""
     from spriterl.cli import output
-    from spriterl.experiments import run
+    from spriterl.commands import run
     from spriterl.storage.folder import RunFolder
 
     _print(*output.run(run.resume(RunFolder(folder), frames, episodes, show=True)), as_json)
@@ -121,7 +121,7 @@ def evaluate(
 ) -> None:
     """Score a run's agent, without changing it."""
     from spriterl.cli import output
-    from spriterl.experiments import evaluation
+    from spriterl.commands import evaluation
     from spriterl.storage.folder import RunFolder
 
     result = evaluation.evaluate(RunFolder(folder), episodes, seed, show=True)
@@ -167,8 +167,8 @@ def objects(
     as_json: Json = False,
 ) -> None:
     """Find objects: a GIF with boxes, a gallery of the kinds, and COCO JSON."""
-    from spriterl.experiments.overrides import from_assignments
-    from spriterl.experiments.survey import survey
+    from spriterl.commands.survey import survey
+    from spriterl.config.overrides import from_assignments
 
     result = survey(source, out, from_assignments(assignments or []) | {"seed": seed}, show=True)
     text = (
@@ -187,7 +187,7 @@ def distance(
 ) -> None:
     """Measure how far a deep agent's Q is from opt's."""
     from spriterl.cli import output
-    from spriterl.experiments.distance import q_distance
+    from spriterl.commands.distance import q_distance
     from spriterl.storage.folder import RunFolder
 
     result = q_distance(RunFolder(folder), RunFolder(opt_folder), episodes, show=True)
@@ -211,8 +211,8 @@ def bench(
 ) -> None:
     """Time training against the bare emulator."""
     from spriterl.cli import output
-    from spriterl.experiments.bench import bench_games
-    from spriterl.experiments.overrides import from_assignments
+    from spriterl.commands.bench import bench_games
+    from spriterl.config.overrides import from_assignments
 
     layers = (
         from_assignments(assignments or []),
@@ -256,8 +256,8 @@ def suite(
     A rerun skips what is finished and resumes what is not. The exit status is 1 if a run failed.
     """
     from spriterl.cli import output
-    from spriterl.experiments.overrides import from_assignments
-    from spriterl.experiments.suites.runner import run_suite
+    from spriterl.config.overrides import from_assignments
+    from spriterl.suites.runner import run_suite
 
     lists = {
         "games": games,
@@ -283,7 +283,7 @@ def status(
 ) -> None:
     """Show how far a suite is, from any terminal."""
     from spriterl.cli import output
-    from spriterl.experiments.suites.folder import SuiteFolder
+    from spriterl.suites.folder import SuiteFolder
 
     runs = SuiteFolder(folder).status()
     _print({"runs": runs}, output.status(runs), as_json)
@@ -298,7 +298,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Turn runs into tables and figures, on one page."""
-    from spriterl.experiments.report import report
+    from spriterl.commands.report import report
 
     result = report(sources, out, show=True)
     _print(result, f"{result['summary']} Wrote {result['page']}", as_json)

@@ -6,20 +6,20 @@ from dataclasses import asdict
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
+from spriterl.config import catalogue
 from spriterl.core.names import choose
-from spriterl.experiments import catalogue
 from spriterl.reports import published
-from spriterl.reports.progress import short_score
 from spriterl.reports.summary import comparison, table
 from spriterl.storage.folder import CURVE, RunFolder
 from spriterl.storage.log import RECENT
+from spriterl.training.progress import short_score
 
 if TYPE_CHECKING:
-    from spriterl.experiments.run import Run
+    from spriterl.commands.run import Run
 
 
 def run(result: "Run") -> tuple[dict[str, Any], str]:
-    from spriterl.experiments.assembly import read_config
+    from spriterl.config.assembly import read_config
 
     config = read_config(RunFolder(result.out))
     others = published.scores(result.game, result.protocol)
@@ -134,7 +134,7 @@ def listing(what: str) -> tuple[list[dict[str, Any]], str]:
     if what == "agents":
         rows = [{"name": n, "summary": row["summary"]} for n, row in catalogue.agents().items()]
     elif what == "suites":
-        from spriterl.experiments.suites.definition import built_in
+        from spriterl.suites.definition import built_in
 
         rows = [{"name": name, "summary": summary} for name, summary in built_in().items()]
     else:

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from spriterl.config import assembly, catalogue
+from spriterl.config.config import Config, new_config
 from spriterl.core.protocols import Actor, Encoder, Features, Game
 from spriterl.core.settings import Count, PositiveCount, Settings
 from spriterl.core.validation import validated
-from spriterl.experiments import assembly, catalogue
-from spriterl.experiments.config import Config, new_config
-from spriterl.reports.progress import progress
 from spriterl.training.loop import episode
+from spriterl.training.progress import progress
 
 _TURN = 100  # decisions
 

@@ -4,16 +4,16 @@ from typing import Any, cast
 
 import numpy as np
 
-from spriterl.agents.policy import Sight
+from spriterl.config import assembly, catalogue
+from spriterl.config.config import Config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.seeding import stream
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.validation import validated
-from spriterl.experiments import assembly, catalogue
-from spriterl.experiments.config import Config
-from spriterl.reports.progress import progress
+from spriterl.rl.policy import Sight
 from spriterl.storage.folder import RunFolder
 from spriterl.training.loop import episode
+from spriterl.training.progress import progress
 
 _PICTURE_ONLY = {"interference", "blur"}
 

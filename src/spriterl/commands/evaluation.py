@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from spriterl.config import assembly
+from spriterl.config.config import Config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Agent, Game
 from spriterl.core.seeding import stream
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.validation import validated
-from spriterl.experiments import assembly
-from spriterl.experiments.config import Config
-from spriterl.reports.progress import progress
 from spriterl.storage.files import replacing
 from spriterl.storage.folder import RunFolder
 from spriterl.storage.log import EpisodeLog
 from spriterl.training.loop import Moment, decisions, episode
+from spriterl.training.progress import progress
 
 
 class _Request(Settings):
@@ -92,8 +92,8 @@ def watch(
     env: Any,
 ) -> dict[str, Any]:
     """Film the first episode that `evaluate` plays with this seed, for `seconds` at most."""
-    from spriterl.encoders.objects import Objects
     from spriterl.reports.film import save_film, with_boxes  # loads Pillow
+    from spriterl.sprite.features.encoder import Objects
 
     path = Path(out).expanduser()
     if path.suffix.lower() != ".gif":

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save_file
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Glimpse
 from spriterl.core.views import checked_frame
-from spriterl.objects.finder import Finder
+from spriterl.sprite.finder.finder import Finder
 from spriterl.storage.files import replacing
 
 _FORMAT = 1

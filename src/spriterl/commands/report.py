@@ -5,14 +5,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from spriterl.config import catalogue
+from spriterl.config.overrides import dotted
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose
-from spriterl.experiments import catalogue
-from spriterl.experiments.overrides import dotted
 from spriterl.reports import page
 from spriterl.reports.own_scores import read_own_scores
-from spriterl.reports.progress import say
 from spriterl.reports.runs import Result, find_runs, read_run
+from spriterl.training.progress import say
 
 
 def report(sources: Sequence[Path], out: Path, show: bool) -> dict[str, Any]:

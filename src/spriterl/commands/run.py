@@ -10,18 +10,18 @@ from statistics import fmean
 from time import perf_counter
 from typing import Any
 
+from spriterl.commands.evaluation import play_episodes
+from spriterl.config import assembly, catalogue
+from spriterl.config.config import Config
 from spriterl.core.protocols import Agent, Game
 from spriterl.core.state import State, nest, part
-from spriterl.experiments import assembly, catalogue
-from spriterl.experiments.config import Config
-from spriterl.experiments.evaluation import play_episodes
-from spriterl.reports.progress import progress, say
 from spriterl.reports.summary import heading
 from spriterl.storage import checkpoint
 from spriterl.storage.files import folder_name, replacing
 from spriterl.storage.folder import CURVE, TENSORBOARD, RunFolder
 from spriterl.storage.log import RECENT, EpisodeLog
 from spriterl.training.loop import episode
+from spriterl.training.progress import progress, say
 from spriterl.training.stopping import Stopped, StopRequest, stop_requests
 
 _SAVING_SHARE = 0.02  # of the time, at most

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from spriterl.agents.policy import Sight
+from spriterl.config.assembly import RandomPlay
+from spriterl.config.config import new_config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Actor, Game, Glimpse, Sparse, View
 from spriterl.core.views import checked
-from spriterl.experiments.assembly import RandomPlay
-from spriterl.experiments.config import new_config
 from spriterl.games import palette
+from spriterl.rl.policy import Sight
 
 
 class TrainedAgent:

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from spriterl.commands.object_finder import ObjectFinder
+from spriterl.config import assembly
+from spriterl.config.config import new_config
 from spriterl.core.errors import SpriterlError
-from spriterl.experiments import assembly
-from spriterl.experiments.config import new_config
-from spriterl.experiments.object_finder import ObjectFinder
 from spriterl.games.palette import to_rgb
 from spriterl.reports.film import save_film, with_boxes
 from spriterl.reports.gallery import Gallery, kind_name
-from spriterl.reports.progress import progress
 from spriterl.storage.files import replacing, write_text
 from spriterl.storage.images import STILLS, Footage
+from spriterl.training.progress import progress
 
 FILM, GALLERY, COCO, FINDER, FRAMES = FILES = (
     "objects.gif",

@@ -1,1 +1,1 @@
-"""Configs, the agent catalogue, and what each command does. Private."""
+"""Settings, the catalogue, and assembling a run from them. Private."""

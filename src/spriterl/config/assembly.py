@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from spriterl.agents.random_play import RandomAgent
+from spriterl.config import catalogue
+from spriterl.config.config import Config, stored_config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Agent, Game, Glimpse, View
 from spriterl.core.seeding import stream
 from spriterl.core.state import part
-from spriterl.experiments import catalogue
-from spriterl.experiments.config import Config, stored_config
-from spriterl.reports.progress import progress
+from spriterl.rl.random_play import RandomAgent
 from spriterl.storage import checkpoint
 from spriterl.storage.checkpoint import CHECKPOINT
 from spriterl.storage.folder import CONFIG, RunFolder
 from spriterl.storage.log import EpisodeLog
 from spriterl.training.loop import episode
+from spriterl.training.progress import progress
 
 
 def build_game(config: Config, purpose: str, seed: int | None = None) -> Game:

@@ -18,7 +18,7 @@ DEFAULT_PROTOCOL = "ale2018"
 GYM = "gym:"
 
 _OWN_GAMES = {"battle-city": "games.battle_city.game:BattleCity"}
-_TRUE_OBJECTS = "encoders.objects:TrueObjects"
+_TRUE_OBJECTS = "sprite.features.encoder:TrueObjects"
 _EXTRAS = {"torch": "deep", "ray": "cluster", "tensorboard": "tensorboard"}
 
 
@@ -48,7 +48,7 @@ def encoders() -> dict[str, str]:
     return {
         name: row["parts"]["encoder"]
         for name, row in agents().items()
-        if row["parts"].get("learner") == "learners.sarsa:Sarsa"
+        if row["parts"].get("learner") == "rl.sarsa:Sarsa"
     }
 
 
@@ -119,7 +119,7 @@ def parts(agent: str, encoder: str | None = None, learner: str | None = None) ->
 
 
 def is_deep(agent: str) -> bool:
-    return agents()[agent]["parts"].get("learner") == "learners.deep_q:DeepQ"
+    return agents()[agent]["parts"].get("learner") == "deep.deep_q:DeepQ"
 
 
 @contextmanager

@@ -13,12 +13,12 @@ from typing import Any, Self
 
 from pydantic import Field
 
+from spriterl.config import catalogue
+from spriterl.config.overrides import dotted
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, nearest
 from spriterl.core.settings import Count, PositiveCount, Settings
 from spriterl.core.validation import keys, validated
-from spriterl.experiments import catalogue
-from spriterl.experiments.overrides import dotted
 
 BUDGET = ("frames", "episodes")
 _GYM_EPISODE = 200  # steps; a guess, where a budget is in episodes

@@ -1,1 +1,1 @@
-"""From features to action values. Private."""
+"""The second paper: AOD-RL, its baselines, and DQN. Only this imports PyTorch. Private."""

@@ -5,12 +5,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from spriterl.agents.replay_agent import ReplayAgent, ReplaySettings
 from spriterl.core.settings import Count, PositiveCount
 from spriterl.core.state import State, nest, pack, part, unpack
-from spriterl.encoders.aod import CODE, FoundGrid
-from spriterl.learners.deep_q import DeepQ
-from spriterl.objects import centroids_update as algorithm_2
+from spriterl.deep import centroids_update as algorithm_2
+from spriterl.deep.deep_q import DeepQ
+from spriterl.deep.found_grid import CODE, FoundGrid
+from spriterl.deep.replay_agent import ReplayAgent, ReplaySettings
 
 _SHOWN = 8  # crops of each class
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from spriterl.core import tensors
+from spriterl.deep import tensors
 
 _LEARNING_RATE = 3e-3
 

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from pydantic import Field
 
-from spriterl.core import tensors
-from spriterl.core.dense import DenseEncoder, Networked
 from spriterl.core.errors import DivergedError
 from spriterl.core.protocols import Features
 from spriterl.core.settings import PositiveCount, Probability
 from spriterl.core.state import State, nest, part
-from spriterl.learners.q_network import Architecture, QNetwork
+from spriterl.deep import tensors
+from spriterl.deep.dense import DenseEncoder, Networked
+from spriterl.deep.q_network import Architecture, QNetwork
 
 
 class DeepQSettings(Architecture):

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import torch
 
-from spriterl.core import tensors
 from spriterl.core.protocols import Glimpse, View
 from spriterl.core.settings import Count, PositiveCount
 from spriterl.core.state import State, nest, part
-from spriterl.encoders.frames import median_frame, sample_frames
-from spriterl.encoders.grid import GridSettings
-from spriterl.objects.autoencoder import Autoencoder, Layer
-from spriterl.objects.centroids_update import Boxes, anywhere, distances, explore
-from spriterl.objects.proposals import CROP, ProposalSettings, Proposer
+from spriterl.deep import tensors
+from spriterl.deep.autoencoder import Autoencoder, Layer
+from spriterl.deep.centroids_update import Boxes, anywhere, distances, explore
+from spriterl.deep.frames import median_frame, sample_frames
+from spriterl.deep.grid import GridSettings
+from spriterl.deep.proposals import CROP, ProposalSettings, Proposer
 
 _LAYERS = (Layer(16, 4, stride=2), Layer(16, 2), Layer(3, 2))  # 20 → 9 → 8 → 7
 _NOISE = 0.2  # on a code in [0, 1]

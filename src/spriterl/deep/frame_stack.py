@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import PIL.Image
 
-from spriterl.encoders.image import Image
+from spriterl.deep.image import Image
 
 SIDE = 84
 

@@ -7,8 +7,8 @@ import numpy as np
 from spriterl.core.protocols import Glimpse, View
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State
-from spriterl.encoders.difference import Difference
-from spriterl.encoders.frames import median_frame, sample_frames
+from spriterl.deep.difference import Difference
+from spriterl.deep.frames import median_frame, sample_frames
 
 
 class ImageSettings(Settings):

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from pydantic import Field
 
-from spriterl.core import tensors
 from spriterl.core.protocols import Glimpse, View
 from spriterl.core.settings import Count, PositiveCount, Settings
 from spriterl.core.state import State, nest, part
-from spriterl.encoders.frames import sample_frames
-from spriterl.objects.autoencoder import Autoencoder, Layer
+from spriterl.deep import tensors
+from spriterl.deep.autoencoder import Autoencoder, Layer
+from spriterl.deep.frames import sample_frames
 
 _NOISE = 0.05  # on a code in [0, 1]
 _STRIDE = 16  # pixels to a cell of the code, through all the layers

@@ -8,7 +8,7 @@ from torch import nn
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.settings import Settings
-from spriterl.learners.binary_convolution import BinaryConvolution
+from spriterl.deep.binary_convolution import BinaryConvolution
 
 
 def _split(value: Any) -> Any:

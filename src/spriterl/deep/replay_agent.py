@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from spriterl.agents.policy import Player, Sight, epsilon_greedy, falling
-from spriterl.agents.replay import CHUNK, Replay
-from spriterl.core.dense import DenseEncoder
 from spriterl.core.protocols import TERMINATED, TRUNCATED, Actor, Glimpse
 from spriterl.core.settings import Count, PositiveCount, Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
-from spriterl.learners.deep_q import DeepQ, Transitions
+from spriterl.deep.deep_q import DeepQ, Transitions
+from spriterl.deep.dense import DenseEncoder
+from spriterl.rl.policy import Player, Sight, epsilon_greedy, falling
+from spriterl.rl.replay import CHUNK, Replay
 
 
 class ReplaySettings(Settings):

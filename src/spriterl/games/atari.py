@@ -16,7 +16,7 @@ from spriterl.games import palette, roms
 
 
 class AtariSettings(Settings):
-    """What a protocol fixes. The protocols themselves are in `experiments/protocols.toml`."""
+    """What a protocol fixes. The protocols themselves are in `config/protocols.toml`."""
 
     name: str
     repeat: int = Field(ge=1, le=60)  # frames an action is held

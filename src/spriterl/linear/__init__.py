@@ -1,1 +1,1 @@
-"""From frames or objects to features. Private."""
+"""The first paper: B-PRO, its baselines and its successors. Private."""

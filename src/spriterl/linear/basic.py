@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from spriterl.core.protocols import Sparse
-from spriterl.encoders.screen import ScreenEncoder, ScreenSettings
-from spriterl.encoders.tiling import Tiling
+from spriterl.linear.screen import ScreenEncoder, ScreenSettings
+from spriterl.linear.tiling import Tiling
 
 
 class BasicSettings(ScreenSettings):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from spriterl.core.protocols import Sparse
-from spriterl.encoders.basic import Basic, BasicSettings
-from spriterl.encoders.products import pair_count, pair_of, with_pairs
+from spriterl.linear.basic import Basic, BasicSettings
+from spriterl.linear.products import pair_count, pair_of, with_pairs
 
 
 class Bass(Basic):

@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from spriterl.core.settings import Count
-from spriterl.encoders.basic import BasicSettings
-from spriterl.encoders.bprost import Bprost
-from spriterl.objects.blobs import IGNORED, find_blobs
+from spriterl.linear.basic import BasicSettings
+from spriterl.linear.bprost import Bprost
+from spriterl.vision.blobs import IGNORED, find_blobs
 
 
 class BlobProstSettings(BasicSettings):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from spriterl.core.protocols import Sparse
-from spriterl.encoders.basic import Basic, BasicSettings
-from spriterl.encoders.offsets import Offsets
-from spriterl.encoders.pooled import POOLS, PooledOffsets
+from spriterl.linear.basic import Basic, BasicSettings
+from spriterl.linear.offsets import Offsets
+from spriterl.linear.pooled import POOLS, PooledOffsets
 
 
 class BproSettings(BasicSettings):

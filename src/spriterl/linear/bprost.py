@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from spriterl.core.protocols import Sparse
-from spriterl.encoders.basic import Basic, BasicSettings
-from spriterl.encoders.offsets import Offsets
+from spriterl.linear.basic import Basic, BasicSettings
+from spriterl.linear.offsets import Offsets
 
 
 class Bprost(Basic):

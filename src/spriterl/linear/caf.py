@@ -14,10 +14,10 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Glimpse, Sparse
 from spriterl.core.settings import PositiveCount
 from spriterl.core.state import State
-from spriterl.encoders.basic import Basic, BasicSettings
-from spriterl.encoders.products import with_cross
-from spriterl.objects import contingency
-from spriterl.objects.bayes_filter import BayesFilter
+from spriterl.linear import contingency
+from spriterl.linear.basic import Basic, BasicSettings
+from spriterl.linear.bayes_filter import BayesFilter
+from spriterl.linear.products import with_cross
 
 _CELL = 5  # pixels a side, in the filter's grid
 

@@ -16,9 +16,9 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Glimpse, Sparse
 from spriterl.core.settings import PositiveCount
 from spriterl.core.state import State
-from spriterl.encoders.screen import ScreenEncoder, ScreenSettings
-from spriterl.objects.blobs import IGNORED, Blobs, find_blobs
-from spriterl.objects.shapes import ShapeClasses, discover
+from spriterl.linear.screen import ScreenEncoder, ScreenSettings
+from spriterl.linear.shapes import ShapeClasses, discover
+from spriterl.vision.blobs import IGNORED, Blobs, find_blobs
 
 MAX_OBJECTS = 128  # on one screen; pairs grow with the square of this
 

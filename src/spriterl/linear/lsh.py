@@ -15,7 +15,7 @@ from pydantic import Field
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Sparse
 from spriterl.core.state import State
-from spriterl.encoders.screen import ScreenEncoder, ScreenSettings
+from spriterl.linear.screen import ScreenEncoder, ScreenSettings
 
 _MAX_PIXELS = 512 * 512  # the index has 512 bytes a pixel
 

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from spriterl.encoders.tiling import Tiling
+from spriterl.linear.tiling import Tiling
 
 
 class Offsets:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numba import njit
 
-from spriterl.encoders.offsets import Offsets
+from spriterl.linear.offsets import Offsets
 
 POOLS: dict[str, Callable[[int, int], list[str]]] = {
     "row": lambda i, j: [f"at row offset {j}"],

@@ -8,7 +8,7 @@ from spriterl.core.protocols import Glimpse, View
 from spriterl.core.settings import Count, Settings
 from spriterl.core.state import State
 from spriterl.core.views import checked
-from spriterl.objects.background import most_frequent
+from spriterl.vision.background import most_frequent
 
 
 class ScreenSettings(Settings):

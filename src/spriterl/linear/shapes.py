@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from spriterl.objects.blobs import Blobs
+from spriterl.vision.blobs import Blobs
 
 SIDE = 32
 _WORDS = SIDE * SIDE // 64

@@ -12,8 +12,8 @@ from numba import njit
 from pydantic import Field
 
 from spriterl.core.protocols import Sparse
-from spriterl.encoders.basic import BasicSettings
-from spriterl.encoders.screen import ScreenEncoder
+from spriterl.linear.basic import BasicSettings
+from spriterl.linear.screen import ScreenEncoder
 
 _SIDE = 4  # of the largest patch: 16 pixels of 4 bits fill a word
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from spriterl.core.names import natural
-from spriterl.reports.progress import short_count
 from spriterl.reports.runs import Result
+from spriterl.training.progress import short_count
 
 _BUDGET = ("frames", "episodes")
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from spriterl.reports import published, statistics
 from spriterl.reports.grouping import Grouping, Method
-from spriterl.reports.progress import short_score
 from spriterl.reports.published import Published
 from spriterl.reports.tables import Cell, Table
+from spriterl.training.progress import short_score
 
 _OTHER_TERMS = "‡ Under another protocol or budget than {}, so not directly comparable."
 _UNFINISHED = "† No seed has finished: this is the score so far."

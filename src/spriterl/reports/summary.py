@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from spriterl.reports.progress import short_score
 from spriterl.reports.published import Published
+from spriterl.training.progress import short_score
 
 
 def heading(config: Mapping[str, Any], off_protocol: Sequence[str], out: Path) -> str:

@@ -1,1 +1,1 @@
-"""An encoder joined to a learner, with exploration and replay. Private."""
+"""What several agents use to learn: policies, row tables, Sarsa(λ) and replay. Private."""

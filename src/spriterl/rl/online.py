@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from spriterl.agents.policy import Player, Sight, epsilon_greedy
 from spriterl.core.protocols import Actor, Encoder, Glimpse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
-from spriterl.learners.sarsa import Sarsa
+from spriterl.rl.policy import Player, Sight, epsilon_greedy
+from spriterl.rl.sarsa import Sarsa
 
 
 class OnlineSettings(Settings):

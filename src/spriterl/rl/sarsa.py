@@ -26,7 +26,7 @@ from spriterl.core.errors import DivergedError
 from spriterl.core.protocols import Encoder, Features, Sparse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State, pack, unpack
-from spriterl.learners.rows import RowTable, grown
+from spriterl.rl.rows import RowTable, grown
 
 _BIAS = np.array([-1])  # the id of the feature that is always on
 _BIAS_VALUE = np.ones(1, np.float32)

@@ -6,17 +6,17 @@ from typing import Literal, cast
 import numpy as np
 from pydantic import Field
 
-from spriterl.agents.policy import Player, Sight, epsilon_greedy, falling
-from spriterl.agents.relevance import Relevance
-from spriterl.agents.ruts import RestlessPlayer, Ruts
-from spriterl.agents.sparse_replay import SparseReplay
 from spriterl.core.protocols import TERMINATED, TRUNCATED, Actor, Encoder, Glimpse
 from spriterl.core.settings import Count, PositiveCount, Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
-from spriterl.encoders.objects import Objects
-from spriterl.learners.ablation import ablated_values
-from spriterl.learners.sparse_network import NO_VALUES, SparseNetwork, as_sparse
-from spriterl.objects.things import MAX_KINDS
+from spriterl.rl.policy import Player, Sight, epsilon_greedy, falling
+from spriterl.sprite.features.encoder import Objects
+from spriterl.sprite.finder.things import MAX_KINDS
+from spriterl.sprite.network.ablation import ablated_values
+from spriterl.sprite.network.network import NO_VALUES, SparseNetwork, as_sparse
+from spriterl.sprite.relevance import Relevance
+from spriterl.sprite.replay import SparseReplay
+from spriterl.sprite.ruts import RestlessPlayer, Ruts
 
 _BLOCK = 50  # decisions
 _NEWEST = 2  # times that each new block is fitted at once

@@ -12,7 +12,7 @@ The test can be wrong, so a kind comes back at once, and for good, if scores fal
 import numpy as np
 
 from spriterl.core.state import State
-from spriterl.objects.things import MAX_KINDS
+from spriterl.sprite.finder.things import MAX_KINDS
 
 _TERMS = 5
 _FALSE = 0.6  # of the share that comes true of the whole advantage

@@ -7,7 +7,7 @@ import numpy as np
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.state import SEALED, State
-from spriterl.learners.sparse_network import NO_VALUES, Steps
+from spriterl.sprite.network.network import NO_VALUES, Steps
 
 _CHUNK = 5000  # moments; fewer, if they would fill over a sixteenth of the ring of rows
 _MOMENT = np.dtype([("start", "<i4"), ("count", "<i4"), ("action", "<i4"), ("reward", "<f4")])

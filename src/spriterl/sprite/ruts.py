@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from spriterl.agents.policy import Player
 from spriterl.core.protocols import Features
-from spriterl.learners.sparse_network import as_sparse
+from spriterl.rl.policy import Player
+from spriterl.sprite.network.network import as_sparse
 
 _WINDOW = 64  # decisions
 _USUAL = 3  # visits in the window

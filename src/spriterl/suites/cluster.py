@@ -15,10 +15,10 @@ from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
+from spriterl.config import catalogue
 from spriterl.core.errors import SpriterlError
-from spriterl.experiments import catalogue
-from spriterl.experiments.suites.launch import Job, launch
-from spriterl.experiments.suites.pool import Executor, cores
+from spriterl.suites.launch import Job, launch
+from spriterl.suites.pool import Executor, cores
 
 _CONNECT_SECONDS = 15
 _CHECK_SECONDS = 120

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from spriterl.config import catalogue, overrides
+from spriterl.config.config import BUDGET
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, nearest
-from spriterl.experiments import catalogue, overrides
-from spriterl.experiments.config import BUDGET
 
 MAX_RUNS = 100_000
 _BUILT_IN = Path(__file__).parent / "builtin"

@@ -49,7 +49,7 @@ def launch(job: Job) -> str | None:
 def _attempt(job: Job) -> int:
     with Path(job.log).open("ab") as log:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "spriterl.experiments.suites.worker"],
+            [sys.executable, "-P", "-m", "spriterl.suites.worker"],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=log,

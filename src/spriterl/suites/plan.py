@@ -7,12 +7,12 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
+from spriterl.config import assembly, catalogue
+from spriterl.config.config import Config, new_config, setting_keys
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import nearest
-from spriterl.experiments import assembly, catalogue
-from spriterl.experiments.config import Config, new_config, setting_keys
-from spriterl.experiments.suites.definition import Suite
 from spriterl.storage.files import folder_name
+from spriterl.suites.definition import Suite
 
 _ATARI_EPISODE, _OTHER_EPISODE = 1000, 500  # decisions; a guess, where a budget is in episodes
 

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Protocol
 
-from spriterl.experiments.suites.launch import Job, launch
+from spriterl.suites.launch import Job, launch
 
 
 class Executor(Protocol):

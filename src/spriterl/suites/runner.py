@@ -10,18 +10,18 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from spriterl.config import assembly, catalogue
 from spriterl.core.errors import SpriterlError
 from spriterl.core.settings import Settings
 from spriterl.core.validation import validated
-from spriterl.experiments import assembly, catalogue
-from spriterl.experiments.suites.definition import Suite, read_suite
-from spriterl.experiments.suites.folder import SuiteFolder
-from spriterl.experiments.suites.launch import Job
-from spriterl.experiments.suites.plan import Planned, estimate, plan, shard
-from spriterl.experiments.suites.pool import Executor, cores, local_pool
-from spriterl.reports.progress import progress, say
 from spriterl.storage.files import write_text
 from spriterl.storage.folder import CONFIG
+from spriterl.suites.definition import Suite, read_suite
+from spriterl.suites.folder import SuiteFolder
+from spriterl.suites.launch import Job
+from spriterl.suites.plan import Planned, estimate, plan, shard
+from spriterl.suites.pool import Executor, cores, local_pool
+from spriterl.training.progress import progress, say
 from spriterl.training.stopping import Stopped, StopRequest, stop_requests
 
 
@@ -104,7 +104,7 @@ class _Dispatcher:
         """Returns the runs that failed."""
         options = self._options
         if options.ray:
-            from spriterl.experiments.suites.cluster import ray_cluster
+            from spriterl.suites.cluster import ray_cluster
 
             executing = ray_cluster(options.ray, options.gpus, self._permit)
         else:

@@ -6,11 +6,11 @@ import signal
 import sys
 import threading
 
+from spriterl.commands import run
+from spriterl.config.config import stored_config
 from spriterl.core.errors import SpriterlError
-from spriterl.experiments import run
-from spriterl.experiments.config import stored_config
-from spriterl.experiments.suites.folder import STOPPED
 from spriterl.storage.folder import CONFIG, RunFolder
+from spriterl.suites.folder import STOPPED
 
 _PATIENCE = 120  # seconds; the process of a lost worker may still be finishing its episode
 

@@ -1,1 +1,1 @@
-"""From frames to objects. Private."""
+"""What several agents use on pictures: backgrounds and blobs. Private."""

@@ -9,9 +9,9 @@ from gymnasium.spaces import Box
 from gymnasium.utils import RecordConstructorArgs
 
 from spriterl._api import make_encoder
+from spriterl.commands.standalone import FeatureEncoder
 from spriterl.core.errors import SpriterlError
 from spriterl.core.lens import Lens
-from spriterl.experiments.standalone import FeatureEncoder
 from spriterl.games.palette import quantise
 from spriterl.wrappers._seeing import Env, Seeing
 

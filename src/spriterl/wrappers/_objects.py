@@ -9,9 +9,9 @@ from gymnasium.spaces import Box
 from gymnasium.utils import RecordConstructorArgs
 from numba import njit
 
+from spriterl.commands.object_finder import ObjectFinder
 from spriterl.core.errors import SpriterlError
-from spriterl.experiments.object_finder import ObjectFinder
-from spriterl.objects.things import MAX_KINDS
+from spriterl.sprite.finder.things import MAX_KINDS
 from spriterl.wrappers._seeing import Env, Seeing
 
 Given = ObjectFinder | str | os.PathLike[str] | None

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from battle_city.players import hunter, kills, random_player
+from games.battle_city.players import hunter, kills, random_player
 
 from spriterl.games.battle_city import art, maps
 from spriterl.games.battle_city.game import KINDS, BattleCity

@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter
 
 import spriterl
 from spriterl import ObjectFinder
-from spriterl.objects.things import MAX_KINDS, MAX_THINGS
+from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS
 
 FLOOR, RED, BLUE, WHITE = (20, 60, 20), (230, 40, 40), (60, 120, 250), (240, 240, 240)
 

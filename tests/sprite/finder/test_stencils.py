@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from spriterl import ObjectFinder
-from spriterl.objects.finder import Finder
+from spriterl.sprite.finder.finder import Finder
 
 RED, BLUE, WHITE, GREEN = (230, 40, 40), (60, 120, 250), (240, 240, 240), (40, 220, 40)
 SIDE = 14

@@ -5,17 +5,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
 
+from spriterl.commands.evaluation import open_run
+from spriterl.commands.explain.features import strongest_features
+from spriterl.commands.explain.kinds import kinds_and_pairs
+from spriterl.commands.explain.play import study
+from spriterl.config import catalogue
 from spriterl.core.state import nest
-from spriterl.encoders.objects import Objects
-from spriterl.encoders.screen import ScreenEncoder
-from spriterl.experiments import catalogue
-from spriterl.experiments.evaluation import open_run
-from spriterl.experiments.explain.features import strongest_features
-from spriterl.experiments.explain.kinds import kinds_and_pairs
-from spriterl.experiments.explain.play import study
-from spriterl.learners.sarsa import Sarsa
+from spriterl.linear.screen import ScreenEncoder
 from spriterl.reports.film import save_film, with_boxes
 from spriterl.reports.html import render
+from spriterl.rl.sarsa import Sarsa
+from spriterl.sprite.features.encoder import Objects
 from spriterl.storage.files import write_text
 from spriterl.storage.folder import RunFolder
 

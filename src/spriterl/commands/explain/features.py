@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from spriterl.agents.policy import Sight
+from spriterl.commands.explain.play import Shot
 from spriterl.core.protocols import Game, Sparse
-from spriterl.experiments.explain.play import Shot
 from spriterl.games.palette import quantise
-from spriterl.objects.blobs import IGNORED, find_blobs
 from spriterl.reports.film import with_boxes
 from spriterl.reports.html import png
+from spriterl.rl.policy import Sight
+from spriterl.vision.blobs import IGNORED, find_blobs
 
 _SHOWN = 8
 _CANDIDATES = 3000

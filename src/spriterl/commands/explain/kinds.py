@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from spriterl.agents.policy import Sight
+from spriterl.commands.explain.play import Shot
 from spriterl.core.protocols import Game, Sparse
 from spriterl.core.seeding import stream
-from spriterl.encoders.object_features import PLAYER
-from spriterl.encoders.object_records import DX, DY, FIXED, KIND, X, Y
-from spriterl.experiments.explain.play import Shot
 from spriterl.reports.film import kind_colour
 from spriterl.reports.gallery import Gallery, kind_name
 from spriterl.reports.html import png
+from spriterl.rl.policy import Sight
+from spriterl.sprite.features.ids import PLAYER
+from spriterl.sprite.features.records import DX, DY, FIXED, KIND, X, Y
 
 _PAIRS = 3
 _EDGES = np.array([-72, -40, -22, -12, -4, 5, 13, 23, 41, 73])  # pixels between a map's cells

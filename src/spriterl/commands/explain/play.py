@@ -7,9 +7,9 @@ import numpy as np
 
 from spriterl.core.protocols import Game
 from spriterl.core.seeding import stream
-from spriterl.objects.things import THING
-from spriterl.reports.progress import progress
+from spriterl.sprite.finder.things import THING
 from spriterl.training.loop import decisions
+from spriterl.training.progress import progress
 
 
 class Shot(NamedTuple):

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from spriterl.reports.progress import short_count
+from spriterl.training.progress import short_count
 
 _SOURCES = {
     "ale2013": ("talvitie2015.csv", "Talvitie and Bowling 2015"),

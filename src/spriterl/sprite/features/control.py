@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spriterl.objects.things import MAX_KINDS, UNKNOWN
+from spriterl.sprite.finder.things import MAX_KINDS, UNKNOWN
 
 _MOVES = 9  # the signs of a move, across and down
 _SURE = 5.0  # standard deviations above chance

@@ -7,11 +7,12 @@ import numpy as np
 from spriterl.core.protocols import Glimpse, Sparse, View
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State, nest, part
-from spriterl.encoders import object_features, object_records
-from spriterl.objects.control import ControlTest
-from spriterl.objects.finder import Finder
-from spriterl.objects.things import MAX_KINDS, MAX_THINGS, THING
-from spriterl.objects.tracks import Tracker
+from spriterl.sprite.features import ids as object_features
+from spriterl.sprite.features import records as object_records
+from spriterl.sprite.features.control import ControlTest
+from spriterl.sprite.finder.finder import Finder
+from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS, THING
+from spriterl.sprite.finder.tracks import Tracker
 
 
 class ObjectSettings(Settings):

@@ -8,7 +8,7 @@ from enum import IntEnum
 import numpy as np
 from numba import njit
 
-from spriterl.encoders.object_records import (
+from spriterl.sprite.features.records import (
     DX,
     DY,
     FIXED,
@@ -23,7 +23,7 @@ from spriterl.encoders.object_records import (
     X,
     Y,
 )
-from spriterl.objects.things import MAX_KINDS
+from spriterl.sprite.finder.things import MAX_KINDS
 
 PLAYER, NOBODY = MAX_KINDS, MAX_KINDS + 1
 """In place of a kind."""

@@ -8,7 +8,7 @@ The objects follow, the player first and then the nearest to it; then the rays.
 import numpy as np
 from numba import njit
 
-from spriterl.objects.inks import ink_table
+from spriterl.sprite.finder.inks import ink_table
 
 KIND, X, Y, WIDTH, HEIGHT, DX, DY, LEAN, GROWTH, FIXED, SLANT, TURN = range(12)
 COLUMNS = 12

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.objects.blobs import join_runs
-from spriterl.objects.inks import INKS
+from spriterl.sprite.finder.inks import INKS
+from spriterl.vision.blobs import join_runs
 
 UNSEEN, TRIM, LEADING = 0, 1, 2
 FAMILY = np.dtype([("family", "i4"), ("role", "i4"), ("pixels", "f4"), ("bonds", "u1", INKS)])

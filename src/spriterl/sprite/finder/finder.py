@@ -8,13 +8,13 @@ import numpy as np
 from spriterl.core.lens import Lens
 from spriterl.core.protocols import Glimpse
 from spriterl.core.state import State, nest, part
-from spriterl.objects.families import FAMILY, UNSEEN, find_families
-from spriterl.objects.inks import INKS
-from spriterl.objects.kinds import Kinds
-from spriterl.objects.pieces import find_things
-from spriterl.objects.scenes import Scenes, find_background
-from spriterl.objects.stencils import Stencils
-from spriterl.objects.tracks import Tracker
+from spriterl.sprite.finder.families import FAMILY, UNSEEN, find_families
+from spriterl.sprite.finder.inks import INKS
+from spriterl.sprite.finder.kinds import Kinds
+from spriterl.sprite.finder.pieces import find_things
+from spriterl.sprite.finder.scenes import Scenes, find_background
+from spriterl.sprite.finder.stencils import Stencils
+from spriterl.sprite.finder.tracks import Tracker
 
 _HELD_BYTES = 120_000_000  # of pictures, while fitting
 _FAMILY_PICTURES = 400

@@ -11,8 +11,8 @@ import numpy as np
 from numba import njit
 
 from spriterl.core.state import State
-from spriterl.objects.inks import INKS
-from spriterl.objects.things import MAX_KINDS, SHAPE, UNKNOWN
+from spriterl.sprite.finder.inks import INKS
+from spriterl.sprite.finder.things import MAX_KINDS, SHAPE, UNKNOWN
 
 _MAX_POSES = 1024
 _SETTLE = 24  # sightings

@@ -3,11 +3,11 @@
 import numpy as np
 from numba import njit
 
-from spriterl.objects.blobs import join_runs
-from spriterl.objects.families import LEADING, REACH, TRIM, UNSEEN
-from spriterl.objects.inks import ink_table
-from spriterl.objects.scenes import Scene
-from spriterl.objects.things import MAX_THINGS, THING
+from spriterl.sprite.finder.families import LEADING, REACH, TRIM, UNSEEN
+from spriterl.sprite.finder.inks import ink_table
+from spriterl.sprite.finder.scenes import Scene
+from spriterl.sprite.finder.things import MAX_THINGS, THING
+from spriterl.vision.blobs import join_runs
 
 _MAX_PIECES = 384
 _SPECK = 0.25  # of its family's usual pixels: a smaller piece is trim

@@ -8,8 +8,8 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from spriterl.core.state import State
-from spriterl.objects.blobs import find_blobs
-from spriterl.objects.inks import INKS, ink_table, inks
+from spriterl.sprite.finder.inks import INKS, ink_table, inks
+from spriterl.vision.blobs import find_blobs
 
 MAX_SCENES = 16
 MAX_RUNS = 6000

@@ -9,8 +9,8 @@ import numpy as np
 from numba import njit
 
 from spriterl.core.state import State
-from spriterl.objects.inks import INKS, RGB_INKS
-from spriterl.objects.stencil_search import (
+from spriterl.sprite.finder.inks import INKS, RGB_INKS
+from spriterl.sprite.finder.stencil_search import (
     FAMILY,
     HEIGHT,
     IN_VIEW,
@@ -28,7 +28,7 @@ from spriterl.objects.stencil_search import (
     patch_index,
     take,
 )
-from spriterl.objects.things import MAX_THINGS, THING
+from spriterl.sprite.finder.things import MAX_THINGS, THING
 
 _SLOTS = 192
 _ON_TRIAL = 64  # slots that always stay free for new looks

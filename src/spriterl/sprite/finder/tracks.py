@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from spriterl.objects.things import MAX_KINDS, MAX_THINGS, THING
+from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS, THING
 
 _GAP = 5  # frames that a track outlives its thing
 _FASTEST = 34.0  # pixels a decision

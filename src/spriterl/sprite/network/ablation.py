@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.learners.sparse_network import WIDTH, SparseNetwork
+from spriterl.sprite.network.network import WIDTH, SparseNetwork
 
 
 def ablated_values(

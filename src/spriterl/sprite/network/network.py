@@ -18,8 +18,8 @@ from spriterl.core.errors import DivergedError
 from spriterl.core.protocols import TERMINATED, Encoder, Features, Sparse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State
-from spriterl.learners.row_operations import WIDTH, add_row, fetch_row, row_dot, row_sum
-from spriterl.learners.rows import RowTable, grown
+from spriterl.rl.rows import RowTable, grown
+from spriterl.sprite.network.row_operations import WIDTH, add_row, fetch_row, row_dot, row_sum
 
 _AHEAD = 8  # rows are fetched this many before they are needed
 _BATCH = 32

@@ -1,0 +1,1 @@
+"""Our own agent: objects, features of them, and a sparse network. Private."""

@@ -1,0 +1,1 @@
+"""From feature ids to action values. Private."""
