@@ -24,8 +24,8 @@ RUNS = {
     "sprite-tanks": (
         "battle-city",
         "sprite",
-        "40k",
-        {"game.interference": 10, "encoder.fit_frames": 3000, "learner.rows": 4000}
+        "8k",
+        {"game.interference": 10, "encoder.fit_frames": 3000, "learner.rows": 6000, "seed": 1}
         | {"agent.replay": 1000, "agent.epsilon_decisions": 5000, "agent.review_every": 4000},
     ),
     "sprite-gym": (CATCH, "sprite", "6k", {"agent.replay": 1000, "learner.rows": 1500}),

@@ -11,6 +11,7 @@ import numpy as np
 
 from spriterl.commands import evaluation
 from spriterl.commands import run as training
+from spriterl.commands import watch as filming
 from spriterl.commands.object_finder import ObjectFinder as ObjectFinder
 from spriterl.commands.run import Run
 from spriterl.commands.standalone import FeatureEncoder, TrainedAgent
@@ -105,7 +106,7 @@ def watch(
     """Film one episode as a GIF, by default `play.gif` in the run. This is `spriterl watch`."""
     folder = RunFolder(path)
     film = out or folder.path / "play.gif"
-    return evaluation.watch(folder, film, seed, seconds, boxes, progress, env)
+    return filming.watch(folder, film, seed, seconds, boxes, progress, env)
 
 
 def explain(path: _Path, *, env: _Env | None = None, progress: bool = True) -> Path:

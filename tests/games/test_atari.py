@@ -5,7 +5,7 @@ from ale_py import ALEInterface
 from gymnasium.utils.env_checker import check_env
 
 import spriterl
-from spriterl.config import catalogue
+from spriterl.config import catalogue, games
 from spriterl.config.assembly import build_game
 from spriterl.config.config import new_config
 from spriterl.core.state import pack
@@ -134,4 +134,4 @@ def test_make_env_passes_gymnasiums_checks(game):
     ],
 )
 def test_a_game_is_found_in_any_usual_spelling(typed, name):
-    assert catalogue.game_name(typed) == name
+    assert games.game_name(typed) == name

@@ -1,51 +1,31 @@
 """The commands and their flags. Each imports its work when it runs, which keeps `--help` quick."""
 
-import json
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from spriterl.cli import playing
+from spriterl.cli.flags import (
+    Agent,
+    Assignments,
+    Episodes,
+    Folder,
+    Frames,
+    Json,
+    PlaySeed,
+    Protocol,
+    Seed,
+    app,
+    show,
+)
 from spriterl.core.errors import SpriterlError
 from spriterl.training.stopping import Stopped
-
-app = typer.Typer(
-    help="Learn a video game from its picture, in minutes on a laptop CPU.",
-    epilog="Try: spriterl train asterix",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
-Agent = Annotated[
-    str | None, Option(metavar="NAME", help="See `spriterl list agents`. [default: sprite]")
-]
-Protocol = Annotated[
-    str | None, Option(metavar="NAME", help="See `spriterl list protocols`. [default: ale2018]")
-]
-Frames = Annotated[
-    str | None, Option(metavar="N", help="The total budget in frames: 200000, 2e5, 200k, 10M.")
-]
-Episodes = Annotated[str | None, Option(metavar="N", help="The total budget in episodes.")]
-Seed = Annotated[int | None, Option(metavar="N", help="One seed gives one run. [default: 0]")]
-PlaySeed = Annotated[int | None, Option(metavar="N", help="Seeds the play. [default: the run's]")]
-Assignments = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="One setting, as in learner.alpha=0.1. Repeatable."),
-]
-Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
-
-
-def _print(document: Any, text: str, as_json: bool) -> None:
-    print(json.dumps(document, indent=2) if as_json else text)
 
 
 @contextmanager
@@ -96,7 +76,7 @@ def train(
         config=config,
         settings=from_assignments([*(assignments or []), *["log.tensorboard=true"] * tensorboard]),
     )
-    _print(*output.run(run), as_json)
+    show(*output.run(run), as_json)
 
 
 @app.command()
@@ -109,7 +89,7 @@ def resume(
     from spriterl.commands import run
     from spriterl.storage.folder import RunFolder
 
-    _print(*output.run(run.resume(RunFolder(folder), frames, episodes, show=True)), as_json)
+    show(*output.run(run.resume(RunFolder(folder), frames, episodes, show=True)), as_json)
 
 
 @app.command("eval")
@@ -125,26 +105,11 @@ def evaluate(
     from spriterl.storage.folder import RunFolder
 
     result = evaluation.evaluate(RunFolder(folder), episodes, seed, show=True)
-    _print(result, output.evaluation(result), as_json)
+    show(result, output.evaluation(result), as_json)
 
 
-@app.command()
-def watch(
-    folder: Folder,
-    out: Annotated[
-        Path | None, Option(metavar="FILE.gif", help="The GIF. [default: DIR/play.gif]")
-    ] = None,
-    seconds: Annotated[float, Option(metavar="N", help="The most play to film; up to 300.")] = 60,
-    boxes: Annotated[bool, Option("--boxes", help="Draw sprite's objects, by kind.")] = False,
-    seed: PlaySeed = None,
-    as_json: Json = False,
-) -> None:
-    """Film one episode of a run's agent as a GIF."""
-    from spriterl import _api
-
-    film = _api.watch(folder, out, seconds=seconds, boxes=boxes, seed=seed)
-    text = f"Wrote {film['out']}: {film['frames']:,} frames of play, score {film['score']:g}"
-    _print(film, text, as_json)
+for command in playing.COMMANDS:
+    app.command()(command)
 
 
 @app.command()
@@ -153,7 +118,7 @@ def explain(folder: Folder, as_json: Json = False) -> None:
     from spriterl import _api
 
     page = _api.explain(folder)
-    _print({"out": str(page)}, f"Wrote {page}", as_json)
+    show({"out": str(page)}, f"Wrote {page}", as_json)
 
 
 @app.command()
@@ -175,7 +140,7 @@ def objects(
         f"{result['objects']:,} objects of {result['kinds']} kinds in {result['frames']:,} frames. "
         f"Wrote {', '.join(result['files'])} in {result['out']}"
     )
-    _print(result, text, as_json)
+    show(result, text, as_json)
 
 
 @app.command()
@@ -191,7 +156,7 @@ def distance(
     from spriterl.storage.folder import RunFolder
 
     result = q_distance(RunFolder(folder), RunFolder(opt_folder), episodes, show=True)
-    _print(result, output.distance(result), as_json)
+    show(result, output.distance(result), as_json)
 
 
 @app.command()
@@ -219,7 +184,7 @@ def bench(
         {"agent": agent, "protocol": protocol, "seed": seed},
     )
     result = bench_games(games, layers, frames, warm_up, show=True)
-    _print(result, output.bench(result), as_json)
+    show(result, output.bench(result), as_json)
 
 
 @app.command()
@@ -271,7 +236,7 @@ def suite(
     }
     options = {"workers": workers, "ray": ray, "gpus": gpus, "shard": shard, "drop": drop}
     result = run_suite(source, changes, out, options | {"dry_run": dry_run}, show=True)
-    _print(result, output.dry_run(result) if dry_run else output.suite(result), as_json)
+    show(result, output.dry_run(result) if dry_run else output.suite(result), as_json)
     if result.get("failed"):
         raise typer.Exit(1)
 
@@ -286,7 +251,7 @@ def status(
     from spriterl.suites.folder import SuiteFolder
 
     runs = SuiteFolder(folder).status()
-    _print({"runs": runs}, output.status(runs), as_json)
+    show({"runs": runs}, output.status(runs), as_json)
 
 
 @app.command()
@@ -301,7 +266,7 @@ def report(
     from spriterl.commands.report import report
 
     result = report(sources, out, show=True)
-    _print(result, f"{result['summary']} Wrote {result['page']}", as_json)
+    show(result, f"{result['summary']} Wrote {result['page']}", as_json)
 
 
 @app.command("list")
@@ -311,7 +276,7 @@ def list_(
     """List the games, the agents, the protocols or the built-in suites."""
     from spriterl.cli import output
 
-    _print(*output.listing(what), as_json)
+    show(*output.listing(what), as_json)
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
-from spriterl.config import catalogue
+from spriterl.config import catalogue, games
 from spriterl.core.names import choose
 from spriterl.reports import published
 from spriterl.reports.summary import comparison, table
@@ -129,7 +129,7 @@ def _failure(run: dict[str, Any]) -> str:
 def listing(what: str) -> tuple[list[dict[str, Any]], str]:
     what = choose("list", what, ("games", "agents", "protocols", "suites"))
     if what == "games":
-        names = catalogue.games()
+        names = games.names()
         return [{"name": name} for name in names], "\n".join(names)
     if what == "agents":
         rows = [{"name": n, "summary": row["summary"]} for n, row in catalogue.agents().items()]

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from spriterl.config import catalogue
+from spriterl.config import catalogue, games
 from spriterl.config.overrides import dotted
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose
@@ -24,7 +24,7 @@ def report(sources: Sequence[Path], out: Path, show: bool) -> dict[str, Any]:
         if file.resolve() == (out / page.SCORES).resolve():
             raise SpriterlError(f"the report would replace {file}; choose another output folder")
         own += read_own_scores(
-            file, cache(catalogue.game_name), lambda p: choose("protocol", p, catalogue.protocols())
+            file, cache(games.game_name), lambda p: choose("protocol", p, catalogue.protocols())
         )
     folders = find_runs([source for source in sources if not source.is_file()])
     say(f"reading {len(folders):,} run folders", show)

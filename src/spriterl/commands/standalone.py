@@ -21,24 +21,24 @@ class TrainedAgent:
 
     def __init__(self, player: Actor, game: Game) -> None:
         self._player, self._shapes = player, game.shapes
-        self._prepare = getattr(game, "prepare", None)
+        self._prepare, self._own_action = game.prepare, game.own_action
         player.reset()
 
     def reset(self) -> None:
         """Call this before each episode."""
         self._player.reset()
 
-    def act(self, observation: np.ndarray) -> int:
+    def act(self, observation: Any) -> Any:
         """The action for an observation from `spriterl.make_env`, or a user's game's picture."""
         view = self._player.view
         ours = np.shape(observation) == self._shapes[view] and observation.dtype == np.uint8
-        if self._prepare and not ours:
+        if not ours:
             observation = self._prepare(observation)
         if view == "rgb" and np.shape(observation) == self._shapes["palette"]:
             observation = palette.to_rgb(self._checked(observation, "palette"))
         elif view == "palette" and np.shape(observation) == self._shapes["rgb"]:
             observation = palette.quantise(self._checked(observation, "rgb"))
-        return self._player.act(self._checked(observation, view), 0.0)
+        return self._own_action(self._player.act(self._checked(observation, view), 0.0))
 
     def _checked(self, observation: np.ndarray, view: View) -> np.ndarray:
         return checked(observation, view, self._shapes[view], "observation")

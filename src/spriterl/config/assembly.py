@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from spriterl.config import catalogue
+from spriterl.config import catalogue, games
 from spriterl.config.config import Config, stored_config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Agent, Game, Glimpse, View
@@ -31,7 +31,7 @@ def build_game(config: Config, purpose: str, seed: int | None = None) -> Game:
 
 def game_maker(config: Config) -> Callable[[np.random.Generator], Game]:
     given = {} if config.env is None else {"source": config.env}
-    return partial(catalogue.game_class(config.game), config.sections["game"], **given)
+    return partial(games.game_class(config.game), config.sections["game"], **given)
 
 
 def view_of(config: Config, game: Game) -> View:
@@ -120,7 +120,7 @@ def read_config(folder: RunFolder, env: Any = None) -> Config:
         config = stored_config(document)
     except SpriterlError as error:
         raise SpriterlError(f"{folder.path / CONFIG}: {error}") from None
-    if env is not None and not catalogue.is_gym(config.game):
+    if env is not None and not games.is_gym(config.game):
         raise SpriterlError(f"{folder.path} is a run on {config.game}, which takes no env")
     return replace(config, env=env)
 

@@ -1,7 +1,6 @@
-"""The games, agents and protocols on offer. A part's code is imported only when it is used."""
+"""The agents and protocols on offer. A part's code is imported only when it is used."""
 
 import pkgutil
-import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,14 +9,10 @@ from importlib.resources import files
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.names import fold, nearest
-from spriterl.games import roms
 
 DEFAULT_AGENT = "sprite"
 DEFAULT_PROTOCOL = "ale2018"
-GYM = "gym:"
 
-_OWN_GAMES = {"battle-city": "games.battle_city.game:BattleCity"}
 _TRUE_OBJECTS = "sprite.features.encoder:TrueObjects"
 _EXTRAS = {"torch": "deep", "ray": "cluster", "tensorboard": "tensorboard"}
 
@@ -50,41 +45,6 @@ def encoders() -> dict[str, str]:
         for name, row in agents().items()
         if row["parts"].get("learner") == "rl.sarsa:Sarsa"
     }
-
-
-def games() -> list[str]:
-    return [*_OWN_GAMES, *roms.supported()]
-
-
-def game_name(typed: object) -> str:
-    """The game that a name spells."""
-    if not isinstance(typed, str):
-        raise SpriterlError(f"a game is given by its name, such as 'pong', not as {typed!r}")
-    if is_gym(typed := typed.strip()):
-        return GYM + typed[len(GYM) :].strip()
-    if own := {fold(name): name for name in _OWN_GAMES}.get(fold(typed)):
-        return own
-    if rom := roms.rom_id(typed):
-        roms.path(rom)
-        return rom
-    if re.search(r"-v\d+$", typed) and not typed.upper().startswith("ALE/"):
-        raise SpriterlError(f"unknown game {typed!r}; for a Gymnasium game, write '{GYM}{typed}'")
-    offer = nearest(roms.bare_name(typed), games())
-    raise SpriterlError(f"unknown game {typed!r}; did you mean {offer!r}?")
-
-
-def is_atari(game: str) -> bool:
-    return game not in _OWN_GAMES and not is_gym(game)
-
-
-def is_gym(game: str) -> bool:
-    return game.lower().startswith(GYM)
-
-
-def game_class(game: str) -> Any:
-    if is_gym(game):
-        return resolve("games.gym:GymGame")
-    return resolve(_OWN_GAMES.get(game, "games.atari:Atari"))
 
 
 @cache

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from spriterl.config import catalogue
+from spriterl.config import catalogue, games
 from spriterl.config.overrides import dotted
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, nearest
@@ -98,7 +98,7 @@ def new_config(*layers: Mapping[str, Any]) -> Config:
     given: dict[str, Any] = {}
     for layer in layers:
         given |= _layer(layer)
-    game = catalogue.game_name(given.pop("game.name"))
+    game = games.game_name(given.pop("game.name"))
     agent = choose("agent", given.pop("agent.name", catalogue.DEFAULT_AGENT), catalogue.agents())
     row = catalogue.row(agent, **_joins(given))
     values = _protocol(given.pop("protocol", None), game) | dotted(row.get("settings", {}))
@@ -111,7 +111,7 @@ def new_config(*layers: Mapping[str, Any]) -> Config:
     config = _checked(game, agent, values | given)
     if not (config.run.frames or config.run.episodes):
         config = config.with_budget(row["decisions"] * config.sections["game"].repeat, None)
-    if not catalogue.is_gym(game):
+    if not games.is_users(game):
         return config
     return _checked(game, agent, config.settings() | _schedules(config) | given)
 
@@ -138,12 +138,12 @@ def _joins(values: Mapping[str, Any]) -> dict[str, str]:
 def stored_config(document: Mapping[str, Any]) -> Config:
     """The config of a run, from its `config.json` alone."""
     values = dotted({key: value for key, value in document.items() if key != "versions"})
-    game = catalogue.game_name(values.pop("game.name", None))
+    game = games.game_name(values.pop("game.name", None))
     agent = choose("agent", values.pop("agent.name", None), catalogue.agents())
     config = _checked(game, agent, values)
     if (config.run.frames is None) == (config.run.episodes is None):
         raise SpriterlError("exactly one of frames and episodes should be set")
-    if config.run.protocol not in (catalogue.protocols() if catalogue.is_atari(game) else [None]):
+    if config.run.protocol not in (catalogue.protocols() if games.is_atari(game) else [None]):
         raise SpriterlError(f"{config.run.protocol!r} is not a protocol of {game}")
     return config
 
@@ -161,7 +161,7 @@ def _layer(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _protocol(typed: object, game: str) -> dict[str, Any]:
     name = choose("protocol", typed or catalogue.DEFAULT_PROTOCOL, catalogue.protocols())
-    if catalogue.is_atari(game):
+    if games.is_atari(game):
         values = dotted(catalogue.protocols()[name])
         del values["summary"]
         return values | {"protocol": name}
@@ -175,12 +175,12 @@ def setting_keys(game: str, agent: str, values: Mapping[str, Any]) -> set[str]:
     joinable = "encoder" in catalogue.agents()[agent]["parts"]
     known = set(_places(_models(game, agent, _joins(values) if joinable else {}), values))
     known |= {"encoder.name", "learner.name"} if joinable else set()
-    used = {"protocol": catalogue.is_atari(game), "preset": "presets" in catalogue.agents()[agent]}
+    used = {"protocol": games.is_atari(game), "preset": "presets" in catalogue.agents()[agent]}
     return {key for key in known if used.get(key, True)}
 
 
 def _models(game: str, agent: str, joins: Mapping[str, str]) -> dict[str, type[Settings]]:
-    classes = {"game": catalogue.game_class(game), **catalogue.parts(agent, **joins)}
+    classes = {"game": games.game_class(game), **catalogue.parts(agent, **joins)}
     return {
         "": RunSettings,
         **{section: cls.Settings for section, cls in classes.items()},

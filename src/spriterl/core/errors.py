@@ -7,3 +7,7 @@ class SpriterlError(ValueError):
 
 class DivergedError(SpriterlError):
     """A learner's weights have left the range of useful numbers."""
+
+
+class GameCrash(Exception):
+    """A user's game raised or hung in another process. The message is its whole traceback."""

@@ -6,15 +6,20 @@ Each part names its settings' model in the class attribute `Settings`, and is bu
     Encoder(settings, shape, rng)               shape: that of the view which it reads
     Learner(settings, encoder, actions, rng)
     Agent(settings, encoder, learner, rng)
+    Agent(settings, shape, actions, rng)        one that has no encoder and no learner
 
 `rng` is a NumPy generator that the part alone draws from.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple, Protocol
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from spriterl.core.settings import Settings as BaseSettings
 from spriterl.core.state import State
 
 View = Literal["palette", "rgb", "objects", "picture"]
@@ -26,6 +31,9 @@ objects  (N, 5) int16, a row (kind, x, y, width, height) for each true object, t
 
 An encoder may ask for the `picture`, which is the game's own: palette or rgb.
 """
+
+Form = Literal["sparse", "dense"]
+"""Whether features are a `Sparse` or an array."""
 
 TRUNCATED, TERMINATED = -1, -2
 """What a replay holds in place of the action, at an episode's last moment."""
@@ -50,44 +58,6 @@ class Outcome(NamedTuple):
     truncated: bool
 
 
-class Stateful(Protocol):
-    """A part that can be saved and restored between episodes."""
-
-    def state(self) -> State:
-        """All that it needs to go on exactly. The arrays are valid until it is next used."""
-
-    def restore(self, state: State) -> None:
-        """Take over a state, in a part that was newly built with the same settings."""
-
-
-class Game(Stateful, Protocol):
-    """Something to play. Actions are 0 … `actions` - 1."""
-
-    actions: int
-    action_names: Sequence[str]
-    shapes: dict[View, tuple[int, ...]]
-    """The views on offer; the first is the game's own."""
-    repeat: int
-    """The frames that an action is held for."""
-    frame_rate: float
-    """Frames a second when a person plays."""
-
-    def reset(self) -> int:
-        """Start an episode. Returns the frames that passed before the first decision."""
-
-    def step(self, action: int) -> Outcome:
-        """Play one decision."""
-
-    def bare_step(self, action: int) -> None:
-        """Move on as `step` does, with none of our own work: the yardstick of `bench`."""
-
-    def branch(self, action: int, name: View) -> np.ndarray:
-        """The view that `action` would lead to. Only for fitting: it spoils the present view."""
-
-    def view(self, name: View) -> np.ndarray:
-        """The present picture. The array is valid until the next `step` or `reset`."""
-
-
 class Glimpse(NamedTuple):
     """One moment of the random play that an encoder is fitted on."""
 
@@ -100,16 +70,95 @@ class Glimpse(NamedTuple):
     """The action that led here, where it is known."""
 
 
-class Encoder(Stateful, Protocol):
-    """Turns views into features. One that has `note_action(action)` is told of each action."""
+class Part:
+    """Something that can be saved and restored. By default it has nothing to keep."""
 
-    view: View
+    Settings: type[BaseSettings] = BaseSettings
+
+    def state(self) -> State:
+        """What outlasts an episode. The arrays are valid until the part is next used."""
+        return {}
+
+    def restore(self, state: State) -> None:
+        """Take over a state, in a part that was newly built with the same settings."""
+
+    def episode_state(self) -> State:
+        """What else it needs to go on exactly, from the middle of an episode."""
+        return {}
+
+    def restore_episode(self, state: State) -> None:
+        """Take that over, after `restore` and `reset`."""
+
+
+class Game(Part, ABC):
+    """Something to play. Actions are 0 … `actions` - 1.
+
+    Its state between episodes decides the next one, so it has no `episode_state`: a `Tape` of the
+    actions brings it back. `restore` may be called between any two episodes.
+    """
+
+    actions: int
+    action_names: Sequence[str]
+    action_keys: Sequence[frozenset[str]] = ()
+    """Where it is known: the keys that a person holds for each action, as pygame names them."""
+    shapes: dict[View, tuple[int, ...]]
+    """The views on offer; the first is the game's own."""
+    repeat: int
+    """The frames that an action is held for."""
+    frame_rate: float
+    """Frames a second when a person plays."""
+    chosen: Mapping[str, Any] = MappingProxyType({})
+    """Settings that it has worked out for itself, which a new run stores."""
+    notes: Sequence[str] = ()
+    """Lines that tell the user of those choices."""
+
+    @abstractmethod
+    def reset(self) -> int:
+        """Start an episode. Returns the frames that passed before the first decision."""
+
+    @abstractmethod
+    def step(self, action: int) -> Outcome:
+        """Play one decision."""
+
+    @abstractmethod
+    def view(self, name: View) -> np.ndarray:
+        """The present picture. The array is valid until the next `step` or `reset`."""
+
+    @abstractmethod
+    def branch(self, action: int, name: View) -> np.ndarray:
+        """The view that `action` would lead to. Only for fitting: it spoils the present view."""
+
+    def bare_step(self, action: int) -> None:
+        """Move on as `step` does, with none of our own work: the yardstick of `bench`."""
+        self.step(action)
+
+    def full_picture(self) -> np.ndarray:
+        """The present picture in RGB, at the size at which the game draws it."""
+        return self.view("rgb")
+
+    def prepare(self, picture: Any) -> Any:
+        """A view, from a picture that a user has taken from the game itself."""
+        return picture
+
+    def own_action(self, action: int) -> Any:
+        """What a user passes to the game itself for this action."""
+        return action
+
+    def close(self) -> None:
+        """Free what it holds outside this process."""
+
+
+class Encoder(Part, ABC):
+    """Turns the views of one game into features."""
+
+    view: View = "picture"
+    form: Form = "sparse"
     size: int
     """The number of features."""
-    history: int
+    history = 1
     """How many of the latest records `features` reads."""
-    fit_frames: int
-    """How many frames of random play `fit` wants before training; 0 for none."""
+    fit_frames = 0
+    """How many frames of random play `fit` wants before training."""
 
     def fit(self, play: Iterable[Glimpse]) -> None:
         """Learn what must be known before training."""
@@ -117,49 +166,93 @@ class Encoder(Stateful, Protocol):
     def reset(self) -> None:
         """Forget the episode."""
 
+    def note_action(self, action: int) -> None:
+        """Hear of the action that was taken on the last view."""
+
+    @abstractmethod
     def observe(self, view: np.ndarray) -> np.ndarray:
         """A compact record of the view, in a new array. This is what a replay stores."""
 
+    @abstractmethod
     def features(self, records: Sequence[np.ndarray]) -> Features:
         """The features of one moment, from the episode's latest records, oldest first. Pure.
 
         There are fewer than `history` records at an episode's start.
         """
 
+    def found(self) -> np.ndarray | None:
+        """The last view's objects, with kind, x, y, width and height. None if it seeks none."""
+        return None
 
-class Learner(Stateful, Protocol):
+    def twin(self, noting: bool = False) -> Self:
+        """One for another game at the same time. It shares all that this one learns, even later.
+
+        Observing teaches it nothing. If it is `noting`, it gathers a `lesson`. The default serves
+        where `reset` puts new objects in the place of those that `observe` changes.
+        """
+        twin = copy.copy(self)
+        twin.reset()
+        return twin
+
+    def lesson(self) -> State:
+        """What its views since the last call can teach. It is in no `episode_state`."""
+        return {}
+
+    def learn(self, lesson: State) -> None:
+        """Take in a twin's lesson. The same lessons in the same order give the same encoder."""
+
+
+class Learner(Part, ABC):
     """Estimates action values. How it is taught is between it and its kind of agent."""
 
+    reads: tuple[Form, ...]
     actions: int
 
+    @abstractmethod
     def values(self, features: Features) -> np.ndarray:
         """A value for each action. Changes nothing."""
 
 
-class Actor(Protocol):
+class Actor(Part, ABC):
     """What the loop drives: an agent that learns, or a player that does not."""
 
-    view: View
+    view: View = "picture"
+    looks = True
+    """If not, it is given an empty array in place of each view."""
 
     def reset(self) -> None:
         """Get ready for an episode."""
 
+    @abstractmethod
     def act(self, view: np.ndarray, reward: float) -> int:
         """Choose an action. `reward` is the game's own for the last one; 0 at the start."""
 
     def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
         """See how the episode ended."""
 
+    def overruled(self, action: int) -> None:
+        """Hear that this action was taken in place of the one just chosen."""
 
-class Agent(Actor, Stateful, Protocol):
-    """An actor that learns. It owns exploration, replay, and any adapting of its encoder."""
+    def found(self) -> np.ndarray | None:
+        """As `Encoder.found`, for the view that it last acted on."""
+        return None
 
-    fit_frames: int
-    warm_up: int
+
+class Agent(Part, ABC):
+    """What a run trains. It is an `Actor` that learns as it plays, or else a `Pupil`."""
+
+    view: View = "picture"
+    encoder: Encoder | None = None
+    learner: Learner | None = None
+    fit_frames = 0
+    warm_up = 0
     """The decisions after which a step of training costs what it will go on costing."""
 
     def fit(self, play: Iterable[Glimpse]) -> None:
-        """Fit the encoder, on `fit_frames` frames of random play."""
+        """Get ready to train, on `fit_frames` frames of random play."""
+        if self.encoder:
+            self.encoder.fit(play)
 
+    @abstractmethod
     def player(self, rng: np.random.Generator) -> Actor:
         """An actor that plays what has been learned, and changes none of it."""

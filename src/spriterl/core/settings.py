@@ -56,3 +56,11 @@ class Settings(BaseModel):
         if isinstance(value, str) and get_origin(annotation) is Literal:
             return {fold(str(c)): c for c in get_args(annotation)}.get(fold(value), value)
         return value
+
+
+class GameSettings(Settings):
+    """What the section `game` has for every game."""
+
+    name: str
+    copies: int = Field(1, ge=1, le=256)
+    """Games that are played side by side in training."""

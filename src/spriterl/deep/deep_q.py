@@ -8,11 +8,11 @@ import torch
 from pydantic import Field
 
 from spriterl.core.errors import DivergedError
-from spriterl.core.protocols import Features
+from spriterl.core.protocols import Features, Learner
 from spriterl.core.settings import PositiveCount, Probability
 from spriterl.core.state import State, nest, part
 from spriterl.deep import tensors
-from spriterl.deep.dense import DenseEncoder, Networked
+from spriterl.deep.dense import DenseEncoder
 from spriterl.deep.q_network import Architecture, QNetwork
 
 
@@ -40,10 +40,11 @@ class Transitions(NamedTuple):
     terminated: np.ndarray
 
 
-class DeepQ:
+class DeepQ(Learner):
     """A Q-network, its target network, and Adam."""
 
     Settings = DeepQSettings
+    reads = ("dense",)
 
     def __init__(
         self, settings: DeepQSettings, encoder: DenseEncoder, actions: int, rng: np.random.Generator
@@ -52,8 +53,7 @@ class DeepQ:
         self._settings = settings
         torch.set_num_threads(settings.threads)
         self._device = tensors.find_device(settings.device)
-        if isinstance(encoder, Networked):
-            encoder.move_to(self._device)
+        encoder.move_to(self._device)
         halved = settings.precision == "bfloat16" or (
             settings.precision == "auto" and tensors.has_bfloat16(self._device)
         )

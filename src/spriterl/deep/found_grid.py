@@ -11,6 +11,7 @@ from spriterl.core.state import State, nest, part
 from spriterl.deep import tensors
 from spriterl.deep.autoencoder import Autoencoder, Layer
 from spriterl.deep.centroids_update import Boxes, anywhere, distances, explore
+from spriterl.deep.dense import DenseEncoder
 from spriterl.deep.frames import median_frame, sample_frames
 from spriterl.deep.grid import GridSettings
 from spriterl.deep.proposals import CROP, ProposalSettings, Proposer
@@ -26,7 +27,7 @@ class FoundGridSettings(GridSettings, ProposalSettings):
     fit_updates: Count = 1_000
 
 
-class FoundGrid:
+class FoundGrid(DenseEncoder):
     """Element (i, j, k) is on where a box of class k has its centre in cell (i, j).
 
     A record has (row, column, code) for each box, a byte to a number. The autoencoder is trained
@@ -36,7 +37,6 @@ class FoundGrid:
     Settings = FoundGridSettings
     view: View = "rgb"
     binary = True
-    history = 1
 
     def __init__(
         self, settings: FoundGridSettings, shape: tuple[int, ...], rng: np.random.Generator
@@ -68,9 +68,6 @@ class FoundGrid:
             self.examples = self._rng.permutation(crops)[:_EXAMPLES].copy()
             none = np.zeros(len(self.centroids), bool)
             self.centroids = explore(self.encode(self.examples), self.centroids, none, self._rng)
-
-    def reset(self) -> None:
-        pass
 
     def encode(self, crops: np.ndarray) -> np.ndarray:
         """(n, CODE) codes."""

@@ -1,14 +1,14 @@
 """OPT: the L × L × K grid of section III-A (Chen, Yuan and Li, 2019), from the true objects."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from pydantic import Field
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Glimpse, View
+from spriterl.core.protocols import View
 from spriterl.core.settings import Settings
-from spriterl.core.state import State
+from spriterl.deep.dense import DenseEncoder
 
 
 class GridSettings(Settings):
@@ -23,7 +23,7 @@ class TrueGridSettings(GridSettings):
     """The side of the picture in pixels, which a list of objects does not tell."""
 
 
-class TrueGrid:
+class TrueGrid(DenseEncoder):
     """Element (i, j, k) is on where the centre of an object of kind k lies in cell (i, j).
 
     A record is the grid, a bit to an element.
@@ -32,8 +32,6 @@ class TrueGrid:
     Settings = TrueGridSettings
     view: View = "objects"
     binary = True
-    history = 1
-    fit_frames = 0
 
     def __init__(
         self, settings: TrueGridSettings, shape: tuple[int, ...], rng: np.random.Generator
@@ -41,12 +39,6 @@ class TrueGrid:
         self.shape = (settings.cells, settings.cells, settings.classes)
         self.size = settings.cells**2 * settings.classes
         self._extent = settings.extent
-
-    def fit(self, play: Iterable[Glimpse]) -> None:
-        pass
-
-    def reset(self) -> None:
-        pass
 
     def observe(self, view: np.ndarray) -> np.ndarray:
         cells, _, classes = self.shape
@@ -64,9 +56,3 @@ class TrueGrid:
 
     def features(self, records: Sequence[np.ndarray]) -> np.ndarray:
         return np.unpackbits(records[-1], count=self.size).view(bool).reshape(self.shape)
-
-    def state(self) -> State:
-        return {}
-
-    def restore(self, state: State) -> None:
-        pass

@@ -7,6 +7,7 @@ import numpy as np
 from spriterl.core.protocols import Glimpse, View
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State
+from spriterl.deep.dense import DenseEncoder
 from spriterl.deep.difference import Difference
 from spriterl.deep.frames import median_frame, sample_frames
 
@@ -16,13 +17,12 @@ class ImageSettings(Settings):
     """Their median is what records are compressed against. It never changes the features."""
 
 
-class Image:
+class Image(DenseEncoder):
     """The features are the frame. A record is its difference from the usual frame."""
 
     Settings = ImageSettings
     view: View = "rgb"
     binary = False
-    history = 1
 
     def __init__(
         self, settings: ImageSettings, shape: tuple[int, ...], rng: np.random.Generator
@@ -40,9 +40,6 @@ class Image:
 
     def fit(self, play: Iterable[Glimpse]) -> None:
         self._code = Difference(self.picture(median_frame(sample_frames(play, 128))))
-
-    def reset(self) -> None:
-        pass
 
     def observe(self, view: np.ndarray) -> np.ndarray:
         return self._code.compress(self.picture(view))

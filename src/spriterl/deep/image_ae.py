@@ -12,6 +12,7 @@ from spriterl.core.settings import Count, PositiveCount, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.deep import tensors
 from spriterl.deep.autoencoder import Autoencoder, Layer
+from spriterl.deep.dense import DenseEncoder
 from spriterl.deep.frames import sample_frames
 
 _NOISE = 0.05  # on a code in [0, 1]
@@ -24,7 +25,7 @@ class ImageCodeSettings(Settings):
     fit_updates: Count = 3_000
 
 
-class ImageCode:
+class ImageCode(DenseEncoder):
     """The code has a cell for each 16 × 16 pixels, and is its own record.
 
     The autoencoder is trained once, in `fit`, as AOD-RL's is. The features are the code less each
@@ -34,7 +35,6 @@ class ImageCode:
     Settings = ImageCodeSettings
     view: View = "rgb"
     binary = False
-    history = 1
 
     def __init__(
         self, settings: ImageCodeSettings, shape: tuple[int, ...], rng: np.random.Generator
@@ -56,9 +56,6 @@ class ImageCode:
         self.autoencoder.fit(frames, self._updates, 4, self._rng)
         codes = self.autoencoder.encode(frames[:: len(frames) // 32 + 1])
         self._usual = np.median(codes, axis=(0, 1, 2)).astype(np.int16)
-
-    def reset(self) -> None:
-        pass
 
     def observe(self, view: np.ndarray) -> np.ndarray:
         return self.autoencoder.encode(_padded(view[None])).ravel()

@@ -1,12 +1,11 @@
 """The agent behind `opt`, `image`, `image-ae` and `dqn`: ε-greedy play, learned from replay."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from spriterl.core.protocols import TERMINATED, TRUNCATED, Actor, Glimpse
+from spriterl.core.protocols import TERMINATED, TRUNCATED, Actor, Agent
 from spriterl.core.settings import Count, PositiveCount, Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.deep.deep_q import DeepQ, Transitions
@@ -34,10 +33,12 @@ class ReplaySettings(Settings):
     """How rewards get into [−1, 1]. `scale` divides by the largest so far, if that is over 1."""
 
 
-class ReplayAgent:
+class ReplayAgent(Agent, Actor):
     """Stores every moment, and teaches the learner a batch of them every few decisions."""
 
     Settings: type[ReplaySettings] = ReplaySettings
+    encoder: DenseEncoder
+    learner: DeepQ
 
     def __init__(
         self,
@@ -57,9 +58,6 @@ class ReplayAgent:
         self._sight = Sight(encoder)
         self._exploring, self._sampling = rng.spawn(2)
         self._largest_reward = 1.0
-
-    def fit(self, play: Iterable[Glimpse]) -> None:
-        self.encoder.fit(play)
 
     def reset(self) -> None:
         self._sight.reset()

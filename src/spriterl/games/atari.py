@@ -9,16 +9,15 @@ import numpy as np
 from ale_py import Action, ALEInterface, ALEState, LoggerMode
 from pydantic import Field
 
-from spriterl.core.protocols import Outcome, View
-from spriterl.core.settings import PositiveCount, Probability, Settings
+from spriterl.core.protocols import Game, Outcome, View
+from spriterl.core.settings import GameSettings, PositiveCount, Probability
 from spriterl.core.state import State, pack, unpack
 from spriterl.games import palette, roms
 
 
-class AtariSettings(Settings):
+class AtariSettings(GameSettings):
     """What a protocol fixes. The protocols themselves are in `config/protocols.toml`."""
 
-    name: str
     repeat: int = Field(ge=1, le=60)  # frames an action is held
     actions: Literal["all", "minimal"]
     sticky: Probability  # that a frame repeats the last frame's action
@@ -27,7 +26,7 @@ class AtariSettings(Settings):
     colour_averaging: bool
 
 
-class Atari:
+class Atari(Game):
     """One game. ALE runs a frame a call, so that holds, the cap and blending are exact."""
 
     Settings = AtariSettings

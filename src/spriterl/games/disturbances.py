@@ -1,7 +1,8 @@
 """Interference-n and Blur-n: changes to a game's picture that leave the game alone."""
 
 import numpy as np
-from numba import njit
+
+from spriterl.core.kernels import kernel
 
 SPRITE = 16
 """The side of a foreign sprite, in pixels."""
@@ -87,7 +88,7 @@ class Blur:
             _convolve(self._source, self._weights, lines)
 
 
-@njit(cache=True)
+@kernel
 def _overlay(frame: np.ndarray, sprites: np.ndarray, kinds: np.ndarray, at: np.ndarray) -> None:
     for i, kind in enumerate(kinds):
         for y in range(SPRITE):
@@ -97,7 +98,7 @@ def _overlay(frame: np.ndarray, sprites: np.ndarray, kinds: np.ndarray, at: np.n
                         frame[at[i, 0] + y, at[i, 1] + x, channel] = sprites[kind, y, x, channel]
 
 
-@njit(cache=True)
+@kernel
 def _convolve(source: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """Filter down the columns, then along the rows. Pictures are (H, 3 W), so loops vectorise."""
     height, length = source.shape

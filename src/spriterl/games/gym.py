@@ -19,8 +19,8 @@ from pydantic import ConfigDict, Field, model_validator
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.lens import Lens
-from spriterl.core.protocols import Outcome, View
-from spriterl.core.settings import PositiveCount, Settings
+from spriterl.core.protocols import Game, Outcome, View
+from spriterl.core.settings import GameSettings, PositiveCount
 from spriterl.core.state import State, pack, unpack
 from spriterl.games.palette import quantise
 from spriterl.games.pictures import Camera, Source, is_picture
@@ -32,12 +32,11 @@ IN_MEMORY = "<in memory>"
 Env = gymnasium.Env[Any, Any]
 
 
-class GymSettings(Settings):
+class GymSettings(GameSettings):
     """Any other key is a keyword argument of the game's."""
 
     model_config = ConfigDict(extra="allow")
 
-    name: str
     repeat: int = Field(1, ge=1, le=1000)
     max_frames: PositiveCount = 10_000
     picture: Source = "auto"
@@ -61,7 +60,7 @@ def _argument(value: Any) -> Any:
     return value
 
 
-class GymGame:
+class GymGame(Game):
     """Its pictures are at the lens's size, so that every agent's defaults suit them."""
 
     Settings = GymSettings

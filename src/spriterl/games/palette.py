@@ -5,7 +5,8 @@ from functools import cache
 from importlib.resources import files
 
 import numpy as np
-from numba import njit
+
+from spriterl.core.kernels import kernel
 
 _PAL_ROWS = 250  # ALE shows a PAL cartridge on 250 rows, and an NTSC one on fewer
 _PERSISTENCE = 77  # per cent of the brighter frame's lead that is left after a blend
@@ -48,7 +49,7 @@ def _blend_table(rows: int) -> np.ndarray:
     return _quantise(mixed.astype(np.uint8), _nearest_bytes(rows))
 
 
-@njit(cache=True)
+@kernel
 def _nearest(rgb: np.ndarray) -> np.ndarray:
     table = np.empty((64, 64, 64), np.uint8)
     for r, g, b in np.ndindex(64, 64, 64):
@@ -60,7 +61,7 @@ def _nearest(rgb: np.ndarray) -> np.ndarray:
     return table
 
 
-@njit(cache=True)
+@kernel
 def _quantise(rgb: np.ndarray, table: np.ndarray) -> np.ndarray:
     screen = np.empty(rgb.shape[:2], np.uint8)
     for y in range(rgb.shape[0]):
@@ -69,7 +70,7 @@ def _quantise(rgb: np.ndarray, table: np.ndarray) -> np.ndarray:
     return screen
 
 
-@njit(cache=True)
+@kernel
 def _blend(previous: np.ndarray, current: np.ndarray, table: np.ndarray) -> np.ndarray:
     """The screens are words of eight pixels. Most words repeat the one before, and its result."""
     blended = np.empty_like(current)

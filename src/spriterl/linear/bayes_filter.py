@@ -1,7 +1,8 @@
 """A Bayes filter over the place of one thing, on a grid of cells."""
 
 import numpy as np
-from numba import njit
+
+from spriterl.core.kernels import kernel
 
 _STEP = np.array([1, 2, 3, 4, 5, 4, 3, 2, 1], np.float32) / 25  # a move along one axis, in cells
 _REGION = np.array([1, 2, 1], np.float32) / 2  # how the thing spreads over the cells beside it
@@ -24,14 +25,14 @@ class BayesFilter:
         return divmod(int(self.belief.argmax()), evidence.shape[1])
 
 
-@njit(cache=True)
+@kernel
 def _update(belief: np.ndarray, evidence: np.ndarray) -> np.ndarray:
     prior = np.float32(1 - _JUMP) * _spread(belief, _STEP) + np.float32(_JUMP / belief.size)
     posterior = prior * (_spread(evidence, _REGION) + np.float32(_UNSEEN))
     return posterior / posterior.sum()
 
 
-@njit(cache=True)
+@kernel
 def _spread(grid: np.ndarray, kernel: np.ndarray) -> np.ndarray:
     """The grid convolved with a symmetric kernel along both axes, with zeros outside it."""
     (rows, columns), radius = grid.shape, len(kernel) // 2

@@ -7,7 +7,8 @@ band of columns, whether it has just changed, and which of its neighbours share 
 """
 
 import numpy as np
-from numba import njit
+
+from spriterl.core.kernels import kernel
 
 _BANDS = 64
 _NEAR, _FAR = 1, 3  # pixels to the eight neighbours
@@ -45,7 +46,7 @@ def learn(cues: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return weights
 
 
-@njit(cache=True)
+@kernel
 def evidence(
     background: np.ndarray, previous: np.ndarray, screen: np.ndarray, weights: np.ndarray, cell: int
 ) -> np.ndarray:
@@ -66,7 +67,7 @@ def evidence(
     return sums
 
 
-@njit(cache=True)
+@kernel
 def _cues(
     background: np.ndarray, previous: np.ndarray, screen: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

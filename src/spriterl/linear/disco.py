@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 
 from spriterl.core.errors import SpriterlError
+from spriterl.core.kernels import kernel
 from spriterl.core.protocols import Glimpse, Sparse
 from spriterl.core.settings import PositiveCount
 from spriterl.core.state import State
@@ -112,7 +112,7 @@ class Disco(ScreenEncoder):
         self.fitted = True
 
 
-@njit(cache=True)
+@kernel
 def _objects(boxes: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """The first blobs in reading order that have a class, at the centres of their boxes."""
     objects = np.empty((MAX_OBJECTS, 3), np.int64)
@@ -126,7 +126,7 @@ def _objects(boxes: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return objects[np.argsort(objects[:n, 0], kind="mergesort")]
 
 
-@njit(cache=True)
+@kernel
 def _velocities(before: np.ndarray, now: np.ndarray, max_speed: int) -> np.ndarray:
     """Each object's move from the nearest of its class a decision ago; zero if none is near."""
     velocities = np.zeros((len(now), 2), np.int64)
@@ -140,7 +140,7 @@ def _velocities(before: np.ndarray, now: np.ndarray, max_speed: int) -> np.ndarr
     return velocities
 
 
-@njit(cache=True)
+@kernel
 def _tile_code(
     objects: np.ndarray, velocities: np.ndarray, classes: int, ranges: np.ndarray, on: np.ndarray
 ) -> np.ndarray:

@@ -9,10 +9,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 
 from spriterl.core.errors import SpriterlError
+from spriterl.core.kernels import kernel
 from spriterl.core.protocols import Sparse
 from spriterl.core.state import State
 from spriterl.linear.screen import ScreenEncoder, ScreenSettings
@@ -72,7 +72,7 @@ class Lsh(ScreenEncoder):
         self._use(state["bits"], state["numbers"])
 
 
-@njit(cache=True)
+@kernel
 def _index(bits: np.ndarray, numbers: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """entries[starts[bit] : starts[bit + 1]] hold 256 × mask + number, for each mask of the bit."""
     starts = np.zeros(count + 1, np.uint32)
@@ -87,7 +87,7 @@ def _index(bits: np.ndarray, numbers: np.ndarray, count: int) -> tuple[np.ndarra
     return starts, entries
 
 
-@njit(cache=True)
+@kernel
 def _sums(
     screen: np.ndarray, background: np.ndarray, starts: np.ndarray, entries: np.ndarray, masks: int
 ) -> np.ndarray:

@@ -6,9 +6,9 @@ so only the one with k₁ < k₂ has an id or, for equal colours, the one from (
 """
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from spriterl.core.kernels import kernel
 from spriterl.linear.tiling import Tiling
 
 
@@ -56,7 +56,7 @@ def _in_words(i: int, j: int) -> str:
     return " and ".join(filter(None, (across, down))) or "the same block"
 
 
-@njit(cache=True)
+@kernel
 def _groups(strips: np.ndarray) -> np.ndarray:
     """Where each colour's strips begin, and where the last one's end."""
     starts = np.empty(len(strips) + 1, np.int64)
@@ -69,7 +69,7 @@ def _groups(strips: np.ndarray) -> np.ndarray:
     return starts[: n + 1]
 
 
-@njit(cache=True)
+@kernel
 def _offsets(
     head: np.ndarray,
     first: np.ndarray,

@@ -7,8 +7,8 @@ sign, and no direction.
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numba import njit
 
+from spriterl.core.kernels import kernel
 from spriterl.linear.offsets import Offsets
 
 POOLS: dict[str, Callable[[int, int], list[str]]] = {
@@ -54,7 +54,7 @@ class PooledOffsets:
         return f"colour {k1} has colour {k2} {self._names[pool]}"
 
 
-@njit(cache=True)
+@kernel
 def _pool(ids: np.ndarray, origins: np.ndarray, pools: np.ndarray, on: np.ndarray) -> np.ndarray:
     """Each id stands for its mirror image too. `on` is all False between calls."""
     colours, count, flags = len(origins), len(pools), on.ravel()

@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from spriterl.core.kernels import kernel
 
 
 def pair_count(features: int) -> int:
@@ -17,7 +18,7 @@ def pair_of(number: int) -> tuple[int, int]:
     return number - pair_count(b), b
 
 
-@njit(cache=True)
+@kernel
 def with_pairs(ids: np.ndarray, start: int) -> np.ndarray:
     """`ids`, which are sorted, and then `start` + the number of each pair of them."""
     n = len(ids)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from spriterl.core.protocols import Glimpse, View
+from spriterl.core.protocols import Encoder, Glimpse, View
 from spriterl.core.settings import Count, Settings
 from spriterl.core.state import State
 from spriterl.core.views import checked
@@ -15,11 +15,10 @@ class ScreenSettings(Settings):
     fit_frames: Count = 12_000  # of random play; with 0 there is no background
 
 
-class ScreenEncoder:
+class ScreenEncoder(Encoder):
     """Pixels that show the background are ignored. While there is none, every pixel counts."""
 
     view: View = "palette"
-    history = 1
     fitted = True
     """False in an encoder that cannot work until it is fitted."""
     size: int
@@ -37,9 +36,6 @@ class ScreenEncoder:
     def behind(self, screen: np.ndarray) -> np.ndarray:
         """The background or, without one, a screen that has no pixel in common with this one."""
         return ~screen if self.background is None else self.background
-
-    def reset(self) -> None:
-        pass
 
     def describe(self, index: int) -> str:
         """A feature in words."""

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from spriterl.core.kernels import kernel
 from spriterl.vision.blobs import Blobs
 
 SIDE = 32
@@ -63,7 +63,7 @@ def discover(screens: Iterable[Blobs], most: int, overlap: float) -> ShapeClasse
     return ShapeClasses(candidates[kept].reshape(-1, _WORDS), overlap)
 
 
-@njit(cache=True)
+@kernel
 def _shapes(boxes: np.ndarray, runs: np.ndarray, mirror: bool) -> np.ndarray:
     shapes = np.zeros((len(boxes), _WORDS), np.int64)
     for i in range(len(runs)):
@@ -79,7 +79,7 @@ def _shapes(boxes: np.ndarray, runs: np.ndarray, mirror: bool) -> np.ndarray:
     return shapes
 
 
-@njit(cache=True)
+@kernel
 def _pixels(word: int) -> int:
     """The number of bits that are on. LLVM knows this loop, and makes it one instruction."""
     count = 0
@@ -89,7 +89,7 @@ def _pixels(word: int) -> int:
     return count
 
 
-@njit(cache=True)
+@kernel
 def _best_matches(shapes: np.ndarray, known: np.ndarray, least: float) -> np.ndarray:
     """For each shape, the first of the known ones that it overlaps most; -1 if under `least`."""
     matches = np.full(len(shapes), -1)

@@ -8,9 +8,9 @@ Each is hashed to a bucket and a sign, and a bucket's value is the sum of its fe
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 
+from spriterl.core.kernels import kernel
 from spriterl.core.protocols import Sparse
 from spriterl.linear.basic import BasicSettings
 from spriterl.linear.screen import ScreenEncoder
@@ -52,7 +52,7 @@ class Sketch(ScreenEncoder):
         return f"the signs of the blocks' colour patches that hash to bucket {index}, added up"
 
 
-@njit(cache=True)
+@kernel
 def _lines(screen: np.ndarray, background: np.ndarray) -> np.ndarray:
     """For each pixel, it and the three to its right, 4 bits each, with three more rows of zeros.
 
@@ -69,7 +69,7 @@ def _lines(screen: np.ndarray, background: np.ndarray) -> np.ndarray:
     return lines
 
 
-@njit(cache=True)
+@kernel
 def _mix(x: np.uint64) -> np.uint64:
     """SplitMix64's finaliser: one to one, and each input bit moves every output bit."""
     x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -77,7 +77,7 @@ def _mix(x: np.uint64) -> np.uint64:
     return x ^ x >> np.uint64(31)
 
 
-@njit(cache=True)
+@kernel
 def _hashes(lines: np.ndarray, width: int, height: int, patch: int) -> np.ndarray:
     """A hash of each distinct (block, size, pattern). A patch of background alone has none.
 
@@ -122,7 +122,7 @@ def _hashes(lines: np.ndarray, width: int, height: int, patch: int) -> np.ndarra
     return hashes[:n]
 
 
-@njit(cache=True)
+@kernel
 def _tug_of_war(hashes: np.ndarray, sums: np.ndarray) -> np.ndarray:
     """A hash's upper half picks the bucket, and its lowest bit the sign. `sums` is left zero."""
     buckets = (hashes >> np.uint64(32)) * np.uint64(len(sums)) >> np.uint64(32)

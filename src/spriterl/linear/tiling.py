@@ -6,10 +6,10 @@ stands for block column c.
 """
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from spriterl.core.errors import SpriterlError
+from spriterl.core.kernels import kernel
 
 MAX_BLOCKS = 63  # along either side; a row of blocks must fit one mask
 _COLOUR_BITS = np.uint64(0xFEFEFEFEFEFEFEFE)  # a palette byte's lowest bit is not colour
@@ -50,7 +50,7 @@ class Tiling:
         return f"colour {colour} in the block at column {column}, row {row}"
 
 
-@njit(cache=True)
+@kernel
 def _strips(
     masks: np.ndarray,
     screen: np.ndarray,
@@ -85,7 +85,7 @@ def _strips(
     return _drain(masks)
 
 
-@njit(cache=True)
+@kernel
 def _strips_of_boxes(
     masks: np.ndarray, boxes: np.ndarray, bits: np.ndarray, height: int
 ) -> np.ndarray:
@@ -95,7 +95,7 @@ def _strips_of_boxes(
     return _drain(masks)
 
 
-@njit(cache=True)
+@kernel
 def _drain(masks: np.ndarray) -> np.ndarray:
     """The masks that are not zero, as strips. Leaves all of them zero."""
     flat = masks.ravel()
@@ -111,7 +111,7 @@ def _drain(masks: np.ndarray) -> np.ndarray:
     return strips
 
 
-@njit(cache=True)
+@kernel
 def _ids(strips: np.ndarray, rows: int, columns: int) -> np.ndarray:
     ids = np.empty(len(strips) * columns, np.int64)
     n = 0

@@ -1,10 +1,8 @@
 """The agent of the B-PRO paper: an encoder and Sarsa(λ), learning as it plays."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from spriterl.core.protocols import Actor, Encoder, Glimpse
+from spriterl.core.protocols import Actor, Agent, Encoder
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.rl.policy import Player, Sight, epsilon_greedy
@@ -15,8 +13,10 @@ class OnlineSettings(Settings):
     epsilon: Probability  # in training and in testing
 
 
-class OnlineAgent:
+class OnlineAgent(Agent, Actor):
     Settings = OnlineSettings
+    encoder: Encoder
+    learner: Sarsa
 
     def __init__(
         self, settings: OnlineSettings, encoder: Encoder, learner: Sarsa, rng: np.random.Generator
@@ -27,9 +27,6 @@ class OnlineAgent:
         self.encoder, self.learner, self._rng = encoder, learner, rng
         self._epsilon = settings.epsilon
         self._sight = Sight(encoder)
-
-    def fit(self, play: Iterable[Glimpse]) -> None:
-        self.encoder.fit(play)
 
     def reset(self) -> None:
         self._sight.reset()

@@ -3,9 +3,9 @@
 from collections import deque
 
 import numpy as np
-from numba import njit
 
-from spriterl.core.protocols import Encoder, Features, Learner
+from spriterl.core.kernels import kernel
+from spriterl.core.protocols import Actor, Encoder, Features, Learner
 
 
 def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
@@ -13,7 +13,7 @@ def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator)
     return _epsilon_greedy(values, epsilon, rng.random())
 
 
-@njit(cache=True)
+@kernel
 def _epsilon_greedy(values: np.ndarray, epsilon: float, draw: float) -> int:
     """One uniform draw does for both choices: it is uniform again on either side of ε."""
     if draw < epsilon:
@@ -31,25 +31,23 @@ class Sight:
     """An encoder together with the episode's latest records."""
 
     def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
+        self.encoder = encoder
         self.records: deque[np.ndarray] = deque(maxlen=encoder.history)
-        self._note_action = getattr(encoder, "note_action", None)
 
     def note_action(self, action: int) -> None:
-        if self._note_action:
-            self._note_action(action)
+        self.encoder.note_action(action)
 
     def reset(self) -> None:
-        self._encoder.reset()
+        self.encoder.reset()
         self.records.clear()
 
     def see(self, view: np.ndarray) -> Features:
         """The features of the episode's next view."""
-        self.records.append(self._encoder.observe(view))
-        return self._encoder.features(self.records)
+        self.records.append(self.encoder.observe(view))
+        return self.encoder.features(self.records)
 
 
-class Player:
+class Player(Actor):
     """Plays ε-greedily by a learner's values, and teaches it nothing."""
 
     def __init__(
@@ -74,5 +72,8 @@ class Player:
         """That of a random action."""
         return self._epsilon
 
-    def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
-        pass
+    def overruled(self, action: int) -> None:
+        self.sight.note_action(action)
+
+    def found(self) -> np.ndarray | None:
+        return self.sight.encoder.found()

@@ -1,15 +1,13 @@
 """Uniformly random play: the floor under every score, and the play that encoders are fitted on."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from spriterl.core.protocols import Actor, Glimpse, View
+from spriterl.core.protocols import Actor, Agent, View
 from spriterl.core.settings import Settings
 from spriterl.core.state import State, pack, unpack
 
 
-class RandomAgent:
+class RandomAgent(Agent, Actor):
     """The one agent with no encoder and no learner."""
 
     Settings = Settings
@@ -20,9 +18,6 @@ class RandomAgent:
         self.view = view
         self._actions = actions
         self._rng = rng
-
-    def fit(self, play: Iterable[Glimpse]) -> None:
-        pass
 
     def reset(self) -> None:
         pass

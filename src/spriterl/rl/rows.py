@@ -3,7 +3,8 @@
 from math import prod
 
 import numpy as np
-from numba import njit
+
+from spriterl.core.kernels import kernel
 
 _LINE = 64  # bytes
 _PAGE_BITS = 4
@@ -63,13 +64,13 @@ class RowTable:
             self.claim(ids[start : start + _BATCH])
 
 
-@njit(cache=True)
+@kernel
 def _home(key: int, length: int) -> np.uint64:
     """The first slot to try for a key. The directory's length is a power of two."""
     return np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32) & np.uint64(length - 1)
 
 
-@njit(cache=True)
+@kernel
 def _slot(directory: np.ndarray, key: int) -> np.uint64:
     """Where the key is, or the free slot where it belongs."""
     slot = _home(key, len(directory))
@@ -78,7 +79,7 @@ def _slot(directory: np.ndarray, key: int) -> np.uint64:
     return slot
 
 
-@njit(cache=True)
+@kernel
 def _find(directory: np.ndarray, pages: np.ndarray, ids: np.ndarray) -> np.ndarray:
     rows = np.empty(len(ids), np.uint32)
     for i in range(len(ids)):
@@ -90,7 +91,7 @@ def _find(directory: np.ndarray, pages: np.ndarray, ids: np.ndarray) -> np.ndarr
     return rows
 
 
-@njit(cache=True)
+@kernel
 def _claim(
     directory: np.ndarray, pages: np.ndarray, ids: np.ndarray, used: np.ndarray, owners: np.ndarray
 ) -> np.ndarray:
@@ -111,7 +112,7 @@ def _claim(
     return rows
 
 
-@njit(cache=True)
+@kernel
 def _rehash(directory: np.ndarray, length: int) -> np.ndarray:
     larger = np.zeros((length, 2), np.int64)
     for entry in directory:

@@ -18,12 +18,12 @@ from collections.abc import Callable
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 from pydantic import Field, model_validator
 
 from spriterl.core.errors import DivergedError
-from spriterl.core.protocols import Encoder, Features, Sparse
+from spriterl.core.kernels import kernel
+from spriterl.core.protocols import Encoder, Features, Learner, Sparse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State, pack, unpack
 from spriterl.rl.rows import RowTable, grown
@@ -62,10 +62,11 @@ _Valued = tuple[np.ndarray, np.ndarray] | None
 """The features' values, and the traces' (rows, actions) heights. None if features are binary."""
 
 
-class Sarsa:
+class Sarsa(Learner):
     """Taught by `step` at each decision, and by `end` after the last."""
 
     Settings = SarsaSettings
+    reads = ("sparse",)
 
     def __init__(
         self, settings: SarsaSettings, encoder: Encoder, actions: int, rng: np.random.Generator
@@ -159,7 +160,7 @@ class Sarsa:
         self._most_active, self._reward_unit = unpack(state["scales"])
 
 
-@njit(cache=True)
+@kernel
 def _values(memory: _Memory, rows: np.ndarray, valued: _Valued) -> np.ndarray:
     """Q of every action: the rows' weights, and what each visit owes to its traces among them.
 
@@ -186,7 +187,7 @@ def _values(memory: _Memory, rows: np.ndarray, valued: _Valued) -> np.ndarray:
     return values
 
 
-@njit(cache=True)
+@kernel
 def _scaled_values(
     memory: _Memory, rows: np.ndarray, scales: np.ndarray, heights: np.ndarray
 ) -> np.ndarray:
@@ -206,7 +207,7 @@ def _scaled_values(
     return values
 
 
-@njit(cache=True)
+@kernel
 def _advance(
     memory: _Memory,
     change: float,
@@ -225,7 +226,7 @@ def _advance(
     return _visit(memory, rows, action, slot, valued)
 
 
-@njit(cache=True)
+@kernel
 def _credit(owed: np.ndarray, newest: int, change: float, decay: float) -> None:
     """w += change × trace. A slot with no visit has no traces, so its debt comes to nothing."""
     for age in range(len(owed)):
@@ -233,7 +234,7 @@ def _credit(owed: np.ndarray, newest: int, change: float, decay: float) -> None:
         change *= decay
 
 
-@njit(cache=True)
+@kernel
 def _visit(memory: _Memory, rows: np.ndarray, action: int, slot: int, valued: _Valued) -> float:
     """Replace the rows' traces for `action` with new ones. Returns that action's Q."""
     weights, traces, owed, taken = memory
@@ -262,7 +263,7 @@ def _visit(memory: _Memory, rows: np.ndarray, action: int, slot: int, valued: _V
     return value
 
 
-@njit(cache=True)
+@kernel
 def _drop(memory: _Memory, rows: np.ndarray, slot: int, heights: np.ndarray | None) -> None:
     """End those of a visit's traces that no later visit has replaced, and free its slot."""
     weights, traces, owed, taken = memory

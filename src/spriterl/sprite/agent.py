@@ -1,12 +1,11 @@
 """The agent of `sprite`: ε-greedy play, and a sparse network fitted to returns from replay."""
 
-from collections.abc import Iterable
 from typing import Literal, cast
 
 import numpy as np
 from pydantic import Field
 
-from spriterl.core.protocols import TERMINATED, TRUNCATED, Actor, Encoder, Glimpse
+from spriterl.core.protocols import TERMINATED, TRUNCATED, Actor, Agent, Encoder
 from spriterl.core.settings import Count, PositiveCount, Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.rl.policy import Player, Sight, epsilon_greedy, falling
@@ -46,8 +45,10 @@ class NetworkAgentSettings(Settings):
     review_every: PositiveCount = 10_000
 
 
-class NetworkAgent:
+class NetworkAgent(Agent, Actor):
     Settings = NetworkAgentSettings
+    encoder: Encoder
+    learner: SparseNetwork
 
     def __init__(
         self,
@@ -69,9 +70,6 @@ class NetworkAgent:
         self._held = self._hold = 0
         self._score = 0.0
         self._relevance = Relevance() if settings.relevance and hasattr(encoder, "kept") else None
-
-    def fit(self, play: Iterable[Glimpse]) -> None:
-        self.encoder.fit(play)
 
     def reset(self) -> None:
         self._sight.reset()

@@ -9,6 +9,7 @@ from typing import Any
 
 from spriterl.config import catalogue, overrides
 from spriterl.config.config import BUDGET
+from spriterl.config.games import game_name
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, nearest
 
@@ -60,7 +61,7 @@ def read_suite(source: str, changes: Mapping[str, Any]) -> Suite:
         raise SpriterlError(f"{min(twice)} is both fixed and swept")
     _limit(math.prod(map(len, (games, agents, seeds, *sweeps))))
     try:
-        games = list(dict.fromkeys(map(catalogue.game_name, games)))
+        games = list(dict.fromkeys(map(game_name, games)))
     except SpriterlError as error:
         raise SpriterlError(f"games: {error}") from None
     try:

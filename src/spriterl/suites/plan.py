@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from spriterl.config import assembly, catalogue
+from spriterl.config import assembly, catalogue, games
 from spriterl.config.config import Config, new_config, setting_keys
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import nearest
@@ -60,16 +60,16 @@ def plan(suite: Suite) -> list[Planned]:
 
 def _check_that_they_build(configs: Sequence[Config]) -> None:
     """Some mistakes show only when the parts meet. One Atari game stands for all of them."""
-    games, tried = {}, set()
+    built, tried = {}, set()
     for config in configs:
-        kind = catalogue.is_atari(config.game) or config.game
-        if kind not in games:
-            games[kind] = assembly.build_game(config, "train")
+        kind = games.is_atari(config.game) or config.game
+        if kind not in built:
+            built[kind] = assembly.build_game(config, "train")
         if (
             key := (kind, config.parts.get("encoder"), config.sections.get("encoder"))
         ) not in tried:
             tried.add(key)
-            assembly.build_encoder(config, games[kind])
+            assembly.build_encoder(config, built[kind])
 
 
 def shard(runs: list[Planned], typed: str) -> list[Planned]:
@@ -88,7 +88,7 @@ def estimate(runs: Sequence[Planned], drop: str | None) -> dict[str, float]:
     hours = disk = memory = 0.0
     for _, config in runs:
         row = catalogue.agents()[config.agent]
-        length = _ATARI_EPISODE if catalogue.is_atari(config.game) else _OTHER_EPISODE
+        length = _ATARI_EPISODE if games.is_atari(config.game) else _OTHER_EPISODE
         decisions = (config.run.frames or 0) / config.sections["game"].repeat
         decisions += ((config.run.episodes or 0) + config.sections["test"].episodes) * length
         hours += decisions / row["decisions"] / 12  # its default budget takes five minutes

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 import numpy as np
-from numba import njit
+
+from spriterl.core.kernels import kernel
 
 
 def most_frequent(screens: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
@@ -14,7 +15,7 @@ def most_frequent(screens: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.n
     return (2 * counts.argmax(axis=0)).astype(np.uint8)
 
 
-@njit(cache=True)
+@kernel
 def _count(counts: np.ndarray, screen: np.ndarray) -> None:
     for y in range(screen.shape[0]):
         for x in range(screen.shape[1]):

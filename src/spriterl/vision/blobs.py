@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from spriterl.core.kernels import kernel
 
 IGNORED = 255
 """The label of pixels that belong to no blob. All other labels are below 128."""
@@ -26,7 +27,7 @@ def join_runs(runs: np.ndarray, width: int, reach: int) -> Blobs:
     return Blobs(*_blobs(runs, width, reach))
 
 
-@njit(cache=True)
+@kernel
 def _runs(labels: np.ndarray) -> np.ndarray:
     """(runs, 4): label, y, left, right, in reading order."""
     height, width = labels.shape
@@ -51,7 +52,7 @@ def _runs(labels: np.ndarray) -> np.ndarray:
     return runs[:n]
 
 
-@njit(cache=True)
+@kernel
 def _blobs(runs: np.ndarray, width: int, reach: int) -> tuple[np.ndarray, np.ndarray]:
     """Union-find over runs, where a root is its blob's first run.
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 from gymnasium.spaces import Box
 from gymnasium.utils import RecordConstructorArgs
-from numba import njit
 
 from spriterl.commands.object_finder import ObjectFinder
 from spriterl.core.errors import SpriterlError
+from spriterl.core.kernels import kernel
 from spriterl.sprite.finder.things import MAX_KINDS
 from spriterl.wrappers._seeing import Env, Seeing
 
@@ -98,7 +98,7 @@ def _storable(finder: Given) -> Given:
     return os.fspath(finder) if isinstance(finder, os.PathLike) else finder
 
 
-@njit(cache=True)
+@kernel
 def _listed(things: np.ndarray, shape: tuple[int, int, int], count: int) -> np.ndarray:
     ranks = np.empty(len(things), np.int64)
     for i, thing in enumerate(things):
@@ -116,7 +116,7 @@ def _listed(things: np.ndarray, shape: tuple[int, int, int], count: int) -> np.n
     return rows
 
 
-@njit(cache=True)
+@kernel
 def _gridded(things: np.ndarray, shape: tuple[int, int, int], cells: int, kinds: int) -> np.ndarray:
     grid = np.zeros((cells, cells, kinds), np.float32)
     for thing in things:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.core.protocols import Outcome, View
+from spriterl.core.protocols import Game, Outcome, View
 from spriterl.core.seeding import stream
 from spriterl.core.state import State, pack, unpack
 from spriterl.games.battle_city import rules
@@ -18,7 +18,7 @@ from spriterl.games.palette import quantise
 __all__ = ["KINDS", "BattleCity"]
 
 
-class BattleCity:
+class BattleCity(Game):
     """The game. A picture is drawn only when it is asked for."""
 
     Settings = BattleCitySettings

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from spriterl.core.kernels import kernel
 from spriterl.games.battle_city import art
 from spriterl.games.battle_city.maps import CELLS
 from spriterl.games.battle_city.rules import (
@@ -50,7 +50,7 @@ class Renderer:
         return self._frame
 
 
-@njit(cache=True)
+@kernel
 def _draw_sprites(
     frame: np.ndarray, tanks: np.ndarray, bullets: np.ndarray, sprites: _Sprites
 ) -> None:
@@ -70,7 +70,7 @@ def _draw_sprites(
             _paste(frame, sprites.spark[bullet.spark - 1], x, y)
 
 
-@njit(cache=True)
+@kernel
 def _paste(frame: np.ndarray, sprite: np.ndarray, x: int, y: int) -> None:
     """Copy the opaque pixels of an RGBA sprite that fall inside the frame."""
     for row in range(max(0, -y), min(CELL, SIDE - y)):

@@ -7,8 +7,8 @@ cells. A tank is always in at least one lane, and a bullet flies along the middl
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from spriterl.core.kernels import kernel
 from spriterl.games.battle_city.maps import BRICK, CELLS, FLOOR, STEEL, Map
 
 CELL = 16
@@ -84,7 +84,7 @@ def new_world(layout: Map, rng: np.random.Generator) -> World:
     return World(layout.terrain.copy(), starts, tanks, np.zeros(TANKS, _BULLET), dice)
 
 
-@njit(cache=True)
+@kernel
 def advance(world: World, time: int, action: int) -> bool:
     """Play step number `time`. Returns whether the player destroyed an enemy."""
     for i, tank in enumerate(world.tanks):
@@ -110,7 +110,7 @@ def advance(world: World, time: int, action: int) -> bool:
     return killed
 
 
-@njit(cache=True)
+@kernel
 def list_objects(world: World, rows: np.ndarray) -> None:
     """Fill (MAX_OBJECTS, 5) `rows` with (kind, x, y, width, height), then with -1."""
     n = 0
@@ -136,18 +136,18 @@ def list_objects(world: World, rows: np.ndarray) -> None:
     rows[n:] = -1
 
 
-@njit(cache=True)
+@kernel
 def _describe(row: np.ndarray, kind: int, x: int, y: int, side: int) -> None:
     row[0], row[1], row[2], row[3], row[4] = kind, x, y, side, side
 
 
-@njit(cache=True)
+@kernel
 def _lane(position: int) -> int:
     """The lane that holds a tank's centre."""
     return (position + CELL // 2) // CELL
 
 
-@njit(cache=True)
+@kernel
 def _has_room(world: World, i: int, x: int, y: int) -> bool:
     """Whether tank i could stand at (x, y)."""
     if min(x, y) < 0 or max(x, y) > SIDE - CELL:
@@ -163,13 +163,13 @@ def _has_room(world: World, i: int, x: int, y: int) -> bool:
     return True
 
 
-@njit(cache=True)
+@kernel
 def _in_lane(x: int, y: int, facing: int) -> tuple[int, int]:
     """The nearest position in a lane that runs the way of `facing`."""
     return (x, _lane(y) * CELL) if DX[facing] else (_lane(x) * CELL, y)
 
 
-@njit(cache=True)
+@kernel
 def _turn(world: World, i: int, facing: int) -> None:
     tank = world.tanks[i]
     tank.facing = facing
@@ -178,7 +178,7 @@ def _turn(world: World, i: int, facing: int) -> None:
         tank.x, tank.y = x, y
 
 
-@njit(cache=True)
+@kernel
 def _can_drive(world: World, i: int, facing: int) -> bool:
     x, y = world.tanks[i].x, world.tanks[i].y
     return (x, y) == _in_lane(x, y, facing) and _has_room(
@@ -186,7 +186,7 @@ def _can_drive(world: World, i: int, facing: int) -> bool:
     )
 
 
-@njit(cache=True)
+@kernel
 def _fire(world: World, i: int) -> None:
     tank, bullet = world.tanks[i], world.bullets[i]
     if tank.reload or bullet.flying:
@@ -198,7 +198,7 @@ def _fire(world: World, i: int) -> None:
     bullet.facing, bullet.flying, bullet.spark = tank.facing, 1, 0
 
 
-@njit(cache=True)
+@kernel
 def _fly(world: World, i: int) -> bool:
     """Move bullet i, its own length at a time so that it skips nothing. Did it hit a tank?"""
     bullet = world.bullets[i]
@@ -226,12 +226,12 @@ def _fly(world: World, i: int) -> bool:
     return False
 
 
-@njit(cache=True)
+@kernel
 def _stops_bullets(terrain: int) -> bool:
     return terrain in (BRICK, STEEL)
 
 
-@njit(cache=True)
+@kernel
 def _respawn(world: World, i: int, die: float) -> None:
     """Take a destroyed tank one step through exploding, waiting and arriving."""
     tank = world.tanks[i]
@@ -250,7 +250,7 @@ def _respawn(world: World, i: int, die: float) -> None:
             tank.phase, tank.timer = ARRIVING, ARRIVAL_STEPS
 
 
-@njit(cache=True)
+@kernel
 def _sees_player(world: World, i: int) -> int:
     """The way in which tank i has a clear shot at the player, or -1."""
     tank, player = world.tanks[i], world.tanks[PLAYER]
@@ -267,7 +267,7 @@ def _sees_player(world: World, i: int) -> int:
     return -1
 
 
-@njit(cache=True)
+@kernel
 def _enemy_action(world: World, i: int, dice: np.ndarray) -> int:
     """Roam; on seeing the player, stop, take aim and fire."""
     tank, player = world.tanks[i], world.tanks[PLAYER]

@@ -7,13 +7,13 @@ from typing import Any
 from pydantic import Field, field_validator, model_validator
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.settings import Settings
+from spriterl.core.settings import GameSettings
 from spriterl.games.battle_city import maps
 
 _NUMBER = re.compile(r"\s*[-+]?\d{1,18}\s*")
 
 
-class BattleCitySettings(Settings):
+class BattleCitySettings(GameSettings):
     """The section `game`."""
 
     name: str = "battle-city"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from spriterl.core.protocols import Glimpse, Sparse, View
+from spriterl.core.protocols import Encoder, Glimpse, Sparse, View
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.sprite.features import ids as object_features
@@ -23,7 +23,7 @@ class ObjectSettings(Settings):
     rays: bool = True
 
 
-class Objects:
+class Objects(Encoder):
     """It reads the game's own picture, palette or RGB. Kinds that are not `kept` are left out."""
 
     Settings = ObjectSettings
@@ -64,6 +64,9 @@ class Objects:
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
         return Sparse(object_features.feature_ids(records[-1], self._offsets))
+
+    def found(self) -> np.ndarray:
+        return self.things[self.kept[self.things["kind"]]]
 
     def _fitting(self, play: Iterable[Glimpse]) -> Iterator[tuple[Glimpse, np.ndarray]]:
         return self.finder.fit(play)

@@ -6,8 +6,8 @@ An id is six bytes: the feature's type, two kinds, and three binned values.
 from enum import IntEnum
 
 import numpy as np
-from numba import njit
 
+from spriterl.core.kernels import kernel
 from spriterl.sprite.features.records import (
     DX,
     DY,
@@ -79,17 +79,17 @@ def kinds_of(ids: np.ndarray) -> np.ndarray:
     return ids[:, None].view(np.uint8)[:, 4:2:-1]
 
 
-@njit(cache=True)
+@kernel
 def _id(feature: int, kind: int, other: int, a: int, b: int, c: int) -> int:
     return feature << 40 | kind << 32 | other << 24 | (a & 255) << 16 | (b & 255) << 8 | c & 255
 
 
-@njit(cache=True)
+@kernel
 def _heading(dx: int, dy: int) -> int:
     return 4 + np.sign(dx) + 3 * np.sign(dy)
 
 
-@njit(cache=True)
+@kernel
 def feature_ids(rows: np.ndarray, offsets: bool) -> np.ndarray:
     """The distinct ids of a record: at most MAX_FEATURES, those of the nearest objects."""
     action, players, count = rows[0, 0], rows[0, 1], rows[0, 2]
@@ -137,7 +137,7 @@ def feature_ids(rows: np.ndarray, offsets: bool) -> np.ndarray:
     return _distinct(ids[:n])[:MAX_FEATURES]
 
 
-@njit(cache=True)
+@kernel
 def _own_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, name: int) -> int:
     x, y, dx, dy = rows[r, X], rows[r, Y], BINS[SPEED, rows[r, DX]], BINS[SPEED, rows[r, DY]]
     width, height = rows[r, WIDTH] // 3, rows[r, HEIGHT] // 3
@@ -153,7 +153,7 @@ def _own_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, name: int) 
     return n + 8
 
 
-@njit(cache=True)
+@kernel
 def _pair_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, s: int, depth: int) -> int:
     """Object s as seen from object r. `depth`, 0 to 3, says how closely."""
     first, kind = PLAYER if r == rows[0, 1] else rows[r, KIND], rows[s, KIND]
@@ -189,7 +189,7 @@ def _pair_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, s: int, de
     return n
 
 
-@njit(cache=True)
+@kernel
 def _neighbour_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, detail: bool) -> int:
     """Object r and the nearest moving one of another kind: a shot and its target, say.
 
@@ -207,7 +207,7 @@ def _neighbour_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, detai
     return _pair_features(ids, n, rows, first, second, 1 if players else 2 + detail)
 
 
-@njit(cache=True)
+@kernel
 def _distinct(ids: np.ndarray) -> np.ndarray:
     """Without repeats, in their order. It overwrites `ids`."""
     slots = np.zeros(1024, np.int16)  # 1 + an index of the result

@@ -6,8 +6,8 @@ The objects follow, the player first and then the nearest to it; then the rays.
 """
 
 import numpy as np
-from numba import njit
 
+from spriterl.core.kernels import kernel
 from spriterl.sprite.finder.inks import ink_table
 
 KIND, X, Y, WIDTH, HEIGHT, DX, DY, LEAN, GROWTH, FIXED, SLANT, TURN = range(12)
@@ -32,7 +32,7 @@ def record(
     return _record(things, memory, control, kept, around, ink_table())
 
 
-@njit(cache=True)
+@kernel
 def _player(things: np.ndarray, track: int, control: np.ndarray) -> int:
     """Its index, or -1. It stays the player while it is tracked, unless a likelier one shows."""
     best, best_score = -1, 0.0
@@ -46,7 +46,7 @@ def _player(things: np.ndarray, track: int, control: np.ndarray) -> int:
     return best
 
 
-@njit(cache=True)
+@kernel
 def _record(
     things: np.ndarray,
     memory: np.ndarray,
@@ -94,7 +94,7 @@ def _record(
     return rows[: 1 + n]
 
 
-@njit(cache=True)
+@kernel
 def _cast_rays(
     rows: np.ndarray, things: np.ndarray, picture: np.ndarray, floor: np.ndarray, table: np.ndarray
 ) -> None:

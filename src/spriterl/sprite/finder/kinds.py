@@ -8,8 +8,8 @@ moves. Its poses are apart from those of moving things, and go by height alone.
 """
 
 import numpy as np
-from numba import njit
 
+from spriterl.core.kernels import kernel
 from spriterl.core.state import State
 from spriterl.sprite.finder.inks import INKS
 from spriterl.sprite.finder.things import MAX_KINDS, SHAPE, UNKNOWN
@@ -62,7 +62,7 @@ class Kinds:
             array[:] = state[name]
 
 
-@njit(cache=True)
+@kernel
 def _place(things: np.ndarray, places: np.ndarray, learn: bool) -> None:
     for thing in things:
         if thing.missed:
@@ -80,7 +80,7 @@ def _place(things: np.ndarray, places: np.ndarray, learn: bool) -> None:
             places[thing.family, row, column, 1] += thing.travelled and not still
 
 
-@njit(cache=True)
+@kernel
 def _sort(
     things: np.ndarray,
     places: np.ndarray,

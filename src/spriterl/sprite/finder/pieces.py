@@ -1,8 +1,8 @@
 """From the foreground's runs to things: pieces of one family, with their trim attached."""
 
 import numpy as np
-from numba import njit
 
+from spriterl.core.kernels import kernel
 from spriterl.sprite.finder.families import LEADING, REACH, TRIM, UNSEEN
 from spriterl.sprite.finder.inks import ink_table
 from spriterl.sprite.finder.scenes import Scene
@@ -27,7 +27,7 @@ def find_things(
     return things[: _things(things, boxes, runs, blending, families, picture.shape)]
 
 
-@njit(cache=True)
+@kernel
 def _prepare(
     runs: np.ndarray,
     picture: np.ndarray,
@@ -52,7 +52,7 @@ def _prepare(
     return blending
 
 
-@njit(cache=True)
+@kernel
 def _moments(runs: np.ndarray, blending: np.ndarray, pieces: int) -> np.ndarray:
     """For each piece, the sums over its pixels of 1, x, y, x², y² and xy, and its runs' ends."""
     sums = np.zeros((pieces, 8))
@@ -70,7 +70,7 @@ def _moments(runs: np.ndarray, blending: np.ndarray, pieces: int) -> np.ndarray:
     return sums
 
 
-@njit(cache=True)
+@kernel
 def _things(
     things: np.ndarray,
     boxes: np.ndarray,
@@ -112,7 +112,7 @@ def _things(
     return n
 
 
-@njit(cache=True)
+@kernel
 def _attach(
     pieces: np.ndarray, ranks: np.ndarray, boxes: np.ndarray, sums: np.ndarray, families: np.ndarray
 ) -> int:
@@ -161,7 +161,7 @@ def _attach(
     return roots
 
 
-@njit(cache=True)
+@kernel
 def _is_limb(boxes: np.ndarray, sums: np.ndarray, p: int, q: int) -> bool:
     """Whether piece p is a large part that sticks out of q, as a pole or a barrel does."""
     shared = 1.0  # of q's box
@@ -171,7 +171,7 @@ def _is_limb(boxes: np.ndarray, sums: np.ndarray, p: int, q: int) -> bool:
     return bool(shared < 0.5 and sums[p, _PIXELS] > _SPECK * sums[q, _PIXELS])
 
 
-@njit(cache=True)
+@kernel
 def _describe(things: np.ndarray, n: int, box: np.ndarray, sums: np.ndarray) -> None:
     thing, pixels = things[n], sums[_PIXELS]
     thing.family, thing.x, thing.y = box[0], box[1], box[2]

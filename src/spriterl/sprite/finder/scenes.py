@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from spriterl.core.kernels import kernel
 from spriterl.core.state import State
 from spriterl.sprite.finder.inks import INKS, ink_table, inks
 from spriterl.vision.blobs import find_blobs
@@ -150,7 +150,7 @@ def _scene(background: np.ndarray) -> Scene:
     return Scene(np.ascontiguousarray(background), floor, ground)
 
 
-@njit(cache=True)
+@kernel
 def _apart(a: np.ndarray, i: int, b: np.ndarray, j: int, channels: int, tolerance: int) -> bool:
     """Whether the pixels that start at these bytes of two flat arrays differ."""
     step = channels // 2  # with one channel, it is read three times; a branch here would cost more
@@ -160,7 +160,7 @@ def _apart(a: np.ndarray, i: int, b: np.ndarray, j: int, channels: int, toleranc
     return bool(gap > tolerance)
 
 
-@njit(cache=True)
+@kernel
 def _tally(
     picture: np.ndarray,
     colours: np.ndarray,
@@ -197,7 +197,7 @@ def _tally(
         tallies[pixel, slot] += 1
 
 
-@njit(cache=True)
+@kernel
 def _misfit(picture: np.ndarray, other: np.ndarray, tolerance: int) -> int:
     """The number of pixels that differ, judged from every 13th."""
     channels, a, b = picture.shape[2], picture.reshape(-1), other.reshape(-1)
@@ -207,14 +207,14 @@ def _misfit(picture: np.ndarray, other: np.ndarray, tolerance: int) -> int:
     return 13 * count
 
 
-@njit(cache=True)
+@kernel
 def _unequal(a: np.uint64, b: np.uint64) -> np.uint64:
     """The top bit of each byte in which two words of palette bytes have different colours."""
     colours = (a ^ b) >> np.uint64(1) & _BYTES * np.uint64(127)
     return colours + _BYTES * np.uint64(127) & _BYTES * np.uint64(128)
 
 
-@njit(cache=True)
+@kernel
 def _runs(
     picture: np.ndarray,
     background: np.ndarray,

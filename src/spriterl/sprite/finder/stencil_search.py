@@ -5,7 +5,8 @@ a stencil has been laid. A frame has a margin of SIDE. `stencils` describes `ink
 """
 
 import numpy as np
-from numba import njit
+
+from spriterl.core.kernels import kernel
 
 SIDE = 32
 TAKEN = 255
@@ -18,7 +19,7 @@ _BITS = 12  # of a hash
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-@njit(cache=True)
+@kernel
 def _patch(marks: np.ndarray, y: int, x: int) -> int:
     """The 3 × 3 marks around a pixel as one number, or 0 if they have under three inks."""
     key = seen = 0
@@ -31,7 +32,7 @@ def _patch(marks: np.ndarray, y: int, x: int) -> int:
     return key if seen & seen - 1 else 0
 
 
-@njit(cache=True)
+@kernel
 def _bucket(number: int) -> int:
     return int(np.int64(np.uint64(number) * _MIX >> np.uint64(64 - _BITS)))
 
@@ -49,7 +50,7 @@ def patch_index(inks: np.ndarray, notes: np.ndarray) -> tuple[np.ndarray, np.nda
     return table, np.searchsorted(table[:, 0], np.arange(2**_BITS + 1))
 
 
-@njit(cache=True)
+@kernel
 def compare(
     marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, slot: int, y: int, x: int
 ) -> tuple[int, int]:
@@ -63,7 +64,7 @@ def compare(
     return int(np.int64(agree)), int(np.int64(taken))
 
 
-@njit(cache=True)
+@kernel
 def take(marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, slot: int, y: int, x: int) -> None:
     for row in range(notes[slot, HEIGHT]):
         for column in range(SIDE):
@@ -71,7 +72,7 @@ def take(marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, slot: int, y: i
             marks[np.uint64(y + row), np.uint64(x + column)] |= taken
 
 
-@njit(cache=True)
+@kernel
 def likely_places(
     marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, index: tuple[np.ndarray, np.ndarray]
 ) -> np.ndarray:

@@ -6,8 +6,8 @@ with all that the sprites above it leave in view. Only a textured sprite can be 
 """
 
 import numpy as np
-from numba import njit
 
+from spriterl.core.kernels import kernel
 from spriterl.core.state import State
 from spriterl.sprite.finder.inks import INKS, RGB_INKS
 from spriterl.sprite.finder.stencil_search import (
@@ -98,14 +98,14 @@ class Stencils:
         self._index = patch_index(self._inks, self._notes)
 
 
-@njit(cache=True)
+@kernel
 def _paint(marks: np.ndarray, runs: np.ndarray) -> None:
     for n in range(len(runs)):
         for x in range(runs[n, 2], runs[n, 3] + 1):
             marks[runs[n, 1] + SIDE, x + SIDE] = runs[n, 0] + 1
 
 
-@njit(cache=True)
+@kernel
 def _unexplained(marks: np.ndarray, things: np.ndarray, i: int) -> int:
     """The foreground's pixels in a thing's box that no stencil has taken."""
     thing, count = things[i], 0
@@ -115,7 +115,7 @@ def _unexplained(marks: np.ndarray, things: np.ndarray, i: int) -> int:
     return count
 
 
-@njit(cache=True)
+@kernel
 def _equal(
     marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, things: np.ndarray, i: int, pixels: int
 ) -> int:
@@ -134,14 +134,14 @@ def _equal(
     return found
 
 
-@njit(cache=True)
+@kernel
 def _on_screen(start: int, length: int, side: int) -> tuple[int, int]:
     """The part of a span of the marks that is in the picture: its start there, and its length."""
     first = max(start, SIDE)
     return first - SIDE, min(start + length, side - SIDE) - first
 
 
-@njit(cache=True)
+@kernel
 def _mend(
     things: np.ndarray,
     mended: np.ndarray,
@@ -193,7 +193,7 @@ def _mend(
     return n, new
 
 
-@njit(cache=True)
+@kernel
 def _note(
     marks: np.ndarray,
     memory: tuple[np.ndarray, ...],

@@ -1,8 +1,8 @@
 """Following things from frame to frame: their velocities, and their places while they flicker."""
 
 import numpy as np
-from numba import njit
 
+from spriterl.core.kernels import kernel
 from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS, THING
 
 _GAP = 5  # frames that a track outlives its thing
@@ -33,7 +33,7 @@ class Tracker:
         return out[:shown]
 
 
-@njit(cache=True)
+@kernel
 def _match(things: np.ndarray, tracks: np.ndarray) -> np.ndarray:
     """Each thing's track, or -1. Pairs that are each other's best go first."""
     pairs = np.empty((len(things) * len(tracks), 2), np.int32)
@@ -85,13 +85,13 @@ def _match(things: np.ndarray, tracks: np.ndarray) -> np.ndarray:
     return source
 
 
-@njit(cache=True)
+@kernel
 def _shift(near: int, far: int) -> int:
     """How far a box has moved, from the moves of two opposite sides. Growing is not moving."""
     return 0 if near * far <= 0 else min(near, far) if near > 0 else max(near, far)
 
 
-@njit(cache=True)
+@kernel
 def _carry(
     things: np.ndarray,
     tracks: np.ndarray,

@@ -11,11 +11,11 @@ head, follow Adam over batches.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 
 from spriterl.core.errors import DivergedError
-from spriterl.core.protocols import TERMINATED, Encoder, Features, Sparse
+from spriterl.core.kernels import kernel
+from spriterl.core.protocols import TERMINATED, Encoder, Features, Learner, Sparse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State
 from spriterl.rl.rows import RowTable, grown
@@ -70,8 +70,9 @@ class _Weights(NamedTuple):
 NO_VALUES = np.zeros(0, np.float32)
 
 
-class SparseNetwork:
+class SparseNetwork(Learner):
     Settings = NetworkSettings
+    reads = ("sparse", "dense")
 
     def __init__(
         self, settings: NetworkSettings, encoder: Encoder, actions: int, rng: np.random.Generator
@@ -161,7 +162,7 @@ def as_sparse(features: Features) -> Sparse:
     return Sparse(ids, None if features.dtype == bool else features.ravel()[ids] / np.float32(255))
 
 
-@njit(cache=True)
+@kernel
 def _hidden(
     weights: np.ndarray,
     squares: np.ndarray,
@@ -188,12 +189,12 @@ def _hidden(
     return scale
 
 
-@njit(cache=True)
+@kernel
 def _output(head: np.ndarray, unit: int, normal: np.ndarray) -> float:
     return head[0, unit, WIDTH] + row_dot(head, unit * (WIDTH + 1), normal, True)
 
 
-@njit(cache=True)
+@kernel
 def _values(
     weights: np.ndarray, squares: np.ndarray, head: np.ndarray, rows: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
@@ -205,7 +206,7 @@ def _values(
     return q
 
 
-@njit(cache=True)
+@kernel
 def _targets(
     weights: _Weights, steps: Steps, blocks: np.ndarray, rates: tuple[float, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -242,7 +243,7 @@ def _targets(
     return moments[:n], targets[:n]
 
 
-@njit(cache=True)
+@kernel
 def _gradient(
     head: np.ndarray, action: int, normal: np.ndarray, scale: float, error: float, out: np.ndarray
 ) -> np.float32:
@@ -256,7 +257,7 @@ def _gradient(
     return row_dot(out, 0, out, False)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _fit(
     weights: _Weights,
     steps: Steps,
@@ -298,7 +299,7 @@ def _fit(
             _adam(head.reshape(3, -1), head_gradient.reshape(-1), head_alpha, counters[0])
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _adam(head: np.ndarray, gradient: np.ndarray, alpha: float, steps: float) -> None:
     """One step, which clears `gradient`. The tiny sums keep unused moments from going subnormal."""
     first, second = _BETAS

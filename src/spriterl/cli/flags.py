@@ -1,0 +1,41 @@
+"""The application, and the flags that several commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+app = typer.Typer(
+    help="Learn a video game from its picture, in minutes on a laptop CPU.",
+    epilog="Try: spriterl train asterix",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
+Agent = Annotated[
+    str | None, Option(metavar="NAME", help="See `spriterl list agents`. [default: sprite]")
+]
+Protocol = Annotated[
+    str | None, Option(metavar="NAME", help="See `spriterl list protocols`. [default: ale2018]")
+]
+Frames = Annotated[
+    str | None, Option(metavar="N", help="The total budget in frames: 200000, 2e5, 200k, 10M.")
+]
+Episodes = Annotated[str | None, Option(metavar="N", help="The total budget in episodes.")]
+Seed = Annotated[int | None, Option(metavar="N", help="One seed gives one run. [default: 0]")]
+PlaySeed = Annotated[int | None, Option(metavar="N", help="Seeds the play. [default: the run's]")]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="One setting, as in learner.alpha=0.1. Repeatable."),
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
+
+
+def show(document: Any, text: str, as_json: bool) -> None:
+    print(json.dumps(document, indent=2) if as_json else text)
