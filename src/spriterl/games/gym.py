@@ -66,7 +66,7 @@ class GymGame(Game):
     Settings = GymSettings
 
     def __init__(self, settings: GymSettings, rng: np.random.Generator, source: Any = None) -> None:
-        self._settings, self._rng = settings, rng
+        self._settings, self._rng, self._source = settings, rng, source
         self._env = env = _make(settings) if source is None else _given(source, settings)
         space = env.action_space
         if not isinstance(space, gymnasium.spaces.Discrete) or space.n > MAX_ACTIONS:
@@ -143,6 +143,29 @@ class GymGame(Game):
 
     def restore(self, state: State) -> None:
         self._rng.bit_generator.state = unpack(state["rng"])
+
+    def close(self) -> None:
+        if self._source is None or _is_new(self._env, self._source, self._settings):
+            self._env.close()
+
+
+def can_be_copied(source: Any, settings: GymSettings | None = None) -> bool:
+    """Whether each game that is built from `env=` is its own. `settings` has its arguments."""
+    if source is None:
+        return True
+    settings = settings or GymSettings(name="")
+    env = _given(source, settings)
+    if new := _is_new(env, source, settings):
+        env.close()
+    return new
+
+
+def _is_new(env: Env, source: Any, settings: GymSettings) -> bool:
+    """Whether the source made `env` for us alone, as shown by what it gives next."""
+    other = _given(source, settings)
+    if new := other.unwrapped is not env.unwrapped:
+        other.close()
+    return new
 
 
 def name_of(source: Any) -> str:
