@@ -1,5 +1,6 @@
 """What every encoder of `make_encoder` promises, and every linear agent."""
 
+import copy
 import functools
 
 import numpy as np
@@ -14,10 +15,14 @@ from spriterl.storage import checkpoint
 each_encoder = pytest.mark.parametrize("name", list(catalogue.encoders()))
 
 
+def unfitted(name):
+    settings = {} if name == "blob-prost" else {"fit_frames": 3000}
+    return spriterl.make_encoder(name, settings=settings)
+
+
 @functools.cache
 def fitted(name):
-    settings = {} if name == "blob-prost" else {"fit_frames": 3000}
-    return spriterl.make_encoder(name, settings=settings).fit("asterix")
+    return unfitted(name).fit("asterix")
 
 
 def encoded(encoder, screens):
@@ -52,6 +57,40 @@ def test_reset_forgets_the_episode_and_screens_are_left_alone(name, real_screens
             assert np.array_equal(buffer, screen)
 
     np.testing.assert_equal(encoded(encoder, reusing_one_array()), first)
+
+
+def records(encoder, screens):
+    return [encoder.observe(screen) for screen in screens]
+
+
+@each_encoder
+def test_a_state_taken_in_mid_episode_goes_on_exactly(name, real_screens):
+    encoder, screens = fitted(name)._encoder, real_screens("asterix")[0]
+    other = unfitted(name)._encoder
+    encoder.reset()
+    whole, last = records(encoder, screens), copy.deepcopy(encoder.episode_state())
+    other.restore(encoder.state())
+    for pause in (0, 1, len(screens) - 2):
+        encoder.reset()
+        records(encoder, screens[:pause])
+        other.reset()
+        other.restore_episode(encoder.episode_state())
+        for each in (other, encoder):
+            np.testing.assert_equal(records(each, screens[pause:]), whole[pause:])
+            np.testing.assert_equal(each.episode_state(), last)
+
+
+@each_encoder
+def test_a_twin_made_in_mid_episode_starts_its_own_and_disturbs_nothing(name, real_screens):
+    encoder, screens = fitted(name)._encoder, real_screens("asterix")[0]
+    encoder.reset()
+    alone = [(encoder.observe(s), copy.deepcopy(encoder.episode_state())) for s in screens]
+    encoder.reset()
+    records(encoder, screens[:3])
+    twin = encoder.twin()
+    for t in range(len(screens) - 3):
+        for each, now in ((twin, t), (encoder, t + 3)):
+            np.testing.assert_equal((each.observe(screens[now]), each.episode_state()), alone[now])
 
 
 @each_encoder

@@ -1,10 +1,12 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from spriterl.core.errors import DivergedError
-from spriterl.core.protocols import Outcome, Sparse
+from spriterl.core.protocols import Encoder, Outcome, Sparse
 from spriterl.rl.online import OnlineAgent
 from spriterl.rl.policy import epsilon_greedy
 from spriterl.rl.rows import RowTable
@@ -74,6 +76,38 @@ def test_lazy_sarsa_equals_the_dense_textbook_version(seed, alpha, lambda_, gamm
             np.testing.assert_allclose(ours.values(sparse(x)), textbook.values(x), atol=1e-4)
 
 
+def copied(state):
+    return {name: array.copy() for name, array in state.items()}
+
+
+@pytest.mark.parametrize("valued", [False, True])
+@pytest.mark.parametrize("lambda_", [0, 0.5, 0.96])  # 1, 7 and 111 slots
+def test_sarsa_goes_on_exactly_from_a_state_taken_at_any_decision(lambda_, valued):
+    def history(pauses):
+        rng, learner, seen = np.random.default_rng(0), sarsa(0.5, lambda_, 0.999), []
+
+        def choose(values):
+            seen.append(values.tobytes())
+            return int(rng.integers(ACTIONS))
+
+        for t in range(300):
+            x = rng.random(FEATURES) < np.geomspace(0.005, 0.9, FEATURES)
+            x = x * rng.choice([-2.0, 1, 3], FEATURES) if valued else x
+            if t in (150, 152, 299):
+                learner.end(1, 0.5)
+            else:
+                learner.step(sparse(x), rng.choice([0.0, 0, -20, 50]), choose)
+            state, within = copied(learner.state()), copied(learner.episode_state())
+            assert len(within["rows"]) <= (FEATURES + 1) * ACTIONS
+            if t in pauses:
+                learner = sarsa(0.5, lambda_, 0.999)
+                learner.restore(state)
+                learner.restore_episode(within)
+        return seen, learner.state()
+
+    np.testing.assert_equal(history(range(300)), history(()))
+
+
 class Corridor:
     """Action 1 moves right, and pays 10 on leaving the last of four cells. Action 0 gives up."""
 
@@ -104,11 +138,8 @@ class Treadmill(Corridor):
         return np.array([0])
 
 
-class Tabular:
-    view, history, fit_frames = "palette", 1, 0
-
-    def reset(self):
-        pass
+class Tabular(Encoder):
+    view = "palette"
 
     def observe(self, view):
         return view
@@ -141,7 +172,7 @@ def test_sarsa_bootstraps_through_a_cap_but_not_through_a_real_end(mortal, value
 
 def test_asking_for_values_changes_nothing():
     learner = taught(Corridor(), sarsa(0.5, 0.9, 0.9, actions=2), epsilon=0.5, episodes=30)
-    before = {name: array.copy() for name, array in learner.state().items()}
+    before = copied(learner.state())
     learner.values(Sparse(np.arange(1000)))
     np.testing.assert_equal(learner.state(), before)
 
@@ -168,6 +199,25 @@ def test_the_row_table_equals_a_dict(batches):
         assert table.find(ids).tolist() == [twin.get(i, 0) for i in batch]
         assert table.claim(ids).tolist() == [twin.setdefault(i, len(twin) + 1) for i in batch]
     assert table.ids().tolist() == list(twin)
+
+
+@given(st.lists(st.lists(st.integers(-20, 200))), st.integers(1, 30))
+def test_a_row_table_with_a_limit_keeps_the_first_ids_and_gives_the_rest_row_0(batches, limit):
+    table = RowTable()
+    first = list(dict.fromkeys(i for batch in batches for i in batch))[: limit - 1]
+    for batch in batches:
+        rows = table.claim(np.array(batch, np.int64), limit)
+        assert rows.tolist() == [first.index(i) + 1 if i in first else 0 for i in batch]
+    assert table.ids().tolist() == first
+
+
+def test_a_row_table_takes_no_room_for_ids_that_it_knows_or_refuses():
+    table = RowTable()
+    table.claim(np.arange(10))
+    table.claim(np.append(np.arange(30_000) % 10, 10))
+    table.claim(np.arange(30_000) * 99, limit=20)
+    table.claim(np.arange(30_000) * 77, limit=20)
+    assert len(pickle.dumps(table)) < 10_000
 
 
 def test_a_large_row_table_is_restored_with_the_same_rows():

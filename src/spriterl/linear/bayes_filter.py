@@ -14,9 +14,6 @@ class BayesFilter:
     def __init__(self) -> None:
         self.belief: np.ndarray | None = None
 
-    def reset(self) -> None:
-        self.belief = None
-
     def update(self, evidence: np.ndarray) -> tuple[int, int]:
         """Let the thing move, and weigh the (rows, columns) evidence. Returns the best cell."""
         if self.belief is None:

@@ -76,7 +76,7 @@ class Caf(Basic):
         return contingency.evidence(self.behind(screen), previous, screen, self._weights, _CELL)
 
     def reset(self) -> None:
-        self._filter.reset()
+        self._filter = BayesFilter()  # a new one, since a twin starts with this one's
         self._previous = None
 
     def track(self, screen: np.ndarray) -> tuple[int, int]:
@@ -112,3 +112,12 @@ class Caf(Basic):
         super().restore(state)
         self._weights[:], self._usual[:] = state["weights"], state["usual"]
         self.fitted = True
+
+    def episode_state(self) -> State:
+        if self._previous is None or self._filter.belief is None:
+            return {}
+        return {"previous": self._previous, "belief": self._filter.belief}
+
+    def restore_episode(self, state: State) -> None:
+        if state:
+            self._previous, self._filter.belief = state["previous"].copy(), state["belief"].copy()

@@ -9,6 +9,7 @@ from spriterl.core.kernels import kernel
 _LINE = 64  # bytes
 _PAGE_BITS = 4
 _PAGE = 1 << _PAGE_BITS
+_NO_LIMIT = 1 << 32
 _BATCH = 1 << 16  # ids claimed at a time on a restore, so that the room kept for them is small
 
 
@@ -44,15 +45,22 @@ class RowTable:
 
     def find(self, ids: np.ndarray) -> np.ndarray:
         """The ids' rows. Changes nothing."""
-        return _find(self._directory, self._pages, ids)
+        return _find(self._directory, self._pages, ids)[0]
 
-    def claim(self, ids: np.ndarray) -> np.ndarray:
-        """The ids' rows, with new ones for those not seen before."""
-        if (pages := self._used.item(1) + len(ids)) > len(self._pages):
+    def claim(self, ids: np.ndarray, limit: int = _NO_LIMIT) -> np.ndarray:
+        """The ids' rows. Those not seen before get new ones, in order, while `rows` < `limit`."""
+        rows, unseen = _find(self._directory, self._pages, ids)
+        if unseen and self.rows < limit:
+            self._reserve(min(unseen, limit - self.rows))
+            _claim(self._directory, self._pages, self._used, self._ids, ids, rows, limit)
+        return rows
+
+    def _reserve(self, rows: int) -> None:
+        """Make room for so many more rows, each of which may need a page."""
+        if (pages := self._used.item(1) + rows) > len(self._pages):
             self._pages = grown(self._pages, pages)
             self._directory = _rehash(self._directory, 1 << (2 * len(self._pages)).bit_length())
-        self._ids = grown(self._ids, self.rows + len(ids))
-        return _claim(self._directory, self._pages, ids, self._used, self._ids)
+        self._ids = grown(self._ids, self.rows + rows)
 
     def ids(self, first: int = 1) -> np.ndarray:
         """The id of each row from the `first` on. Row 0 has −1."""
@@ -80,7 +88,8 @@ def _slot(directory: np.ndarray, key: int) -> np.uint64:
 
 
 @kernel
-def _find(directory: np.ndarray, pages: np.ndarray, ids: np.ndarray) -> np.ndarray:
+def _find(directory: np.ndarray, pages: np.ndarray, ids: np.ndarray) -> tuple[np.ndarray, int]:
+    """The rows, and how many of them are 0."""
     rows = np.empty(len(ids), np.uint32)
     for i in range(len(ids)):
         key = ids[i] >> _PAGE_BITS
@@ -88,28 +97,32 @@ def _find(directory: np.ndarray, pages: np.ndarray, ids: np.ndarray) -> np.ndarr
         if directory[slot, 0] != key:  # seldom, so the usual case is spared the call
             slot = _slot(directory, key)
         rows[i] = pages[np.uint64(directory[slot, 1]), ids[i] & _PAGE - 1]
-    return rows
+    return rows, len(rows) - np.count_nonzero(rows)
 
 
 @kernel
 def _claim(
-    directory: np.ndarray, pages: np.ndarray, ids: np.ndarray, used: np.ndarray, owners: np.ndarray
-) -> np.ndarray:
-    """used: the numbers of rows and of pages, which this raises. owners: each row's id."""
-    rows = _find(directory, pages, ids)
+    directory: np.ndarray,
+    pages: np.ndarray,
+    used: np.ndarray,
+    owners: np.ndarray,
+    ids: np.ndarray,
+    rows: np.ndarray,
+    limit: int,
+) -> None:
+    """Fill in the `rows` that are 0. used: the numbers of rows and of pages. owners: rows' ids."""
     for i in range(len(ids)):
         if rows[i] == 0:
             key, place = ids[i] >> _PAGE_BITS, ids[i] & _PAGE - 1
             slot = _slot(directory, key)
-            if directory[slot, 1] == 0:
+            if directory[slot, 1] == 0 and used[0] < limit:
                 directory[slot, 0], directory[slot, 1] = key, used[1]
                 used[1] += 1
             page = directory[slot, 1]
-            if pages[page, place] == 0:
+            if pages[page, place] == 0 and used[0] < limit:
                 pages[page, place], owners[used[0]] = used[0], ids[i]
                 used[0] += 1
             rows[i] = pages[page, place]
-    return rows
 
 
 @kernel

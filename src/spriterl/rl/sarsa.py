@@ -159,6 +159,31 @@ class Sarsa(Learner):
         self._memory[0][1 : self._table.rows] = state["weights"]
         self._most_active, self._reward_unit = unpack(state["scales"])
 
+    def episode_state(self) -> State:
+        """The debts, and the live traces slot by slot: their rows, and any heights."""
+        _, traces, owed, taken = self._memory
+        live = [
+            rows[traces[rows, slot // 64] >> slot % 64 & 1 == 1]
+            for slot, rows in enumerate(self._visits)
+        ]
+        rows, counts = np.concatenate(live), np.array([len(rows) for rows in live])
+        latest = pack([self._slot, self._expected])
+        state = {"rows": rows, "counts": counts, "owed": owed, "taken": taken, "latest": latest}
+        if len(self._heights):
+            state["heights"] = self._heights[rows, taken.repeat(counts)]
+        return state
+
+    def restore_episode(self, state: State) -> None:
+        _, traces, owed, taken = self._memory
+        owed[:], taken[:] = state["owed"], state["taken"]
+        self._slot, self._expected = unpack(state["latest"])
+        self._visits = np.split(state["rows"].copy(), state["counts"].cumsum()[:-1])
+        for slot, rows in enumerate(self._visits):
+            traces[rows, slot // 64] |= np.int64(1) << slot % 64
+        if "heights" in state:
+            self._heights = grown(self._heights, self._table.rows)
+            self._heights[state["rows"], taken.repeat(state["counts"])] = state["heights"]
+
 
 @kernel
 def _values(memory: _Memory, rows: np.ndarray, valued: _Valued) -> np.ndarray:
