@@ -14,9 +14,10 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Glimpse
 from spriterl.core.views import checked_frame
 from spriterl.sprite.finder.finder import Finder
+from spriterl.sprite.finder.vocabulary import Vocabulary
 from spriterl.storage.files import replacing
 
-_FORMAT = 1
+_NEWEST = {"format": 1, "revision": 1}  # how a file is laid out, and what its finder does
 
 
 class FoundObject(NamedTuple):
@@ -38,8 +39,8 @@ class FoundObject(NamedTuple):
 class ObjectFinder:
     """Finds and tracks the objects of one game. Make one with `fit` or `load`."""
 
-    def __init__(self, finder: Finder, shape: tuple[int, ...]) -> None:
-        self._finder, self._shape = finder, shape
+    def __init__(self, finder: Finder) -> None:
+        self._finder = finder
 
     @classmethod
     def fit(cls, frames: Iterable[np.ndarray]) -> Self:
@@ -48,60 +49,64 @@ class ObjectFinder:
         if (first := next(frames, None)) is None:
             raise SpriterlError("there are no frames to fit to; pass some consecutive ones")
         shape = checked_frame(first).shape
-        finder = Finder(shape)
+        finder = Finder(Vocabulary(shape))
         play = (
             Glimpse(checked_frame(f, shape), n == 0) for n, f in enumerate(chain([first], frames))
         )
         for _ in finder.fit(play):
             pass
-        return cls(finder, shape)
+        return cls(finder)
 
     @property
     def kinds(self) -> int:
         """How many there are so far. Every kind is below this number."""
-        return len(self._finder.kinds)
+        return len(self._finder.vocabulary.kinds)
 
     @property
     def learning(self) -> bool:
         """Whether `find` adds kinds and backgrounds as they show. False after `load`."""
-        return self._finder.learning
+        return self._finder.tracker.noting
 
     @learning.setter
     def learning(self, value: bool) -> None:
-        self._finder.learning = bool(value)
+        if bool(value) != self.learning:
+            self._finder.tracker.set_noting(bool(value))
 
     def find(self, frame: np.ndarray) -> list[FoundObject]:
         """The objects of the game's next frame."""
-        return _found_objects(self._things(frame)[0], self._finder.lens.scale, self._shape)
-
-    def _things(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
-        """The THING records, and the shape of the picture that they are measured in."""
-        return self._finder.find(checked_frame(frame, self._shape)), self._finder.lens.shape
+        known = self._finder.vocabulary
+        things = self._finder.find(checked_frame(frame, known.shape))
+        return _found_objects(things, known.lens.scale, known.shape)
 
     def reset(self) -> None:
         """Forget the tracks. Call this between episodes."""
-        self._finder.reset()
+        self._finder.tracker.reset()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what it has learned to one safetensors file."""
-        header = {"format": np.array([_FORMAT]), "shape": np.array(self._shape)}
+        known = self._finder.vocabulary
+        header = {name: np.array([number]) for name, number in _NEWEST.items()}
         with replacing(Path(path).expanduser()) as partial:
-            save_file(header | self._finder.state(), partial)
+            save_file(header | {"shape": np.array(known.shape)} | known.state(), partial)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """A saved finder. It learns no more, so that all its copies agree on the kinds."""
         try:
-            state = load_file(Path(path).expanduser())
-            if (found := state["format"].item()) > _FORMAT:
-                raise ValueError(f"its format, {found}, is newer than this spriterl's")
-            shape = tuple(state["shape"].tolist())
-            finder = Finder(shape)
-            finder.restore(state)
+            state = {"revision": np.array([1])} | load_file(Path(path).expanduser())
+            for name, newest in _NEWEST.items():
+                if (found := state[name].item()) > newest:
+                    raise ValueError(f"its {name}, {found}, is newer than this spriterl's")
+            known = Vocabulary(tuple(state["shape"].tolist()))
+            known.restore(state)
         except (OSError, SafetensorError, KeyError, ValueError) as error:
             raise SpriterlError(f"cannot load a finder from {path}: {error}") from None
-        finder.learning = False
-        return cls(finder, shape)
+        return cls(Finder(known, learning=False))
+
+
+def inner_finder(finder: ObjectFinder) -> Finder:
+    """For our own code, which wants THING records and checks its frames itself."""
+    return finder._finder
 
 
 def _found_objects(things: np.ndarray, scale: float, shape: tuple[int, ...]) -> list[FoundObject]:

@@ -8,9 +8,10 @@ import numpy as np
 from gymnasium.spaces import Box
 from gymnasium.utils import RecordConstructorArgs
 
-from spriterl.commands.object_finder import ObjectFinder
+from spriterl.commands.object_finder import ObjectFinder, inner_finder
 from spriterl.core.errors import SpriterlError
 from spriterl.core.kernels import kernel
+from spriterl.core.views import checked_frame
 from spriterl.sprite.finder.things import MAX_KINDS
 from spriterl.wrappers._seeing import Env, Seeing
 
@@ -29,7 +30,8 @@ class _Finding(Seeing):
             if isinstance(finder, str | os.PathLike)
             else copy.deepcopy(finder)
         )
-        super().__init__(env, fit_steps, rgb=bool(self._finder and len(self._finder._shape) == 3))
+        shape = inner_finder(self._finder).vocabulary.shape if self._finder else ()
+        super().__init__(env, fit_steps, rgb=len(shape) == 3)
 
     @property
     def finder(self) -> ObjectFinder:
@@ -45,6 +47,12 @@ class _Finding(Seeing):
 
     def _forget(self) -> None:
         self.finder.reset()
+
+    def _things(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
+        """The THING records, and the shape of the picture that they are measured in."""
+        finder = inner_finder(self.finder)
+        known = finder.vocabulary
+        return finder.find(checked_frame(frame, known.shape)), known.lens.shape
 
 
 class ObjectList(_Finding, RecordConstructorArgs):
@@ -65,7 +73,7 @@ class ObjectList(_Finding, RecordConstructorArgs):
         self.observation_space = Box(-1, 1, (max_objects, _COLUMNS), np.float32)
 
     def _see(self, frame: np.ndarray) -> np.ndarray:
-        return _listed(*self.finder._things(frame), self._rows)
+        return _listed(*self._things(frame), self._rows)
 
 
 class ObjectGrid(_Finding, RecordConstructorArgs):
@@ -90,7 +98,7 @@ class ObjectGrid(_Finding, RecordConstructorArgs):
         self.observation_space = Box(0, 1, (cells, cells, kinds), np.float32)
 
     def _see(self, frame: np.ndarray) -> np.ndarray:
-        return _gridded(*self.finder._things(frame), self._cells, self._kinds)
+        return _gridded(*self._things(frame), self._cells, self._kinds)
 
 
 def _storable(finder: Given) -> Given:

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from spriterl import ObjectFinder
-from spriterl.sprite.finder.finder import Finder
 
 RED, BLUE, WHITE, GREEN = (230, 40, 40), (60, 120, 250), (240, 240, 240), (40, 220, 40)
 SIDE = 14
@@ -60,9 +60,9 @@ def test_stencils_are_saved(finder, tmp_path):
     assert found(ObjectFinder.load(tmp_path / "finder"), *sprites) == found(finder, *sprites)
 
 
-def test_a_state_without_stencils_goes_on_without():
-    finder = Finder((160, 160, 3))
-    state = {key: array for key, array in finder.state().items() if "stencils" not in key}
-    assert len(state) < len(finder.state())
-    finder.restore(state)
-    assert finder.state().keys() == state.keys()
+def test_a_finder_that_was_saved_without_stencils_has_none_yet(finder, tmp_path):
+    finder.save(tmp_path / "new")
+    state = load_file(tmp_path / "new")
+    save_file({key: a for key, a in state.items() if "stencils" not in key}, tmp_path / "old")
+    old = ObjectFinder.load(tmp_path / "old")
+    assert [thing[:4] for thing in found(old, (0, 60, 60), (0, 67, 60))] == [(60, 60, 21, SIDE)]

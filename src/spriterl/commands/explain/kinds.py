@@ -14,7 +14,7 @@ from spriterl.reports.gallery import Gallery, kind_name
 from spriterl.reports.html import png
 from spriterl.rl.policy import Sight
 from spriterl.sprite.features.ids import PLAYER
-from spriterl.sprite.features.records import DX, DY, FIXED, KIND, X, Y
+from spriterl.sprite.features.records import read
 
 _PAIRS = 3
 _EDGES = np.array([-72, -40, -22, -12, -4, 5, 13, 23, 41, 73])  # pixels between a map's cells
@@ -30,7 +30,8 @@ def kinds_and_pairs(game: Game, agent: Any, play: Sequence[Shot], seed: int) -> 
     for shot in play[::4]:
         gallery.add(shot.picture(), shot.things[shot.things["missed"] == 0])
     effects = _effects(agent, play[::4])
-    players = Counter(int(shot.record[1, KIND]) for shot in play if shot.record[0, 1])
+    records = (read(shot.record) for shot in play)
+    players = Counter(int(objects[0]["kind"]) for head, objects in records if head["players"])
     player = players.most_common(1)[0][0] if players else None
     if player is not None:
         effects[player] += effects.pop(PLAYER, 0)
@@ -65,8 +66,8 @@ def _effects(agent: Any, play: Sequence[Shot]) -> dict[int, float]:
 
 def _moves(game: Game, encoder: Any, seed: int) -> list[str]:
     """Where each action takes the player, such as "up left". Actions' names often mislead."""
-    rng, sight = stream(seed, "explain/actions"), Sight(encoder)
-    seen: list[list[np.ndarray]] = [[] for _ in range(game.actions)]
+    rng, sight = stream(seed, "explain/actions"), Sight(encoder.twin())
+    seen: list[list[tuple[int, int]]] = [[] for _ in range(game.actions)]
     over, action = True, 0
     for step in range(_TRIED):
         if over:
@@ -75,8 +76,9 @@ def _moves(game: Game, encoder: Any, seed: int) -> list[str]:
         action = action if step % 2 else int(rng.integers(game.actions))
         *_, terminated, truncated = game.step(action)
         sight.see(game.view(encoder.view))
-        if step % 2 and sight.records[-1][0, 1]:
-            seen[action].append(sight.records[-1][1, [DX, DY]])
+        head, objects = read(sight.records[-1])
+        if step % 2 and head["players"]:
+            seen[action].append(objects[["dx", "dy"]][0].item())
         over = terminated or truncated
     means = np.array([np.mean(moves, 0) if moves else (0, 0) for moves in seen])
     means -= means.mean(0)
@@ -90,10 +92,11 @@ def _pair(
     """The map of the actions taken, by the offset of the kind's nearest object from the player."""
     rows = []
     for shot in play:
-        objects = shot.record[2 : 1 + shot.record[0, 2]]
-        found = objects[(objects[:, KIND] == kind["kind"]) & (objects[:, FIXED] == 0)]
-        if shot.record[0, 1] and len(found):
-            rows.append([*(found[0, [X, Y]] - shot.record[1, [X, Y]]), shot.action])
+        head, objects = read(shot.record)
+        others = objects[1:]
+        found = others[(others["kind"] == kind["kind"]) & (others["fixed"] == 0)]
+        if head["players"] and len(found):
+            rows.append([*(found[0][axis] - objects[0][axis] for axis in "xy"), shot.action])
     if len(rows) < len(play) / 50:
         return None
     table = np.array(rows)

@@ -7,6 +7,7 @@ import numpy as np
 
 from spriterl.core.protocols import Game
 from spriterl.core.seeding import stream
+from spriterl.sprite.features.encoder import Objects
 from spriterl.sprite.finder.things import THING
 from spriterl.training.loop import decisions
 from spriterl.training.progress import progress
@@ -32,13 +33,12 @@ class Shot(NamedTuple):
 def study(game: Game, agent: Any, seed: int, count: int, show: bool) -> list[Shot]:
     """`count` decisions, as `eval` plays them."""
     player, shots = agent.player(stream(seed, "eval/actions")), list[Shot]()
-    encoder = getattr(agent, "encoder", None)
     with progress("playing", count, "decisions", show) as bar:
         while True:
             for number, (moment, rgb) in enumerate(decisions(game, player)):
                 things, record = np.zeros(0, THING), np.zeros(0)
-                if encoder and hasattr(encoder, "things"):
-                    things, record = encoder.things.copy(), player.sight.records[-1]
+                if isinstance(agent.encoder, Objects):
+                    things, record = player.sight.encoder.things.copy(), player.sight.records[-1]
                 seen = (zlib.compress(rgb.data, 1), rgb.shape, number == 0)
                 shots.append(Shot(*seen, moment.action or 0, moment.score, things, record))
                 bar.update(len(shots), len(shots) * game.repeat)

@@ -1,6 +1,8 @@
 """`sprite`'s encoder: found objects, their velocities, and the offsets between them."""
 
+import copy
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Self
 
 import numpy as np
 
@@ -12,7 +14,8 @@ from spriterl.sprite.features import records as object_records
 from spriterl.sprite.features.control import ControlTest
 from spriterl.sprite.finder.finder import Finder
 from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS, THING
-from spriterl.sprite.finder.tracks import Tracker
+from spriterl.sprite.finder.tracker import Tracker
+from spriterl.sprite.finder.vocabulary import Vocabulary
 
 
 class ObjectSettings(Settings):
@@ -36,31 +39,46 @@ class Objects(Encoder):
         self, settings: ObjectSettings, shape: tuple[int, ...], rng: np.random.Generator
     ) -> None:
         self.fit_frames = settings.fit_frames
-        self.finder = Finder(shape, settings.shape)
+        self.vocabulary = Vocabulary(shape, settings.shape)
         self.kept = np.ones(MAX_KINDS, bool)
         self.control = np.zeros(MAX_KINDS, np.float32)
-        self.things = np.zeros(0, THING)
-        """Those of the last view."""
         self._offsets, self._rays = settings.offsets, settings.rays
-        self._memory = np.full(3, -1)
+        self._start(noting=False)
+
+    def _start(self, noting: bool) -> None:
+        """Make all that belongs to one game. Twins share the rest."""
+        self._tracker = Tracker(self.vocabulary, noting)
+        self._memory = object_records.blank_memory()
+
+    def twin(self, noting: bool = False) -> Self:
+        twin = copy.copy(self)
+        twin._start(noting)
+        return twin
+
+    @property
+    def things(self) -> np.ndarray:
+        """Those of the last view, kept or not."""
+        return self._tracker.things
 
     def fit(self, play: Iterable[Glimpse]) -> None:
         test = ControlTest()
         for glimpse, things in self._fitting(play):
             test.add(things, glimpse.action)
-        self.control = test.evidence()
+        self.control[:] = test.evidence()
 
     def reset(self) -> None:
-        self.finder.reset()
-        self._memory[:] = -1
+        self._tracker.reset()
+        self._memory = object_records.blank_memory()
 
     def note_action(self, action: int) -> None:
-        self._memory[0] = action
+        self._memory["action"] = action
 
     def observe(self, view: np.ndarray) -> np.ndarray:
-        self.things = self._find(view)
-        around = (self.finder.picture, self.finder.scenes.present.floor) if self._rays else None
-        return object_records.record(self.things, self._memory, self.control, self.kept, around)
+        picture = self.vocabulary.lens.picture(view)
+        things = self._tracker.look(picture)
+        floor = self.vocabulary.scenes[self._tracker.scene].floor
+        around = (picture, floor) if self._rays else None
+        return object_records.record(things, self._memory, self.control, self.kept, around)
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
         return Sparse(object_features.feature_ids(records[-1], self._offsets))
@@ -69,17 +87,27 @@ class Objects(Encoder):
         return self.things[self.kept[self.things["kind"]]]
 
     def _fitting(self, play: Iterable[Glimpse]) -> Iterator[tuple[Glimpse, np.ndarray]]:
-        return self.finder.fit(play)
+        return Finder(self.vocabulary).fit(play)
 
-    def _find(self, view: np.ndarray) -> np.ndarray:
-        return self.finder.find(view)
+    def lesson(self) -> State:
+        return self._tracker.lesson()
+
+    def learn(self, lesson: State) -> None:
+        self.vocabulary.learn(lesson)
+
+    def episode_state(self) -> State:
+        return self._tracker.state() | {"memory": self._memory.view(np.uint8)}
+
+    def restore_episode(self, state: State) -> None:
+        self._tracker.restore(state)
+        self._memory.view(np.uint8)[:] = state["memory"]
 
     def state(self) -> State:
-        return {"kept": self.kept, "control": self.control} | nest(finder=self.finder.state())
+        return {"kept": self.kept, "control": self.control} | nest(finder=self.vocabulary.state())
 
     def restore(self, state: State) -> None:
         self.kept[:], self.control[:] = state["kept"], state["control"]
-        self.finder.restore(part(state, "finder"))
+        self.vocabulary.restore(part(state, "finder"))
 
 
 class TrueObjects(Objects):
@@ -90,9 +118,21 @@ class TrueObjects(Objects):
     def __init__(
         self, settings: ObjectSettings, shape: tuple[int, ...], rng: np.random.Generator
     ) -> None:
-        super().__init__(settings.model_copy(update={"rays": False}), (8, 8), rng)
-        self._tracker = Tracker()
+        super().__init__(settings, (8, 8), rng)
         self._moving = np.zeros(MAX_KINDS, bool)
+
+    def _start(self, noting: bool) -> None:
+        super()._start(noting=False)
+        self._noting, self._moved = noting, np.zeros(MAX_KINDS, bool)
+
+    def lesson(self) -> State:
+        kinds = np.flatnonzero(self._moved & ~self._moving)
+        self._moved[:] = False
+        return {"moving": kinds} if len(kinds) else {}
+
+    def learn(self, lesson: State) -> None:
+        if lesson:
+            self._moving[lesson["moving"]] = True
 
     def state(self) -> State:
         return super().state() | {"moving": self._moving}
@@ -101,23 +141,25 @@ class TrueObjects(Objects):
         super().restore(state)
         self._moving[:] = state["moving"]
 
-    def reset(self) -> None:
-        super().reset()
-        self._tracker.reset()
-
     def _fitting(self, play: Iterable[Glimpse]) -> Iterator[tuple[Glimpse, np.ndarray]]:
+        twin = self.twin(noting=True)
         for glimpse in play:
             if glimpse.first:
-                self.reset()
-            yield glimpse, self._find(glimpse.view)
+                twin.reset()
+            twin.observe(glimpse.view)
+            self.learn(twin.lesson())
+            yield glimpse, twin.things
 
-    def _find(self, view: np.ndarray) -> np.ndarray:
+    def observe(self, view: np.ndarray) -> np.ndarray:
         true = view[view[:, 0] >= 0][-MAX_THINGS:]
         things = np.zeros(len(true), THING)
         for name, column in zip(("family", "x", "y", "width", "height"), true.T, strict=True):
             things[name] = column
-        things = self._tracker.follow(things, learn=False)
+        things = self._tracker.follow(things)
         things["kind"] = things["family"] + 1
-        self._moving[things["kind"][things["travelled"] > 0]] = True
-        things["fixed"] = things["display"] = ~self._moving[things["kind"]]
-        return things
+        moving = self._moving.copy()
+        moving[things["kind"][things["travelled"] > 0]] = True
+        things["fixed"] = things["display"] = ~moving[things["kind"]]
+        if self._noting:
+            self._moved |= moving
+        return object_records.record(things, self._memory, self.control, self.kept, None)

@@ -8,21 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from spriterl.core.kernels import kernel
-from spriterl.sprite.features.records import (
-    DX,
-    DY,
-    FIXED,
-    GROWTH,
-    HEIGHT,
-    KIND,
-    LEAN,
-    RAYS,
-    SLANT,
-    TURN,
-    WIDTH,
-    X,
-    Y,
-)
+from spriterl.sprite.features.records import opened
 from spriterl.sprite.finder.things import MAX_KINDS
 
 PLAYER, NOBODY = MAX_KINDS, MAX_KINDS + 1
@@ -54,6 +40,7 @@ class Feature(IntEnum):
     CHASE_ACROSS = 16
     CHASE_DOWN = 17
     ANY_APPROACH = 18
+    STANDING = 19
 
 
 def _bins(*edges: int) -> np.ndarray:
@@ -90,74 +77,75 @@ def _heading(dx: int, dy: int) -> int:
 
 
 @kernel
-def feature_ids(rows: np.ndarray, offsets: bool) -> np.ndarray:
+def feature_ids(record: np.ndarray, offsets: bool) -> np.ndarray:
     """The distinct ids of a record: at most MAX_FEATURES, those of the nearest objects."""
-    action, players, count = rows[0, 0], rows[0, 1], rows[0, 2]
+    heads, rows = opened(record)
+    head = heads[0]
+    action, players = head.action, np.int64(head.players)
     ids = np.empty(2 * MAX_FEATURES, np.int64)
-    ids[0], n = _id(Feature.ACTION.value, NOBODY, NOBODY, 0, action >> 8, action), 1
-    ids[n], n = _id(Feature.REST.value, NOBODY, NOBODY, 0, players, BINS[FINE, rows[0, 3]]), n + 1
-    for r in range(1 + count, len(rows)):
-        ray, reach = r + len(RAYS) - len(rows), BINS[FINE, rows[r, 0]] // 2
-        ids[n], n = (
-            _id(Feature.RAY.value, PLAYER, NOBODY, 2 * ray + rows[r, 2], rows[r, 1], reach),
-            n + 1,
-        )
+    ids[0] = _id(Feature.ACTION.value, NOBODY, NOBODY, 0, action >> 8, action)
+    ids[1] = _id(Feature.REST.value, NOBODY, NOBODY, 0, players, BINS[FINE, head.rest])
+    n = 2
+    for ray in range(head.rays):
+        which, reach = 2 * ray + head.thick[ray], BINS[FINE, head.reach[ray]] // 2
+        ids[n], n = _id(Feature.RAY.value, PLAYER, NOBODY, which, head.ink[ray], reach), n + 1
     crowds = np.zeros(MAX_KINDS, np.int16)
-    for r in range(1, 1 + count):
-        crowds[rows[r, KIND]] += 1
+    for r in range(len(rows)):
+        crowds[rows[r].kind] += 1
 
     detailed = moving = 0
-    for r in range(1, 1 + count):
+    for r in range(len(rows)):
         if n >= MAX_FEATURES:
             break
-        kind, x, y = rows[r, KIND], rows[r, X], rows[r, Y]
-        fixed, own = rows[r, FIXED], r == players
+        kind, x, y = rows[r].kind, rows[r].x, rows[r].y
+        fixed, own = rows[r].fixed, r < players
         detail = own or (not fixed and crowds[kind] <= _FEW and detailed < _DETAILED)
         detailed += detail and not own
         moving += not fixed and not own
         name = PLAYER if own else kind
         if fixed and not own:
             ids[n], n = (
-                _id(Feature.LOOK.value, name, NOBODY, x // 8, y // 8, rows[r, WIDTH] // 4),
+                _id(Feature.STANDING.value, name, NOBODY, x // 8, y // 8, rows[r].width // 4),
                 n + 1,
             )
         else:
-            heading = _heading(rows[r, DX], rows[r, DY])
+            heading = _heading(rows[r].dx, rows[r].dy)
             ids[n], n = _id(Feature.REGION.value, name, NOBODY, heading, y // 20, x // 20), n + 1
         if detail:
             n = _own_features(ids, n, rows, r, name)
         if not offsets or own:
             continue
         if players and moving <= _PAIRED:
-            n = _pair_features(
-                ids, n, rows, 1, r, 3 if detail else 0 if fixed else 1 + (moving <= _NEAR)
-            )
+            depth = 3 if detail else 0 if fixed else 1 + (moving <= _NEAR)
+            n = _pair_features(ids, n, rows, players, np.int64(0), r, depth)
         if not fixed and moving <= _NEAR:
-            n = _neighbour_features(ids, n, rows, r, detail)
+            n = _neighbour_features(ids, n, rows, players, r, detail)
     return _distinct(ids[:n])[:MAX_FEATURES]
 
 
 @kernel
 def _own_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, name: int) -> int:
-    x, y, dx, dy = rows[r, X], rows[r, Y], BINS[SPEED, rows[r, DX]], BINS[SPEED, rows[r, DY]]
-    width, height = rows[r, WIDTH] // 3, rows[r, HEIGHT] // 3
+    x, y, dx, dy = rows[r].x, rows[r].y, BINS[SPEED, rows[r].dx], BINS[SPEED, rows[r].dy]
+    width, height = rows[r].width // 3, rows[r].height // 3
     ids[n] = _id(Feature.COLUMN.value, name, NOBODY, 0, 0, x // 4)
     ids[n + 1] = _id(Feature.ROW.value, name, NOBODY, 0, 0, y // 4)
     ids[n + 2] = _id(Feature.CELL.value, name, NOBODY, 0, (y + 4) // 8, (x + 4) // 8)
     ids[n + 3] = _id(Feature.VELOCITY.value, name, NOBODY, 0, dy, dx)
-    ids[n + 4] = _id(Feature.LOOK.value, name, NOBODY, width, height, rows[r, LEAN])
+    ids[n + 4] = _id(Feature.LOOK.value, name, NOBODY, width, height, rows[r].lean)
     ids[n + 5] = _id(Feature.RUN_ACROSS.value, name, NOBODY, 0, dx, (x + 6) // 12)
     ids[n + 6] = _id(Feature.RUN_DOWN.value, name, NOBODY, 0, dy, (y + 6) // 12)
-    slant, turn = BINS[FINE, rows[r, SLANT]], BINS[SPEED, rows[r, TURN]]
-    ids[n + 7] = _id(Feature.TURNING.value, name, NOBODY, rows[r, GROWTH], slant, turn)
+    slant, turn = BINS[FINE, rows[r].slant], BINS[SPEED, rows[r].turn]
+    ids[n + 7] = _id(Feature.TURNING.value, name, NOBODY, rows[r].growth, slant, turn)
     return n + 8
 
 
 @kernel
-def _pair_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, s: int, depth: int) -> int:
+def _pair_features(
+    ids: np.ndarray, n: int, rows: np.ndarray, players: int, r: int, s: int, depth: int
+) -> int:
     """Object s as seen from object r. `depth`, 0 to 3, says how closely."""
-    first, kind = PLAYER if r == rows[0, 1] else rows[r, KIND], rows[s, KIND]
-    x, y, dx, dy = rows[s, X] - rows[r, X], rows[s, Y] - rows[r, Y], rows[s, DX], rows[s, DY]
+    first, kind = PLAYER if r < players else rows[r].kind, rows[s].kind
+    x, y, dx, dy = rows[s].x - rows[r].x, rows[s].y - rows[r].y, rows[s].dx, rows[s].dy
     heading, close = _heading(dx, dy), max(abs(x), abs(y)) <= _CLOSE
     if depth or close:
         ids[n] = _id(Feature.APPROACH.value, first, kind, heading, BINS[MEDIUM, y], BINS[MEDIUM, x])
@@ -171,14 +159,14 @@ def _pair_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, s: int, de
         )
         n += 2
     if depth >= 2 and close:
-        size = heading + 9 * (int(rows[s, WIDTH] > 4) + 2 * int(rows[s, HEIGHT] > 4))
+        size = heading + 9 * (int(rows[s].width > 4) + 2 * int(rows[s].height > 4))
         ids[n] = _id(Feature.OFFSET.value, first, kind, 0, BINS[FINE, y], BINS[FINE, x])
         ids[n + 1] = _id(
             Feature.ANY_APPROACH.value, first, NOBODY, size, BINS[MEDIUM, y], BINS[MEDIUM, x]
         )
         n += 1 + (first == PLAYER)
     if depth == 3:
-        across, down = BINS[SPEED, dx - rows[r, DX]], BINS[SPEED, dy - rows[r, DY]]
+        across, down = BINS[SPEED, dx - rows[r].dx], BINS[SPEED, dy - rows[r].dy]
         ids[n] = _id(
             Feature.CHASE_ACROSS.value, first, kind, across, BINS[COARSE, y], BINS[MEDIUM, x]
         )
@@ -190,21 +178,22 @@ def _pair_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, s: int, de
 
 
 @kernel
-def _neighbour_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, detail: bool) -> int:
+def _neighbour_features(
+    ids: np.ndarray, n: int, rows: np.ndarray, players: int, r: int, detail: bool
+) -> int:
     """Object r and the nearest moving one of another kind: a shot and its target, say.
 
     Where there is no player, this pair has to say all, so it is looked at closely.
     """
-    players = rows[0, 1]
-    nearest, least = 0, _CLOSE if players else 1000
-    for s in range(1 + players, 1 + rows[0, 2]):
-        distance = max(abs(rows[s, X] - rows[r, X]), abs(rows[s, Y] - rows[r, Y]))
-        if distance < least and rows[s, KIND] != rows[r, KIND] and not rows[s, FIXED]:
+    nearest, least = -1, _CLOSE if players else 1000
+    for s in range(players, len(rows)):
+        distance = max(abs(rows[s].x - rows[r].x), abs(rows[s].y - rows[r].y))
+        if distance < least and rows[s].kind != rows[r].kind and not rows[s].fixed:
             nearest, least = s, distance
-    if not nearest:
+    if nearest < 0:
         return n
-    first, second = (r, nearest) if rows[r, KIND] < rows[nearest, KIND] else (nearest, r)
-    return _pair_features(ids, n, rows, first, second, 1 if players else 2 + detail)
+    first, second = (r, nearest) if rows[r].kind < rows[nearest].kind else (nearest, r)
+    return _pair_features(ids, n, rows, players, first, second, 1 if players else 2 + detail)
 
 
 @kernel

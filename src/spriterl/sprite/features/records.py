@@ -1,8 +1,7 @@
 """What `sprite` keeps of a moment: the objects, the last action, and the player's surroundings.
 
-A record is (rows, COLUMNS) int16. Row 0 has the last action, the numbers of players (0 or 1)
-and of objects, and the decisions for which the player has been at rest or absent.
-The objects follow, the player first and then the nearest to it; then the rays.
+A record is flat bytes: one HEAD, and then an OBJECT for each object, the player first and then the
+nearest to it. Replays store it, so a change of layout needs a migration.
 """
 
 import numpy as np
@@ -10,10 +9,32 @@ import numpy as np
 from spriterl.core.kernels import kernel
 from spriterl.sprite.finder.inks import ink_table
 
-KIND, X, Y, WIDTH, HEIGHT, DX, DY, LEAN, GROWTH, FIXED, SLANT, TURN = range(12)
-COLUMNS = 12
 RAY_LENGTH = 48  # pixels
 RAYS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
+HEAD = np.dtype(
+    [
+        ("action", "<i2"),  # the last one, or -1
+        ("rest", "<i2"),  # decisions for which the player has been at rest or absent
+        ("players", "i1"),  # 0 or 1
+        ("rays", "i1"),  # how many: all or none
+        ("reach", "i1", len(RAYS)),  # each ray's distance to the first scenery
+        ("ink", "i1", len(RAYS)),  # of that scenery
+        ("thick", "i1", len(RAYS)),  # whether it is a wall, not a pill
+    ]
+)
+OBJECT = np.dtype(
+    [
+        *((name, "<i2") for name in ("x", "y", "width", "height")),  # x and y are of its centre
+        ("turn", "<i2"),  # in 400ths
+        ("slant", "i1"),  # in 100ths
+        *((name, "i1") for name in ("dx", "dy")),  # rounded away from 0
+        *((name, "i1") for name in ("kind", "lean", "growth")),
+        ("fixed", "i1"),  # the thing's `display`
+    ]
+)
+MEMORY = np.dtype([("action", "<i4"), ("player", "<i4"), ("rest", "<i4")])
+"""What a record needs of the moments before. `player` is a track."""
+_HEAD_BYTES, _OBJECT_BYTES = HEAD.itemsize, OBJECT.itemsize
 _LONGEST_REST = 200
 _THICK = 6  # pixels along a ray: a wall, not a pill
 
@@ -25,11 +46,24 @@ def record(
     kept: np.ndarray,
     around: tuple[np.ndarray, np.ndarray] | None,
 ) -> np.ndarray:
-    """`memory` holds the last action, and the player's track and rest, which this updates.
-
-    `around` is the picture and its floor, for the rays.
-    """
+    """It updates the one row of `memory`. `around` is the picture and its floor, for the rays."""
     return _record(things, memory, control, kept, around, ink_table())
+
+
+def blank_memory() -> np.ndarray:
+    return np.array([(-1, -1, -1)], MEMORY)
+
+
+@kernel
+def opened(record: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Views of a record's head, as an array of one, and of its objects."""
+    return record[:_HEAD_BYTES].view(HEAD), record[_HEAD_BYTES:].view(OBJECT)
+
+
+def read(record: np.ndarray) -> tuple[np.void, np.ndarray]:
+    """The head and the objects, outside a kernel."""
+    heads, objects = opened.py_func(record)
+    return heads[0], objects
 
 
 @kernel
@@ -55,10 +89,11 @@ def _record(
     around: tuple[np.ndarray, np.ndarray] | None,
     table: np.ndarray,
 ) -> np.ndarray:
-    player = _player(things, memory[1], control)
+    last = memory[0]
+    player = _player(things, last.player, control)
     track = things[player].track if player >= 0 else -1
-    resting = track == memory[1] and (player < 0 or things[player].dx == things[player].dy == 0)
-    memory[1], memory[2] = track, min(memory[2] + 1, _LONGEST_REST) if resting else 0
+    resting = track == last.player and (player < 0 or things[player].dx == things[player].dy == 0)
+    last.player, last.rest = track, min(last.rest + 1, _LONGEST_REST) if resting else 0
     order = np.empty(len(things), np.int64)  # the distance, and then the index
     n = 0
     for i in range(len(things)):
@@ -77,34 +112,46 @@ def _record(
         order[place] = key
         n += 1
 
-    rows = np.zeros((1 + n + len(RAYS), COLUMNS), np.int16)
-    rows[0, 0], rows[0, 1], rows[0, 2], rows[0, 3] = memory[0], player >= 0, n, memory[2]
-    for r in range(1, n + 1):
-        thing = things[order[r - 1] & 255]
-        rows[r, KIND], rows[r, LEAN], rows[r, FIXED] = thing.kind, thing.lean, thing.display
-        rows[r, GROWTH] = thing.growth
-        rows[r, SLANT], rows[r, TURN] = np.rint(100 * thing.slant), np.rint(400 * thing.turn)
-        rows[r, X], rows[r, Y] = thing.x + thing.width // 2, thing.y + thing.height // 2
-        rows[r, WIDTH], rows[r, HEIGHT] = thing.width, thing.height
-        rows[r, DX] = np.sign(thing.dx) * np.ceil(abs(thing.dx))
-        rows[r, DY] = np.sign(thing.dy) * np.ceil(abs(thing.dy))
+    out = np.zeros(_HEAD_BYTES + n * _OBJECT_BYTES, np.uint8)
+    heads, objects = opened(out)
+    head = heads[0]
+    head.action, head.rest, head.players = last.action, last.rest, player >= 0
+    for r in range(n):
+        thing, row = things[order[r] & 255], objects[r]
+        row.kind, row.lean, row.fixed, row.growth = (
+            thing.kind,
+            thing.lean,
+            thing.display,
+            thing.growth,
+        )
+        row.slant, row.turn = np.rint(100 * thing.slant), np.rint(400 * thing.turn)
+        row.x, row.y = thing.x + thing.width // 2, thing.y + thing.height // 2
+        row.width, row.height = thing.width, thing.height
+        row.dx = np.sign(thing.dx) * np.ceil(abs(thing.dx))
+        row.dy = np.sign(thing.dy) * np.ceil(abs(thing.dy))
     if around is not None and player >= 0:
-        _cast_rays(rows, things, around[0], around[1], table)
-        return rows
-    return rows[: 1 + n]
+        _cast_rays(out, things, around[0], around[1], table)
+    return out
 
 
 @kernel
 def _cast_rays(
-    rows: np.ndarray, things: np.ndarray, picture: np.ndarray, floor: np.ndarray, table: np.ndarray
+    record: np.ndarray,
+    things: np.ndarray,
+    picture: np.ndarray,
+    floor: np.ndarray,
+    table: np.ndarray,
 ) -> None:
-    """Each ray's row: the distance to the first scenery, its ink, and whether it is thick.
+    """Fill in the head's rays, which start at the first object.
 
     Scenery is what is neither the floor under the player nor in a thing's box.
     A ray is three lines wide.
     """
     height, width, channels = picture.shape
-    x0, y0 = min(max(rows[1, X], 0), width - 1), min(max(rows[1, Y], 0), height - 1)
+    heads, objects = opened(record)
+    head = heads[0]
+    head.rays = len(RAYS)
+    x0, y0 = min(max(objects[0].x, 0), width - 1), min(max(objects[0].y, 0), height - 1)
     under = floor[y0, x0, 0] >> 1
     if channels == 3:
         under = table[floor[y0, x0, 0] >> 3, floor[y0, x0, 1] >> 3, floor[y0, x0, 2] >> 3]
@@ -134,5 +181,4 @@ def _cast_rays(
                     if not covered:
                         nearest, found, run = step, ink, 1
                 thickness = run or thickness
-        row = len(rows) - len(RAYS) + ray
-        rows[row, 0], rows[row, 1], rows[row, 2] = nearest, found, thickness == _THICK
+        head.reach[ray], head.ink[ray], head.thick[ray] = nearest, found, thickness == _THICK

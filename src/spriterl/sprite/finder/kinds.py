@@ -7,11 +7,14 @@ A *fixed* thing, such as a digit of the score, has not moved and stands where it
 moves. Its poses are apart from those of moving things, and go by height alone.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from spriterl.core.kernels import kernel
 from spriterl.core.state import State
 from spriterl.sprite.finder.inks import INKS
+from spriterl.sprite.finder.notes import PLACES, SIGHTING, SIGHTINGS, Notes, append
 from spriterl.sprite.finder.things import MAX_KINDS, SHAPE, UNKNOWN
 
 _MAX_POSES = 1024
@@ -21,122 +24,162 @@ _CELL = 8  # pixels
 _FAMILY, _FIXED, _KIND, _SEEN, _NEXT = range(5)
 
 
-class Kinds:
-    """The arrays are the whole state:
+class Poses(NamedTuple):
+    poses: np.ndarray
+    """(_MAX_POSES, 5): family, fixed, kind, sightings, and the family's next pose or -1."""
+    shapes: np.ndarray
+    turns: np.ndarray
+    """(_MAX_POSES, MAX_KINDS): how often a track went between a pose and a kind."""
+    places: np.ndarray
+    """(INKS, rows, columns, 2): a family's sightings in a cell, at rest and travelling.
 
-    poses   (_MAX_POSES, 5): family, fixed, kind, sightings, and the family's next pose or -1
-    shapes  (_MAX_POSES, SHAPE)
-    turns   (_MAX_POSES, MAX_KINDS): how often a track went between a pose and a kind
-    places  (INKS, rows, columns, 2): a family's sightings in a cell, at rest and travelling;
-            the last row has the total at rest
-    heads   (INKS + 2,): each family's first pose or -1; then the numbers of poses and of kinds
+    The last row has the total at rest.
     """
+    heads: np.ndarray
+    """(INKS + 2,): each family's first pose or -1; then the numbers of poses and of kinds."""
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self._arrays: State = {
-            "poses": np.zeros((_MAX_POSES, 5), np.int64),
-            "shapes": np.zeros((_MAX_POSES, SHAPE), np.float32),
-            "turns": np.zeros((_MAX_POSES, MAX_KINDS), np.uint8),
-            "places": np.zeros((INKS, shape[0] // _CELL + 2, shape[1] // _CELL + 1, 2), np.int64),
-            "heads": np.array([*[-1] * INKS, 0, UNKNOWN + 1]),
-        }
+
+class Kinds:
+    def __init__(self, shape: tuple[int, ...], by_shape: bool) -> None:
+        self.places = np.zeros((INKS, shape[0] // _CELL + 2, shape[1] // _CELL + 1, 2), np.int64)
+        self.poses = Poses(
+            np.zeros((_MAX_POSES, 5), np.int64),
+            np.zeros((_MAX_POSES, SHAPE), np.float32),
+            np.zeros((_MAX_POSES, MAX_KINDS), np.uint8),
+            self.places,
+            np.array([*[-1] * INKS, 0, UNKNOWN + 1]),
+        )
+        self.limit = 1.0 if by_shape else np.inf
+        """The difference in shape that makes another pose."""
 
     def __len__(self) -> int:
-        return self._arrays["heads"].item(-1)
+        return self.poses.heads.item(-1)
 
-    def survey(self, things: np.ndarray) -> None:
-        """Note only where things stand and move, so that the first kinds can rely on it."""
-        _place(things, self._arrays["places"], True)
+    def sort(self, things: np.ndarray, notes: Notes) -> None:
+        sort(things, self.poses, self.limit, notes)
 
-    def sort(self, things: np.ndarray, learn: bool, by_shape: bool) -> None:
-        """Fill in `kind`, `pose` and `fixed`."""
-        arrays = self._arrays
-        memory = (arrays["poses"], arrays["shapes"], arrays["turns"], arrays["heads"])
-        _sort(things, arrays["places"], memory, learn, 1.0 if by_shape else np.inf)
+    def learn(self, sightings: np.ndarray) -> None:
+        """From the bytes of SIGHTING records."""
+        _learn(sightings.copy().view(SIGHTING), self.poses, self.limit)
 
     def state(self) -> State:
-        return self._arrays
+        return self.poses._asdict()
 
     def restore(self, state: State) -> None:
-        for name, array in self._arrays.items():
+        for name, array in self.state().items():
             array[:] = state[name]
 
 
 @kernel
-def _place(things: np.ndarray, places: np.ndarray, learn: bool) -> None:
+def _is_fixed(places: np.ndarray, place: int) -> bool:
+    return bool(place >= 0 and places[place] >= 10 and 500 * places[place + 1] < places[place])
+
+
+@kernel
+def _nearest(
+    known: Poses, family: int, fixed: bool, shape: np.ndarray, limit: float
+) -> tuple[int, int]:
+    """A shape's own pose, and the nearest that has a kind. Either may be -1."""
+    poses, shapes = known.poses, known.shapes
+    own = settled = -1
+    own_gap, settled_gap = limit, np.inf
+    pose = known.heads[family]
+    while pose >= 0:
+        if poses[pose, _FIXED] == fixed:
+            gap = 0.0
+            for d in range(1 if fixed else SHAPE):
+                gap = max(gap, abs(shape[d] - shapes[pose, d]))
+            if gap < own_gap:
+                own, own_gap = pose, gap
+            if gap < settled_gap and poses[pose, _KIND] != UNKNOWN:
+                settled, settled_gap = pose, gap
+        pose = poses[pose, _NEXT]
+    return settled if settled_gap < limit else own, settled
+
+
+@kernel
+def sort(things: np.ndarray, known: Poses, limit: float, notes: Notes) -> None:
+    """Fill in `kind`, `pose`, `known`, `fixed` and `display`."""
+    poses, places, used = known.poses, known.places.reshape(-1), notes.used
+    rows, columns = known.places.shape[1:3]
     for thing in things:
         if thing.missed:
             continue
         row, column = (thing.y + thing.height // 2) // _CELL, (thing.x + thing.width // 2) // _CELL
-        resting = places[thing.family, row, column, 0]
-        travelling = places[thing.family, row, column, 1]
-        thing.fixed = not thing.travelled and resting >= 10 and 500 * travelling < resting
-        thing.display = thing.fixed and 12 * resting > places[thing.family, -1, 0, 0]
-        if learn:
-            still = thing.dx == 0 and thing.dy == 0 and thing.growth == 4
-            rests = still and not thing.travelled and thing.age > 1
-            places[thing.family, row, column, 0] += rests
-            places[thing.family, -1, 0, 0] += rests
-            places[thing.family, row, column, 1] += thing.travelled and not still
+        family = np.int64(thing.family)
+        cell = 2 * ((family * rows + row) * columns + column)
+        total = 2 * (family * rows + rows - 1) * columns
+        place = -1 if thing.travelled else cell
+        thing.fixed = fixed = _is_fixed(places, place)
+        thing.display = fixed and 12 * places[cell] > places[total]
+        still = thing.dx == 0 and thing.dy == 0 and thing.growth == 4
+        if thing.travelled and not still:
+            append(notes.places, used, PLACES, cell + 1)
+        elif still and not thing.travelled and thing.age > 1:
+            append(notes.places, used, PLACES, cell)
+            append(notes.places, used, PLACES, total)
+
+        own, settled = _nearest(known, family, fixed, thing.shape, limit)
+        sure = own >= 0 and own == settled
+        follows = thing.age > 1 and (thing.pose < 0 or poses[thing.pose, _KIND] == UNKNOWN)
+        if (follows or not sure) and used[SIGHTINGS] < len(notes.sightings):
+            seen = notes.sightings[used[SIGHTINGS]]
+            used[SIGHTINGS] += 1
+            seen.track, seen.place, seen.family, seen.follows = thing.track, place, family, follows
+            seen.pose, seen.kind = thing.pose, thing.kind if thing.known else UNKNOWN
+            for d in range(SHAPE):
+                seen.shape[d] = thing.shape[d]
+        thing.pose = own
+        if sure or (thing.kind == UNKNOWN and settled >= 0):
+            thing.kind, thing.known = poses[settled, _KIND], sure
 
 
 @kernel
-def _sort(
-    things: np.ndarray,
-    places: np.ndarray,
-    memory: tuple[np.ndarray, ...],
-    learn: bool,
-    limit: float,
-) -> None:
-    _place(things, places, learn)
-    poses, shapes, turns, heads = memory
-    for thing in things:
-        if thing.missed:
-            continue
-        own = settled = -1  # the nearest pose, and the nearest that has a kind
-        own_gap, settled_gap = limit, np.inf
-        pose = heads[thing.family]
-        while pose >= 0:
-            if poses[pose, _FIXED] == thing.fixed:
-                gap = 0.0
-                for d in range(1 if thing.fixed else SHAPE):
-                    gap = max(gap, abs(thing.shape[d] - shapes[pose, d]))
-                if gap < own_gap:
-                    own, own_gap = pose, gap
-                if gap < settled_gap and poses[pose, _KIND] != UNKNOWN:
-                    settled, settled_gap = pose, gap
-            pose = poses[pose, _NEXT]
-        if settled_gap < limit:
-            own = settled
-        elif learn and own < 0 and heads[-2] < _MAX_POSES:
+def _learn(sightings: np.ndarray, known: Poses, limit: float) -> None:
+    """Each sighting is left with the pose and the kind that its track has after it."""
+    poses, shapes, turns, places, heads = known
+    for n in range(len(sightings)):
+        seen = sightings[n]
+        for earlier in range(n - 1 if seen.follows else -1, -1, -1):
+            if sightings[earlier].track == seen.track:  # its pose may be new in this lesson
+                seen.pose, seen.kind = sightings[earlier].pose, sightings[earlier].kind
+                break
+        family, fixed = np.int64(seen.family), _is_fixed(places.reshape(-1), np.int64(seen.place))
+        own, _ = _nearest(known, family, fixed, seen.shape, limit)
+        if own < 0 and heads[-2] < _MAX_POSES:
             own = heads[-2]
-            poses[own, _FAMILY], poses[own, _FIXED] = thing.family, thing.fixed
-            poses[own, _NEXT], heads[thing.family] = heads[thing.family], own
+            poses[own, _FAMILY], poses[own, _FIXED] = family, fixed
+            poses[own, _NEXT], heads[family] = heads[family], own
             heads[-2] += 1
+        before, seen.pose = np.int64(seen.pose), own
+        if own < 0:
+            continue
 
-        before = np.int64(thing.pose)
-        if learn and own >= 0 and before >= 0 and before != own:
-            alike = poses[own, _FIXED] == poses[before, _FIXED]
-            turns[own, thing.kind] += alike and thing.known and poses[own, _KIND] == UNKNOWN
-            turns[before, poses[own, _KIND]] += alike and poses[before, _KIND] == UNKNOWN
-        if learn and own >= 0 and poses[own, _KIND] == UNKNOWN:
+        if before >= 0 and before != own and poses[own, _FIXED] == poses[before, _FIXED]:
+            turns[own, seen.kind] += seen.kind != UNKNOWN and poses[own, _KIND] == UNKNOWN
+            turns[before, poses[own, _KIND]] += poses[before, _KIND] == UNKNOWN
+        if poses[own, _KIND] == UNKNOWN:
             poses[own, _SEEN] += 1
             for d in range(SHAPE):
-                shapes[own, d] += (thing.shape[d] - shapes[own, d]) / poses[own, _SEEN]
+                shapes[own, d] += (seen.shape[d] - shapes[own, d]) / poses[own, _SEEN]
             if poses[own, _SEEN] >= _SETTLE:
-                partner = 1 + turns[own, 1:].argmax()
-                if turns[own, partner] >= _ANIMATED * _SETTLE:
-                    poses[own, _KIND] = partner
-                elif heads[-1] < MAX_KINDS:
-                    poses[own, _KIND] = heads[-1]
-                    heads[-1] += 1
-                    pose = heads[thing.family]
-                    while pose >= 0:  # the family's other poses get time to show that they are its
-                        poses[pose, _SEEN] = min(poses[pose, _SEEN], _SETTLE // 4)
-                        pose = poses[pose, _NEXT]
+                _settle(known, own)
+        if poses[own, _KIND] != UNKNOWN:
+            seen.kind = poses[own, _KIND]
 
-        thing.pose = own
-        if own >= 0 and poses[own, _KIND] != UNKNOWN:
-            thing.kind, thing.known = poses[own, _KIND], True
-        elif thing.kind == UNKNOWN and settled >= 0:
-            thing.kind = poses[settled, _KIND]
+
+@kernel
+def _settle(known: Poses, own: int) -> None:
+    poses, _, turns, _, heads = known
+    partner = 1
+    for kind in range(2, MAX_KINDS):
+        partner = kind if turns[own, kind] > turns[own, partner] else partner
+    if turns[own, partner] >= _ANIMATED * _SETTLE:
+        poses[own, _KIND] = partner
+    elif heads[-1] < MAX_KINDS:
+        poses[own, _KIND] = heads[-1]
+        heads[-1] += 1
+        pose = heads[poses[own, _FAMILY]]
+        while pose >= 0:  # the family's other poses get time to show that they are its
+            poses[pose, _SEEN] = min(poses[pose, _SEEN], _SETTLE // 4)
+            pose = poses[pose, _NEXT]

@@ -16,7 +16,7 @@ MAX_RUNS = 6000
 _TOLERANCE = 24  # of an RGB channel; palette bytes have none
 _SLOTS = 4  # colours remembered for a pixel
 _MISFIT = 0.15  # of the pixels: with more that differ, it is another scene
-_SETTLE = 40  # frames of an unknown scene before it is learned
+SETTLE = 40  # frames in a row of an unknown scene before it is learned
 _RESTLESS = 0.01  # of the frames: a pixel that changes so often may be under a resting sprite
 _UNCOVERED = 0.08  # of the frames, in which such a pixel shows its second colour
 _SPRITE = 0.02  # of the area, at most
@@ -36,47 +36,42 @@ class Scene(NamedTuple):
 
 
 class Scenes:
-    """The scenes seen so far, and the one that is showing."""
+    """The scenes seen so far."""
 
     def __init__(self, backgrounds: Sequence[np.ndarray]) -> None:
         self._scenes = [_scene(background) for background in backgrounds]
         self._tolerance = _tolerance(backgrounds[0])
         self._limit = _MISFIT * backgrounds[0][..., 0].size
-        self._table = ink_table()
-        self.sprite_inks = np.zeros(INKS, bool)
-        """Those of known sprites, which are kept out of new scenes."""
-        self.reset()
 
-    def reset(self) -> None:
-        self.present = self._scenes[0]
-        self._unknown: list[np.ndarray] = []
+    def __len__(self) -> int:
+        return len(self._scenes)
 
-    def foreground(self, picture: np.ndarray, learn: bool) -> np.ndarray:
-        """(runs, 4): ink, y, left, right, for the pixels that are neither background nor floor."""
-        runs, changed = _runs(picture, *self.present[:2], self._tolerance, self._table)
+    def __getitem__(self, number: int) -> Scene:
+        return self._scenes[number]
+
+    def foreground(self, picture: np.ndarray, last: int) -> tuple[np.ndarray, int, bool]:
+        """The runs that are neither background nor floor, their scene, and whether it may be new.
+
+        A run is ink, y, left and right. The `last` scene stays while it fits.
+        """
+        runs, changed = _runs(picture, *self[last][:2], self._tolerance, ink_table())
         if changed <= self._limit:
-            return runs
-        misfits = [self._misfit(picture, scene.background) for scene in self._scenes]
-        best = self._scenes[int(np.argmin(misfits))]
-        if learn and min(misfits) > self._limit and len(self._scenes) < MAX_SCENES:
-            self._watch(picture)
-        if best is self.present:
-            return runs
-        self.present = best
-        return _runs(picture, *best[:2], self._tolerance, self._table)[0]
+            return runs, last, False
+        misfits = [_misfit(picture, scene.background, self._tolerance) for scene in self._scenes]
+        best = int(np.argmin(misfits))
+        if best != last:
+            runs = _runs(picture, *self[best][:2], self._tolerance, ink_table())[0]
+        return runs, best, misfits[best] > self._limit and len(self) < MAX_SCENES
 
-    def _misfit(self, picture: np.ndarray, other: np.ndarray) -> int:
-        return _misfit(picture, other, self._tolerance)
+    def differ(self, picture: np.ndarray, other: np.ndarray) -> bool:
+        return bool(_misfit(picture, other, self._tolerance) > self._limit)
 
-    def _watch(self, picture: np.ndarray) -> None:
-        """A flash passes, but a new room stays."""
-        if self._unknown and self._misfit(picture, self._unknown[0]) > self._limit:
-            self._unknown = []
-        self._unknown.append(picture.copy())
-        if len(self._unknown) == _SETTLE:
-            background = _without_sprites(find_background(self._unknown), self.sprite_inks)
+    def learn(self, background: np.ndarray, known: int) -> None:
+        """Its tracker knew that many scenes. Another may have brought the same one since."""
+        background = background.copy()
+        since = self._scenes[known:]
+        if len(self) < MAX_SCENES and all(self.differ(background, s.background) for s in since):
             self._scenes.append(_scene(background))
-            self._unknown = []
 
     def state(self) -> State:
         return {"backgrounds": np.array([scene.background for scene in self._scenes])}
@@ -121,16 +116,17 @@ def _blobs(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return boxes[:, 0], blob, np.bincount(blob.ravel())
 
 
-def _without_sprites(background: np.ndarray, sprite_inks: np.ndarray) -> np.ndarray:
+def new_background(pictures: Sequence[np.ndarray], sprite_inks: np.ndarray) -> np.ndarray:
     """A sprite may rest all through a scene's first frames. What is around it takes its place."""
     from scipy.ndimage import binary_dilation, distance_transform_edt
 
+    background = find_background(pictures)
     ink, blob, sizes = _blobs(background)
     areas, counts = np.bincount(ink, sizes, INKS), np.bincount(ink[sizes > 4], minlength=INKS)
     likely = sprite_inks & (areas < _GROUND * blob.size) & (counts < _CROWD)
     sprites = binary_dilation((likely[ink] & (sizes < _LARGEST * blob.size))[blob])  # soft edges
     nearest = distance_transform_edt(sprites, return_distances=False, return_indices=True)
-    return background[*nearest]
+    return np.ascontiguousarray(background[*nearest])
 
 
 def _scene(background: np.ndarray) -> Scene:

@@ -10,6 +10,7 @@ import numpy as np
 from spriterl.core.kernels import kernel
 from spriterl.core.state import State
 from spriterl.sprite.finder.inks import INKS, RGB_INKS
+from spriterl.sprite.finder.notes import FRAMES, LOOKS, MARKS, Notes
 from spriterl.sprite.finder.stencil_search import (
     FAMILY,
     HEIGHT,
@@ -38,6 +39,12 @@ _WHOLE, _FITS = 0.9, 0.8  # of the pixels agree
 _KIN = 0.65  # of the inks are shared, within a family
 _FEWEST = 12  # pixels of a stencil must show
 _LEFT = 0.25  # of a thing's pixels: with no more than that unexplained, its stencils replace it
+_EVERY, _ENOUGH = 4, 32  # a lesson has the looks of one frame in 4, until it has 32
+
+
+def blank_marks(shape: tuple[int, ...]) -> np.ndarray:
+    """Room for a picture's marks. The margin stays taken: a sprite may be partly off the screen."""
+    return np.full((shape[0] + 2 * SIDE, shape[1] + 2 * SIDE), TAKEN, np.uint8)
 
 
 class Stencils:
@@ -48,31 +55,36 @@ class Stencils:
     notes   family, width, height, pixels, places seen, and the last of those with its time
     """
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
+    def __init__(self) -> None:
         self._inks = np.zeros((_SLOTS, SIDE, SIDE), np.uint8)
         self._things = np.zeros(_SLOTS, THING)
         self._notes = np.zeros((_SLOTS, 8), np.int64)
         self._clock = np.zeros(1, np.int64)
-        # The margin stays taken, since a sprite may be partly off the screen.
-        self._marks = np.full((shape[0] + 2 * SIDE, shape[1] + 2 * SIDE), TAKEN, np.uint8)
         self._index = patch_index(self._inks, self._notes)
 
-    def look(self, runs: np.ndarray) -> None:
-        """Take in a frame's foreground."""
-        self._marks[SIDE:-SIDE, SIDE:-SIDE] = 0
-        _paint(self._marks, runs)
+    def paint(self, marks: np.ndarray, runs: np.ndarray) -> None:
+        """Put a frame's foreground in `marks`."""
+        marks[SIDE:-SIDE, SIDE:-SIDE] = 0
+        _paint(marks, runs)
 
-    def mend(self, things: np.ndarray, learn: bool) -> np.ndarray:
+    def mend(self, things: np.ndarray, marks: np.ndarray, noted: Notes) -> np.ndarray:
         """The frame's things, with stencils in the place of those that they explain."""
-        self._clock += learn
         mended = np.empty(MAX_THINGS, THING)
         memory = (self._inks, self._notes, self._things)
-        now = self._clock.item() if learn else 0
-        count, new = _mend(things, mended, self._marks, memory, self._index, now)
-        if new >= 0:
-            self._things["family"][new] = self._family_of(new)
-            self._index = patch_index(self._inks, self._notes)
-        return mended[:count]
+        return mended[: _mend(things, mended, marks, memory, self._index, noted)]
+
+    def learn(self, lesson: State) -> None:
+        self._clock += lesson["frames"]
+        if "looks" not in lesson:
+            return
+        looks, marks = lesson["looks"].copy().view(THING), lesson["marks"].copy()
+        memory = (self._inks, self._notes, self._things)
+        while len(looks):
+            new, done, read = _learn(looks, marks, memory, self._clock.item())
+            looks, marks = looks[done:], marks[read:]
+            if new >= 0:
+                self._things["family"][new] = self._family_of(new)
+                self._index = patch_index(self._inks, self._notes)
 
     def _family_of(self, new: int) -> int:
         """Sprites may share their main ink. One whose inks are otherwise its own gets a family."""
@@ -117,16 +129,23 @@ def _unexplained(marks: np.ndarray, things: np.ndarray, i: int) -> int:
 
 @kernel
 def _equal(
-    marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, things: np.ndarray, i: int, pixels: int
+    marks: np.ndarray,
+    inks: np.ndarray,
+    notes: np.ndarray,
+    things: np.ndarray,
+    i: int,
+    pixels: int,
+    y: int,
+    x: int,
 ) -> int:
-    """The slot that a thing looks like, or -1. A stencil goes before a look on trial."""
+    """The slot that a thing at (y, x) of the marks looks like, or -1. A stencil goes first."""
     thing, found = things[i], -1
     for slot in range(_SLOTS):
         if notes[slot, WIDTH] != thing.width or notes[slot, HEIGHT] != thing.height:
             continue
         if notes[slot, FAMILY] != thing.family:
             continue
-        agree, _ = compare(marks, inks, notes, slot, thing.y + SIDE, thing.x + SIDE)
+        agree, _ = compare(marks, inks, notes, slot, y, x)
         if agree >= _WHOLE * max(pixels, notes[slot, PIXELS]):
             if notes[slot, SEEN] == PLACES:
                 return slot
@@ -148,20 +167,22 @@ def _mend(
     marks: np.ndarray,
     memory: tuple[np.ndarray, ...],
     index: tuple[np.ndarray, np.ndarray],
-    now: int,
-) -> tuple[int, int]:
-    """Fill in `mended`. Returns their number, and the slot of a new stencil or -1.
-
-    It learns unless `now` is 0.
-    """
+    noted: Notes,
+) -> int:
+    """Fill in `mended`, and count them."""
     inks, notes, records = memory
     pixels, slots = np.empty(len(things), np.int64), np.empty(len(things), np.int64)
     whole = np.empty(len(things), np.bool_)
     for i in range(len(things)):
         pixels[i] = _unexplained(marks, things, i)
-        slots[i] = _equal(marks, inks, notes, things, i, pixels[i])
+        y, x = things[i].y + SIDE, things[i].x + SIDE
+        slots[i] = _equal(marks, inks, notes, things, i, pixels[i], y, x)
         whole[i] = slots[i] >= 0 and notes[slots[i], SEEN] == PLACES
-    original = marks.copy()
+    used = noted.used
+    noting = used[FRAMES] % _EVERY == 0 and used[LOOKS] < min(_ENOUGH, len(noted.looks))
+    noting = noting and _has_room(notes)
+    used[FRAMES] += len(noted.looks) > 0
+    original = marks.copy() if noting else marks
     n = 0
     for i in range(len(things)):
         if whole[i]:
@@ -183,50 +204,78 @@ def _mend(
                 thing.x, thing.width = _on_screen(x, thing.width, marks.shape[1])
                 n += 1
 
-    new = -1
     for i in range(len(things)):
         left = 0 if whole[i] else _unexplained(marks, things, i)
         if left > _LEFT * pixels[i] and n < MAX_THINGS:
             mended[n], n = things[i], n + 1
-        if now and new < 0 and left > (1 - _WHOLE) * pixels[i]:
-            new = _note(original, memory, things, i, slots[i], now)
-    return n, new
+        if noting and left > (1 - _WHOLE) * pixels[i] and _counts(notes, things, i, slots[i]):
+            thing = noted.looks[used[LOOKS]] = things[i]
+            used[LOOKS] += 1
+            for y in range(thing.y + SIDE, thing.y + SIDE + thing.height):
+                for x in range(thing.x + SIDE, thing.x + SIDE + thing.width):
+                    noted.marks[used[MARKS]] = original[y, x]
+                    used[MARKS] += 1
+    return n
 
 
 @kernel
-def _note(
-    marks: np.ndarray,
-    memory: tuple[np.ndarray, ...],
-    things: np.ndarray,
-    i: int,
-    slot: int,
-    now: int,
-) -> int:
-    """Count a thing for the look in `slot`, or put it on trial. Returns a new stencil, or -1."""
-    inks, notes, records = memory
+def _has_room(notes: np.ndarray) -> bool:
+    stencils = 0
+    for slot in range(_SLOTS):
+        stencils += notes[slot, SEEN] == PLACES
+    return stencils < _SLOTS - _ON_TRIAL
+
+
+@kernel
+def _counts(notes: np.ndarray, things: np.ndarray, i: int, slot: int) -> bool:
+    """Whether a thing is a new look that fits a slot, or a look on trial in a new place."""
     thing = things[i]
-    stalest, earliest, stencils = 0, np.inf, 0
+    if slot < 0:
+        return bool(max(thing.width, thing.height) <= SIDE)
+    moved = abs(thing.x - notes[slot, X]) + abs(thing.y - notes[slot, Y])
+    return bool(notes[slot, SEEN] < PLACES and moved >= _APART)
+
+
+@kernel
+def _learn(
+    looks: np.ndarray, marks: np.ndarray, memory: tuple[np.ndarray, ...], now: int
+) -> tuple[int, int, int]:
+    """Go on until there is a new stencil. Returns its slot or -1, and the looks and marks read."""
+    inks, notes, _ = memory
+    read = 0
+    for i in range(len(looks) if _has_room(notes) else 0):
+        crop, pixels = np.zeros((SIDE, SIDE), np.uint8), 0
+        for y in range(looks[i].height):
+            for x in range(looks[i].width):
+                crop[y, x] = marks[read]
+                pixels += marks[read] != 0
+                read += 1
+        slot = _equal(crop, inks, notes, looks, i, pixels, np.int64(0), np.int64(0))
+        if _counts(notes, looks, i, slot):
+            slot = slot if slot >= 0 else _put_on_trial(memory, looks, i, crop)
+            notes[slot, SEEN] += 1
+            notes[slot, X], notes[slot, Y], notes[slot, WHEN] = looks[i].x, looks[i].y, now
+            if notes[slot, SEEN] == PLACES:
+                return slot, i + 1, read
+    return -1, len(looks), read
+
+
+@kernel
+def _put_on_trial(
+    memory: tuple[np.ndarray, ...], things: np.ndarray, i: int, crop: np.ndarray
+) -> int:
+    """In the slot of the stalest look, which it returns."""
+    inks, notes, records = memory
+    slot, earliest = 0, np.inf
     for other in range(_SLOTS):
         deadline = notes[other, WHEN] + _PATIENCE * notes[other, SEEN]
-        if notes[other, SEEN] == PLACES:
-            stencils += 1
-        elif deadline < earliest:
-            stalest, earliest = other, deadline
-    if max(thing.width, thing.height) > SIDE or stencils == _SLOTS - _ON_TRIAL:
-        return -1
-    if slot < 0:
-        slot = stalest
-        inks[slot], notes[slot], records[slot] = 0, 0, thing
-        notes[slot, FAMILY] = thing.family
-        notes[slot, WIDTH], notes[slot, HEIGHT] = thing.width, thing.height
-        for y in range(thing.height):
-            for x in range(thing.width):
-                inks[slot, y, x] = marks[thing.y + SIDE + y, thing.x + SIDE + x]
-                notes[slot, PIXELS] += inks[slot, y, x] != 0
-    else:
-        moved = abs(thing.x - notes[slot, X]) + abs(thing.y - notes[slot, Y])
-        if moved < _APART:
-            return -1
-    notes[slot, SEEN] += 1
-    notes[slot, X], notes[slot, Y], notes[slot, WHEN] = thing.x, thing.y, now
-    return slot if notes[slot, SEEN] == PLACES else -1
+        if notes[other, SEEN] < PLACES and deadline < earliest:
+            slot, earliest = other, deadline
+    thing = records[slot] = things[i]
+    notes[slot, FAMILY], notes[slot, SEEN], notes[slot, PIXELS] = thing.family, 0, 0
+    notes[slot, WIDTH], notes[slot, HEIGHT] = thing.width, thing.height
+    for y in range(SIDE):
+        for x in range(SIDE):
+            inks[slot, y, x] = crop[y, x]
+            notes[slot, PIXELS] += crop[y, x] != 0
+    return slot

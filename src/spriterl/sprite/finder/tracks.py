@@ -3,34 +3,14 @@
 import numpy as np
 
 from spriterl.core.kernels import kernel
-from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS, THING
+from spriterl.sprite.finder.notes import RETURNS, Notes, append
+from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS
 
 _GAP = 5  # frames that a track outlives its thing
 _FASTEST = 34.0  # pixels a decision
 _REAPPEARS = 8.0  # pixels from where a thing was expected, and 4 more for each frame that it missed
 _FAR = 12  # pixels from home
-
-
-class Tracker:
-    """`returns` counts, by kind and frames missed, the tracks lost and those that came back."""
-
-    def __init__(self) -> None:
-        self.returns = np.zeros((MAX_KINDS, _GAP + 1, 2), np.int64)
-        self.reset()
-
-    def reset(self) -> None:
-        self._tracks = np.zeros(0, THING)
-        self._numbers = np.zeros(1, np.int64)
-
-    def follow(self, things: np.ndarray, learn: bool) -> np.ndarray:
-        """The things with their tracks, then the missing ones that are likely to be there still.
-
-        What is written to the result stays with its tracks.
-        """
-        out = np.empty(min(len(things) + len(self._tracks), 2 * MAX_THINGS), THING)
-        count, shown = _carry(things, self._tracks, out, self.returns, self._numbers, learn)
-        self._tracks = out[:count]
-        return out[:shown]
+RETURNS_SHAPE = (MAX_KINDS, _GAP + 1, 2)
 
 
 @kernel
@@ -92,13 +72,19 @@ def _shift(near: int, far: int) -> int:
 
 
 @kernel
-def _carry(
+def _lost(kind: int, gap: int) -> int:
+    """The flat index in `returns` of such tracks that were lost. Those that came back follow."""
+    return 2 * (kind * (_GAP + 1) + gap)
+
+
+@kernel
+def carry(
     things: np.ndarray,
     tracks: np.ndarray,
     out: np.ndarray,
     returns: np.ndarray,
     numbers: np.ndarray,
-    learn: bool,
+    notes: Notes,
 ) -> tuple[int, int]:
     """Put the new tracks in `out`. Returns their number, and how many of them to show.
 
@@ -130,8 +116,8 @@ def _carry(
         thing.moves = track.moves + (across != 0 or down != 0)
         restless = thing.changes >= 5 and 3 * thing.changes > thing.age
         thing.travelled = track.travelled or (far and thing.moves >= 3) or restless
-        for gap in range(1, steps if learn else 0):
-            returns[track.kind, gap, 1] += 1
+        for gap in range(1, steps):
+            append(notes.returns, notes.used, RETURNS, _lost(track.kind, gap) + 1)
 
     n = shown = len(things)
     for showing in (True, False):
@@ -148,7 +134,7 @@ def _carry(
             out[n].x += int(np.rint(track.dx))
             out[n].y += int(np.rint(track.dy))
             out[n].missed += 1
-            returns[track.kind, track.missed + 1, 0] += learn
+            append(notes.returns, notes.used, RETURNS, _lost(track.kind, track.missed + 1))
             n += 1
         shown = n if showing else shown
     return n, shown

@@ -1,0 +1,50 @@
+"""What the finder knows of a game. It changes only when it is fitted, taught or restored."""
+
+import numpy as np
+
+from spriterl.core.lens import Lens
+from spriterl.core.state import State, nest, part
+from spriterl.sprite.finder.families import FAMILY, find_families
+from spriterl.sprite.finder.inks import INKS
+from spriterl.sprite.finder.kinds import Kinds
+from spriterl.sprite.finder.scenes import Scenes
+from spriterl.sprite.finder.stencils import Stencils
+from spriterl.sprite.finder.tracks import RETURNS_SHAPE
+
+
+class Vocabulary:
+    """For frames of one shape. Any number of trackers may read it."""
+
+    def __init__(self, shape: tuple[int, ...], by_shape: bool = True) -> None:
+        self.shape, self.lens = shape, Lens(shape)
+        self.scenes = Scenes([np.zeros(self.lens.shape, np.uint8)])
+        self.families = find_families([], self.lens.shape)
+        self.stencils = Stencils() if self.lens.shape[2] == 3 else None
+        self.returns = np.zeros(RETURNS_SHAPE, np.int64)
+        """By kind and frames missed: the tracks that were lost, and those that came back."""
+        self.kinds = Kinds(self.lens.shape, by_shape)
+
+    def learn(self, lesson: State) -> None:
+        """Take in what a tracker has noted."""
+        for name, counts in (("returns", self.returns), ("places", self.kinds.places)):
+            if name in lesson:
+                counts.ravel()[lesson[name][0]] += lesson[name][1]
+        if "sightings" in lesson:
+            self.kinds.learn(lesson["sightings"])
+        if self.stencils and "frames" in lesson:
+            self.stencils.learn(lesson)
+        if "background" in lesson:
+            self.scenes.learn(lesson["background"], lesson["scenes"].item())
+
+    def state(self) -> State:
+        own: State = {"families": self.families.view(np.uint8), "returns": self.returns}
+        stencils = self.stencils.state() if self.stencils else {}
+        return own | self.scenes.state() | nest(kinds=self.kinds.state(), stencils=stencils)
+
+    def restore(self, state: State) -> None:
+        self.scenes = Scenes(list(state["backgrounds"].reshape(-1, *self.lens.shape).copy()))
+        self.families = state["families"].view(FAMILY).reshape(INKS).copy()
+        self.returns[:] = state["returns"]
+        self.kinds.restore(part(state, "kinds"))
+        if self.stencils:
+            self.stencils.restore(part(state, "stencils") or Stencils().state())
