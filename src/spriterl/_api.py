@@ -24,7 +24,7 @@ from spriterl.core.validation import validated
 from spriterl.core.views import MAX_SIDE, checked
 from spriterl.games.env import GameEnv
 from spriterl.games.gym import name_of
-from spriterl.games.pygame_loop import PygameEnv as PygameEnv
+from spriterl.games.pygame.env import PygameEnv as PygameEnv
 from spriterl.storage.folder import RunFolder
 
 _Path = str | os.PathLike[str]

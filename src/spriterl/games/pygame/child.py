@@ -1,0 +1,305 @@
+"""The process in which a script runs. It answers its parent from within the script's frames."""
+
+import faulthandler
+import os
+import pickle
+import shutil
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from itertools import cycle, islice
+from os import _exit
+from pathlib import Path
+from time import process_time, sleep
+from typing import Any, NoReturn
+
+import pygame
+
+from spriterl.core.errors import SpriterlError
+from spriterl.games.pygame import keys, lookup, pictures
+from spriterl.games.pygame.clocks import joined
+from spriterl.games.pygame.controls import Controls
+from spriterl.games.pygame.files import Drafts
+from spriterl.games.pygame.fresh import Interpreter
+from spriterl.games.pygame.messages import Facts, Failure, Report, Start, hung
+from spriterl.games.pygame.screen import Screen
+from spriterl.games.pygame.sound import Mixer
+
+_TAP, _GAP = 3, 9  # frames for which a key is down, and then up
+_STOPS = 20  # times that a script may swallow `_Stop`
+_WATCH = 0.25  # seconds between the watchdog's looks
+
+
+class _Stop(BaseException):
+    """Unwinds the script."""
+
+
+class Child:
+    """A request is a `Start`, (keys, frames, whether to send the picture), or a question's name."""
+
+    def __init__(self, script: str, scratch: str, patience: str, *arguments: str) -> None:
+        self._requests, self._answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        for stream in (0, 1):
+            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+        self._scratch, self._patience = scratch, float(patience)
+        self._screen = screen = Screen(self._frame, self._refuse)
+        self._controls = Controls(screen.time, screen.polled, screen.idle)
+        self._mixer, self._drafts = Mixer(screen.time), Drafts(Path(scratch))
+        parts = screen, screen.time, self._controls, self._mixer, self._drafts
+        stand_ins = joined(*(part.stand_ins() for part in parts))
+        self._python = Interpreter(Path(script), list(arguments), screen.time, stand_ins)
+        self._beats = 0
+        """Rises with each frame and request. It is negative while the parent has the turn."""
+        self._next: Start | None = None
+        """Set from the request for a new episode until the last one has unwound."""
+
+    def serve(self) -> NoReturn:
+        threading.Thread(target=self._watch, daemon=True).start()
+        self._next = self._receive()
+        while True:
+            self._begin()
+            try:
+                try:
+                    self._python.run(self._order.seed)
+                except SystemExit as end:
+                    self._exited(end.code)
+                except pygame.error:
+                    if not self._screen.closed:  # else it ran on a little after `pygame.quit()`
+                        raise
+                self._exited(None)
+            except _Stop:
+                pass
+            except BaseException as error:
+                if not self._next:
+                    self._next = self._answer(self._failure("crash", _told(error)))
+            if threading.active_count() > 2:
+                self._leave(Failure("spent"))
+
+    def _begin(self) -> None:
+        assert self._next
+        self._order = order = self._next
+        self._score = lookup.Score(order.score) if order.score else None
+        self._over = lookup.Flag(order.over) if order.over else None
+        self._stack: list[Any] = []
+        self._script = self._direct()
+        self._python.clear()
+        self._screen.restart(order.fps, order.by_tick)
+        self._screen.time.restart(order.seed)
+        self._controls.restart()
+        self._mixer.restart()
+        self._drafts.discard()
+        os.ftruncate(2, 0)
+        self._held, self._size = keys.Held(), order.size
+        self._frames, self._gain, self._stops = 0, 0.0, 0
+        self._next, self._first, self._playing, self._ended = None, None, False, False
+
+    def _frame(self) -> None:
+        if not self._next:
+            self._beats, self._frames = self._beats + 1, self._frames + 1
+            self._stack = lookup.running()
+            try:
+                next(self._script, None)
+            except SpriterlError as error:
+                self._next = self._answer(Failure("refusal", str(error)))
+        if self._next:
+            if (stops := self._stops + 1) > _STOPS:
+                self._leave(Failure("spent"))
+            self._stops = stops
+            raise _Stop
+        self._controls.hold(self._held)
+
+    def _direct(self) -> Iterator[None]:
+        """The episode. Each `yield` lets the script run for a frame."""
+        for held in self._opening():
+            self._held = held
+            yield
+        if not self._ready():
+            self._next = self._answer(self._unready(f"in its first {self._frames:,} frames"))
+            return
+        self._playing, self._first = True, self._score and self._score.value
+        request = self._answer(self._report(True))
+        while not isinstance(request, Start):
+            self._held, frames, pictured = keys.Held(request[0]), *request[1:]
+            while self._frames < frames and not self._ended:
+                yield
+                self._judge()
+            request = self._answer(self._report(pictured))
+        self._next = request
+
+    def _opening(self) -> Iterator[keys.Held]:
+        """The keys of each frame before the game can be played."""
+        time, none = self._screen.time, keys.Held()
+        for tap in self._order.taps:
+            if (seconds := keys.pause(tap)) is not None:
+                until = time.now + 1000 * seconds
+                while time.now < until:
+                    yield none
+            else:
+                yield from [keys.action(tap)] * _TAP + [none] * _GAP
+        guesses = [none] * 2 + [keys.action(guess) for guess in self._order.guesses]
+        taps = (held for guess in cycle(guesses) for held in [guess] * _TAP + [none] * _GAP)
+        for held in islice(taps, self._order.patience):
+            if self._ready():
+                return
+            yield held
+
+    def _ready(self) -> bool:
+        places = lookup.scopes(self._stack)
+        if self._score:
+            self._score.read(places)
+        scored = not self._score or self._score.value is not None
+        over = self._over and self._over.read(places)
+        return bool(self._screen.flips and scored and not over)
+
+    def _unready(self, when: str) -> Failure:
+        if not self._screen.flips:
+            text = f"it never draws: it did not call pygame.display.flip or update {when}"
+        elif self._score and self._score.value is None:
+            if not self._score.other:
+                return Failure("scoreless", when)
+            text = self._score.other
+        elif self._over and self._over.read(lookup.scopes(self._stack)):
+            text = f"game.over, {self._order.over}, was never false {when}"
+        else:
+            text = "it ended during the keys of game.start"
+        return Failure("refusal", text)
+
+    def _judge(self, exited: bool = False) -> None:
+        places = lookup.scopes(self._stack)
+        self._ended = exited or bool(self._over and self._over.read(places))
+        if not (score := self._score):
+            return
+        first, before, last = self._first, score.value, score.left_behind()
+        if not exited:
+            score.read(places)
+        now = last if exited else score.value
+        assert first is not None and before is not None and last is not None and now is not None
+        if self._order.restarts and min(first, 0) <= now <= first < before:
+            now, self._ended = max(last, before), self._ended or not self._over
+        self._gain += now - before
+
+    def _exited(self, code: Any) -> NoReturn:
+        if not self._next:
+            self._frames += 1
+            said = f" with {code!r:.200}" if code else ""
+            try:
+                if self._playing:
+                    self._judge(exited=True)
+                answer = self._report(True) if self._playing else None
+                request = self._answer(answer or self._unready(f"before it ended{said}"))
+            except SpriterlError as error:
+                request = self._answer(Failure("refusal", str(error)))
+            while not isinstance(request, Start):
+                request = self._answer(self._report(True))
+            self._next = request
+        raise _Stop
+
+    def _refuse(self, text: str) -> NoReturn:
+        self._next = self._answer(Failure("refusal", text))
+        raise _Stop
+
+    def _surface(self) -> Any:
+        """The display, at the one size that the agent knows."""
+        surface = self._screen.surface
+        self._size = size = self._size or surface.get_size()
+        return surface if surface.get_size() == size else pygame.transform.scale(surface, size)
+
+    def _report(self, pictured: bool) -> Report:
+        surface, picture = self._surface(), None
+        if pictured:
+            picture = pickle.PickleBuffer(pictures.view(surface, surface.get_size()))
+        report = Report(self._frames, self._gain, self._ended, picture)  # type: ignore[arg-type]
+        self._frames, self._gain = 0, 0.0
+        return report
+
+    def _answer(self, answer: Any) -> Any:
+        """Send it, and answer questions until a request comes that moves the game."""
+        while True:
+            self._send(answer)
+            if not isinstance(request := self._receive(), str):
+                return request
+            answer = self._questions[request](self)
+
+    def _facts(self) -> Facts:
+        screen = self._screen
+        return Facts(
+            screen.time.now,
+            tuple((frame.f_code.co_filename, frame.f_lineno) for frame in self._stack),
+            screen.surface.get_size(),
+            self._score and self._score.value,
+            bool(self._over and self._over.found),
+            screen.flips,
+            screen.extra_flips,
+        )
+
+    _questions: Any = {  # noqa: RUF012
+        "facts": _facts,
+        "picture": lambda self: pictures.rgb(self._surface()),
+        "files": lambda self: [module.__file__ for module in self._python.own_modules()],
+        "numbers": lambda self: lookup.survey(
+            lookup.scopes(self._stack), self._python.own_modules()
+        ),
+    }
+
+    def _send(self, answer: Any) -> None:
+        self._beats = -abs(self._beats) - 1
+        kind = type(answer).__name__ if isinstance(answer, tuple) else None
+        try:  # in plain tuples, since our modules are hidden from the script, and so from pickle
+            self._answers.write(pickle.dumps((kind, tuple(answer) if kind else answer), 5))
+            self._answers.flush()
+        except OSError:
+            self._leave()
+
+    def _receive(self) -> Any:
+        self._beats = -abs(self._beats) - 1
+        try:
+            starts, request = pickle.load(self._requests)
+        except (EOFError, OSError):
+            self._leave()
+        self._beats = 1 - self._beats
+        return Start(*request) if starts else request
+
+    def _failure(self, kind: str, text: str) -> Failure:
+        return Failure(kind, text, bool(self._screen.flips))
+
+    def _watch(self) -> NoReturn:
+        """End the process when the parent has gone, or the script hangs."""
+        parent, main = os.getppid(), threading.main_thread().ident or 0
+        beats, since, looks = 0, process_time(), 0
+        while os.getppid() == parent:
+            # This ends a script that hangs in compiled code, where no Python thread gets a turn.
+            faulthandler.dump_traceback_later(2 * self._patience + 1, exit=True, file=2)
+            sleep(_WATCH)
+            looks += 1
+            if beats != self._beats or beats < 0:
+                beats, since, looks = self._beats, process_time(), 0
+            if max(process_time() - since, looks * _WATCH / 2) > self._patience:
+                lines = traceback.format_list(
+                    _users(traceback.extract_stack(sys._current_frames()[main]))
+                )
+                text = f"Traceback (most recent call last):\n{''.join(lines)}{hung(self._patience)}"
+                self._leave(Failure("spent") if self._next else self._failure("hang", text))
+        self._leave()
+
+    def _leave(self, answer: Failure | None = None) -> NoReturn:
+        if answer:
+            self._send(answer)
+        else:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+        _exit(0)
+
+
+def _users(stack: traceback.StackSummary) -> traceback.StackSummary:
+    ours = (str(Path(__file__).parents[2]), "<frozen importlib")
+    return traceback.StackSummary.from_list([f for f in stack if not f.filename.startswith(ours)])
+
+
+def _told(error: BaseException) -> str:
+    """The traceback, as the script alone would have printed it."""
+    whole = traceback.TracebackException.from_exception(error)
+    part: traceback.TracebackException | None = whole
+    while part:
+        part.stack = _users(part.stack)
+        part = part.__cause__ or part.__context__
+    return "".join(whole.format()).rstrip()

@@ -1,0 +1,65 @@
+"""What passes between a script's process and its parent."""
+
+from typing import NamedTuple
+
+
+class Start(NamedTuple):
+    """Run the script afresh, until it can be played. The answer is a `Report`."""
+
+    seed: int
+    score: str | None
+    over: str | None
+    restarts: bool
+    """Whether a score that falls back to its start means a new game."""
+    taps: tuple[str, ...]
+    """Actions, and pauses such as "2s", that come first."""
+    guesses: tuple[str, ...]
+    """Actions to tap after those, for as long as the game has no score or is over."""
+    fps: float
+    by_tick: bool
+    size: tuple[int, int] | None
+    patience: int = 1800
+    """The frames within which it must have been drawn, and have its score."""
+
+
+class Report(NamedTuple):
+    """What has happened since the last one."""
+
+    frames: int
+    gain: float
+    ended: bool
+    picture: bytearray | None
+
+
+class Facts(NamedTuple):
+    """The answer to "facts": where the episode stands."""
+
+    now: float
+    """In milliseconds."""
+    line: tuple[tuple[str, int], ...]
+    """The files and lines at which the frame ended."""
+    size: tuple[int, int]
+    score: float | None
+    has_over: bool
+    flips: int
+    extra_flips: int
+    """Those with neither a wait nor a look at the events since the flip before."""
+
+
+class Failure(NamedTuple):
+    """In place of any answer.
+
+    crash, hang  the text is the user's traceback
+    refusal      the text is one line
+    scoreless    the game was drawn, and never had its score
+    spent        the process could not rid itself of the last episode, and has ended
+    """
+
+    kind: str
+    text: str = ""
+    drawn: bool = True
+
+
+def hung(seconds: float) -> str:
+    """The last line of a hang's traceback."""
+    return f"Hang: no frame ended in {seconds:g} seconds, which is game.hang_seconds"

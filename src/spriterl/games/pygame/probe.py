@@ -1,0 +1,375 @@
+"""Works out a script's settings by reading it, and by playing short trials from one seed."""
+
+import os
+import random
+import re
+import statistics
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import pairwise, product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spriterl.core.errors import SpriterlError
+from spriterl.games.pygame import keys
+from spriterl.games.pygame.messages import Facts, Start
+from spriterl.games.pygame.process import Crash, Process, Scoreless
+from spriterl.games.pygame.settings import ScriptSettings, grid, sides
+from spriterl.games.pygame.source import Source
+
+_DECISIONS = 15  # a second
+_TRIAL, _LONG = 20, 150  # decisions
+_UNKNOWN = 120  # frames that a score is waited for, if the source never spells its name
+_MOST_ACTIONS = 18  # up to which keys are combined
+_ACROSS, _DOWN = ("left", "right", "a", "d"), ("up", "down", "w", "s")
+_TWINS = {"a": "left", "d": "right", "w": "up", "s": "down"}
+_MOVES = (*_ACROSS, *_DOWN)
+_MENU_KEYS = {"return", "kp_enter", "backspace", "tab", *"cmnpqry"}
+_NEVER = re.compile(r"escape|f\d+|unknown")
+_SCORES = re.compile(r"score|point|coin|kill|gold|money|hits|level|lines|dist|eaten", re.IGNORECASE)
+_ENDS = re.compile(r"over|dead|lost|died|close|active|alive|playing", re.IGNORECASE)
+
+
+class Moment(NamedTuple):
+    seen: tuple[int, float]
+    """A checksum of the picture, and the reward."""
+    frames: int
+    ended: bool
+    facts: Facts
+    numbers: dict[str, float]
+
+
+def order(settings: ScriptSettings, seed: int) -> Start:
+    """How an episode starts, with a stand-in for each setting that is not known yet."""
+    played = [key for key in settings.keys or () if keys.EVERY_PLACE not in keys.action(key)]
+    size = sides(settings.size) if settings.size else None
+    return Start(
+        seed,
+        settings.score,
+        settings.over,
+        settings.fall == "restart",
+        settings.start or (),
+        tuple(dict.fromkeys(["return", "space", *played, "mouse1"])),
+        settings.fps or 60,
+        settings.frame_end == "tick",
+        size,
+    )
+
+
+class Probe:
+    """`settings` gains each choice as it is made, and `notes` a line where the user should know."""
+
+    def __init__(self, settings: ScriptSettings) -> None:
+        self.settings, self._given, self._script = settings, settings, settings.script
+        self.notes: list[str] = []
+        self._longest = _LONG
+
+    def run(self) -> None:
+        given = self._given
+        self._choose(score=None, over=None)  # first without them, since a title may hide them
+        with closing(self._open()):
+            self._pace()
+            self._scored = self._has_score()
+            if given.start is None:
+                self._find_start()
+            self._choose(score=given.score, over=given.over)
+            self._check_names()
+            self._pace()
+            self._choose_actions()
+            self._watch_play()
+
+    def _choose(self, **values: Any) -> None:
+        self.settings = self.settings.model_copy(update=values)
+
+    def _open(self) -> Process:
+        """Run it in its own folder, or else in the one above, or else in the present one."""
+        home = self._script.parent
+        folders = [
+            ".",
+            "..",
+            os.path.relpath(Path.cwd(), home) if Path.cwd().drive == home.drive else ".",
+        ]
+        crashes: list[Crash] = []
+        for folder in [self._given.folder] if self._given.folder else dict.fromkeys(folders):
+            self._choose(folder=folder)
+            self._process = self.settings.process()
+            try:
+                self._process.start(order(self.settings, 0))
+            except Crash as crash:
+                crashes.append(crash)
+                if re.search(r"FileNotFoundError|No such file", crash.line()):
+                    continue
+                break
+            self._source = Source(self._process.ask("files"))
+            self._size = self._process.ask("facts").size
+            if "input" in self._source.names:
+                self.notes.append('input() is answered with "1"')
+            return self._process
+        what = "never draws" if crashes[0].hang else "failed before its first frame"
+        raise SpriterlError(f"{self._script.name} {what}: {crashes[0].line()}")
+
+    def _trial(
+        self, plan: Sequence[str], seed: int = 0, survey: bool = False, **changes: Any
+    ) -> list[Moment]:
+        """The start and each decision. A crash ends it, and is left for training to report."""
+        settings, process = self.settings.model_copy(update=changes), self._process
+        moments: list[Moment] = []
+        try:
+            start = order(settings, seed)
+            known = not settings.score or settings.score.split(".")[-1] in self._source.names
+            report = process.start(start if known else start._replace(patience=_UNKNOWN))
+            for step, action in enumerate([*plan[: self._longest], None]):
+                seen = zlib.crc32(report.picture or b""), report.gain
+                numbers = process.ask("numbers") if survey and step % 3 == 0 else {}
+                moments.append(
+                    Moment(seen, report.frames, report.ended, process.ask("facts"), numbers)
+                )
+                if action is None or report.ended:
+                    break
+                report = process.hold(keys.action(action), settings.repeat)
+        except Crash as crash:
+            self._crash = crash
+            if crash.hang:  # each costs seconds
+                self._longest = max(len(moments) - 1, 0) // 2
+        return moments
+
+    def _named(self) -> list[str]:
+        """The keys that may play the game, with the moves first."""
+        chores = self._source.chores() - {*_MOVES, "space"}
+        named = [
+            key for key in self._source.keys if not _NEVER.fullmatch(key) and key not in chores
+        ]
+        first = [key for key in (*_ACROSS[:2], *_DOWN[:2], *_TWINS, "space") if key in named]
+        return [keys.spelt([key]) for key in dict.fromkeys(first + sorted(named))]
+
+    def _mashing(self, length: int, seed: int = 0, without: str = "") -> list[str]:
+        """Random play."""
+        typed = self.settings.keys
+        if typed is None:
+            typed = tuple(key for key in self._named() if key not in _MENU_KEYS)
+            typed = typed or ("mouse+mouse1",) * self._source.points
+        choices = [held for held in keys.actions(typed, (4, 4), self._size) if without not in held]
+        rng, plan = random.Random(seed), list[str]()
+        while len(plan) < length:
+            plan += [keys.spelt(held) for held in rng.sample(choices, len(choices)) for _ in "12"]
+        return plan[:length]
+
+    def _pace(self) -> None:
+        """The rate of frames, where they end, and their size."""
+        given = self._given
+        self._choose(fps=given.fps, frame_end=given.frame_end, size=given.size, held_for=1)
+        moments = self._trial(self._mashing(40))
+        if not moments:
+            raise SpriterlError(f"{self._script.name} failed at its start: {self._crash.line()}")
+        first, last = moments[0].facts, moments[-1].facts
+        flips, extra = last.flips - first.flips, last.extra_flips - first.extra_flips
+        if given.frame_end is None:
+            several = 0.3 * flips <= extra and last.flips > last.extra_flips + (extra < 39)
+            self._choose(frame_end="tick" if several and extra else "flip")
+            if self.settings.frame_end == "tick":
+                moments = self._trial(self._mashing(40)) or moments
+        took = [b.facts.now - a.facts.now for a, b in pairwise(moments) if not b.ended]
+        fps = given.fps or round(1000 / max(statistics.median(took or [1000 / 60]), 1), 2)
+        self._size = sides(given.size) if given.size else moments[-1].facts.size
+        repeat = given.held_for or max(round(fps / _DECISIONS), 1)
+        self._choose(fps=fps, held_for=repeat, size="{}x{}".format(*self._size))
+
+    def _has_score(self) -> str | None:
+        """The score's name, if it comes with no more than the usual keys."""
+        try:
+            self._trial([], score=self._given.score)
+        except Scoreless:
+            return None
+        return self._given.score
+
+    def _answers(self, start: tuple[str, ...]) -> tuple[bool, list[Moment]]:
+        """Whether the other keys do anything after this start, and how it goes with no keys."""
+        changes = {"start": start, "score": self._scored}
+        idle = self._trial([""] * _TRIAL, **changes)
+        played = self._trial(self._mashing(_TRIAL, without=(start or ("",))[-1]), **changes)
+        return _seen(idle) != _seen(played), idle
+
+    def _find_start(self) -> None:
+        """A key starts the game if it takes it to another loop, or wakes the other keys."""
+        answers, idle = self._answers(())
+        self._choose(start=())
+        for start in self._starts(thorough=not answers):
+            try:
+                if answers and not self._leaves(idle, start):
+                    continue
+                woken, after = self._answers(start)
+            except SpriterlError:  # it quit
+                continue
+            stirs = _lively(after) and (not _lively(idle) or self._leaves(idle, start))
+            if after and (woken or (stirs and len(start) == 1)):
+                waiting = tuple(tap if tap == "3s" else "" for tap in start)
+                if answers or not self._answers(waiting)[0]:  # or else it only needed time
+                    self._choose(start=start)
+                    self.notes.append(f"each episode begins with {', '.join(start)} (game.start)")
+                return
+
+    def _leaves(self, idle: list[Moment], start: tuple[str, ...]) -> bool:
+        """Whether its frames end at other lines than they would have."""
+        after = self._trial([""] * 2, start=start, score=self._scored)
+        lines = {moment.facts.line for moment in idle[1:]}
+        return len(after) > 2 and not after[-1].ended and after[-1].facts.line not in lines
+
+    def _starts(self, thorough: bool) -> Iterator[tuple[str, ...]]:
+        usual = [key for key in ("return", "space") if key in self._source.keys] or ["return"]
+        yield from ((key,) for key in usual)
+        if not thorough:
+            return
+        others = [k for k in self._source.keys if k not in usual and not _NEVER.fullmatch(k)]
+        yield from ((keys.spelt([key]),) for key in others[:12])
+        if self._source.clicks:
+            places = keys.actions(["mouse+mouse1"], (1, 15), self._size)[1:]
+            yield from (
+                (keys.spelt(places[n]),) for n in sorted(range(15), key=lambda n: abs(n - 7))
+            )
+        for key in usual:
+            yield from [(key, key), ("3s", key), (key, "3s", key)]
+
+    def _check_names(self) -> None:
+        settings, name = self.settings, self._script.name
+        if not (settings.score or settings.survival):
+            raise SpriterlError(f"say where {name} keeps its score; {self._offer()}")
+        try:
+            self._trial([])
+        except Scoreless as error:
+            self._choose(score=None, over=None)
+            raise SpriterlError(f"game.score: {error}; {self._offer()}") from None
+
+    def _survey(self) -> dict[str, list[float]]:
+        """The values that each number takes in random play."""
+        values: dict[str, list[float]] = {}
+        for moment in self._long_play(survey=True):
+            for path, value in moment.numbers.items():
+                values.setdefault(path, []).append(value)
+        return values
+
+    def _long_play(self, survey: bool) -> Iterator[Moment]:
+        left = _LONG
+        for seed in range(5):
+            if left > 0:
+                moments = self._trial(self._mashing(left, seed), seed, survey)
+                left -= len(moments)
+                yield from moments
+
+    def _offer(self) -> str:
+        values = {p: v for p, v in self._survey().items() if not isinstance(v[0], bool)}
+        changed = [path for path in values if len(set(values[path])) > 1]
+        changed.sort(key=lambda p: (not _SCORES.search(p), p.count("."), len(set(values[p]))))
+        likely = [p for p in values if _SCORES.search(p.split(".")[-1]) and not any(values[p])]
+        shown = [f"{p} ({min(values[p]):g} to {max(values[p]):g})" for p in changed[:12]]
+        best = min(changed[:1] + likely, key=lambda p: "score" not in p.lower(), default="")
+        return (
+            f"in a few seconds of play these numbers changed: {', '.join(shown) or 'none'}"
+            + (f"; these stayed at 0: {', '.join(likely[:5])}" if likely else "")
+            + f". Add --set game.score={best if _SCORES.search(best) else 'NAME'}, "
+            "or --set game.survival=1 for a point for each second alive"
+        )
+
+    def _choose_actions(self) -> None:
+        given, typed = self._given, self._given.keys
+        idle = self._trial([""] * _TRIAL) if typed is None else []
+        if typed is None:
+            typed = self._combined(self._useful(idle))
+        mouse = given.mouse
+        pointing = any(keys.EVERY_PLACE in keys.action(action) for action in typed)
+        if not pointing and mouse not in (None, "0"):
+            typed += ("mouse+mouse1" if self._source.clicks else "mouse",)
+        elif given.keys is None and mouse is None and self._source.points:
+            extra, mouse = self._mouse(idle, needed=not typed)
+            typed += extra
+        if not typed and given.keys is None:
+            raise SpriterlError(
+                f"{self._script.name} names no keys to play with; "
+                "list them, as in --set game.keys=left,right,left+space"
+            )
+        mouse = mouse or ("24" if pointing else "0")
+        self._choose(
+            keys=typed, mouse="{}x{}".format(*grid(mouse, self._size)) if mouse != "0" else mouse
+        )
+
+    def _useful(self, idle: list[Moment]) -> list[str]:
+        """Not keys that quit or pause, nor menu keys that do nothing, nor twins of the arrows."""
+        trials = {key: self._trial([key] * 4 + [""] * (_TRIAL - 4)) for key in self._named()[:40]}
+        useful = []
+        for key, moments in trials.items():
+            quits = len(moments) < min(4, len(idle)) and bool(moments) and moments[-1].ended
+            pauses = _lively(idle) and len(moments) >= len(idle) and not _lively(moments)
+            menu = key in _MENU_KEYS or (key,) == self.settings.start
+            idles = menu and _seen(moments) == _seen(idle)
+            twin = _TWINS.get(key) in trials and _seen(moments) == _seen(trials[_TWINS[key]])
+            if not twin and (key in (*_MOVES, "space") or not (quits or pauses or idles)):
+                useful.append(key)
+        return useful or [key for key in trials if not self._source.points]
+
+    def _combined(self, useful: list[str]) -> tuple[str, ...]:
+        """Each key alone. If the game reads held keys, then moves with the others and diagonals."""
+        across, down = ([key for key in useful if key in way] for way in (_ACROSS, _DOWN))
+        others = [key for key in useful if key not in _MOVES]
+        actions = list(useful)
+        for pairs in (product(across, others), product(across, down), product(down, others)):
+            more = list(map(keys.spelt, pairs))
+            if self._source.holds and len(actions) + len(more) < _MOST_ACTIONS:
+                actions += more
+        return tuple(actions)
+
+    def _mouse(self, idle: list[Moment], needed: bool) -> tuple[tuple[str, ...], str | None]:
+        """The mouse's actions and grid, from which of its moves and clicks change the game."""
+        width, height = self._size
+
+        def tour(columns: Sequence[int], rows: Sequence[int], button: str) -> list[Any]:
+            places = [f"mouse@{x * width // 8},{y * height // 8}" for x in columns for y in rows]
+            plan = [step for place in places for step in (f"{place}+{button}", place)]
+            return _seen(self._trial((plan * _TRIAL)[:_TRIAL]))
+
+        spread = (4, 1, 7)
+        clicks = self._source.clicks and tour(spread, spread, "mouse1") != tour(spread, spread, "")
+        button = "mouse1" if clicks else ""
+        middle = tour([4], [4], button)
+        across, down = tour(spread, [4], button) != middle, tour([4], spread, button) != middle
+        if clicks and not (across or down) and middle != _seen(idle):
+            return ("mouse1",) * ("space" not in self._named()), "0"
+        if not (clicks or across or down or needed):
+            return (), "0"
+        clicks = clicks or (self._source.clicks and not (across or down))
+        mouse = "24" if across == down else "9x1" if across else "1x9"
+        return ("mouse+mouse1" if clicks else "mouse",), mouse
+
+    def _watch_play(self) -> None:
+        """Whether the score falls, whether `over` exists, and whether the game repeats itself."""
+        settings = self.settings
+        moments = list(self._long_play(survey=False))
+        if settings.over and not any(moment.facts.has_over for moment in moments):
+            flags = [p for p, v in self._survey().items() if isinstance(v[0], bool)]
+            flags.sort(key=lambda path: (not _ENDS.search(path), path.count(".")))
+            if not set(settings.over.removeprefix("not ").split(".")) <= self._source.names:
+                raise SpriterlError(
+                    f"game.over: {self._script.name} has nothing called {settings.over!r}; "
+                    f"its flags are: {', '.join(flags[:12]) or 'none'}"
+                )
+            self.notes.append(f"game.over: {settings.over} has not been seen yet")
+        if settings.fall is None:
+            first = moments[0].facts.score if moments else None
+            falls = any(m.seen[1] < 0 and m.facts.score not in (0, first) for m in moments)
+            lowered = falls or not settings.score or self._source.lowers(settings.score)
+            self._choose(fall="penalty" if lowered else "restart")
+        plan = self._mashing(_TRIAL)
+        if _seen(self._trial(plan)) != _seen(self._trial(plan)):
+            self.notes.append(
+                "the same seed and keys gave two different games, so its episodes cannot be "
+                "replayed; threads, or a set of objects, may be the cause"
+            )
+
+
+def _seen(moments: list[Moment]) -> list[tuple[int, float]]:
+    return [moment.seen for moment in moments]
+
+
+def _lively(moments: list[Moment]) -> bool:
+    """Whether its second half does more than blink."""
+    later = moments[len(moments) // 2 :]
+    return len({moment.seen[0] for moment in later}) > 2 or any(m.seen[1] for m in later)

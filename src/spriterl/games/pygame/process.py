@@ -1,0 +1,142 @@
+"""The parent's end of a script's process."""
+
+import os
+import pickle
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from spriterl.core.errors import GameCrash, SpriterlError
+from spriterl.games.pygame.messages import Facts, Failure, Report, Start, hung
+
+_ANSWERS: dict[str, Any] = {kind.__name__: kind for kind in (Facts, Failure, Report)}
+_VARIABLES = {
+    "SDL_VIDEODRIVER": "dummy",
+    "SDL_AUDIODRIVER": "dummy",
+    "SDL_NO_SIGNAL_HANDLERS": "1",
+    "PYTHONHASHSEED": "0",  # sets of names keep one order
+    "PYTHONIOENCODING": "utf-8",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+class Scoreless(SpriterlError):
+    """The game never had the named score."""
+
+
+class Crash(GameCrash):
+    def __init__(self, text: str, drawn: bool = True, hang: bool = False) -> None:
+        super().__init__(text)
+        self.drawn, self.hang = drawn, hang
+
+    def line(self) -> str:
+        """The error, and the last place in the traceback."""
+        places = re.findall(r'^ *File "(.*)", line (\d+)', str(self), re.MULTILINE)
+        where = f" ({Path(places[-1][0]).name}, line {places[-1][1]})" if places else ""
+        return " ".join(re.split(r"\n  .*", str(self))[-1].split())[:400] + where
+
+
+class Process:
+    """It starts when it is first needed, and again after it has died."""
+
+    def __init__(self, script: Path, folder: Path, arguments: Sequence[str], patience: float):
+        self.script, self._folder = script, folder
+        self._arguments, self._patience = arguments, patience
+        self._child: Any = None
+        self._awaited = False
+
+    def start(self, order: Start) -> Report:
+        if self._child and (self._awaited or self._child.poll() is not None):
+            self.close()  # an interrupt left an answer unread, or it was killed
+        if not self._child:
+            self._launch()
+        return self.ask(order) or self.start(order)
+
+    def hold(self, keys: Iterable[str], frames: int, pictured: bool = True) -> Report:
+        return self.ask((tuple(keys), frames, pictured))
+
+    def ask(self, request: Any) -> Any:
+        """None if the process was spent."""
+        if not self._child or self._awaited:
+            raise SpriterlError("the game is not running; reset it first")
+        starts, self._awaited = isinstance(request, Start), True
+        try:
+            self._child.stdin.write(pickle.dumps((starts, tuple(request) if starts else request)))
+            self._child.stdin.flush()
+            kind, answer = pickle.load(self._child.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise self._death() from None
+        self._awaited = False
+        answer = _ANSWERS[kind](*answer) if kind else answer
+        if not isinstance(answer, Failure):
+            return answer
+        if answer.kind != "scoreless":
+            self.close()
+        if answer.kind == "refusal":
+            raise SpriterlError(f"{self.script.name}: {answer.text}")
+        if answer.kind == "scoreless":
+            raise Scoreless(
+                f"{self.script.name} had nothing called {request.score!r} {answer.text}"
+            )
+        if answer.kind != "spent":
+            raise Crash(answer.text, answer.drawn, answer.kind == "hang")
+
+    def close(self) -> None:
+        if self._child:
+            self._end()
+        self._child, self._awaited = None, False
+
+    def _launch(self) -> None:
+        self._scratch = Path(tempfile.mkdtemp(prefix="spriterl-")).resolve()
+        program = [sys.executable, "-P", Path(__file__).with_name("launch.py")]
+        paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        variables = {
+            "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in paths),
+            "TMPDIR": str(self._scratch),
+        }
+        with (self._scratch / "errors").open("ab") as errors:
+            self._child = subprocess.Popen(
+                [*program, self.script, self._scratch, str(self._patience), *self._arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                cwd=self._folder,
+                env=os.environ | _VARIABLES | variables,
+                pipesize=2**18,  # holds a picture
+                start_new_session=True,  # this and the next keep Ctrl-C from it
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+        self._end = weakref.finalize(self, _end, self._child, self._scratch, os.getpid())
+
+    def _death(self) -> Crash:
+        """From what `faulthandler` wrote, which lists the newest call first."""
+        status, log = self._child.wait(), (self._scratch / "errors").read_text("utf-8", "replace")
+        self.close()
+        *_, dump = re.split(r"(?m)^(?=Timeout \(|Fatal Python error)", log)
+        calls = re.findall(r'(?m)^  File "(.*)", line (\d+) in (.*)', dump.split("\nThread")[-1])
+        lines = [
+            f'  File "{file}", line {line}, in {name}\n'
+            for file, line, name in reversed(calls)
+            if not file.startswith(str(Path(__file__).parents[2]))
+        ]
+        hang = dump.startswith("Timeout")
+        last = dump.strip().splitlines()[0 if calls else -1] if dump.strip() else ""
+        cause = hung(self._patience) if hang else f"The process died with status {status}. {last}"
+        return Crash(
+            f"Traceback (most recent call last):\n{''.join(lines)}{cause}".strip(), True, hang
+        )
+
+
+def _end(child: Any, scratch: Path, owner: int) -> None:
+    if os.getpid() == owner:  # and not a fork of it
+        child.kill()
+        with suppress(OSError), child:
+            pass
+        shutil.rmtree(scratch, ignore_errors=True)
