@@ -1,6 +1,9 @@
 """Finding the objects in a game or in footage: what `spriterl objects` does."""
 
 import json
+import os
+import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -10,14 +13,16 @@ import numpy as np
 from PIL import Image
 
 from spriterl.commands.object_finder import ObjectFinder
-from spriterl.config import assembly
+from spriterl.config import assembly, catalogue, games
 from spriterl.config.config import new_config
 from spriterl.core.errors import SpriterlError
+from spriterl.core.names import alike, fold
+from spriterl.games import roms
 from spriterl.games.palette import to_rgb
 from spriterl.reports.film import save_film, with_boxes
 from spriterl.reports.gallery import Gallery, kind_name
 from spriterl.storage.files import replacing, write_text
-from spriterl.storage.images import STILLS, Footage
+from spriterl.storage.images import SUFFIXES, Footage
 from spriterl.training.progress import progress
 
 FILM, GALLERY, COCO, FINDER, FRAMES = FILES = (
@@ -35,22 +40,24 @@ _FILM_FRAMES, _FILM_SIDE = 600, 640
 def survey(source: str, out: Path, settings: Mapping[str, Any], show: bool) -> dict[str, Any]:
     """`settings` are for a game."""
     path, out = Path(source).expanduser(), out.expanduser()
-    _check_folder(out, path)
+    exists = os.path.exists(path)  # noqa: PTH110, since pathlib's raises on a long name
+    _check_folder(out, path if exists else None)
     frames: Iterable[np.ndarray]
-    if path.exists():
-        frames = footage = Footage(path)
-        names, count, seconds = footage.names, footage.count, 0.1
+    if exists:
+        if unused := [key for key, value in settings.items() if value is not None]:
+            warnings.warn(f"{', '.join(unused)} is for a game, and is not used", stacklevel=1)
+        with catalogue.needing_extras("reading a video"):
+            frames = footage = Footage(path)
+        names, count, seconds = footage.names, footage.count, footage.seconds
         with progress("fitting", count, "frames", show) as bar:
-            finder = ObjectFinder.fit(_counted(footage, bar))
-    elif path.suffix.lower() in (".gif", *STILLS) or source.startswith((".", "/", "~")):
-        raise SpriterlError(f"there is no file or folder {source!r}")
+            finder = ObjectFinder.fit(_watched(_counted(footage, bar), source))
     else:
+        _refuse_a_missing_path(source, path)
         config = new_config(settings, {"game": source, "agent": "random"})
         game = assembly.build_game(config, "fit")
         view, repeat = assembly.view_of(config, game), game.repeat
-        finder = ObjectFinder.fit(
-            g.view for g in assembly.RandomPlay(config, view, _FIT_DECISIONS * repeat, show)
-        )
+        play = assembly.RandomPlay(config, view, _FIT_DECISIONS * repeat, show)
+        finder = ObjectFinder.fit(_watched((glimpse.view for glimpse in play), source))
         play = assembly.RandomPlay(config, view, _FIT_DECISIONS * repeat, show=False)
         frames = (glimpse.view for glimpse in islice(play, _GAME_FRAMES))
         names, count, seconds = [], _GAME_FRAMES, repeat / game.frame_rate
@@ -78,7 +85,13 @@ def survey(source: str, out: Path, settings: Mapping[str, Any], show: bool) -> d
         save_film(partial, shots(), seconds)
     with replacing(out / GALLERY) as partial:
         gallery.sheet().save(partial, "PNG")
-    coco["categories"] = [{"id": kind, "name": kind_name(kind)} for kind in sorted(gallery.counts)]
+    if not gallery.counts:
+        warnings.warn(
+            f"no object was found in {source}; objects must move over a still background, and "
+            "differ from it in colour",
+            stacklevel=1,
+        )
+    _categorise(coco, set(gallery.counts))
     write_text(out / COCO, json.dumps(coco) + "\n")
     finder.save(out / FINDER)
     return {
@@ -90,11 +103,25 @@ def survey(source: str, out: Path, settings: Mapping[str, Any], show: bool) -> d
     }
 
 
-def _check_folder(out: Path, source: Path) -> None:
+def _refuse_a_missing_path(source: str, path: Path) -> None:
+    """What is meant for a game passes, even if mistyped: the games have their own messages."""
+    if games.is_users(source) or re.fullmatch(r"(?i)ALE/.*|[\w-]+-v\d+", source):
+        return
+    bare = not re.search(r"[/\\]|^[.~]", source) and path.suffix.lower() not in SUFFIXES
+    if bare and (roms.rom_id(source) or fold(source) in map(fold, games.names())):
+        return
+    near = alike(path.name, (neighbour.name for neighbour in path.parent.glob("*")))
+    offer = str(path.with_name(near)) if near else bare and alike(source, games.names())
+    raise SpriterlError(
+        f"there is no file or folder {source!r}"
+        + ", and no such game" * bare
+        + f"; did you mean {offer!r}?" * bool(offer)
+    )
+
+
+def _check_folder(out: Path, source: Path | None) -> None:
     """It replaces its own earlier files, and never a user's."""
-    if source.exists() and source.resolve() in [
-        p.resolve() for p in (out, out / FILM, out / FRAMES)
-    ]:
+    if source and source.resolve() in [p.resolve() for p in (out, out / FILM, out / FRAMES)]:
         raise SpriterlError(f"the output would mix with {source}; choose another output folder")
     if (out / COCO).is_file() and _OURS.encode() in (out / COCO).read_bytes()[:200]:
         return
@@ -109,9 +136,21 @@ def _counted(frames: Iterable[np.ndarray], bar: Any) -> Iterator[np.ndarray]:
         yield frame
 
 
+def _watched(frames: Iterable[np.ndarray], source: str) -> Iterator[np.ndarray]:
+    """The same frames. At their end it warns if they were all alike."""
+    first, changes = None, False
+    for frame in frames:
+        first = frame.copy() if first is None else first
+        changes = changes or not np.array_equal(frame, first)
+        yield frame
+    if first is not None and not changes:
+        fault = "is blank" if (first == first[0, 0]).all() else "never changes"
+        warnings.warn(f"the picture of {source} {fault}", stacklevel=1)
+
+
 def _keep(rgb: np.ndarray, out: Path, name: str) -> str:
     with replacing(out / name) as partial:
-        Image.fromarray(rgb).save(partial, "PNG")
+        Image.fromarray(rgb).save(partial, "PNG", compress_level=1)
     return name
 
 
@@ -129,3 +168,11 @@ def _annotate(coco: dict[str, Any], name: str, shape: tuple[int, ...], boxes: li
             "track_id": box["track"],
         }
         coco["annotations"].append(annotation)
+
+
+def _categorise(coco: dict[str, Any], kinds: set[int]) -> None:
+    """COCO counts from 1, and detectors keep 0 for the background. So kind 0 goes last."""
+    order = [*range(1, max(kinds, default=0) + 1), *kinds & {0}]
+    coco["categories"] = [{"id": n, "name": kind_name(kind)} for n, kind in enumerate(order, 1)]
+    for annotation in coco["annotations"]:
+        annotation["category_id"] = annotation["category_id"] or len(order)

@@ -14,7 +14,7 @@ DEFAULT_AGENT = "sprite"
 DEFAULT_PROTOCOL = "ale2018"
 
 _TRUE_OBJECTS = "sprite.features.encoder:TrueObjects"
-_EXTRAS = {"torch": "deep", "ray": "cluster", "tensorboard": "tensorboard"}
+_EXTRAS = {"torch": "deep", "ray": "cluster", "tensorboard": "tensorboard", "av": "video"}
 
 
 @cache

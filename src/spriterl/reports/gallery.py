@@ -60,7 +60,7 @@ class Gallery:
             draw.text((x + 22, y + 12), f"{kind_name(kind)}\nseen {count:,} times", "black", font)
             sheet.paste(self.strip(kind), (x + _LABEL, y))
         if not self.counts:
-            draw.text((8, 20), "No objects: nothing in the picture changes.", "black", font)
+            draw.text((8, 20), "No object was found.", "black", font)
         return sheet
 
 
