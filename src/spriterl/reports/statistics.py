@@ -42,8 +42,9 @@ class Estimate(NamedTuple):
 def median_and_iqm(games: Sequence[np.ndarray]) -> tuple[Estimate, Estimate]:
     """The median of the games' means, and the interquartile mean of all their seeds' scores.
 
-    Every game weighs the same. The intervals are percentiles of a stratified bootstrap: seeds are
-    drawn again within each game (Agarwal et al. 2021).
+    These are rliable's (Agarwal et al. 2021): a quarter of the scores, rounded down, is cut from
+    each end, and the intervals are percentiles of a bootstrap that draws seeds within each game.
+    It needs as many seeds in every game; where they differ, every game still weighs the same.
     """
     rng = np.random.default_rng(0)
     repeats = _RESAMPLES if any(len(scores) > 1 for scores in games) else 0
@@ -53,8 +54,9 @@ def median_and_iqm(games: Sequence[np.ndarray]) -> tuple[Estimate, Estimate]:
     pooled = np.hstack(drawn)
     weights = np.concatenate([np.full(len(s), 1 / len(s) / len(games)) for s in games])
     order = pooled.argsort(axis=1)
-    inside = np.diff(weights[order].cumsum(axis=1).clip(0.25, 0.75), axis=1, prepend=0.25)
-    iqms = 2 * (inside * np.take_along_axis(pooled, order, axis=1)).sum(axis=1)
+    cut = len(weights) // 4 / len(weights)
+    inside = np.diff(weights[order].cumsum(axis=1).clip(cut, 1 - cut), axis=1, prepend=cut)
+    iqms = (inside * np.take_along_axis(pooled, order, axis=1)).sum(axis=1) / (1 - 2 * cut)
     return _estimate(medians), _estimate(iqms)
 
 
