@@ -8,6 +8,8 @@ from command_line import SHORT_FLAGS, document, episodes, refusal
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from spriterl.config.config import new_config
+from spriterl.config.games import game_name
+from spriterl.reports.own_scores import read_own_scores
 from spriterl.storage.folder import RunFolder
 from spriterl.storage.log import EpisodeLog
 
@@ -29,13 +31,13 @@ def store(tmp_path):
 
 def report(tmp_path, *others, table="atari-scores"):
     result = document("report", *(others or [tmp_path / "runs"]), "--out", tmp_path / "out")
-    text = (tmp_path / "out" / "tables" / f"{table}.md").read_text()
+    text = (tmp_path / "out" / "tables" / f"{table}.md").read_text("utf-8")
     rows = [line.strip("| ").split(" | ") for line in text.splitlines() if line.startswith("| ")]
     return result, {row[0]: dict(zip(rows[0][1:], row[1:], strict=False)) for row in rows[1:]}
 
 
 def scores_csv(tmp_path):
-    return list(csv.DictReader((tmp_path / "out" / "scores.csv").read_text().splitlines()))
+    return list(csv.DictReader((tmp_path / "out" / "scores.csv").read_text("utf-8").splitlines()))
 
 
 def test_only_seeds_are_averaged(store, tmp_path):
@@ -54,7 +56,7 @@ def test_only_seeds_are_averaged(store, tmp_path):
     assert table["boxing"]["blob-prost (published) ‡ ale2018, 10M frames"].startswith("34.8")
     assert list(table["times best"].values())[:3] == ["0.5", "0.5", "0"]
     assert [row["learner.alpha"] for row in scores_csv(tmp_path)][:4] == ["0.5"] * 3 + ["0.1"]
-    page = (tmp_path / "out" / "index.html").read_text()
+    page = (tmp_path / "out" / "index.html").read_text("utf-8")
     assert set(re.findall(r'(?:src|href)="(.{14})', page)) == {"data:image/png"}
     assert len(list((tmp_path / "out" / "figures").iterdir())) == 3
 
@@ -96,9 +98,6 @@ def test_a_damaged_run_is_named_and_left_out(store, tmp_path):
     ],
 )
 def test_own_scores_come_in_as_a_spreadsheet_saves_them(text, tmp_path):
-    from spriterl.config.catalogue import game_name
-    from spriterl.reports.own_scores import read_own_scores
-
     (tmp_path / "mine.csv").write_bytes(text.encode())
     (result,) = read_own_scores(tmp_path / "mine.csv", game_name, str)
     assert (result.game, result.agent, result.score) == ("ms_pacman", "mine", 1234.5)
@@ -122,8 +121,8 @@ def test_a_users_names_stay_text(tmp_path):
     name = r"=<script>$\input{x}_"
     (tmp_path / "mine.csv").write_text(f"game,agent,score\npong,{name},1\npong,other,2\n")
     report(tmp_path, tmp_path / "mine.csv")
-    assert "<script" not in (tmp_path / "out" / "index.html").read_text()
-    latex = (tmp_path / "out" / "tables" / "atari-scores.tex").read_text()
+    assert "<script" not in (tmp_path / "out" / "index.html").read_text("utf-8")
+    latex = (tmp_path / "out" / "tables" / "atari-scores.tex").read_text("utf-8")
     assert r"\$\textbackslash{}input\{x\}\_" in latex
     assert scores_csv(tmp_path)[0]["agent"] == f"'{name}"
 

@@ -1,15 +1,24 @@
 """A run's learning curve."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from spriterl.reports.statistics import trailing_mean
 
+PLAIN_TEXT: Any = dict.fromkeys(
+    ("text.parse_math", "text.usetex", "axes.formatter.use_mathtext"), False
+)
+"""Matplotlib's settings under which a user's `$` stays a dollar, whatever their matplotlibrc."""
 
+
+@rc_context(PLAIN_TEXT)
 def save_curve(
     path: Path, frames: Sequence[int], scores: Sequence[float], window: int, title: str
 ) -> None:
@@ -19,7 +28,9 @@ def save_curve(
     axes.plot(frames, scores, ".", color="tab:blue", alpha=faint, ms=6, mew=0, label="episode")
     mean = trailing_mean(scores, window)
     axes.plot(frames, mean, color="tab:orange", lw=2, label=f"mean of the last {window}")
-    axes.set(title=title, xlabel="training frames", ylabel="score", xlim=(0, None))
+    axes.set(
+        title=textwrap.fill(title, 70), xlabel="training frames", ylabel="score", xlim=(0, None)
+    )
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.2)

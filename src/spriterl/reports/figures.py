@@ -14,12 +14,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from spriterl.reports import opt_table, statistics
+from spriterl.reports.curve import PLAIN_TEXT
 from spriterl.reports.grouping import Grouping, Method
 from spriterl.reports.runs import Result
 from spriterl.reports.score_tables import heading, means
 
-_STYLE: Any = {
-    "text.parse_math": False,  # a user's `$` stays a dollar
+_STYLE = PLAIN_TEXT | {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
