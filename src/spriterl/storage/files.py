@@ -3,9 +3,10 @@
 import json
 import os
 import re
+import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,6 +14,8 @@ from typing import Any
 from spriterl.core.errors import SpriterlError
 
 PARTIAL = ".partial"
+_PAUSES = [0.01 * 2**n for n in range(10)]  # seconds; ten in all
+_RESERVED = r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))|\.$"  # on Windows
 
 
 @contextmanager
@@ -29,9 +32,19 @@ def staging(path: Path) -> Iterator[Path]:
     """Gives a place to build a file or a folder, which is then moved to `path` in one step."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(PARTIAL, ".", path.parent) as stage:
+        with TemporaryDirectory(PARTIAL, ".", path.parent, ignore_cleanup_errors=True) as stage:
             yield Path(stage, path.name)
-            Path(stage, path.name).replace(path)
+            _move(Path(stage, path.name), path)
+
+
+def _move(source: Path, target: Path) -> None:
+    """Windows refuses for as long as a reader, or a virus scanner, has either file open."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
 
 
 @contextmanager
@@ -68,4 +81,5 @@ def read_json(path: Path) -> dict[str, Any]:
 def folder_name(text: str) -> str:
     """`text`, if every system takes it as a name. Otherwise what is left of it, and a checksum."""
     safe = re.sub(r"[^\w.+=-]", "_", text, flags=re.ASCII)[:180]
+    safe = re.sub(_RESERVED, "_", safe) if re.search(_RESERVED, text) else safe
     return text if safe == text else f"{safe}-{zlib.crc32(text.encode()):08x}"

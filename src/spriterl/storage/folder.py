@@ -10,8 +10,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
 from spriterl.core.errors import SpriterlError
 from spriterl.storage.checkpoint import CHECKPOINT, REPLAY
 from spriterl.storage.files import (
@@ -23,6 +21,7 @@ from spriterl.storage.files import (
     write_text,
     writing,
 )
+from spriterl.storage.locks import holding
 from spriterl.storage.log import HEADER, EpisodeLog
 
 FORMAT = 1
@@ -84,18 +83,8 @@ class RunFolder:
     @contextmanager
     def locked(self, wait_seconds: float = 0) -> Iterator[Self]:
         """Keep other writers out. The system frees the lock when its process dies."""
-        lock = FileLock(self.path / _LOCK, timeout=wait_seconds)
-        with writing(self.path):
-            try:
-                lock.acquire()
-            except Timeout:
-                raise SpriterlError(
-                    f"{self.path} is in use by another process; wait for it, or stop it first"
-                ) from None
-        try:
+        with holding(self.path / _LOCK, wait_seconds):
             yield self
-        finally:
-            lock.release()
 
     def clear_partial_files(self) -> None:
         """Remove what a killed writer left half written. Only for the holder of the lock."""

@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from spriterl.core.errors import SpriterlError
 from spriterl.storage.files import read_json, write_json, writing
 from spriterl.storage.folder import CONFIG, RunFolder
+from spriterl.storage.locks import holding
 
 MANIFEST = "suite.json"
 _SILENCE = 60  # seconds; a run that is going writes a line to its log every ten
@@ -53,7 +52,7 @@ class SuiteFolder:
         """Add runs, each with its (unit, budget). Several shards may do this at once."""
         with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.path / ".suite.lock"):
+            with holding(self.path / ".suite.lock", wait_seconds=3600):
                 runs = self.check(fixed) | dict(budgets)
                 write_json(self.path / MANIFEST, {"fixed": fixed, "runs": runs})
 
