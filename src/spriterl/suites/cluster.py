@@ -23,6 +23,8 @@ from spriterl.suites.pool import Executor, cores
 _CONNECT_SECONDS = 15
 _CHECK_SECONDS = 120
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+_NO_GPU = dict.fromkeys(("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"), "")
+_HOMES = ("HOME", "USERPROFILE")  # Windows goes by the second
 
 
 class _Cluster:
@@ -37,8 +39,10 @@ class _Cluster:
         return 2 * int(self._ray.cluster_resources().get("CPU", 0)) + 8
 
     def submit(self, job: Job, deep: bool) -> Future[str | None]:
-        task = self._task.options(num_gpus=self._gpus * deep)
-        return task.remote(job._replace(environment=self._environment)).future()
+        gpus = self._gpus * deep
+        environment = self._environment | ({} if gpus else _NO_GPU)  # Ray would show it them all
+        job = job._replace(environment=environment, directory=str(Path.cwd()))
+        return self._task.options(num_gpus=gpus).remote(job).future()
 
 
 @contextmanager
@@ -46,7 +50,7 @@ def ray_cluster(address: str, gpus: float, permit: Path) -> Iterator[Executor]:
     """Join the cluster at `address`, or start one here, and check that it can do the work."""
     local = address.strip().lower() == "local"
     with (
-        TemporaryDirectory() as home,
+        TemporaryDirectory(ignore_cleanup_errors=True) as home,
         patch.dict(os.environ, _private_cluster(Path(home)) if local else {}) as environment,
     ):
         if not local and address != "auto":
@@ -55,8 +59,8 @@ def ray_cluster(address: str, gpus: float, permit: Path) -> Iterator[Executor]:
             import ray  # it reads the environment as it loads
         try:
             if local:
-                real_home = {"HOME": str(Path.home())}
-                with patch.dict(environment, HOME=home):
+                real_home = dict.fromkeys(_HOMES, str(Path.home()))
+                with patch.dict(environment, dict.fromkeys(_HOMES, home)):
                     ray.init("local", num_cpus=cores(), include_dashboard=False, **_QUIET)
             else:
                 real_home = {}

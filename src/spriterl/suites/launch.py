@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _TRIES = 3  # of a run whose process is killed, as the system does when memory runs out
+_CRASHED = 0xC0000000  # on Windows, the lowest exit status of a process that the system ended
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
@@ -28,6 +29,8 @@ class Job(NamedTuple):
     permit: str
     """A file that exists for as long as the suite should go on."""
     environment: dict[str, str]
+    directory: str = "."
+    """Where the suite was started: a user's game and its files are looked for there."""
 
 
 def launch(job: Job) -> str | None:
@@ -40,10 +43,11 @@ def launch(job: Job) -> str | None:
         status = _attempt(job)
         if status in (0, 128 + signal.SIGTERM):
             return None
-        if status > 0:
+        if 0 < status < _CRASHED:
             lines = log.read_text("utf-8", errors="replace").strip().splitlines()
             return lines[-1].removeprefix("error: ") if lines else f"exit status {status}"
-    return f"its process was killed {_TRIES} times, last by signal {-status}"
+    cause = f"signal {-status}" if status < 0 else f"the fault {status:#x}"
+    return f"its process was killed {_TRIES} times, last by {cause}"
 
 
 def _attempt(job: Job) -> int:
@@ -55,11 +59,14 @@ def _attempt(job: Job) -> int:
             stdout=log,
             stderr=log,
             env=os.environ | _ONE_THREAD | {"PYTHONUTF8": "1"} | job.environment,
-            start_new_session=True,  # Ctrl-C goes to the suite alone, which then stops its runs
+            cwd=job.directory if Path(job.directory).is_dir() else None,
+            # Ctrl-C goes to the suite alone, which then stops its runs.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # Windows' way
         )
     assert process.stdin
     with process:  # leaving this closes its input, and waits
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # it has died already
             process.stdin.write(json.dumps([job.config, job.folder]).encode() + b"\n")
         while process.poll() is None and Path(job.permit).exists():
             with suppress(subprocess.TimeoutExpired):

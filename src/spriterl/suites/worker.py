@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+from pathlib import Path
 
 from spriterl.commands import run
 from spriterl.config.config import stored_config
@@ -16,8 +17,16 @@ _PATIENCE = 120  # seconds; the process of a lost worker may still be finishing 
 
 
 def _stop_when_input_closes() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGTERM)
+    # On Windows, loading a library hangs while any thread waits on the standard input itself.
+    pipe = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+
+    def wait() -> None:
+        os.read(pipe, 1)
+        signal.raise_signal(signal.SIGTERM)  # on Windows `os.kill` would skip the handler
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def main() -> int:
@@ -26,7 +35,7 @@ def main() -> int:
     print(f"process {os.getpid()}, from {os.getppid()}", flush=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        threading.Thread(target=_stop_when_input_closes, daemon=True).start()
+        _stop_when_input_closes()
         if (folder.path / CONFIG).exists():
             with folder.locked(_PATIENCE):
                 pass
@@ -34,7 +43,8 @@ def main() -> int:
         else:
             run.start(stored_config(document), folder.path, show=True)
     except KeyboardInterrupt:
-        print(STOPPED, end="")
+        sys.stdout.flush()
+        sys.stdout.buffer.write(STOPPED.encode())  # with no carriage return on Windows
         return 128 + signal.SIGTERM
     except SpriterlError as error:
         print(f"error: {error}")
