@@ -1,9 +1,10 @@
 PYTHON ?= python3
-# PyTorch for the tests. It is pinned because its newest build is a download of several GB.
+# PyTorch for the tests. On Linux, PyPI's build brings several GB of CUDA. For the CPU build:
+#   make test TORCH_INDEX=https://download.pytorch.org/whl/cpu
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo demo-sprite demo-bpro test
+.PHONY: demo demo-sprite demo-bpro test lint pytest
 
 # Trains sprite and B-PRO side by side. Each leaves curve.png and play.gif under runs/demo.
 demo: .venv/.installed
@@ -23,11 +24,16 @@ demo-bpro:
 	$(BIN)/spriterl watch runs/demo/bpro --seconds 30 >> runs/demo/bpro.txt 2>> runs/demo/bpro.log
 
 test: .venv/.installed-for-tests
+	@$(MAKE) --no-print-directory -j2 lint pytest
+
+lint: .venv/.installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+pytest: .venv/.installed-for-tests
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -37,5 +43,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/.installed-for-tests: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[cluster,deep,tensorboard,dev]"
+	@$(if $(TORCH_INDEX),,echo "On Linux, PyTorch may bring several GB of CUDA. docs/install.md has the small build.")
+	$(BIN)/python -m pip install --quiet "$(TORCH)" $(if $(TORCH_INDEX),--index-url "$(TORCH_INDEX)")
+	$(BIN)/python -m pip install --quiet --editable ".[cluster,deep,tensorboard,video,dev]"
 	touch $@ .venv/.installed

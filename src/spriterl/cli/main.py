@@ -1,5 +1,6 @@
 """The commands and their flags. Each imports its work when it runs, which keeps `--help` quick."""
 
+import io
 import sys
 import warnings
 from collections.abc import Iterator
@@ -124,7 +125,7 @@ def explain(folder: Folder, as_json: Json = False) -> None:
 @app.command()
 def objects(
     source: Annotated[
-        str, Argument(metavar="SOURCE", help="A game, a folder of screenshots, or a GIF.")
+        str, Argument(metavar="SOURCE", help="A game, a folder of screenshots, a GIF or a video.")
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")],
     seed: Seed = None,
@@ -281,6 +282,8 @@ def list_(
 
 def main() -> None:
     """Run a command. A user's mistake is one line on stderr, and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a pipe or a file is not UTF-8
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         app(prog_name="spriterl")
