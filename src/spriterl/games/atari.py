@@ -2,6 +2,7 @@
 
 import warnings
 import zlib
+from functools import cached_property
 from typing import Literal
 
 import ale_py
@@ -42,6 +43,7 @@ class Atari(Game):
         )
         self._screen = self._ale.getScreen()
         self._previous = self._screen.copy()
+        self._shown: np.ndarray | None = None  # the present screen, once it has been asked for
         self._frames, self._cap, self._averaging = 0, settings.max_frames, settings.colour_averaging
         self.actions = len(self._actions)
         self.action_names = [action.name.lower() for action in self._actions]
@@ -61,8 +63,9 @@ class Atari(Game):
 
     def reset(self) -> int:
         self._ale.reset_game()
-        self._ale.getScreen(self._previous)
-        self._frames = 0
+        if self._averaging:
+            self._ale.getScreen(self._previous)
+        self._frames, self._shown = 0, None
         if noops := self._settings.noops:
             frames = int(self._rng.integers(1, noops + 1)) * self.repeat
             self._hold(Action.NOOP, min(frames, self._cap - 1))
@@ -82,32 +85,38 @@ class Atari(Game):
                 ale.getScreen(self._previous)
             reward += ale.act(action)
             over = ale.game_over()  # ALE has no cap of its own here, so this is a real end
-        if over:
+        if over and self._averaging:
             ale.getScreen(self._previous)  # the hold may have been cut short; blend with nothing
-        self._frames += passed
+        self._frames, self._shown = self._frames + passed, None
         return Outcome(reward, passed, over, passed == left and not over)
 
     def bare_step(self, action: int) -> None:
-        ale, held = self._ale, self._actions[action]
+        ale, held, self._shown = self._ale, self._actions[action], None
         for _ in range(self.repeat):
             ale.act(held)
             if ale.game_over():
                 return
 
     def branch(self, action: int, name: View) -> np.ndarray:
-        here, frames = self._ale.cloneState(include_rng=True), self._frames
-        self.step(action)
-        view = self.view(name).copy()
-        self._ale.restoreState(here)
-        self._frames = frames
-        return view
+        """No frame of a branch is sticky, since ALE's saved state lacks the action that sticks."""
+        if self._ale.game_over() or self._frames == self._cap:
+            return self.view(name).copy()
+        other = self._spare
+        other._ale.restoreState(self._ale.cloneState(include_rng=True))
+        other._frames = self._frames
+        if other.step(action).frames == 1 and not other._ale.game_over():
+            self._ale.getScreen(other._previous)  # it lacks the screen too
+        return other.view(name).copy()
+
+    @cached_property
+    def _spare(self) -> "Atari":
+        return Atari(self._settings.model_copy(update={"sticky": 0.0}), np.random.default_rng(0))
 
     def view(self, name: View) -> np.ndarray:
-        screen = self._screen
-        self._ale.getScreen(screen)
-        if self._averaging:
-            screen = palette.blend(self._previous, screen)
-        return palette.to_rgb(screen) if name == "rgb" else screen
+        if self._shown is None:
+            self._ale.getScreen(screen := self._screen)
+            self._shown = palette.blend(self._previous, screen) if self._averaging else screen
+        return palette.to_rgb(self._shown) if name == "rgb" else self._shown
 
     def state(self) -> State:
         return {

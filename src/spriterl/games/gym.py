@@ -1,6 +1,5 @@
 """Any Gymnasium game that has discrete actions and a picture."""
 
-import copy
 import importlib
 import json
 import math
@@ -22,6 +21,7 @@ from spriterl.core.lens import Lens
 from spriterl.core.protocols import Game, Outcome, View
 from spriterl.core.settings import GameSettings, PositiveCount
 from spriterl.core.state import State, pack, unpack
+from spriterl.games.branching import copy_of
 from spriterl.games.palette import quantise
 from spriterl.games.pictures import Camera, Source, is_picture
 
@@ -117,12 +117,9 @@ class GymGame(Game):
             self._env.render()
 
     def branch(self, action: int, name: View) -> np.ndarray:
-        try:
-            other = copy.deepcopy(self)
-        except TypeError as error:
-            raise SpriterlError(f"this agent needs a game that can be copied: {error}") from None
-        other.step(action)
-        return other.view(name)
+        with copy_of(self) as other:
+            other.step(action)
+            return other.view(name)
 
     def view(self, name: View) -> np.ndarray:
         if self._stale:
