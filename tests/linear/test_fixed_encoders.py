@@ -72,13 +72,24 @@ def check_blob_prost(*scene):
 
 
 def check_lsh(_, screen, background):
-    encoder = spriterl.make_encoder("lsh", screen.shape, background, settings={"masks": 200})
+    chosen = {"masks": 200, "pixel_code": "one-hot"}
+    encoder = spriterl.make_encoder("lsh", screen.shape, background, settings=chosen)
     masks = encoder._encoder.state()
     one_hot = (screen >> 1 == np.arange(128)[:, None, None]) & (screen >> 1 != background >> 1)
     hashes = (one_hot.ravel()[masks["bits"]] * masks["numbers"].astype(int)).sum(axis=1) % 50
     assert [naive.numbers(encoder.describe(i)) for i in encoder.encode(screen)] == list(
         enumerate(hashes)
     )
+
+
+def check_binary_lsh(before, screen, background):
+    chosen = {"masks": 200, "pixel_code": "binary"}
+    encoder = spriterl.make_encoder("lsh", screen.shape, background, settings=chosen)
+    masks = encoder._encoder.state()
+    for each in (before, screen):
+        bits = each.reshape(-1, 1) >> np.arange(1, 8) & 1
+        hashes = (bits.ravel()[masks["bits"]] * masks["numbers"]).sum(axis=1) % 50
+        assert np.array_equal(encoder.encode(each), 50 * np.arange(200) + hashes)
 
 
 def splitmix(x):
@@ -106,7 +117,15 @@ def check_sketch(_, screen, background):
     assert sorted(found) == sorted((bucket, value) for bucket, value in sums.items() if value)
 
 
-CHECKS = [check_bass, check_extensions, check_bprost, check_blob_prost, check_lsh, check_sketch]
+CHECKS = [
+    check_bass,
+    check_extensions,
+    check_bprost,
+    check_blob_prost,
+    check_lsh,
+    check_binary_lsh,
+    check_sketch,
+]
 
 
 @pytest.mark.parametrize("check", CHECKS)

@@ -1,14 +1,19 @@
 """Locality-sensitive hashing of the screen (Bellemare et al. 2013).
 
-The screen is one-hot: a bit for each colour at each pixel. A mask picks some of those bits and
-gives each a random number. Its hash is the sum of the numbers whose bits are on, modulo the size
-of its table, and the mask turns on that one feature of the table.
+The screen is written as bits. A mask picks some of them and gives each a random number. Its hash
+is the sum of the numbers whose bits are on, modulo the size of its table, and the mask turns on
+that one feature of the table. A pixel has one of two codes:
+
+binary   the 7 bits of its colour; a bit's place is 7 × pixel + k
+one-hot  a bit for each colour, and none for the background; the place is colour × pixels + pixel
 """
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from pydantic import Field
 
 from spriterl.core.errors import SpriterlError
@@ -21,13 +26,14 @@ _MAX_PIXELS = 512 * 512  # the index has 512 bytes a pixel
 
 
 class LshSettings(ScreenSettings):
+    pixel_code: Literal["one-hot", "binary"] = "one-hot"
     masks: int = Field(2000, ge=1, le=10_000)
     mask_bits: int = Field(1000, ge=1, le=5000)
     table_size: int = Field(50, ge=2, le=256)
 
 
 class Lsh(ScreenEncoder):
-    """A record is each mask's hash. Few bits are on, so an index leads from a bit to its masks."""
+    """A record is each mask's hash. Few bits are on, or change: an index leads to their masks."""
 
     Settings = LshSettings
 
@@ -40,19 +46,26 @@ class Lsh(ScreenEncoder):
         self._table_size = settings.table_size
         self._firsts = settings.table_size * np.arange(settings.masks)
         self.size = settings.masks * settings.table_size
-        self._bit_count = 128 * math.prod(shape)
+        self._binary = settings.pixel_code == "binary"
+        self._bit_count = (7 if self._binary else 128) * math.prod(shape)
         picks = min(settings.mask_bits, self._bit_count)
         bits = [rng.choice(self._bit_count, picks, replace=False) for _ in range(settings.masks)]
         numbers = rng.integers(settings.table_size, size=(settings.masks, picks), dtype=np.uint8)
         self._use(np.array(bits, np.uint32), numbers)
 
     def _use(self, bits: np.ndarray, numbers: np.ndarray) -> None:
-        """Both are (masks, mask_bits). A bit is colour × pixels + y × width + x."""
+        """Both are (masks, mask_bits)."""
         self._bits, self._numbers = bits, numbers
         self._starts, self._entries = _index(bits, numbers, self._bit_count)
+        self._known = np.zeros(self.shape, np.uint8), np.zeros(len(bits), np.uint32)
+        """Any screen and its sums, from which the next one's are quickly found."""
 
     def observe(self, view: np.ndarray) -> np.ndarray:
-        sums = _sums(view, self.behind(view), self._starts, self._entries, len(self._bits))
+        if self._binary:
+            sums = _changed_sums(view, *self._known, self._starts, self._entries)
+            self._known = view.copy(), sums
+        else:
+            sums = _sums(view, self.behind(view), self._starts, self._entries, len(self._bits))
         return (sums % self._table_size).astype(np.uint8)
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
@@ -104,4 +117,21 @@ def _sums(
             continue
         for k in range(starts[colour * len(pixels) + first], starts[colour * len(pixels) + i]):
             sums[entries[k] >> 8] += entries[k] & 255
+    return sums
+
+
+@kernel
+def _changed_sums(
+    screen: np.ndarray, other: np.ndarray, sums: np.ndarray, starts: np.ndarray, entries: np.ndarray
+) -> np.ndarray:
+    """A screen's sums in the binary code, from the `sums` of an `other` screen."""
+    pixels, others, sums = screen.ravel(), other.ravel(), sums.copy()
+    for i in range(len(pixels)):
+        changed = np.int64(pixels[i] ^ others[i]) >> 1
+        while changed:
+            bit = trailing_zeros(changed)
+            changed &= changed - 1
+            sign = 1 if pixels[i] >> bit + 1 & 1 else -1
+            for k in range(starts[7 * i + bit], starts[7 * i + bit + 1]):
+                sums[entries[k] >> 8] += sign * (entries[k] & 255)
     return sums
