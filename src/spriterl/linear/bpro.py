@@ -34,8 +34,7 @@ class Bpro(Basic):
         self.size = (self._pooled or self._offsets).end
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
-        strips = records[-1]
-        ids = self._offsets.after(self.tiling.ids(strips), strips, strips)
+        ids = self._offsets.after_blocks(records[-1])
         return Sparse(self._pooled.after(ids) if self._pooled else ids)
 
     def describe(self, index: int) -> str:

@@ -24,7 +24,7 @@ class Bprost(Basic):
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
         now = records[-1]
-        ids = self._space.after(self.tiling.ids(now), now, now)
+        ids = self._space.after_blocks(now)
         return Sparse(self._time.after(ids, records[-2], now) if len(records) > 1 else ids)
 
     def describe(self, index: int) -> str:

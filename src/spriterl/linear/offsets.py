@@ -9,7 +9,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from spriterl.core.kernels import kernel
-from spriterl.linear.tiling import Tiling
+from spriterl.linear.tiling import Tiling, block_ids
 
 
 class Offsets:
@@ -30,6 +30,10 @@ class Offsets:
         self.origins = self._ends - self.colours * self.count
         """An id is origins[k₁] + k₂ × count + the offset's number."""
         self.start, self.end = start, int(self._ends[-1])
+
+    def after_blocks(self, strips: np.ndarray) -> np.ndarray:
+        """The tiling's ids for one screen, and then the offsets within it."""
+        return _blocks_and_offsets(strips, self.origins, *self._grid)
 
     def after(self, ids: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """`ids`, and then the offsets from the strips `first` to the strips `second`, sorted."""
@@ -54,6 +58,14 @@ def _in_words(i: int, j: int) -> str:
     across = f"{abs(i)} {'right' if i > 0 else 'left'}" if i else ""
     down = f"{abs(j)} {'down' if j > 0 else 'up'}" if j else ""
     return " and ".join(filter(None, (across, down))) or "the same block"
+
+
+@kernel
+def _blocks_and_offsets(
+    strips: np.ndarray, origins: np.ndarray, rows: int, columns: int
+) -> np.ndarray:
+    blocks = block_ids(strips, rows, columns)
+    return _offsets(blocks, strips, strips, origins, (rows, columns), np.bool_(False))
 
 
 @kernel

@@ -9,8 +9,17 @@ from spriterl.core.kernels import kernel
 _LINE = 64  # bytes
 _PAGE_BITS = 4
 _PAGE = 1 << _PAGE_BITS
-_NO_LIMIT = 1 << 32
 _BATCH = 1 << 16  # ids claimed at a time on a restore, so that the room kept for them is small
+NO_LIMIT = 1 << 32
+
+Table = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""A table as kernels take it:
+
+directory  (slots, 2) int64: id >> 4, and its page; page 0 marks a free slot
+pages      (pages, 16) uint32: rows; page 0 stays empty
+owners     (rows,) int64: each row's id
+used       (2,) int64: the numbers of rows and of pages
+"""
 
 
 def grown(array: np.ndarray, length: int) -> np.ndarray:
@@ -33,38 +42,44 @@ class RowTable:
     """
 
     def __init__(self) -> None:
-        self._used = np.ones(2, np.int64)  # rows and pages; page 0 stays empty
-        self._directory = np.zeros((2, 2), np.int64)  # (id >> 4, page); page 0: a free slot
-        self._pages = np.zeros((1, _PAGE), np.uint32)
-        self._ids = np.full(1, -1, np.int64)
+        self.arrays: Table = (
+            np.zeros((2, 2), np.int64),
+            np.zeros((1, _PAGE), np.uint32),
+            np.full(1, -1, np.int64),
+            np.ones(2, np.int64),
+        )
 
     @property
     def rows(self) -> int:
         """One more than the highest row."""
-        return self._used.item(0)
+        return self.arrays[3].item(0)
 
     def find(self, ids: np.ndarray) -> np.ndarray:
         """The ids' rows. Changes nothing."""
-        return _find(self._directory, self._pages, ids)[0]
+        return find_rows(self.arrays, ids)
 
-    def claim(self, ids: np.ndarray, limit: int = _NO_LIMIT) -> np.ndarray:
+    def claim(self, ids: np.ndarray, limit: int = NO_LIMIT) -> np.ndarray:
         """The ids' rows. Those not seen before get new ones, in order, while `rows` < `limit`."""
-        rows, unseen = _find(self._directory, self._pages, ids)
-        if unseen and self.rows < limit:
-            self._reserve(min(unseen, limit - self.rows))
-            _claim(self._directory, self._pages, self._used, self._ids, ids, rows, limit)
+        rows = find_rows(self.arrays, ids)
+        if (new := min(len(rows) - np.count_nonzero(rows), limit - self.rows)) > 0:
+            self.reserve(new)
+            fill_rows(self.arrays, ids, rows, limit)
         return rows
 
-    def _reserve(self, rows: int) -> None:
-        """Make room for so many more rows, each of which may need a page."""
-        if (pages := self._used.item(1) + rows) > len(self._pages):
-            self._pages = grown(self._pages, pages)
-            self._directory = _rehash(self._directory, 1 << (2 * len(self._pages)).bit_length())
-        self._ids = grown(self._ids, self.rows + rows)
+    def reserve(self, new: int) -> int:
+        """Make room for so many new rows. Returns how many there is room for."""
+        directory, pages, owners, used = self.arrays
+        rows, filled = used.tolist()
+        if filled + new > len(pages):  # each row may need a page
+            pages = grown(pages, filled + new)
+            directory = _rehash(directory, 1 << (2 * len(pages)).bit_length())
+        owners = grown(owners, rows + new)
+        self.arrays = (directory, pages, owners, used)
+        return min(len(pages) - filled, len(owners) - rows)
 
     def ids(self, first: int = 1) -> np.ndarray:
         """The id of each row from the `first` on. Row 0 has −1."""
-        return self._ids[first : self.rows]
+        return self.arrays[2][first : self.rows]
 
     def restore(self, ids: np.ndarray) -> None:
         """Give a new table the rows that `ids()` listed."""
@@ -88,8 +103,8 @@ def _slot(directory: np.ndarray, key: int) -> np.uint64:
 
 
 @kernel
-def _find(directory: np.ndarray, pages: np.ndarray, ids: np.ndarray) -> tuple[np.ndarray, int]:
-    """The rows, and how many of them are 0."""
+def find_rows(table: Table, ids: np.ndarray) -> np.ndarray:
+    directory, pages, _, _ = table
     rows = np.empty(len(ids), np.uint32)
     for i in range(len(ids)):
         key = ids[i] >> _PAGE_BITS
@@ -97,20 +112,13 @@ def _find(directory: np.ndarray, pages: np.ndarray, ids: np.ndarray) -> tuple[np
         if directory[slot, 0] != key:  # seldom, so the usual case is spared the call
             slot = _slot(directory, key)
         rows[i] = pages[np.uint64(directory[slot, 1]), ids[i] & _PAGE - 1]
-    return rows, len(rows) - np.count_nonzero(rows)
+    return rows
 
 
 @kernel
-def _claim(
-    directory: np.ndarray,
-    pages: np.ndarray,
-    used: np.ndarray,
-    owners: np.ndarray,
-    ids: np.ndarray,
-    rows: np.ndarray,
-    limit: int,
-) -> None:
-    """Fill in the `rows` that are 0. used: the numbers of rows and of pages. owners: rows' ids."""
+def fill_rows(table: Table, ids: np.ndarray, rows: np.ndarray, limit: int) -> None:
+    """Put new rows where `find_rows` gave 0, up to the limit. Room must have been reserved."""
+    directory, pages, owners, used = table
     for i in range(len(ids)):
         if rows[i] == 0:
             key, place = ids[i] >> _PAGE_BITS, ids[i] & _PAGE - 1
