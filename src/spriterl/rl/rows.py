@@ -61,7 +61,7 @@ class RowTable:
     def claim(self, ids: np.ndarray, limit: int = NO_LIMIT) -> np.ndarray:
         """The ids' rows. Those not seen before get new ones, in order, while `rows` < `limit`."""
         rows = find_rows(self.arrays, ids)
-        if (new := min(len(rows) - np.count_nonzero(rows), limit - self.rows)) > 0:
+        if (new := min(len(rows) - int(np.count_nonzero(rows)), limit - self.rows)) > 0:
             self.reserve(new)
             fill_rows(self.arrays, ids, rows, limit)
         return rows
