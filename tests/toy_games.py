@@ -1,5 +1,7 @@
 """Small Gymnasium games with known answers."""
 
+import sys
+
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -87,3 +89,44 @@ class Blind(Catch):
 
 gymnasium.register("Catch-v0", Catch)
 gymnasium.register("Blind-v0", Blind, kwargs={"look": "vector"})
+
+
+class Dot(gymnasium.Env):
+    """An orange square that moves 4 px right each step, for ten steps."""
+
+    def __init__(self, action_space=None, reward=0.0):
+        self.action_space, self.reward = action_space or Discrete(2), reward
+        self.observation_space = Box(0, 255, (48, 64, 3), np.uint8)
+        self.taken = []
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.time = 0
+        return dot(0), {}
+
+    def step(self, action):
+        self.time += 1
+        self.taken.append(action)
+        return dot(self.time), self.reward, self.time == 10, False, {}
+
+
+class Quitting(Dot):
+    def step(self, action):
+        return sys.exit() if len(self.taken) == 15 else super().step(action)
+
+
+def repeating(repeat):
+    return Dot(reward=repeat)
+
+
+def dot(time, colour=(255, 102, 51)):
+    picture = np.zeros((48, 64, 3), np.uint8)
+    picture[20:24, 4 * time : 4 * time + 4] = colour
+    return picture
+
+
+def showing(env, change, low=0, high=255):
+    """The game with other observations, in a wrapper that tells nothing about them."""
+    example = change(env.reset(seed=0)[0])
+    space = Box(low, high, example.shape, example.dtype)
+    return gymnasium.wrappers.TransformObservation(env, change, space)

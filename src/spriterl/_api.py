@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from spriterl.commands import evaluation
 from spriterl.commands import run as training
@@ -15,14 +17,14 @@ from spriterl.commands import watch as filming
 from spriterl.commands.object_finder import ObjectFinder as ObjectFinder
 from spriterl.commands.run import Run
 from spriterl.commands.standalone import FeatureEncoder, TrainedAgent
-from spriterl.config import assembly, catalogue, overrides
+from spriterl.config import assembly, catalogue, games, overrides
 from spriterl.config.config import RunSettings, new_config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose
 from spriterl.core.seeding import stream
 from spriterl.core.validation import validated
 from spriterl.core.views import MAX_SIDE, checked
-from spriterl.games.env import GameEnv
+from spriterl.games.env import GameEnv, ReplayedEnv
 from spriterl.games.gym import name_of
 from spriterl.games.pygame.env import PygameEnv as PygameEnv
 from spriterl.storage.folder import RunFolder
@@ -142,8 +144,19 @@ def make_env(
     config = new_config(
         settings or {}, {"game": game, "protocol": protocol, "agent": agent or "random"}
     )
-    view = assembly.view_of(config, assembly.build_game(config, "eval"))
-    return GameEnv(assembly.game_maker(config), view, render_mode)
+    with closing(assembly.build_game(config, "eval")) as first:
+        view = assembly.view_of(config, first)
+    cls = ReplayedEnv if games.is_atari(config.game) else GameEnv
+    env = cls(assembly.game_maker(config), view, render_mode)
+    given = {"game": game, "protocol": protocol, "agent": agent, "render_mode": render_mode}
+    env.spec = EnvSpec(
+        "GameEnv",
+        "spriterl:make_env",
+        order_enforce=False,
+        disable_env_checker=True,
+        kwargs=given | {"settings": dict(settings or {})},
+    )
+    return env
 
 
 def make_encoder(

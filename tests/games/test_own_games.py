@@ -26,7 +26,7 @@ def test_sprite_is_the_default_and_learns_a_small_game_that_it_then_plays_from_r
         observation, over = env.reset(seed=seed)[0], False
         agent.reset()
         while not over:
-            observation, reward, over, _, _ = env.step(agent.act(observation) - 1)
+            observation, reward, over, _, _ = env.step(agent.act(observation))
             score += reward
     assert score >= 18
 
@@ -107,7 +107,12 @@ def test_repeat_holds_an_action_and_the_schedules_follow_the_first_budget():
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (f"{GAME} --set game.fault=continuous", "needs Discrete"),
+        (f"{GAME} --set game.action_choices=0,2", "has 2, which is not in Discrete(3, start=-1)"),
+        (f"{GAME} --set game.action_choices=many", "should be a number from 1 to 1024, or a list"),
+        (f"{GAME} --set game.picture_layout=rgb", "a letter for each axis"),
+        (f"{GAME} --set game.picture_layout=shwc", "does not fit the shape (48, 48, 3)"),
+        (f"{GAME} --set game.picture_range=1", "black and of white"),
+        (f"{GAME} --set game.picture_key=image", "it has no parts"),
         ("gym:toy_games:Blind-v0", "has no picture"),
         ("gym:toy_games:Cach-v0", "Did you mean: `Catch`"),
         ("gym:no_such_module:Catch-v0", "cannot import 'no_such_module'"),

@@ -16,14 +16,18 @@ class Lens:
         self._stride, self._zoom = -(-longer // _LONGEST), max(_SHORTEST // longer, 1)
         self.scale = self._stride / self._zoom
         """The frame's pixels to one of the picture's."""
-        self._padding = -(-(-shape[1] // self._stride) * self._zoom) % 8
-        self.shape = self.picture(np.zeros(shape, np.uint8)).shape
+        rows, columns = (-(-side // self._stride) * self._zoom for side in shape[:2])
+        self._padding = -columns % 8
+        self.shape: tuple[int, ...] = (rows, columns + self._padding, *(shape[2:] or (1,)))
 
     def picture(self, frame: np.ndarray) -> np.ndarray:
         """It may share its memory with the contiguous `frame`."""
         picture = frame[..., None] if frame.ndim == 2 else frame
         if self._stride > 1:
-            picture = np.ascontiguousarray(picture[:: self._stride, :: self._stride])
+            kept = picture[:: self._stride, :: self._stride]
+            picture = np.empty(kept.shape, kept.dtype)
+            for channel in range(kept.shape[2]):  # NumPy is slow over a last axis of three
+                picture[..., channel] = kept[..., channel]
         if self._zoom > 1:
             picture = picture.repeat(self._zoom, 1).repeat(self._zoom, 0)
         if self._padding:

@@ -1,4 +1,6 @@
-"""The check on pictures that come from users. Kernels do not check their bounds."""
+"""The checks on pictures that come from users. Kernels do not check their bounds."""
+
+import warnings
 
 import numpy as np
 
@@ -37,8 +39,44 @@ def checked_frame(array: object, shape: tuple[int, ...] | None = None) -> np.nda
             raise SpriterlError(
                 f"a frame {found}; pass uint8 arrays, (H, W) of palette bytes or (H, W, 3) of RGB"
             )
-        if max(shape) > MAX_SIDE:
-            raise SpriterlError(
-                f"a frame is {max(shape)} pixels long, and the limit is {MAX_SIDE} a side"
-            )
+        check_size(shape)
     return checked(array, "rgb" if len(shape) == 3 else "palette", shape, "frame")
+
+
+def check_size(shape: tuple[int, ...]) -> None:
+    if max(shape) > MAX_SIDE:
+        raise SpriterlError(
+            f"a frame is {max(shape)} pixels long, and the limit is {MAX_SIDE} a side"
+        )
+
+
+class PictureCheck:
+    """Watches random play for a picture that nothing can be learned from."""
+
+    def __init__(self) -> None:
+        self._first: np.ndarray | None = None
+        self._count = 0
+        self._drawn = self._changed = self._found = False
+
+    def see(self, view: np.ndarray, found: bool = True) -> bool:
+        """`found`: whether an object was, where any are sought. Returns whether all is well."""
+        if self._first is None:
+            self._first = view.copy()
+        self._count += 1
+        # A step of 1 in 255 is what fractions look like where bytes were declared.
+        self._drawn = self._drawn or bool(np.abs(view - view[:1, :1].astype(np.int16)).max() > 1)
+        self._changed = self._changed or not np.array_equal(view, self._first)
+        self._found = self._found or found
+        return self._drawn and self._changed and self._found
+
+    def warn(self) -> None:
+        """Say what is wrong with the play so far, if anything is."""
+        if self._count < 2 or (self._drawn and self._changed and self._found):
+            return
+        fault = "no object was found in the game's picture"
+        if not (self._drawn and self._changed):
+            fault = f"the game's picture {'never changed' if self._drawn else 'was blank'}"
+        warnings.warn(
+            f"{fault} in {self._count:,} steps of random play, so there is nothing to learn from",
+            stacklevel=2,
+        )

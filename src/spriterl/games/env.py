@@ -9,6 +9,7 @@ from gymnasium.spaces import Box, Discrete
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Game, View
+from spriterl.core.state import State
 
 
 class GameEnv(gymnasium.Env[np.ndarray, Any]):
@@ -25,7 +26,7 @@ class GameEnv(gymnasium.Env[np.ndarray, Any]):
         if render_mode not in (None, "rgb_array"):
             raise SpriterlError(f"unknown render_mode {render_mode!r}; use 'rgb_array' or None")
         self._make_game = make_game
-        self._view = view
+        self.view = view
         self._frames: int | None = None
         self.game = make_game(self.np_random)
         self.render_mode = render_mode
@@ -43,9 +44,13 @@ class GameEnv(gymnasium.Env[np.ndarray, Any]):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
         if seed is not None:
+            self.game.close()
             self.game = self._make_game(self.np_random)
-        self._frames = self.game.reset()
-        return self.game.view(self._view).copy(), {"frames": self._frames}
+        self._frames = self._begin()
+        return self.game.view(self.view).copy(), {"frames": self._frames}
+
+    def _begin(self) -> int:
+        return self.game.reset()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if self._frames is None:
@@ -54,8 +59,39 @@ class GameEnv(gymnasium.Env[np.ndarray, Any]):
             raise SpriterlError(f"the action {action!r} is not one of 0 to {self.game.actions - 1}")
         reward, frames, terminated, truncated = self.game.step(int(action))
         self._frames += frames
-        observation = self.game.view(self._view).copy()
+        observation = self.game.view(self.view).copy()
         return observation, float(reward), terminated, truncated, {"frames": self._frames}
 
     def render(self) -> Any:
         return self.game.view("rgb").copy() if self.render_mode else None
+
+    def close(self) -> None:
+        self.game.close()
+
+
+class ReplayedEnv(GameEnv):
+    """For a game that cannot be pickled, but repeats itself: a copy plays the episode again."""
+
+    _episode: tuple[State, list[int]] | None = None
+
+    def _begin(self) -> int:
+        self._episode = self.game.state(), []
+        return super()._begin()
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        step = super().step(action)
+        assert self._episode
+        self._episode[1].append(int(action))
+        return step
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"game": self._episode[0] if self._episode else self.game.state()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.game = self._make_game(self.np_random)
+        self.game.restore(state["game"])
+        if self._episode:
+            self.game.reset()
+            for action in self._episode[1]:
+                self.game.step(action)

@@ -1,50 +1,61 @@
-"""Any Gymnasium game that has discrete actions and a picture."""
+"""Any Gymnasium game that has a picture."""
 
-import importlib
 import json
 import math
-import sys
 import warnings
 from contextlib import suppress
-from importlib.metadata import entry_points
-from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Any, Literal
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.lens import Lens
 from spriterl.core.protocols import Game, Outcome, View
 from spriterl.core.settings import GameSettings, PositiveCount
 from spriterl.core.state import State, pack, unpack
+from spriterl.games import making
+from spriterl.games.actions import MAX_ACTIONS, action_map
 from spriterl.games.branching import copy_of
+from spriterl.games.camera import Camera, Env, PictureSettings, prefers_rendering
 from spriterl.games.palette import quantise
-from spriterl.games.pictures import Camera, Source, is_picture
 
-MAX_ACTIONS = 1024
 IN_MEMORY = "<in memory>"
 """Ends the name of a game that was passed as an object, which no id can make again."""
+_LISTED = 8  # choices in a note
 
-Env = gymnasium.Env[Any, Any]
 
-
-class GymSettings(GameSettings):
-    """Any other key is a keyword argument of the game's."""
+class GymSettings(PictureSettings, GameSettings):
+    """`args.NAME` is a keyword argument of the game's, and so is any other key."""
 
     model_config = ConfigDict(extra="allow")
 
     repeat: int = Field(1, ge=1, le=1000)
     max_frames: PositiveCount = 10_000
-    picture: Source = "auto"
+    action_choices: Literal["auto"] | int | list[Any] = "auto"
 
     @model_validator(mode="before")
     @classmethod
     def _read_arguments(cls, values: dict[str, Any]) -> dict[str, Any]:
         return {k: v if k in cls.model_fields else _argument(v) for k, v in values.items()}
+
+    @field_validator("action_choices", mode="before")
+    @classmethod
+    def _read_choices(cls, value: Any) -> Any:
+        value = _argument(value.strip().lower() if isinstance(value, str) else value)
+        if isinstance(value, str) and "," in value:  # a list without its brackets
+            value = _argument(f"[{value}]")
+        count = len(value) if isinstance(value, list) else value
+        if value != "auto" and (type(count) is not int or not 1 <= count <= MAX_ACTIONS):
+            raise ValueError(
+                f"should be a number from 1 to {MAX_ACTIONS}, or a list of the game's actions, "
+                "such as [[0, 1], [-1, 0]]"
+            )
+        return value
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {key.removeprefix("args."): v for key, v in (self.model_extra or {}).items()}
 
 
 def _argument(value: Any) -> Any:
@@ -61,79 +72,116 @@ def _argument(value: Any) -> Any:
 
 
 class GymGame(Game):
-    """Its pictures are at the lens's size, so that every agent's defaults suit them."""
+    """Its pictures are at the lens's size, so that every agent's defaults suit them.
+
+    `reader` and `action_map` are all that stands between an agent and the game itself.
+    """
 
     Settings = GymSettings
 
     def __init__(self, settings: GymSettings, rng: np.random.Generator, source: Any = None) -> None:
         self._settings, self._rng, self._source = settings, rng, source
-        self._env = env = _make(settings) if source is None else _given(source, settings)
-        space = env.action_space
-        if not isinstance(space, gymnasium.spaces.Discrete) or space.n > MAX_ACTIONS:
-            raise SpriterlError(
-                f"the game's actions are {space!s:.80}, and spriterl needs Discrete ones, up to "
-                f"{MAX_ACTIONS}; wrap the game so that each action is one of a few choices"
-            )
-        self.actions, self._first_action = int(space.n), int(space.start)
-        named = getattr(env.unwrapped, "get_action_meanings", None)
-        names = list(map(str, named())) if named else []
-        numbers = [f"action {space.start + n}" for n in range(self.actions)]
-        self.action_names = names if len(names) == self.actions else numbers
+        self._env = env = _make(settings, source)
+        self.action_map = action_map(env.action_space, settings.action_choices)
+        self.actions = len(self.action_map.choices)
+        self._name_actions()
         self.repeat = settings.repeat
         self.frame_rate = float(env.metadata.get("render_fps") or 30)
-        self._camera = Camera(env, settings.picture)
-        self._observation, _ = env.reset(seed=0)
-        self._lens = Lens(self._camera.shoot(env, self._observation).shape)
-        self.shapes: dict[View, tuple[int, ...]] = {
-            "rgb": self._lens.shape,
-            "palette": self._lens.shape[:2],
+        camera = Camera(env, settings)
+        self.reader = camera.reader(env)
+        self.chosen = camera.chosen
+        self.notes = self._notes()
+        shape = self.reader.lens.shape
+        self.shapes: dict[View, tuple[int, ...]] = {"rgb": shape, "palette": shape[:2]}
+        self._frames = 0
+        self._moved(camera.last)
+
+    def _name_actions(self) -> None:
+        env, choices = making.adapter(self._env), self.action_map.choices
+        game, space = getattr(env.game, "unwrapped", env.game), self._env.action_space
+        self.action_names = self.action_map.names()
+        named = getattr(game, "get_action_meanings", None)
+        names = named() if named else getattr(game, "action_names", None) or ()
+        if isinstance(space, gymnasium.spaces.Discrete) and len(names) == space.n:
+            self.action_names = [str(names[choice - space.start]) for choice in choices]
+        # ALE has the method for continuous actions too, but raises this.
+        with suppress(AttributeError, NotImplementedError):
+            own = env.game if hasattr(env.game, "get_keys_to_action") else game
+            keys = zip(
+                self.action_names, self.action_map.keys(own.get_keys_to_action()), strict=True
+            )
+            self.action_keys = [frozenset() if name == "NOOP" else held for name, held in keys]
+
+    def _notes(self) -> list[str]:
+        notes = []
+        if self.action_map.dtype:
+            listed = ", ".join([*self.action_names[:_LISTED], *["..."] * (self.actions > _LISTED)])
+            notes.append(
+                f"The game's actions become {self.actions} choices: {listed}. "
+                "game.action_choices takes another number, or a list."
+            )
+        meanings = {
+            "picture_key": "The picture is one part of the observation",
+            "picture_layout": "The observation is a stack of frames, and the newest is used",
+            "picture_range": "The picture has no bounds, so black and white come from its values",
         }
-        self._frames, self._picture = 0, np.zeros(0)
-        self._stale = True
+        notes += [f"{meanings[key]} (game.{key}={value})." for key, value in self.chosen.items()]
+        if not making.adapter(self._env).seeded:
+            notes.append("The game takes no seed, so its episodes may not repeat.")
+        return notes
+
+    def _moved(self, observation: Any) -> None:
+        self._shown = None if self.reader.renders else observation
+        self._view: np.ndarray | None = None
 
     def reset(self) -> int:
-        self._observation, _ = self._env.reset(seed=int(self._rng.integers(2**31)))
-        self._frames, self._stale = 0, True
+        self._moved(self._env.reset(seed=int(self._rng.integers(2**31)))[0])
+        self._frames = 0
         return 0
 
     def step(self, action: int) -> Outcome:
         cap = self._settings.max_frames
         total, frames, terminated, truncated = 0.0, 0, False, False
         while frames < self.repeat and not (terminated or truncated):
-            step = self._env.step(self._first_action + action)
-            self._observation, reward, terminated, truncated, _ = step
-            total, frames = total + float(reward), frames + 1
+            observation, reward, terminated, truncated, _ = self._env.step(self.own_action(action))
+            self._moved(observation)
+            total, frames = total + _number(reward), frames + 1
             if not math.isfinite(total):
                 raise SpriterlError(f"the game gave the reward {reward}; rewards must be finite")
             if self._frames + frames >= cap and not (terminated or truncated):
                 warnings.warn(f"an episode was cut at game.max_frames, {cap:,} steps", stacklevel=1)
                 truncated = True
-        self._frames, self._stale = self._frames + frames, True
+        self._frames += frames
         return Outcome(total, frames, bool(terminated), bool(truncated and not terminated))
 
     def bare_step(self, action: int) -> None:
         self.step(action)
-        if self._camera.renders:
-            self._env.render()
+        self._picture()
 
     def branch(self, action: int, name: View) -> np.ndarray:
         with copy_of(self) as other:
             other.step(action)
             return other.view(name)
 
+    def _picture(self) -> Any:
+        """The game renders only when this is asked for, and once."""
+        if self._shown is None and self.reader.renders:
+            self._shown = self._env.render()
+        return self._shown
+
     def view(self, name: View) -> np.ndarray:
-        if self._stale:
-            self._picture = self._lens.picture(self._camera.shoot(self._env, self._observation))
-            self._stale = False
-        return quantise(self._picture) if name == "palette" else self._picture
+        if self._view is None:
+            self._view = self.reader.view(self._picture())
+        return quantise(self._view) if name == "palette" else self._view
+
+    def full_picture(self) -> np.ndarray:
+        return self.reader.rgb(self._picture())
 
     def prepare(self, picture: Any) -> np.ndarray:
-        """The view "rgb" of an observation or a rendering that comes straight from the game."""
-        if self._camera.renders and np.ndim(picture) < 2:
-            raise SpriterlError(
-                "this agent learned from the game's rendering; pass it env.render()"
-            )
-        return self._lens.picture(self._camera.develop(picture))
+        return self.reader.view(picture)
+
+    def own_action(self, action: int) -> Any:
+        return self.action_map.own(action)
 
     def state(self) -> State:
         return {"rng": pack(self._rng.bit_generator.state)}
@@ -146,12 +194,20 @@ class GymGame(Game):
             self._env.close()
 
 
+def _number(reward: Any) -> float:
+    try:
+        return float(reward if isinstance(reward, int | float) else np.asarray(reward).item())
+    except (TypeError, ValueError):
+        found = " ".join(f"{reward!r:.60}".split())
+        raise SpriterlError(f"the game gave the reward {found}; it should be one number") from None
+
+
 def can_be_copied(source: Any, settings: GymSettings | None = None) -> bool:
     """Whether each game that is built from `env=` is its own. `settings` has its arguments."""
     if source is None:
         return True
-    settings = settings or GymSettings(name="")
-    env = _given(source, settings)
+    settings = settings or GymSettings.model_validate({"name": ""})
+    env = _make(settings, source)
     if new := _is_new(env, source, settings):
         env.close()
     return new
@@ -159,8 +215,8 @@ def can_be_copied(source: Any, settings: GymSettings | None = None) -> bool:
 
 def _is_new(env: Env, source: Any, settings: GymSettings) -> bool:
     """Whether the source made `env` for us alone, as shown by what it gives next."""
-    other = _given(source, settings)
-    if new := other.unwrapped is not env.unwrapped:
+    other = _make(settings, source)
+    if new := not making.same_game(env, other):
         other.close()
     return new
 
@@ -174,64 +230,18 @@ def name_of(source: Any) -> str:
     return f"gym:{name} {IN_MEMORY}"
 
 
-def _given(source: Any, settings: GymSettings) -> Env:
-    arguments = settings.model_extra or {}
-    if isinstance(source, gymnasium.Env) and arguments:
-        raise SpriterlError(
-            f"game.{min(arguments)} cannot reach an environment that exists already"
-        )
-    env = source(**arguments) if callable(source) else source
-    if not isinstance(env, gymnasium.Env):
-        raise SpriterlError(f"the game should be a gymnasium.Env, not a {type(env).__name__}")
-    return env
-
-
-def _make(settings: GymSettings) -> Env:
+def _make(settings: GymSettings, source: Any) -> Env:
+    if source is not None:
+        return making.given(source, settings.arguments)
     if settings.name.endswith(IN_MEMORY):
         raise SpriterlError(
             "this run's game was passed to spriterl.train, and a folder cannot store it; "
             "in Python, pass it again as env="
         )
-    module, _, name = settings.name.removeprefix("gym:").rpartition(":")
-    source = _find(module, name)
-    arguments = settings.model_extra or {}
-    try:
-        env = gymnasium.make(source, disable_env_checker=True, **arguments)
-        renders = settings.picture == "render" or not is_picture(env.observation_space)
-        if renders and "rgb_array" in env.metadata.get("render_modes", ()):
-            env.close()
-            arguments = arguments | {"render_mode": "rgb_array"}
-            env = gymnasium.make(source, disable_env_checker=True, **arguments)
-    except gymnasium.error.UnregisteredEnv as error:
-        hint = "" if module else " If a module registers it, write gym:MODULE:ID."
-        raise SpriterlError(f"unknown Gymnasium id {name!r}: {error}{hint}") from None
-    except (gymnasium.error.Error, ModuleNotFoundError) as error:
-        raise SpriterlError(f"cannot make {name!r}: {' '.join(str(error).split())}") from None
-    except TypeError as error:
-        if "argument" not in str(error) and "gymnasium.Env" not in str(error):
-            raise
-        raise SpriterlError(f"{name}: {str(error).partition(' was raised from')[0]}") from None
+    name = settings.name.removeprefix("gym:")
+    env = making.made(name, settings.arguments)
+    could = env.render_mode != "rgb_array" and "rgb_array" in env.metadata.get("render_modes", ())
+    if could and prefers_rendering(env, settings):
+        env.close()
+        env = making.made(name, settings.arguments | {"render_mode": "rgb_array"})
     return env
-
-
-def _find(module: str, name: str) -> str | EnvSpec:
-    """A registered id, or else the module's class or function of that name."""
-    imported = _import(module or "ale_py")  # which registers the ALE/ ids
-    if name in gymnasium.registry:
-        return name
-    if module and callable(maker := getattr(imported, name, None)):
-        return EnvSpec(name, maker)
-    for plugin in entry_points(group="gymnasium.envs"):  # Gymnasium 1.0 no longer loads these
-        if plugin.name.casefold() in name.casefold():
-            plugin.load()()
-    return name
-
-
-def _import(module: str) -> ModuleType:
-    """From the current folder too, as Python itself would."""
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
-    try:
-        return importlib.import_module(module.removesuffix(".py"))
-    except Exception as error:
-        raise SpriterlError(f"cannot import {module!r}: {type(error).__name__}: {error}") from None

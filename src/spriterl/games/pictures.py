@@ -1,68 +1,118 @@
-"""The picture of a Gymnasium game: its observation where that is one, and else `render()`."""
+"""From what a game shows to RGB. It needs no game, so an exported bot can do the same.
 
-from typing import Any, Literal
+A layout has a letter for each axis: h and w, c for the colour, and s for a stack of frames with the
+newest last, or r with the newest first. A c of 6, 9, 12 … is RGB frames end to end.
+"""
 
-import gymnasium
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
 import numpy as np
-from gymnasium.spaces import Box
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.views import checked_frame
+from spriterl.core.lens import Lens
 
-Source = Literal["auto", "observation", "render"]
-_CHANNELS = (1, 3, 4)
-_SMALLEST = 5  # pixels a side
-
-
-def is_picture(space: gymnasium.Space[Any]) -> bool:
-    """Grey, RGB or RGBA, with the channels first or last, and values from zero to a bound."""
-    if not isinstance(space, Box) or space.low.min() < 0 or not 0 < space.high.max() <= 255:
-        return False
-    shape = space.shape
-    if len(shape) == 3 and (shape[2] in _CHANNELS or shape[0] in _CHANNELS) and space.dtype != bool:
-        shape = shape[:2] if shape[2] in _CHANNELS else shape[1:]
-    return len(shape) == 2 and min(shape) >= _SMALLEST
+CHANNELS = (1, 3, 4)
+PLAIN = "plain"
+"""In place of a layout: one frame, with its channels last, or else first."""
 
 
-def as_rgb(picture: Any, white: float | None = None) -> np.ndarray:
-    """(H, W, 3) uint8. `white` is the highest value: by default 255, or 1 for fractions."""
-    array = np.asarray(picture)
-    if array.ndim == 3 and array.shape[2] not in _CHANNELS and array.shape[0] in _CHANNELS:
-        array = np.moveaxis(array, 0, 2)
-    array = array[..., None] if array.ndim == 2 else array
-    if array.ndim != 3 or array.shape[2] not in _CHANNELS or array.dtype.kind not in "biuf":
-        found = f"{array.dtype} of shape {array.shape}" if array.ndim else f"{picture!r:.60}"
+@dataclass(frozen=True)
+class Reader:
+    """How one game's pictures are read. `Reader(**asdict(reader))` survives JSON."""
+
+    renders: bool
+    """Whether they come from `render()`, and not from the observation."""
+    path: Sequence[str | int]
+    """The keys that lead to the picture, in an observation that has parts."""
+    layout: str
+    levels: Sequence[float] | None
+    """The values of black and of white. By default 0 and 255, or 0 and 1 for fractions."""
+    size: Sequence[int]
+    """Height and width."""
+
+    @cached_property
+    def lens(self) -> Lens:
+        return Lens((*self.size, 3))
+
+    def frame(self, shown: Any) -> np.ndarray:
+        """(H, W, C): the newest frame of an observation or a rendering, not copied."""
+        if self.renders and (isinstance(shown, dict | tuple) or np.ndim(shown) == 1):
+            raise SpriterlError(
+                "this agent learned from the game's rendering; pass it env.render()"
+            )
+        frame = frames(inside(shown, self.path), self.layout)[-1]
+        if frame.shape[:2] != (size := tuple(self.size)):
+            raise SpriterlError(
+                f"the game's picture changed its size, from {size} to {frame.shape[:2]}"
+            )
+        return frame
+
+    def rgb(self, shown: Any) -> np.ndarray:
+        """(H, W, 3) uint8, at the game's own size."""
+        return self._develop(self.frame(shown))
+
+    def view(self, shown: Any) -> np.ndarray:
+        """The same at the lens's size. Of a large picture, only the pixels that stay are read."""
+        if self.lens.scale > 1:
+            return self._develop(self.lens.picture(self.frame(shown)))
+        return self.lens.picture(self.rgb(shown))
+
+    def _develop(self, frame: np.ndarray) -> np.ndarray:
+        frame = frame[..., :3]
+        black, white = self.levels or (0, 255 if frame.dtype.kind in "iu" else 1)
+        if frame.dtype != np.uint8 or (black, white) != (0, 255):
+            values = frame - np.float32(black) if black else frame
+            values = np.nan_to_num(values * np.float32(255 / (white - black)), copy=False)
+            if values.min() < -16 or values.max() > 255 + 16:
+                warnings.warn(
+                    f"the game's picture has values outside {black:g} to {white:g}, which are "
+                    "taken for black and white; the setting picture_range gives others",
+                    stacklevel=1,
+                )
+            frame = values.clip(0, 255).round().astype(np.uint8)
+        return frame.repeat(3, 2) if frame.shape[2] == 1 else np.ascontiguousarray(frame)
+
+
+def inside(shown: Any, path: Sequence[str | int]) -> np.ndarray:
+    """The array that the keys lead to, or the one that is given in place of the whole."""
+    for key in () if isinstance(shown, np.ndarray) else path:
+        shown = shown[key]
+    array = np.asarray(shown)
+    if array.dtype.kind not in "biuf" or array.ndim < 2 or not array.size:
+        found = f"{array.dtype} of shape {array.shape}" if array.ndim else f"{shown!r:.60}"
         raise SpriterlError(f"the game's picture is {found}; it should be grey, RGB or RGBA pixels")
-    white = white or (255 if array.dtype.kind in "iu" else 1)
-    if array.dtype != np.uint8 or white != 255:
-        array = np.nan_to_num(array * np.float32(255 / white)).clip(0, 255).round().astype(np.uint8)
-    return array.repeat(3, 2) if array.shape[2] == 1 else array[..., :3]
+    return array
 
 
-class Camera:
-    """Takes an environment's pictures, and holds them to one size."""
+def plain_layout(shape: Sequence[int]) -> str | None:
+    if len(shape) == 3 and (shape[2] in CHANNELS or shape[0] in CHANNELS):
+        return "hwc" if shape[2] in CHANNELS else "chw"
+    return "hw" if len(shape) == 2 else None
 
-    def __init__(self, env: gymnasium.Env[Any, Any], source: Source = "auto") -> None:
-        space = env.observation_space
-        self.renders = source == "render" or (source == "auto" and not is_picture(space))
-        if self.renders and env.render_mode != "rgb_array":
+
+def fits(layout: str, shape: Sequence[int]) -> bool:
+    if len(layout) != len(shape):
+        return False
+    colours = dict(zip(layout, shape, strict=True)).get("c", 1)
+    return colours in CHANNELS or (colours % 3 == 0 and len(shape) == 3)
+
+
+def frames(array: np.ndarray, layout: str) -> np.ndarray:
+    """(S, H, W, C), oldest first. One plain frame is taken too, whatever the layout."""
+    if layout == PLAIN or not fits(layout, array.shape):
+        if not (plain := plain_layout(array.shape)):
             raise SpriterlError(
-                f"the game has no picture: its observation is {space!s:.80}, and it does not "
-                "render one; create it with render_mode='rgb_array'"
+                f"the game's picture has the shape {array.shape}; it should be grey, RGB or RGBA"
             )
-        self._white = float(space.high.max()) if is_picture(space) and not self.renders else None  # type: ignore[attr-defined]
-        self._shape: tuple[int, ...] | None = None
-
-    def shoot(self, env: gymnasium.Env[Any, Any], observation: Any) -> np.ndarray:
-        return self.develop(env.render() if self.renders else observation)
-
-    def develop(self, picture: Any) -> np.ndarray:
-        """An observation or a rendering, whichever this camera takes, as contiguous RGB."""
-        rgb = as_rgb(picture, self._white)
-        if self._shape not in (None, rgb.shape):
-            raise SpriterlError(
-                f"the game's picture changed its size, from {self._shape} to {rgb.shape}"
-            )
-        rgb = checked_frame(rgb)
-        self._shape = rgb.shape
-        return rgb
+        layout = plain
+    axes = layout.replace("r", "s")
+    axes += "".join(letter for letter in "sc" if letter not in axes)
+    array = array.reshape(array.shape + (1,) * (4 - array.ndim))
+    array = array.transpose([axes.index(letter) for letter in "shwc"])
+    if array.shape[3] not in CHANNELS:
+        array = array[0].reshape(*array.shape[1:3], -1, 3).transpose(2, 0, 1, 3)
+    return array[::-1] if "r" in layout else array

@@ -11,7 +11,6 @@ from gymnasium.utils import RecordConstructorArgs
 from spriterl._api import make_encoder
 from spriterl.commands.standalone import FeatureEncoder
 from spriterl.core.errors import SpriterlError
-from spriterl.core.lens import Lens
 from spriterl.games.palette import quantise
 from spriterl.wrappers._seeing import Env, Seeing
 
@@ -36,20 +35,12 @@ class SparseFeatures(Seeing, RecordConstructorArgs):
         super().__init__(env, fit_steps)
         if max_active not in range(1, 10**7):
             raise SpriterlError(f"max_active should be from 1 to 9,999,999, not {max_active!r}")
-        shape = self._first_frame().shape
-        self._lens = Lens(shape) if len(shape) == 3 else None
-        rows, columns, *_ = self._lens.shape if self._lens else shape
+        reader = self._reader(seed=None)
+        self._lens = None if self._in_palette else reader.lens
+        rows, columns, *_ = self._lens.shape if self._lens else reader.size
         self.encoder: FeatureEncoder = make_encoder(name, (rows, columns), settings=settings)
         self._empty = np.full(max_active, -1)
         self.observation_space = Box(-1, self.encoder.size - 1, (max_active,), np.int64)
-
-    def _first_frame(self) -> np.ndarray:
-        """The number of features depends on its size, which only a rendering game has to show."""
-        renders = self._camera and self._camera.renders
-        space = self.env.observation_space
-        return self._frame(
-            self.env.reset()[0] if renders else np.zeros(space.shape or (), space.dtype)
-        )
 
     def _screen(self, frame: np.ndarray) -> np.ndarray:
         return quantise(self._lens.picture(frame)) if self._lens else frame

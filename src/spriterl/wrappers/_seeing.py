@@ -2,17 +2,68 @@
 
 import copy
 import warnings
+from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, SupportsFloat
 
 import gymnasium
 import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.utils import RecordConstructorArgs
 
 from spriterl.core.errors import SpriterlError
+from spriterl.core.validation import validated
+from spriterl.core.views import PictureCheck
+from spriterl.games.camera import Camera, PictureSettings, layers, random_play
+from spriterl.games.camera import Env as Env
 from spriterl.games.env import GameEnv
-from spriterl.games.pictures import Camera
+from spriterl.games.older import Lenient, five_values
+from spriterl.games.palette import quantise
+from spriterl.games.pictures import Reader
 
-Env = gymnasium.Env[Any, Any]
+_ADVICE = "wrap the game in spriterl.wrappers.Picture(env, {})"
+# By name, since Monitor is Stable-Baselines3's.
+_RECORDERS = {
+    "HumanRendering",
+    "Monitor",
+    "NormalizeReward",
+    "RecordEpisodeStatistics",
+    "RecordVideo",
+}
+_KEEP_THE_PICTURE = _RECORDERS | {
+    "ActionWrapper",
+    "OrderEnforcing",
+    "PassiveEnvChecker",
+    "RewardWrapper",
+    "TimeLimit",
+}
+
+
+class Picture(gymnasium.ObservationWrapper[np.ndarray, Any, Any], RecordConstructorArgs):
+    """(H, W, 3) uint8: the game's picture in RGB. The arguments are a run's `game.picture...`.
+
+    The other wrappers find the picture by themselves; put this inside one where it cannot.
+    """
+
+    def __init__(
+        self,
+        env: Env,
+        picture: str = "auto",
+        picture_key: str | int = "auto",
+        picture_layout: str = "auto",
+        picture_range: str | tuple[float, float] = "auto",
+    ) -> None:
+        given: dict[str, Any] = {"picture": picture, "picture_key": picture_key}
+        given |= {"picture_layout": picture_layout, "picture_range": picture_range}
+        RecordConstructorArgs.__init__(self, **given)
+        super().__init__(env)
+        camera = Camera(env, validated(PictureSettings, given), _ADVICE)
+        self._reader = camera.reader(_unrecorded(env), seed=None)
+        self.observation_space = Box(0, 255, (*self._reader.size, 3), np.uint8)
+
+    def observation(self, observation: Any) -> np.ndarray:
+        return self._reader.rgb(self.env.render() if self._reader.renders else observation)
 
 
 class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
@@ -22,18 +73,31 @@ class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
         super().__init__(env)
         if not 1 <= fit_steps <= 1_000_000:
             raise SpriterlError(f"fit_steps should be from 1 to 1,000,000, not {fit_steps}")
-        self._fit_steps, self._fitted = fit_steps, False
-        inner, shape = env.unwrapped, env.observation_space.shape or ()
-        ale = getattr(inner, "ale", None)
-        self._own_palette = isinstance(inner, GameEnv) and len(shape) == 2
-        self._ale_palette = bool(ale) and not rgb and shape[:2] == inner.observation_space.shape[:2]  # type: ignore[index]
-        self._camera = None if self._own_palette or self._ale_palette else Camera(env)
+        self._fit_steps, self._fitted, self._rgb = fit_steps, False, rgb
+        self._camera = Camera(env, PictureSettings(), _ADVICE)
+        self._reading: Reader | None = None
+        self._in_palette = self._from_emulator = False
+        ale = hasattr(env.unwrapped, "ale")
         if ale and env.spec and (skip := env.spec.kwargs.get("frameskip", 1)) in range(2, 61, 2):
             warnings.warn(
                 f"{env.spec.id} shows one frame in {skip}, so an object that flickers on every "
                 "other frame can stay hidden; with an odd frameskip, such as 5, it shows",
                 stacklevel=3,
             )
+
+    def _reader(self, seed: int | None = 0) -> Reader:
+        """The first call resets the game."""
+        if not self._reading:
+            self._reading = reader = self._camera.reader(_unrecorded(self.env), seed)
+            *wrappers, game = layers(self.env)
+            grey, self._camera.last = reader.frame(self._camera.last).shape[2] == 1, None
+            if isinstance(game, GameEnv):
+                self._in_palette = game.view == "palette" and grey
+            elif (ale := getattr(game, "ale", None)) and not (self._rgb or reader.renders):
+                self._from_emulator = all(_is_among(w, _KEEP_THE_PICTURE) for w in wrappers)
+                whole = not grey and reader.size == tuple(ale.getScreenDims())
+                self._in_palette = self._from_emulator or whole
+        return self._reading
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -42,31 +106,40 @@ class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
             if seed is None:  # or every copy would go on from the seed of fitting
                 seed = int(self.np_random.integers(2**31))
             self._fit(self._random_play())
+            self._check()
             self._fitted = True
         observation, info = self.env.reset(seed=seed, options=options)
         self._forget()
-        return self._see(self._frame(observation)), info
+        return self._see(self._frame(self.env, observation)), info
 
     def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        return self._see(self._frame(observation)), reward, terminated, truncated, info
+        observation, reward, terminated, truncated, info = five_values(self.env.step(action))
+        return self._see(self._frame(self.env, observation)), reward, terminated, truncated, info
 
-    def _frame(self, observation: Any) -> np.ndarray:
-        if self._camera:
-            return self._camera.shoot(self.env, observation)
-        return self.unwrapped.ale.getScreen() if self._ale_palette else observation  # type: ignore[attr-defined]
+    def _frame(self, env: Env, observation: Any) -> np.ndarray:
+        if self._from_emulator:
+            return env.unwrapped.ale.getScreen()  # type: ignore[attr-defined]
+        reader = self._reader()
+        shown = env.render() if reader.renders else observation
+        if not self._in_palette:
+            return reader.rgb(shown)
+        frame = reader.frame(shown)
+        if frame.shape[2] == 1:
+            return np.ascontiguousarray(frame[..., 0])
+        return quantise(reader.rgb(shown))
 
     def _random_play(self) -> Iterator[np.ndarray]:
-        actions = copy.deepcopy(self.env.action_space)
-        actions.seed(0)
-        over = True
-        for step in range(self._fit_steps):
-            if over:
-                observation, over = self.env.reset(seed=None if step else 0)[0], False
-            else:
-                observation, _, terminated, truncated, _ = self.env.step(actions.sample())
-                over = terminated or truncated
-            yield self._frame(observation)
+        self._reader()
+        env = _unrecorded(self.env)
+        for observation, _ in islice(random_play(env), self._fit_steps):
+            yield self._frame(env, observation)
+
+    def _check(self) -> None:
+        """In a sound game this ends after a step or two."""
+        check = PictureCheck()
+        self._forget()
+        if not any(check.see(frame, bool(self._see(frame).any())) for frame in self._random_play()):
+            check.warn()
 
     def _fit(self, frames: Iterator[np.ndarray]) -> None:
         raise NotImplementedError
@@ -78,3 +151,18 @@ class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
     def _see(self, frame: np.ndarray) -> np.ndarray:
         """The observation."""
         raise NotImplementedError
+
+
+def _unrecorded(env: Env) -> Env:
+    """The same game, in copies of its wrappers and without those that keep records."""
+    *wrappers, env = layers(env)
+    for wrapper in reversed(wrappers):
+        if not _is_among(wrapper, _RECORDERS):
+            inner, env = env, copy.copy(wrapper)
+            own = {k: v.copy() for k, v in vars(env).items() if type(v) in (list, dict, deque)}
+            vars(env).update(own, env=inner)
+    return Lenient(env)
+
+
+def _is_among(wrapper: Env, names: set[str]) -> bool:
+    return any(cls.__name__ in names for cls in type(wrapper).__mro__)

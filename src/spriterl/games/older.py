@@ -1,0 +1,148 @@
+"""Games with the interface of the older `gym`, or with a part of it, as Gymnasium games."""
+
+import inspect
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+from unittest import mock
+
+import gymnasium
+from gymnasium import spaces
+
+from spriterl.core.errors import SpriterlError
+
+Step = tuple[Any, Any, bool, bool, dict[str, Any]]
+
+
+class Foreign(gymnasium.Env[Any, Any]):
+    """Any object with `reset`, `step` and the two spaces. It is for `Lenient` to wrap."""
+
+    def __init__(self, game: Any) -> None:
+        needed = ("reset", "step", "action_space", "observation_space")
+        if not all(hasattr(game, name) for name in needed):
+            raise SpriterlError(f"the game should be a gymnasium.Env, not a {type(game).__name__}")
+        self.game = game
+        self.action_space = _space(game.action_space)
+        self.observation_space = _space(game.observation_space)
+        old = getattr(game, "metadata", None) or {}
+        self.metadata = {
+            "render_modes": old.get("render_modes") or old.get("render.modes", []),
+            "render_fps": old.get("render_fps") or old.get("video.frames_per_second"),
+        }
+        self._mode = {"mode": "rgb_array"} if "mode" in _parameters(game, "render") else {}
+        self.render_mode = getattr(game, "render_mode", None)
+        if self._mode and "rgb_array" in self.metadata["render_modes"]:
+            self.render_mode = "rgb_array"
+
+    def render(self) -> Any:
+        return self.game.render(**self._mode)
+
+    def close(self) -> None:
+        getattr(self.game, "close", lambda: None)()
+
+
+class Lenient(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Takes `reset` and `step` in their older forms too, and lets no game end the process."""
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env if isinstance(env, gymnasium.Env) else Foreign(env))
+        self.game = env
+        # The older wrappers hand on any keywords, whether or not their game takes them.
+        inner = env if env is self.env else getattr(env, "unwrapped", env)
+        self._takes_seed = all(_parameters(one, "reset") & {"seed", "**"} for one in (env, inner))
+        self._takes_options = "options" in _parameters(env, "reset")
+        self._has_seed = bool(_parameters(env, "seed"))
+        self.seeded = self._takes_seed or self._has_seed
+        """Whether it can be given a seed at all."""
+
+    @property
+    def spec(self) -> Any:  # type: ignore[override]
+        """The game's own, or `gymnasium.make` would count this among the id's wrappers."""
+        return self.env.spec
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        if seed is not None and self._has_seed and not self._takes_seed:
+            self.game.seed(seed)
+        keywords: dict[str, Any] = {"seed": seed} if self._takes_seed else {}
+        keywords |= {"options": options} if self._takes_options else {}
+        start = unexiting(self.game.reset, **keywords)
+        pair = isinstance(start, tuple | list) and len(start) == 2
+        return start if pair and isinstance(start[1], dict | None) else (start, {})
+
+    def step(self, action: Any) -> Step:
+        try:
+            return five_values(unexiting(self.game.step, action))
+        except ValueError as error:
+            if "(expected 5, got 4)" not in str(error):
+                raise
+            raise SpriterlError(
+                "the game's step gives four values, inside a wrapper that needs Gymnasium's five; "
+                "pass the game without it, or by its id"
+            ) from None
+
+    def render(self) -> Any:
+        return unexiting(self.env.render)
+
+    def close(self) -> None:
+        """Many games close by quitting pygame, which their other copies are still drawing with."""
+        with ExitStack() as stack:
+            for name in sys.modules.keys() & {"pygame", "pygame.display", "pygame.font"}:
+                stack.enter_context(mock.patch(f"{name}.quit"))
+            unexiting(self.env.close)
+
+
+def five_values(step: Any) -> Step:
+    """Observation, reward, terminated, truncated and info."""
+    count = len(step) if isinstance(step, tuple | list) else 0
+    if count == 4:
+        observation, reward, done, info = step
+        cut = bool(done and isinstance(info, dict) and info.get("TimeLimit.truncated"))
+        return observation, reward, bool(done) and not cut, cut, info
+    if count != 5:
+        raise SpriterlError(
+            f"the game's step gave {f'{count} values' if count else f'a {type(step).__name__}'}; "
+            "it should give observation, reward, terminated, truncated and info"
+        )
+    return step
+
+
+def unexiting(call: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+    """A game's `sys.exit()` would pass for the end of a run that went well."""
+    try:
+        return call(*arguments, **keywords)
+    except SystemExit as stop:
+        place = [f for f in traceback.extract_tb(stop.__traceback__) if f.filename[0] != "<"][-1]
+        raise SpriterlError(
+            f"the game exited, in {place.name} ({place.filename}, line {place.lineno}); to end an "
+            "episode, its step should return terminated=True"
+        ) from None
+
+
+def _parameters(game: Any, method: str) -> set[str]:
+    """Their names, with "**" for any others. There are none where there is no such method."""
+    try:
+        parameters = inspect.signature(getattr(game, method)).parameters.values()
+    except (AttributeError, TypeError, ValueError):
+        return set()
+    return {"**" if p.kind is p.VAR_KEYWORD else p.name for p in parameters}
+
+
+def _space(old: Any) -> spaces.Space[Any]:
+    """Some games have look-alikes of `gym`'s spaces, so these go by their attributes."""
+    if isinstance(old, spaces.Space):
+        return old
+    if isinstance(parts := getattr(old, "spaces", None), dict):
+        return spaces.Dict({key: _space(part) for key, part in parts.items()})
+    if parts:
+        return spaces.Tuple(map(_space, parts))
+    if hasattr(old, "low"):
+        return spaces.Box(old.low, old.high, old.shape, old.dtype)
+    if hasattr(old, "nvec"):
+        return spaces.MultiDiscrete(old.nvec)
+    if type(old).__name__ == "MultiBinary":
+        return spaces.MultiBinary(old.n)
+    if hasattr(old, "n"):
+        return spaces.Discrete(old.n, start=getattr(old, "start", 0))
+    return spaces.Space()
