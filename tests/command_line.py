@@ -56,7 +56,7 @@ def episodes(folder):
 def outcome(folder):
     """The episodes of a run and all that it has learned."""
     state = checkpoint.load(folder, replay=True)
-    del state["log/seconds"]
+    del state["log/seconds"], state["log/total_seconds"]
     return episodes(folder), state
 
 

@@ -47,8 +47,9 @@ def test_battle_city_is_registered_with_gymnasium():
 def test_the_public_names_are_few_and_all_there():
     classes = ["ObjectFinder", "PygameEnv", "Run", "SpriterlError"]
     functions = ["evaluate", "explain", "load", "make_encoder", "make_env", "resume", "train"]
-    assert dir(spriterl) == [*classes, *functions, "watch", "wrappers"]
-    assert all(callable(getattr(spriterl, name)) for name in dir(spriterl)[:-1])
+    functions += ["register", "watch"]
+    assert dir(spriterl) == sorted([*classes, *functions, "parts", "wrappers"])
+    assert all(callable(getattr(spriterl, name)) for name in [*classes, *functions])
 
 
 def test_published_scores_are_those_of_the_runs_protocol():

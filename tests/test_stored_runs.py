@@ -4,12 +4,18 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from command_line import contents, document, episodes
 from PIL import Image
+from safetensors.numpy import load
 
 import spriterl
+from spriterl.config.assembly import read_config
+from spriterl.config.overrides import dotted
+from spriterl.core.state import expand
 from spriterl.storage import checkpoint
+from spriterl.storage.folder import RunFolder
 
 STORED = Path(__file__).parent / "stored_runs" / "format-1"
 RUNS = sorted({path.name.partition(".")[0] for path in STORED.iterdir()} - {"finder", "suite"})
@@ -72,3 +78,18 @@ def test_a_suite_is_finished_takes_another_seed_and_reports_both_as_one_method(t
     report = document("report", folder, "--out", tmp_path / "report")
     assert report["runs"] == 3
     assert "revision" not in Path(report["page"]).read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_migration_leaves_no_setting_to_a_default(name, tmp_path):
+    folder = RunFolder(unpacked(name, tmp_path))
+    stored = dotted({key: v for key, v in folder.read_config().items() if key != "versions"})
+    assert stored == read_config(folder).settings()
+
+
+def test_a_migrated_replay_holds_the_features_that_the_encoder_now_gives(tmp_path):
+    """Fixed things have new ids. Those of the replay must be among the weights' own."""
+    state = checkpoint.load(unpacked("sprite-atari", tmp_path), replay=True)
+    (packed,) = load(state["agent/replay/unsealed"].tobytes()).values()
+    ids = expand(packed)["ids"]
+    assert np.isin(ids, state["agent/learner/ids"]).all() and {7, 19} < set(ids >> 40)

@@ -3,15 +3,15 @@
 The names in `__all__` and the command line are public. Every other submodule is private.
 """
 
-import sys
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import gymnasium
 
 from spriterl.core.errors import SpriterlError
 
 if TYPE_CHECKING:
-    from spriterl import wrappers
+    from spriterl import parts, wrappers
     from spriterl._api import (
         ObjectFinder,
         PygameEnv,
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         load,
         make_encoder,
         make_env,
+        register,
         resume,
         train,
         watch,
@@ -36,23 +37,23 @@ __all__ = [
     "load",
     "make_encoder",
     "make_env",
+    "parts",
+    "register",
     "resume",
     "train",
     "watch",
     "wrappers",
 ]
 
-# This registers Battle City. The command loads it when it needs a game, and `--help` never does.
-if [Path(program).stem for program in sys.argv[:1]] != ["spriterl"]:
-    import_module("spriterl.games")
+gymnasium.register("spriterl/BattleCity-v0", "spriterl.games.battle_city.env:BattleCityEnv")
 
 
 def __getattr__(name: str) -> Any:
     """Load the rest on first use, so that `spriterl --help` need not wait for Numba."""
     if name not in __all__:
         raise AttributeError(f"module 'spriterl' has no attribute {name!r}")
-    if name == "wrappers":
-        return import_module("spriterl.wrappers")
+    if name in ("parts", "wrappers"):
+        return import_module(f"spriterl.{name}")
     return getattr(import_module("spriterl._api"), name)
 
 

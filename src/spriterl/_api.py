@@ -17,7 +17,7 @@ from spriterl.commands import watch as filming
 from spriterl.commands.object_finder import ObjectFinder as ObjectFinder
 from spriterl.commands.run import Run
 from spriterl.commands.standalone import FeatureEncoder, TrainedAgent
-from spriterl.config import assembly, catalogue, games, overrides
+from spriterl.config import assembly, catalogue, games, overrides, own_agents
 from spriterl.config.config import RunSettings, new_config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose
@@ -45,6 +45,8 @@ def train(
     out: _Path | None = None,
     config: _Path | None = None,
     settings: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    demos: _Path | None = None,
     progress: bool = True,
 ) -> Run:
     """Train an agent, and keep the run in the folder `out`. This is `spriterl train`.
@@ -52,6 +54,7 @@ def train(
     `game` is a name, a Gymnasium environment, or a function that makes one.
     `config` is a TOML file, and `settings` holds dotted keys such as `{"learner.alpha": 0.1}`.
     The arguments win over `settings`, and `settings` over the file. Progress goes to stderr.
+    `workers` changes only the speed. `demos` is a folder from `record`.
     """
     env = game if isinstance(game, gymnasium.Env) or callable(game) else None
     named = {
@@ -60,12 +63,13 @@ def train(
         "protocol": protocol,
         "seed": seed,
     }
+    file = overrides.from_file(config) if config else {}
     layers = (
-        overrides.from_file(config) if config else {},
+        {key: value for key, value in file.items() if key not in ("game", "game.name")},
         settings or {},
-        named | {"frames": frames, "episodes": episodes},
+        named | {"frames": frames, "episodes": episodes, "demos": demos},
     )
-    return training.start(replace(new_config(*layers), env=env), out, progress)
+    return training.start(replace(new_config(*layers), env=env), out, progress, workers)
 
 
 def resume(
@@ -74,13 +78,14 @@ def resume(
     frames: _Count | None = None,
     episodes: _Count | None = None,
     env: _Env | None = None,
+    workers: int | None = None,
     progress: bool = True,
 ) -> Run:
     """Go on with a run, to its old total or a new one. This is `spriterl resume`.
 
     Here and below, `env` is the environment or the factory that the run was trained on.
     """
-    return training.resume(RunFolder(path), frames, episodes, progress, env)
+    return training.resume(RunFolder(path), frames, episodes, progress, env, workers)
 
 
 def evaluate(
@@ -89,10 +94,11 @@ def evaluate(
     episodes: _Count = 30,
     seed: int | None = None,
     env: _Env | None = None,
+    workers: int | None = None,
     progress: bool = True,
 ) -> dict[str, Any]:
     """Score a run's agent. The result has `score` and `scores`. This is `spriterl eval`."""
-    return evaluation.evaluate(RunFolder(path), episodes, seed, progress, env)
+    return evaluation.evaluate(RunFolder(path), episodes, seed, progress, env, workers)
 
 
 def watch(
@@ -125,7 +131,13 @@ def load(path: _Path, *, seed: int | None = None, env: _Env | None = None) -> Tr
     seed = config.run.seed if seed is None else validated(RunSettings, {"seed": seed}).seed
     game = assembly.build_game(config, "eval")
     agent, _ = assembly.trained_agent(folder, config, game)
+    game.close()
     return TrainedAgent(agent.player(stream(seed, "eval/actions")), game)
+
+
+def register(name: str, cls: type) -> None:
+    """Offer a subclass of `spriterl.parts.Encoder` or `.Agent` as the agent of this name."""
+    own_agents.register(name, cls)
 
 
 def make_env(

@@ -36,7 +36,7 @@ def test_train_reports_what_its_folder_holds(trained):
     assert result["score"] == fmean(float(row[2]) for row in rows[1:])
     config = json.loads((folder / "config.json").read_text())
     assert (config["format"], config["game"]["max_frames"], config["learner"]["lambda"]) == (
-        1,
+        2,
         300,
         0.9,
     )
@@ -200,7 +200,7 @@ def edit(old, new):
         ("checkpoint.safetensors", flip_a_bit, "checksum"),
         ("config.json", truncate, "config.json is damaged"),
         ("config.json", os.remove, "not a run folder"),
-        ("config.json", edit('"format": 1', '"format": 99'), "format 99, which is newer"),
+        ("config.json", edit('"format": 2', '"format": 99'), "format 99, which is newer"),
         ("config.json", edit('"alpha": 0.5', '"alpha": NaN'), "config.json: learner.alpha"),
         ("config.json", edit('"all"', '"minimal"'), "does not fit"),
     ],

@@ -57,7 +57,7 @@ def test_a_run_resumes_from_what_a_kill_at_any_file_operation_leaves(
         return copy_first
 
     with monkeypatch.context() as patch:
-        patch.setattr("spriterl.commands.run._SAVING_SHARE", float("inf"))
+        patch.setattr("spriterl.commands.training._SAVING_SHARE", float("inf"))
         patch.setattr(Path, "replace", copying(Path.replace))
         patch.setattr(RunFolder, "append_episode", copying(RunFolder.append_episode))
         document(*TRAIN, "--set", "checkpoint.seconds=0", "--out", folder)
@@ -87,8 +87,8 @@ def test_a_process_that_gets_a_signal_resumes_to_the_same_run(number, unbroken, 
     np.testing.assert_equal(outcome(tmp_path), unbroken)
 
 
-@pytest.mark.parametrize(("presses", "saved"), [([0], 3), ([0, 0], 3), ([0, 0.2], 0)])
-def test_ctrl_c_finishes_the_episode_and_twice_drops_it(
+@pytest.mark.parametrize(("presses", "saved"), [([0], 2), ([0, 0], 2), ([0, 0.2], 0)])
+def test_ctrl_c_saves_in_mid_episode_and_twice_stops_at_once(
     presses, saved, unbroken, tmp_path, monkeypatch
 ):
     build_game = assembly.build_game

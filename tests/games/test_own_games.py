@@ -144,7 +144,7 @@ def test_an_exception_in_the_game_reaches_the_user_and_the_checkpoint_stays(tmp_
     flags = ["--agent=random", "--set=game.fault=crash", "--set=game.after=55"]
     with pytest.raises(ZeroDivisionError, match="the user's own"):
         command("train", GAME, *flags, "--out", tmp_path)
-    assert document("resume", tmp_path, "--episodes=2")["episodes"] == 2
+    assert document("resume", tmp_path, "--episodes=7")["episodes"] == 7
 
 
 def test_sprite_walks_to_a_coin_that_lies_still_in_a_new_place_each_time(tmp_path):

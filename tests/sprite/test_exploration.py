@@ -13,12 +13,16 @@ def shares_of_commonest_action(first_reward, later_rewards):
     game, settings = Corridor(), {"epsilon": 0, "epsilon_decisions": 1, "test_epsilon": 0}
     config = new_config({"game": "battle-city", "agent": "sprite"}, {"agent": settings})
     agent, blank = build_agent(config, game), np.zeros(game.shapes["rgb"], np.uint8)
-    agent.reset()
-    trained = [agent.act(blank, reward) for reward in [first_reward, *[later_rewards] * 240]]
+    explorer = agent.explorer(0, np.random.default_rng(1))
+    explorer.reset()
+    for reward in [first_reward, *[later_rewards] * 10]:
+        explorer.act(blank, reward)
+        agent.absorb([explorer.stretch()])
+    trained = [explorer.act(blank, later_rewards) for _ in range(240)]
     player = agent.player(np.random.default_rng(0))
     player.reset()
     played = [player.act(blank, 0) for _ in range(240)]
-    return [np.bincount(actions).max() / 240 for actions in (trained[1:], played)]
+    return [np.bincount(actions).max() / 240 for actions in (trained, played)]
 
 
 @pytest.mark.parametrize("first_reward", [0, 1], ids=["before any reward", "in a rut"])

@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spriterl.core.protocols import TERMINATED, TRUNCATED, Sparse
+from spriterl.core.protocols import Encoder, Sparse
+from spriterl.rl.policy import Sight
 from spriterl.sprite.network import network as sparse_network
 from spriterl.sprite.network.ablation import ablated_values
-from spriterl.sprite.network.network import NO_VALUES, WIDTH, NetworkSettings, SparseNetwork
+from spriterl.sprite.network.network import TARGET, WIDTH, Ending, NetworkSettings, SparseNetwork
 from spriterl.sprite.replay import SparseReplay
+from spriterl.sprite.stretches import Recorder
 
 FEATURES = 12
 
@@ -21,9 +23,37 @@ def network(**settings):
     rng = np.random.default_rng(0)
     net = SparseNetwork(NetworkSettings(**settings), None, 3, rng)
     net.claim(np.arange(FEATURES))  # feature n has row n + 1
-    net._weights.rows[1 : FEATURES + 1] = rng.normal(size=(FEATURES, WIDTH))
-    net._weights.head[0] = rng.normal(0, 0.2, (4, WIDTH + 1))
+    net.weights.rows[1 : FEATURES + 1] = rng.normal(size=(FEATURES, WIDTH))
+    net.weights.head[0] = rng.normal(0, 0.2, (4, WIDTH + 1))
     return net
+
+
+class Plain(Encoder):
+    """A record is ids; its features have the last record's too, and perhaps values."""
+
+    history = 2
+
+    def __init__(self, valued=False):
+        self.valued = valued
+
+    def observe(self, view):
+        return view
+
+    def features(self, records):
+        ids = np.concatenate([records[-1], *list(records)[:-1]])
+        return Sparse(ids, np.sqrt(ids, dtype=np.float32) if self.valued else None)
+
+
+def replay_of(*games):
+    """Each game is moments of (rows, action, reward, ending). They take turns, a moment each."""
+    replay = SparseReplay(1000, 10**5, Plain(), lambda ids: ids.astype(np.uint32))
+    for moments in zip(*games, strict=True):
+        for copy, (rows, action, reward, ending) in enumerate(moments):
+            recorder = Recorder(copy)
+            recorder.add([rows], Sparse(rows.astype(np.int64)), reward, ending)
+            recorder.actions[-1] = action
+            replay.add(recorder.stretch())
+    return replay
 
 
 def naive_q(h, head):
@@ -32,9 +62,9 @@ def naive_q(h, head):
 
 
 def naive_values(net, rows, values=1.0):
-    table = net._weights.rows.astype(float)
+    table = net.weights.rows.astype(float)
     h = table[0] + (table[rows] * np.reshape(values, (-1, 1))).sum(0)
-    return naive_q(h, net._weights.head[0].astype(float))
+    return naive_q(h, net.weights.head[0].astype(float))
 
 
 def numerical(function, array):
@@ -52,49 +82,51 @@ def test_values_equal_the_twins_and_unseen_or_muted_features_count_for_nothing()
     np.testing.assert_allclose(
         net.values(Sparse(np.array([2, 5, 99]), values)), expected, atol=1e-5
     )
-    net.mute(np.arange(FEATURES + 1) == 8)
+    net.weights.muted[8] = True
     np.testing.assert_allclose(net.values(Sparse(np.array([2, 5, 7]), values)), expected, atol=1e-5)
 
 
 def test_a_step_follows_the_gradient_that_finite_differences_give():
     net, rows, target = network(), np.array([2, 5], np.uint32), 3.0
-    before, head = net._weights.rows.astype(float), net._weights.head[0].astype(float)
+    before, head = net.weights.rows.astype(float), net.weights.head[0].astype(float)
     h = before[0] + before[rows].sum(0)
     by_h = numerical(lambda h: (naive_q(h, head)[1] - target) ** 2 / 2, h)
     by_head = numerical(lambda head: (naive_q(h, head)[1] - target) ** 2 / 2, head)
-    replay = SparseReplay(1000, 10**5)
-    replay.add(rows, NO_VALUES, 1, 0.0)
-    net.fit(replay.steps, np.array([0]), np.array([target], np.float32))
+    net.fit(replay_of([(rows, 1, 0.0, 0)]).steps, np.array([(0, 1, target)], TARGET))
 
     expected = np.zeros_like(before)
     expected[[0, *rows]] = -net.settings.alpha * by_h / np.linalg.norm(by_h)
-    np.testing.assert_allclose(net._weights.rows - before, expected, atol=1e-6)
-    first_moment = net._weights.head[1] / (1 - sparse_network._BETAS[0])
+    np.testing.assert_allclose(net.weights.rows - before, expected, atol=1e-6)
+    first_moment = net.weights.head[1] / (1 - sparse_network._BETAS[0])
     np.testing.assert_allclose(first_moment, by_head, atol=1e-4)
 
 
 def test_targets_are_pengs_returns_less_the_advantage_term():
     net, rng = network(gamma=0.9, lambda_=0.6, advantage=0.3), np.random.default_rng(1)
-    actions = [0, 2, 1, TERMINATED, 1, 1, TRUNCATED, 2, 0, 1]
+    actions, endings = [0, 2, 1, 0, 1, 1, 0, 2, 0, 1], np.zeros(10, int)
+    endings[[3, 6]] = Ending.TERMINATED, Ending.TRUNCATED
     rewards = [0, 1, -30, 2, 0, 0.5, 4, 0, 1, 1]
-    replay = SparseReplay(1000, 10**5)
-    q = []
-    for action, reward in zip(actions, rewards, strict=True):
-        rows = rng.choice(np.arange(1, FEATURES + 1, dtype=np.uint32), 3, replace=False)
-        replay.add(rows, NO_VALUES, action, reward)
-        q.append(naive_values(net, rows))
+    rows = [rng.choice(np.arange(1, FEATURES + 1), 3, replace=False) for _ in actions]
+    other = [(np.array([1]), 0, 100.0, 0)] * len(actions)
+    replay = replay_of(list(zip(rows, actions, rewards, endings, strict=True)), other)
+    q = [naive_values(net, own) for own in rows]
 
     def following(t):
         reward, best = np.clip(rewards[t + 1] / 2, -5, 5), q[t + 1].max()
-        if actions[t + 1] == TERMINATED:
+        if endings[t + 1] == Ending.TERMINATED:
             return reward
-        last = actions[t + 1] == TRUNCATED or t + 2 == len(actions)
+        last = endings[t + 1] == Ending.TRUNCATED or t + 2 == len(actions)
         return reward + 0.9 * (best if last else 0.4 * best + 0.6 * following(t + 1))
 
-    moments, targets = net.targets(replay.steps, np.array([[0, 9]]), (2.0, 5.0))
+    targets = net.targets(replay.steps, np.array([0]), 50, (2.0, 5.0))
+    moments = targets["place"] // 2
     assert sorted(moments) == [0, 1, 2, 4, 5, 7, 8]
     expected = [following(t) - 0.3 * (q[t].max() - q[t][actions[t]]) for t in moments]
-    np.testing.assert_allclose(targets, expected, atol=1e-4)
+    np.testing.assert_allclose(targets["value"], expected, atol=1e-4)
+
+    shown = net.targets(replay.steps, np.array([0]), 1, (2.0, 5.0), margin=100)
+    assert shown["action"].tolist() == [0, 1 + q[0][1:].argmax()]
+    np.testing.assert_allclose(shown["value"], [0.5 + 0.9 * q[1].max(), q[0][0] - 100], atol=1e-4)
 
 
 def test_features_past_the_cap_on_rows_get_none():
@@ -115,30 +147,42 @@ def test_a_kinds_rows_give_way_to_their_mean():
 
 @pytest.mark.parametrize(("most", "valued"), [(5, False), (400, False), (400, True)])
 def test_the_replay_keeps_the_latest_moments_through_wrapping_and_restoring(most, valued):
-    rng, replay, added = np.random.default_rng(0), SparseReplay(1000, 10**5), []
-    for number in range(2600):
-        rows = rng.integers(10**6, size=rng.integers(most), dtype=np.uint32)
-        added.append((rows, rng.random(len(rows), np.float32) if valued else NO_VALUES, number))
-        replay.add(*added[-1], 0.0)
-        if number % 700 == 699:
-            state, replay = replay.state(), SparseReplay(1000, 10**5)
+    def empty():
+        return SparseReplay(1000, 10**5, encoder, lambda ids: ids.astype(np.uint32))
+
+    rng, encoder, added = np.random.default_rng(0), Plain(valued), []
+    replay, games = empty(), [(Recorder(copy), Sight(encoder)) for copy in range(2)]
+    for turn in range(130):
+        recorder, sight = games[turn % 2]
+        for _ in range(20):
+            added.append(sight.see(rng.integers(10**6, size=1 + rng.integers(most // 2))))
+            recorder.add(sight.records, added[-1], len(added) - 1, ending := rng.random() < 0.1)
+            if ending:
+                sight.reset()
+        replay.add(recorder.stretch())
+        if turn % 35 == 34:
+            first, state, replay = replay.first, replay.state(), empty()
             replay.restore(state)
+            assert replay.first == first
     assert replay.end == 2600 and 400 < replay.end - replay.first <= 1000
-    for rows, values, number in added[replay.first :]:
-        place = number % 1000
-        np.testing.assert_array_equal(replay.rows(place), rows)
-        np.testing.assert_array_equal(
-            replay.steps.values[replay.steps.starts[place] :][: len(rows)], values
-        )
-        assert replay.steps.actions[place] == number
+    for number in range(replay.first, 2600):
+        (ids, values), moment = added[number], replay.steps.moments[number % 1000]
+        np.testing.assert_array_equal(replay.rows(number % 1000), ids)
+        kept = replay.steps.values[moment["entry"] % 10**5 :][: len(ids)]
+        np.testing.assert_array_equal(kept, values if valued else [])
+        following = number + 1 + 20 * (number % 20 == 19)
+        assert (moment["reward"], moment["next"]) == (number, following if following < 2600 else -1)
 
 
 def fitted_bytes():
-    net, replay, rng = network(), SparseReplay(1000, 10**5), np.random.default_rng(0)
-    for action in rng.integers(3, size=200):
-        replay.add(rng.integers(1, FEATURES, 5, np.uint32), NO_VALUES, action, 0.0)
-    net.fit(replay.steps, np.arange(200), rng.normal(size=200).astype(np.float32))
-    return net._weights.rows[:FEATURES].tobytes() + net.values(Sparse(np.arange(5))).tobytes()
+    net, rng, targets = network(), np.random.default_rng(0), np.zeros(200, TARGET)
+    targets["place"], targets["action"] = range(200), rng.integers(3, size=200)
+    targets["value"] = rng.normal(size=200)
+    moments = np.zeros(200, sparse_network.MOMENT)
+    moments["entry"], moments["count"] = range(0, 1000, 5), 5
+    rows = rng.integers(1, FEATURES, 1000, np.uint32)
+    net.fit(sparse_network.Steps(moments, rows, sparse_network.NO_VALUES), targets)
+    return net.weights.rows[:FEATURES].tobytes() + net.values(Sparse(np.arange(5))).tobytes()
 
 
 def test_freshly_compiled_kernels_round_as_the_cached_ones_do(tmp_path):

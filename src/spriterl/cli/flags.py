@@ -19,7 +19,8 @@ app = typer.Typer(
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
 Agent = Annotated[
-    str | None, Option(metavar="NAME", help="See `spriterl list agents`. [default: sprite]")
+    str | None,
+    Option(metavar="NAME", help="See `spriterl list agents`, or FILE.py:Class. [default: sprite]"),
 ]
 Protocol = Annotated[
     str | None, Option(metavar="NAME", help="See `spriterl list protocols`. [default: ale2018]")
@@ -33,6 +34,12 @@ PlaySeed = Annotated[int | None, Option(metavar="N", help="Seeds the play. [defa
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="One setting, as in learner.alpha=0.1. Repeatable."),
+]
+Workers = Annotated[
+    int | None,
+    Option(
+        metavar="N", help="Processes that play. It changes only the speed. [default: the cores]"
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
 

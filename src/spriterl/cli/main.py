@@ -22,10 +22,11 @@ from spriterl.cli.flags import (
     PlaySeed,
     Protocol,
     Seed,
+    Workers,
     app,
     show,
 )
-from spriterl.core.errors import SpriterlError
+from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost
 from spriterl.training.stopping import Stopped
 
 
@@ -52,6 +53,10 @@ def train(
     ] = None,
     config: Annotated[Path | None, Option(metavar="FILE.toml", help="A file of settings.")] = None,
     assignments: Assignments = None,
+    workers: Workers = None,
+    demos: Annotated[
+        Path | None, Option("--demos", metavar="DEMOS", help="Learn from what `record` kept, too.")
+    ] = None,
     tensorboard: Annotated[
         bool, Option("--tensorboard", help="Log each episode to DIR/tensorboard too.")
     ] = False,
@@ -59,8 +64,8 @@ def train(
 ) -> None:
     """Train an agent on a game.
 
-    With no budget it takes about five minutes, or uses the protocol's own. Ctrl-C stops after
-    the present episode and saves; a second Ctrl-C stops at once.
+    With no budget it takes about five minutes, or uses the protocol's own. Ctrl-C saves and
+    stops; a second Ctrl-C stops at once.
     """
     from spriterl import _api
     from spriterl.cli import output
@@ -75,6 +80,8 @@ def train(
         seed=seed,
         out=out,
         config=config,
+        workers=workers,
+        demos=demos,
         settings=from_assignments([*(assignments or []), *["log.tensorboard=true"] * tensorboard]),
     )
     show(*output.run(run), as_json)
@@ -83,14 +90,19 @@ def train(
 @app.command()
 @_saying_how_to_resume()
 def resume(
-    folder: Folder, frames: Frames = None, episodes: Episodes = None, as_json: Json = False
+    folder: Folder,
+    frames: Frames = None,
+    episodes: Episodes = None,
+    workers: Workers = None,
+    as_json: Json = False,
 ) -> None:
     """Go on with a run, to its old total or a new one."""
     from spriterl.cli import output
     from spriterl.commands import run
     from spriterl.storage.folder import RunFolder
 
-    show(*output.run(run.resume(RunFolder(folder), frames, episodes, show=True)), as_json)
+    result = run.resume(RunFolder(folder), frames, episodes, show=True, workers=workers)
+    show(*output.run(result), as_json)
 
 
 @app.command("eval")
@@ -98,6 +110,7 @@ def evaluate(
     folder: Folder,
     episodes: Annotated[str, Option(metavar="N", help="How many to play.")] = "30",
     seed: PlaySeed = None,
+    workers: Workers = None,
     as_json: Json = False,
 ) -> None:
     """Score a run's agent, without changing it."""
@@ -105,7 +118,7 @@ def evaluate(
     from spriterl.commands import evaluation
     from spriterl.storage.folder import RunFolder
 
-    result = evaluation.evaluate(RunFolder(folder), episodes, seed, show=True)
+    result = evaluation.evaluate(RunFolder(folder), episodes, seed, show=True, workers=workers)
     show(result, output.evaluation(result), as_json)
 
 
@@ -172,6 +185,7 @@ def bench(
         str | None, Option(metavar="N", help="Frames to train first. [default: the same]")
     ] = None,
     seed: Seed = None,
+    workers: Workers = None,
     assignments: Assignments = None,
     as_json: Json = False,
 ) -> None:
@@ -184,7 +198,7 @@ def bench(
         from_assignments(assignments or []),
         {"agent": agent, "protocol": protocol, "seed": seed},
     )
-    result = bench_games(games, layers, frames, warm_up, show=True)
+    result = bench_games(games, layers, frames, warm_up, workers, show=True)
     show(result, output.bench(result), as_json)
 
 
@@ -290,3 +304,9 @@ def main() -> None:
     except SpriterlError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except WorkerLost as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)
+    except GameCrash as crash:
+        print(crash, *getattr(crash, "__notes__", ()), sep="\n", file=sys.stderr)
+        sys.exit(1)

@@ -7,10 +7,11 @@ from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
 from spriterl.config import catalogue, games
+from spriterl.config.own_agents import plugins
 from spriterl.core.names import choose
 from spriterl.reports import published
-from spriterl.reports.summary import comparison, table
-from spriterl.storage.folder import CURVE, RunFolder
+from spriterl.reports.summary import comparison, conditions, table
+from spriterl.storage.folder import CURVE, SEES, RunFolder
 from spriterl.storage.log import RECENT
 from spriterl.training.progress import short_score
 
@@ -26,7 +27,8 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
     document = {k: v for k, v in asdict(result).items() if not isinstance(v, list)} | {
         "out": str(result.out),
         "test_episodes": len(result.test_scores),
-        "settings": {name: part.model_dump(mode="json") for name, part in config.sections.items()},
+        "settings": {k: v for k, v in config.document().items() if k in config.sections},
+        "crashes": result.crashes,
         "published": [score._asdict() for score in others],
     }
     basis = (
@@ -34,13 +36,21 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         if result.test_scores
         else f"the last {min(RECENT, result.episodes)} training episodes"
     )
+    basis = f"the mean of {basis}" if result.episodes or result.test_scores else "so far"
     fitted = f"; {result.fit_frames:,} more frames went to fitting" if result.fit_frames else ""
     lines = [
-        f"\n{result.agent} on {result.game}: score {short_score(result.score)}, "
-        f"the mean of {basis}",
+        f"\n{result.agent} on {result.game}{conditions(result.protocol, result.changed)}: "
+        f"score {short_score(result.score)}, {basis}",
         f"  {result.frames:,} frames and {result.episodes:,} episodes of training, "
         f"in {result.seconds:,.0f} s{fitted}",
     ]
+    for test in RunFolder(result.out).evaluations(result.frames):
+        if test["scores"] == result.test_scores and test["kind"] == "test":
+            document |= {key: test.get(key) for key in ("truncated_at_cap", "distinct_episodes")}
+            lines += _cautions(test)
+    for crash in result.crashes:
+        replay = shlex.join(["spriterl", "replay", crash["file"]])
+        lines += [f"\nThe game crashed: {crash['cause']}\n  To see it again: {replay}"]
     if others:
         changed = ", ".join(config.off_protocol())
         caution = f" (not comparable: this run changed {changed})" if changed else ""
@@ -48,20 +58,34 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         lines += [comparison(others)]
     elif result.protocol:
         lines += [f"\nWe know of no published scores for {result.game} under {result.protocol}."]
-    lines += [
-        f"\nLearning curve: {result.out / CURVE}",
-        f"To see it play: {shlex.join(['spriterl', 'watch', str(result.out)])}",
-    ]
+    pictures = {"Learning curve": result.out / CURVE, "What it sees": result.out / SEES}
+    lines += ["", *(f"{name}: {path}" for name, path in pictures.items() if path.exists())]
+    lines += [f"To see it play: {shlex.join(['spriterl', 'watch', str(result.out)])}"]
     return document, "\n".join(lines)
 
 
 def evaluation(result: dict[str, Any]) -> str:
     scores = result["scores"]
     spread = f" ± {short_score(stdev(scores))} (standard deviation)" if len(scores) > 1 else ""
-    return (
-        f"{result['agent']} on {result['game']}, after {result['frames']:,} training frames: "
+    line = (
+        f"{result['agent']} on {result['game']}"
+        f"{conditions(result['protocol'], result['changed'])}, "
+        f"after {result['frames']:,} training frames: "
         f"score {short_score(result['score'])}{spread} over {len(scores):,} episodes"
-    ) + (f"\nKept in {result['out']}" if result["out"] else "")
+    )
+    return "\n".join(
+        [line, *_cautions(result), *[f"Kept in {result['out']}"] * bool(result["out"])]
+    )
+
+
+def _cautions(evaluation: dict[str, Any]) -> list[str]:
+    count, lines = evaluation["episodes"], []
+    if cut := evaluation.get("truncated_at_cap"):
+        lines += [f"  {cut:,} of the {count:,} episodes were cut at the cap, game.max_frames"]
+    if (distinct := evaluation.get("distinct_episodes", count)) < count:
+        same = "were one and the same" if distinct == 1 else f"were only {distinct:,} distinct ones"
+        lines += [f"  the {count:,} episodes {same}, so they are no sample of {count:,}"]
+    return lines
 
 
 def distance(result: dict[str, Any]) -> str:
@@ -90,6 +114,26 @@ def bench(result: dict[str, Any]) -> str:
         f"\n{result['agent']}{protocol}. The ratio is training's speed over the bare emulator's.\n"
         f"The parts are in µs a decision. The memory is this process's peak so far.\n\n"
         f"{table(rows, '<' + '>' * 7)}\n\nMedian ratio: {result['median_ratio']:.3f}"
+    ) + (_bench_workers(result) if "median_speed_up" in result else "")
+
+
+def _bench_workers(result: dict[str, Any]) -> str:
+    columns = {
+        "speed_up": "over one",
+        "workers_ratio": "ratio",
+        "serial_share": "serial share",
+        "vector_ratio": "ale-py's vector ratio",
+    }
+    medians: dict[str, Any] = {"game": "median"} | {
+        key: result.get(f"median_{key}") for key in columns
+    }
+    rows = [["game", *columns.values()]] + [
+        [row["game"], *(f"{row[key]:.2f}" if row.get(key) else "" for key in columns)]
+        for row in [*result["games"], medians]
+    ]
+    return (
+        f"\n\nOn {result['workers']} workers. The serial share is the work that the learner's "
+        f"process keeps.\n\n{table(rows, '<>>>>')}"
     )
 
 
@@ -133,6 +177,7 @@ def listing(what: str) -> tuple[list[dict[str, Any]], str]:
         return [{"name": name} for name in names], "\n".join(names)
     if what == "agents":
         rows = [{"name": n, "summary": row["summary"]} for n, row in catalogue.agents().items()]
+        rows += [{"name": n, "summary": f"From {source}"} for n, source in plugins().items()]
     elif what == "suites":
         from spriterl.suites.definition import built_in
 

@@ -1,22 +1,22 @@
 """Playing a trained agent without teaching it: what `spriterl eval` does."""
 
+import math
 import warnings
 from statistics import fmean
 from typing import Any
 
 from pydantic import Field
 
+from spriterl.commands.lanes import play_lanes
 from spriterl.config import assembly
 from spriterl.config.config import Config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Agent, Game
-from spriterl.core.seeding import stream
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.validation import validated
 from spriterl.storage.folder import RunFolder
 from spriterl.storage.log import EpisodeLog
-from spriterl.training.loop import episode
-from spriterl.training.progress import progress
+from spriterl.training.pacing import checked_workers
 
 
 class _Request(Settings):
@@ -26,27 +26,28 @@ class _Request(Settings):
 
 
 def play_episodes(
-    game: Game, agent: Agent, log: EpisodeLog, kind: str, episodes: int, seed: int, show: bool
+    config: Config,
+    agent: Agent,
+    log: EpisodeLog,
+    kind: str,
+    episodes: int,
+    seed: int,
+    workers: int | None,
+    show: bool,
 ) -> dict[str, Any]:
     """An evaluation, as the run folder keeps it."""
-    player = agent.player(stream(seed, f"{kind}/actions"))
-    scores: list[float] = []
-    frames = 0
-    with progress("testing", episodes, "episodes", show) as bar:
-        for done in range(episodes):
-            for moment in episode(game, player):
-                bar.update(done, frames + moment.frames)
-            frames += moment.frames
-            scores.append(moment.score)
-            bar.score = fmean(scores)
-        bar.update(episodes, frames)
+    played = play_lanes(config, agent, kind, episodes, seed, workers, show)
+    cap = config.settings().get("game.max_frames", math.inf)
     return {
         "kind": kind,
         "frames": log.total_frames,
         "episodes": episodes,
         "seed": seed,
-        "score": fmean(scores),
-        "scores": scores,
+        "score": fmean(one.score for one in played),
+        "scores": [one.score for one in played],
+        "changed": config.changed(),
+        "truncated_at_cap": sum(one.truncated and one.frames >= cap for one in played),
+        "distinct_episodes": len({(one.checksum, one.score) for one in played}),
     }
 
 
@@ -60,15 +61,25 @@ def open_run(
 
 
 def described(config: Config) -> dict[str, Any]:
-    return {"game": config.game, "agent": config.agent, "protocol": config.run.protocol}
+    """What every score is given with."""
+    names = {"game": config.game, "agent": config.agent, "protocol": config.run.protocol}
+    return names | {"changed": config.changed()}
 
 
 def evaluate(
-    folder: RunFolder, episodes: object, seed: int | None, show: bool, env: Any = None
+    folder: RunFolder,
+    episodes: object,
+    seed: int | None,
+    show: bool,
+    env: Any = None,
+    workers: object = None,
 ) -> dict[str, Any]:
     """Play test episodes with the last checkpoint, and keep their scores in the run folder."""
     config, request, game, agent, log = open_run(folder, seed, env, episodes=episodes)
-    evaluation = play_episodes(game, agent, log, "eval", request.episodes, request.seed, show)
+    game.close()
+    evaluation = play_episodes(
+        config, agent, log, "eval", request.episodes, request.seed, checked_workers(workers), show
+    )
     try:
         kept = str(folder.add_evaluation(evaluation))
     except SpriterlError as error:  # someone else's run can still be scored

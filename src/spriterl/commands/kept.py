@@ -21,7 +21,7 @@ def label_of(
     settings = config.sections["game"]
     settings = type(settings).model_validate(settings.model_dump() | dict(game.chosen))
     return Label(
-        game=settings.model_dump(mode="json", exclude={"copies"}),
+        game=settings.model_dump(mode="json", exclude={"copies", "on_crash"}),
         protocol=config.run.protocol,
         action_names=list(game.action_names),
         score=score,
@@ -68,7 +68,11 @@ def refuse_if_foreign(path: Path, label: Label, own: Label) -> None:
     if (name := label.game.get("name")) != own.game["name"]:
         raise SpriterlError(f"{path} is an episode of {name}, not of {own.game['name']}")
     refuse_other_actions(path, label, own.action_names)
-    theirs = config_of(path, label).sections["game"].model_dump(mode="json", exclude={"copies"})
+    theirs = (
+        config_of(path, label)
+        .sections["game"]
+        .model_dump(mode="json", exclude={"copies", "on_crash"})
+    )
     for key in own.game | theirs:
         if theirs.get(key) != own.game.get(key):
             raise SpriterlError(

@@ -1,32 +1,90 @@
 """From a config, or a run folder, to a game and an agent."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from spriterl.config import catalogue, games
 from spriterl.config.config import Config, stored_config
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Agent, Game, Glimpse, View
+from spriterl.core.protocols import Actor, Agent, Game, Glimpse, View
+from spriterl.core.rounds import Explorer, Pupil
 from spriterl.core.seeding import stream
-from spriterl.core.state import part
+from spriterl.core.settings import Settings
+from spriterl.core.state import State, part
+from spriterl.games.gym import can_be_copied
 from spriterl.rl.random_play import RandomAgent
 from spriterl.storage import checkpoint
 from spriterl.storage.checkpoint import CHECKPOINT
 from spriterl.storage.folder import CONFIG, RunFolder
 from spriterl.storage.log import EpisodeLog
-from spriterl.training.loop import episode
+from spriterl.training.copies import Crash, crash_of
+from spriterl.training.loop import Moment, episode
 from spriterl.training.progress import progress
+from spriterl.training.rounds import Rounds
+from spriterl.training.solo import Solo
+from spriterl.training.tape import Randomness, Taped
 
 
 def build_game(config: Config, purpose: str, seed: int | None = None) -> Game:
     """A game with a random stream of its own for each purpose."""
     rng = stream(config.run.seed if seed is None else seed, f"{purpose}/game")
     return game_maker(config)(rng)
+
+
+def travels(config: Config) -> bool:
+    """Whether the game can be built again, in this process or another."""
+    return config.env is None or can_be_copied(config.env, config.sections["game"])
+
+
+class RunMaker:
+    """Builds the copies of a run, here or in a worker."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        name = config.game.rpartition(":")[2]  # the user's script may have registered it
+        self._spec = gymnasium.registry.get(name) if games.is_gym(config.game) else None
+
+    def game(self, copy: int) -> Game:
+        config = self.config
+        if self._spec:
+            gymnasium.registry.setdefault(self._spec.id, self._spec)
+        if copy and not travels(config):
+            config = replace(config, env=_duplicate(config))
+        return build_game(config, f"train/{copy}" if copy else "train")
+
+    def replica(self, game: Game) -> Pupil:
+        agent = build_agent(self.config, game)
+        assert isinstance(agent, Pupil)
+        return agent
+
+    def explorer(self, agent: Pupil, copy: int) -> Explorer:
+        return agent.explorer(copy, stream(self.config.run.seed, f"exploration/{copy}"))
+
+
+def _duplicate(config: Config) -> Any:
+    """For a run that was trained on a factory, and is resumed on an object."""
+    try:
+        return deepcopy(config.env() if callable(config.env) else config.env)
+    except Exception as error:
+        raise SpriterlError(
+            f"this run plays {config.copies} copies of its game, and env= cannot be copied "
+            f"({error}); pass a function that makes one"
+        ) from None
+
+
+def build_play(maker: RunMaker, game: Game, agent: Agent) -> Solo | Rounds:
+    """What trains the agent. `game` becomes its first copy."""
+    if isinstance(agent, Pupil):
+        return Rounds(game, agent, maker, maker.config.copies)
+    assert isinstance(agent, Actor)
+    return Solo(game, agent)
 
 
 def game_maker(config: Config) -> Callable[[np.random.Generator], Game]:
@@ -41,7 +99,11 @@ def view_of(config: Config, game: Game) -> View:
     able = []
     for agent in catalogue.agents():
         try:
-            able += [agent] if _view(catalogue.parts(agent), game) in game.shapes else []
+            able += (
+                [agent]
+                if _view(catalogue.parts(agent, catalogue.row(agent)), game) in game.shapes
+                else []
+            )
         except SpriterlError:  # it needs an extra that is not installed
             continue
     raise SpriterlError(
@@ -51,7 +113,7 @@ def view_of(config: Config, game: Game) -> View:
 
 
 def _view(parts: dict[str, Any], game: Game) -> View:
-    view: View = parts["encoder"].view if "encoder" in parts else "picture"
+    view: View = parts.get("encoder", parts["agent"]).view
     return next(iter(game.shapes)) if view == "picture" else view
 
 
@@ -65,49 +127,71 @@ def build_encoder(config: Config, game: Game) -> Any:
     return encoder
 
 
-def build_agent(config: Config, game: Game, wrap: Callable[[Any], Any] = lambda e: e) -> Agent:
-    """An agent that has learned nothing yet. `wrap` may put something around its encoder."""
+def build_agent(config: Config, game: Game) -> Agent:
+    """An agent that has learned nothing yet."""
     classes, settings, seed = config.parts, config.sections, config.run.seed
     exploration = stream(seed, "exploration")
     if (encoder := build_encoder(config, game)) is None:
-        return classes["agent"](game.actions, view_of(config, game), exploration)
+        view = view_of(config, game)
+        agent = classes["agent"](settings["agent"], game.shapes[view], game.actions, exploration)
+        agent.view = view
+        return agent
     learner = classes["learner"](
         settings["learner"], encoder, game.actions, stream(seed, "learner")
     )
-    return classes["agent"](settings["agent"], wrap(encoder), learner, exploration)
+    return classes["agent"](settings["agent"], encoder, learner, exploration)
+
+
+OnCrash = Callable[[Crash, float], None]
 
 
 class RandomPlay:
-    """The glimpses that an encoder is fitted on. `played` counts their frames, branches too."""
+    """The glimpses that an encoder is fitted on. `played` counts their frames, branches too.
 
-    def __init__(self, config: Config, view: View, frames: int, show: bool) -> None:
+    `on_crash` is told of an episode in which the game raised, with its score. If it returns, play
+    goes on.
+    """
+
+    def __init__(
+        self, config: Config, view: View, frames: int, show: bool, on_crash: OnCrash | None = None
+    ) -> None:
         self._config, self._view, self._frames, self._show = config, view, frames, show
-        self.played = 0
+        self._on_crash, self.played = on_crash, 0
 
-    def __iter__(self) -> Iterator[Glimpse]:
-        game = build_game(self._config, "fit")
-        actor = RandomAgent(game.actions, self._view, stream(self._config.run.seed, "fit/actions"))
+    def __iter__(self) -> Generator[Glimpse, None, None]:
+        rng = stream(self._config.run.seed, "fit/actions")
+        with (
+            closing(Taped(build_game(self._config, "fit"))) as game,
+            Randomness().own(),
+            progress("fitting", self._frames, "frames", self._show) as bar,
+        ):
+            actor = RandomAgent(Settings(), (), game.actions, rng)
 
-        def branches() -> list[np.ndarray]:
-            self.played += game.actions * game.repeat
-            return [game.branch(action, self._view) for action in range(game.actions)]
+            def branches() -> list[np.ndarray]:
+                self.played += game.actions * game.repeat
+                return [game.branch(action, self._view) for action in range(game.actions)]
 
-        with progress("fitting", self._frames, "frames", self._show) as bar:
-            while True:
-                before = 0
-                for moment in episode(game, actor):
-                    self.played += moment.frames - before
-                    before = moment.frames
-                    bar.update(self.played, self.played)
-                    view = game.view(self._view)
-                    yield Glimpse(view, moment.action is None, branches, moment.action)
-                    if self.played >= self._frames and moment.action is not None:
-                        return
+            while self.played < self._frames:
+                before = Moment(0)
+                try:
+                    for moment in episode(game, actor):
+                        self.played += moment.frames - before.frames
+                        before = moment
+                        bar.update(self.played, self.played)
+                        view = game.view(self._view)
+                        yield Glimpse(view, moment.action is None, branches, moment.action)
+                        if self.played >= self._frames and moment.action is not None:
+                            return
+                except Exception as error:
+                    if not (self._on_crash and (crash := crash_of(game, error))):
+                        raise
+                    self.played += 1
+                    self._on_crash(crash, before.score)
 
 
-def fit(config: Config, agent: Agent, show: bool) -> int:
+def fit(config: Config, agent: Agent, show: bool, on_crash: OnCrash | None = None) -> int:
     """Fit the agent, if it needs that, on a game of its own. Returns the frames played."""
-    play = RandomPlay(config, agent.view, agent.fit_frames, show)
+    play = RandomPlay(config, agent.view, agent.fit_frames, show, on_crash)
     if agent.fit_frames:
         agent.fit(play)
     return play.played
@@ -125,15 +209,34 @@ def read_config(folder: RunFolder, env: Any = None) -> Config:
     return replace(config, env=env)
 
 
+def stamp(game: Game, agent: Agent) -> State:
+    """What a checkpoint notes of its game, to know it again."""
+    return {
+        "game/actions": np.array([game.actions]),
+        "game/shape": np.array(game.shapes[agent.view]),
+    }
+
+
 @contextmanager
-def restoring(folder: RunFolder) -> Iterator[None]:
-    """A checkpoint that is whole can still belong to another config."""
+def restoring(
+    folder: RunFolder, config: Config, state: State, game: Game, agent: Agent
+) -> Iterator[None]:
+    """A checkpoint that is whole can still belong to another game, or another config."""
     try:
+        for key, now in stamp(game, agent).items():
+            if (then := state.get(key, now)).tolist() != now.tolist():
+                was, is_ = (" × ".join(map(str, numbers.tolist())) for numbers in (then, now))
+                what = "number of actions" if key == "game/actions" else "picture's size"
+                raise ValueError(f"the {what} was {was}, and is {is_}")
         yield
     except (KeyError, ValueError, RuntimeError) as error:
+        blamed = f"its {CONFIG}; was one of them changed?"
+        if config.env is not None:
+            blamed = "the env= that was given; is that the game which it was trained on?"
+        elif games.is_users(config.game):
+            blamed = f"{config.game}; has the game changed since, or the run's {CONFIG}?"
         raise SpriterlError(
-            f"the checkpoint in {folder.path} does not fit its {CONFIG}; was one of them "
-            f"changed? ({error!r:.200})"
+            f"the checkpoint in {folder.path} does not fit {blamed} ({error!s:.200})"
         ) from None
 
 
@@ -144,7 +247,7 @@ def trained_agent(folder: RunFolder, config: Config, game: Game) -> tuple[Agent,
         raise SpriterlError(f"{folder.path} has no checkpoint yet; run `{folder.resume_command}`")
     agent, log = build_agent(config, game), EpisodeLog()
     state = checkpoint.load(folder.path, replay=False)
-    with restoring(folder):
+    with restoring(folder, config, state, game, agent):
         agent.restore(part(state, "agent"))
         log.restore(part(state, "log"))
     return agent, log

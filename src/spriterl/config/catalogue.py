@@ -17,9 +17,17 @@ _TRUE_OBJECTS = "sprite.features.encoder:TrueObjects"
 _EXTRAS = {"torch": "deep", "ray": "cluster", "tensorboard": "tensorboard", "av": "video"}
 
 
+REGISTERED: dict[str, dict[str, Any]] = {}
+"""The rows of users' agents. Their parts are classes."""
+
+
 @cache
-def agents() -> dict[str, dict[str, Any]]:
+def built_in() -> dict[str, dict[str, Any]]:
     return _read("agents.toml")
+
+
+def agents() -> dict[str, dict[str, Any]]:
+    return built_in() | REGISTERED
 
 
 @cache
@@ -42,15 +50,24 @@ def encoders() -> dict[str, str]:
     """The encoders of the linear agents, which work alone too."""
     return {
         name: row["parts"]["encoder"]
-        for name, row in agents().items()
+        for name, row in built_in().items()
         if row["parts"].get("learner") == "rl.sarsa:Sarsa"
     }
 
 
-@cache
-def row(agent: str, encoder: str | None = None, learner: str | None = None) -> dict[str, Any]:
-    """The agent's row, with another encoder or learner joined in."""
-    own = agents()[agent]
+def row(
+    agent: str, revision: object = None, encoder: str | None = None, learner: str | None = None
+) -> dict[str, Any]:
+    """The agent's row at a revision, by default the newest, with another encoder or learner."""
+    own: dict[str, Any] = {"revision": 1} | agents()[agent]
+    revisions = own.get("revisions", {}) | {str(own["revision"]): {}}
+    if revision is not None:
+        if (typed := str(revision).strip()) not in revisions:
+            raise SpriterlError(
+                f"agent.revision = {revision!r}: this {agent} has the revisions "
+                f"{', '.join(revisions)}; a later one needs an upgrade"
+            )
+        own |= revisions[typed] | {"revision": int(typed)}
     if not (encoder or learner):
         return own
     paths = dict(own["parts"])
@@ -61,21 +78,29 @@ def row(agent: str, encoder: str | None = None, learner: str | None = None) -> d
     if learner:
         own = own | learners()[learner]
         paths |= own["parts"]
-    if paths["encoder"] in (_TRUE_OBJECTS, all_encoders()["opt"]) and agent != "opt":
+    joined = {key: value for key, value in own.items() if key != "presets"} | {"parts": paths}
+    _check_join(parts(agent, joined), agent, encoder or agent, learner or agent)
+    return joined
+
+
+def _check_join(classes: dict[str, Any], agent: str, encoder: str, learner: str) -> None:
+    form, takes = classes["encoder"].form, classes["agent"].takes
+    if classes["encoder"].view == "objects" and agent != "opt":
         raise SpriterlError(f"the encoder {encoder!r} looks inside the game, as only opt may")
-    sparse = paths["encoder"] in (*encoders().values(), all_encoders()["sprite"], _TRUE_OBJECTS)
-    if paths["learner"] != learners()["network"]["parts"]["learner"] and (
-        not sparse or (is_deep(agent) and not learner)
-    ):
-        raise SpriterlError("that encoder and learner do not fit; learner.name=network takes any")
-    return {key: value for key, value in own.items() if key != "presets"} | {"parts": paths}
+    if form not in classes["learner"].reads or not issubclass(classes["encoder"], takes):
+        cause = (
+            f"reads no {form} features" if form not in classes["learner"].reads else "needs its own"
+        )
+        raise SpriterlError(
+            f"the encoder {encoder!r} and the learner {learner!r} do not fit: that learner "
+            f"{cause}; learner.name=network takes any"
+        )
 
 
-def parts(agent: str, encoder: str | None = None, learner: str | None = None) -> dict[str, Any]:
-    """The agent's classes, by the config section that each reads."""
-    paths = row(agent, encoder, learner)["parts"]
+def parts(agent: str, row: dict[str, Any]) -> dict[str, Any]:
+    """The classes of an agent's row, by the config section that each reads."""
     with needing_extras(f"the agent {agent!r}"):
-        return {section: resolve(path) for section, path in paths.items()}
+        return {section: resolve(path) for section, path in row["parts"].items()}
 
 
 def is_deep(agent: str) -> bool:
@@ -97,9 +122,9 @@ def needing_extras(what: str) -> Iterator[None]:
         ) from None
 
 
-def resolve(path: str) -> Any:
+def resolve(path: str | type) -> Any:
     """What a "module:name" of the catalogue stands for."""
-    return pkgutil.resolve_name(f"spriterl.{path}")
+    return pkgutil.resolve_name(f"spriterl.{path}") if isinstance(path, str) else path
 
 
 def _read(name: str) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """A run's config: every effective setting, checked.
 
-Later layers win: the classes' defaults, the protocol, the catalogue's row, its preset, the user.
+Later layers win: the classes' defaults, the protocol, the agent's row, its preset, the user.
 """
 
 import platform
@@ -9,18 +9,22 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field
 
 from spriterl.config import catalogue, games
 from spriterl.config.overrides import dotted
+from spriterl.config.own_agents import agent_name
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, nearest
-from spriterl.core.settings import Count, PositiveCount, Settings
+from spriterl.core.rounds import Pupil
+from spriterl.core.settings import Count, GameSettings, PositiveCount, Settings
 from spriterl.core.validation import keys, validated
 
 BUDGET = ("frames", "episodes")
+_CATALOGUE_KEYS = ("agent.name", "agent.revision", "agent.source", "encoder.name", "learner.name")
 _GYM_EPISODE = 200  # steps; a guess, where a budget is in episodes
 _LIBRARIES = ("spriterl", "ale-py", "gymnasium", "numba", "numpy", "scikit-learn", "torch")
 
@@ -33,6 +37,7 @@ class RunSettings(Settings):
     seed: int = Field(0, ge=0, le=2**63 - 1)
     frames: PositiveCount | None = None
     episodes: PositiveCount | None = None
+    demos: str | None = None
 
 
 class TestSettings(Settings):
@@ -56,12 +61,18 @@ class Config:
     """The settings of game, agent, encoder, learner, test, checkpoint and log."""
     joins: dict[str, str]
     """The names of an encoder and a learner that take the place of the agent's own."""
+    row: dict[str, Any]
+    """The catalogue's, at the run's revision and with those joins."""
     env: Any = None
     """A user's environment or its factory, which no file can hold."""
 
     @property
     def parts(self) -> dict[str, Any]:
-        return catalogue.parts(self.agent, **self.joins)
+        return catalogue.parts(self.agent, self.row)
+
+    @property
+    def copies(self) -> int:
+        return self.sections["game"].copies
 
     @property
     def budget(self) -> tuple[str, int]:
@@ -72,6 +83,8 @@ class Config:
     def document(self) -> dict[str, Any]:
         """What `config.json` holds."""
         sections = {name: part.model_dump(mode="json") for name, part in self.sections.items()}
+        source = {"source": self.row["source"]} if self.row.get("source") else {}
+        sections["agent"] = {"revision": self.row["revision"], **source, **sections["agent"]}
         for section, name in {"agent": self.agent, **self.joins}.items():
             sections[section] = {"name": name, **sections[section]}
         return {**self.run.model_dump(), **sections, "versions": _versions()}
@@ -83,6 +96,21 @@ class Config:
     def with_budget(self, frames: object, episodes: object) -> Self:
         budget = _layer({"frames": frames, "episodes": episodes})
         return replace(self, run=validated(RunSettings, self.run.model_dump() | budget))
+
+    def with_game(self, values: Mapping[str, Any]) -> Self:
+        old = self.sections["game"]
+        game = validated(type(old), old.model_dump() | dict(values), "game")
+        return replace(self, sections=self.sections | {"game": game})
+
+    def changed(self) -> dict[str, Any]:
+        """What a score was not got under: the protocol's values, or else the game's defaults."""
+        own, game = self.settings(), self.sections["game"]
+        if self.run.protocol:
+            return {key: own[key] for key in self.off_protocol()}
+        training = {*GameSettings.model_fields, "layout"}
+        return dotted(
+            {"game": game.model_dump(mode="json", exclude_defaults=True, exclude=training)}
+        )
 
     def off_protocol(self) -> list[str]:
         """The keys whose values are not the protocol's. The budget is not counted."""
@@ -96,11 +124,16 @@ class Config:
 def new_config(*layers: Mapping[str, Any]) -> Config:
     """The config that the user's layers of settings ask for. A value of None is not given."""
     given: dict[str, Any] = {}
-    for layer in layers:
-        given |= _layer(layer)
+    for layer in map(_layer, layers):
+        names = {games.game_name(one["game.name"]) for one in (given, layer) if "game.name" in one}
+        if len(names) > 1:
+            raise SpriterlError(f"the game is named twice, as {' and as '.join(sorted(names))}")
+        given |= layer
     game = games.game_name(given.pop("game.name"))
-    agent = choose("agent", given.pop("agent.name", catalogue.DEFAULT_AGENT), catalogue.agents())
-    row = catalogue.row(agent, **_joins(given))
+    agent = agent_name(given.pop("agent.name", catalogue.DEFAULT_AGENT))
+    row = _row(agent, given)
+    if "demos" in given:
+        given["demos"] = str(Path(str(given["demos"])).expanduser().resolve())
     values = _protocol(given.pop("protocol", None), game) | dotted(row.get("settings", {}))
     values |= row.get("budgets", {}).get(values.get("protocol"), {})
     if "preset" in given:
@@ -127,6 +160,10 @@ def _schedules(config: Config) -> dict[str, int]:
     return {key: min(own[key], limit) for key, limit in limits.items() if key in own}
 
 
+def _row(agent: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    return catalogue.row(agent, values.get("agent.revision"), **_joins(values))
+
+
 def _joins(values: Mapping[str, Any]) -> dict[str, str]:
     choices: dict[str, Iterable[str]] = {
         "encoder": catalogue.all_encoders(),
@@ -139,7 +176,7 @@ def stored_config(document: Mapping[str, Any]) -> Config:
     """The config of a run, from its `config.json` alone."""
     values = dotted({key: value for key, value in document.items() if key != "versions"})
     game = games.game_name(values.pop("game.name", None))
-    agent = choose("agent", values.pop("agent.name", None), catalogue.agents())
+    agent = agent_name(values.pop("agent.name", None), values.get("agent.source"))
     config = _checked(game, agent, values)
     if (config.run.frames is None) == (config.run.episodes is None):
         raise SpriterlError("exactly one of frames and episodes should be set")
@@ -173,14 +210,20 @@ def _protocol(typed: object, game: str) -> dict[str, Any]:
 def setting_keys(game: str, agent: str, values: Mapping[str, Any]) -> set[str]:
     """The dotted keys that mean something to this pair, given the joins and keys in `values`."""
     joinable = "encoder" in catalogue.agents()[agent]["parts"]
-    known = set(_places(_models(game, agent, _joins(values) if joinable else {}), values))
+    row = _row(agent, values) if joinable else catalogue.row(agent)
+    known = {*_places(_models(game, agent, row), values), "agent.revision"}
     known |= {"encoder.name", "learner.name"} if joinable else set()
     used = {"protocol": games.is_atari(game), "preset": "presets" in catalogue.agents()[agent]}
+    used["game.copies"] = _takes_copies(agent, row)
     return {key for key in known if used.get(key, True)}
 
 
-def _models(game: str, agent: str, joins: Mapping[str, str]) -> dict[str, type[Settings]]:
-    classes = {"game": games.game_class(game), **catalogue.parts(agent, **joins)}
+def _takes_copies(agent: str, row: dict[str, Any]) -> bool:
+    return issubclass(catalogue.parts(agent, row)["agent"], Pupil)
+
+
+def _models(game: str, agent: str, row: dict[str, Any]) -> dict[str, type[Settings]]:
+    classes = {"game": games.game_class(game), **catalogue.parts(agent, row)}
     return {
         "": RunSettings,
         **{section: cls.Settings for section, cls in classes.items()},
@@ -201,11 +244,9 @@ def _places(
 
 
 def _checked(game: str, agent: str, values: Mapping[str, Any]) -> Config:
-    joins = _joins(values)
-    models = _models(game, agent, joins)
-    values = {
-        k: v for k, v in values.items() if k not in ("agent.name", "encoder.name", "learner.name")
-    }
+    joins, row = _joins(values), _row(agent, values)
+    models = _models(game, agent, row)
+    values = {key: value for key, value in values.items() if key not in _CATALOGUE_KEYS}
     known = _places(models, values)
     split: dict[str, dict[str, Any]] = {section: {} for section in models}
     for key, value in {**values, "game.name": game}.items():
@@ -217,7 +258,13 @@ def _checked(game: str, agent: str, values: Mapping[str, Any]) -> Config:
             )
         split[known[key][0]][known[key][1]] = value
     run = validated(RunSettings, split.pop(""))
-    return Config(game, agent, run, {s: validated(models[s], split[s], s) for s in split}, joins)
+    sections: dict[str, Any] = {s: validated(models[s], split[s], s) for s in split}
+    if sections["game"].copies > 1 and not _takes_copies(agent, row):
+        raise SpriterlError(
+            f"game.copies = {sections['game'].copies}: {agent} learns as it plays one game; "
+            "sprite takes several, and so does learner.name=network"
+        )
+    return Config(game, agent, run, sections, joins, row)
 
 
 @cache

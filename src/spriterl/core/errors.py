@@ -11,3 +11,7 @@ class DivergedError(SpriterlError):
 
 class GameCrash(Exception):
     """A user's game raised or hung in another process. The message is its whole traceback."""
+
+
+class WorkerLost(Exception):
+    """A worker has died, or has stopped answering. The message is one line."""

@@ -242,6 +242,8 @@ class Agent(Part, ABC):
     """What a run trains. It is an `Actor` that learns as it plays, or else a `Pupil`."""
 
     view: View = "picture"
+    takes: type = Encoder
+    """The encoders that it can work with."""
     encoder: Encoder | None = None
     learner: Learner | None = None
     fit_frames = 0

@@ -32,11 +32,7 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 
 
 class Settings(BaseModel):
-    """One section of the config. Values may arrive as text, from `--set`.
-
-    A run stored before a setting existed opens with that setting's default, so the default of a
-    new setting must be what the code did until then.
-    """
+    """One section of the config. Values may arrive as text, from `--set`."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -64,3 +60,5 @@ class GameSettings(Settings):
     name: str
     copies: int = Field(1, ge=1, le=256)
     """Games that are played side by side in training."""
+    on_crash: Literal["stop", "continue"] = "stop"
+    """What training does when the game raises or hangs."""

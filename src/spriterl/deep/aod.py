@@ -30,6 +30,7 @@ class AodAgent(ReplayAgent):
     """Learns Q on the encoder's grid, and between iterations updates the grid's classes."""
 
     Settings: type[ReplaySettings] = AodSettings
+    takes = FoundGrid
     encoder: FoundGrid
     _settings: AodSettings
 

@@ -97,6 +97,12 @@ class ReplayAgent(Agent, Actor):
         self.learner.restore(part(state, "learner"))
         self.replay.restore(part(state, "replay"))
 
+    def episode_state(self) -> State:
+        return self._sight.episode_state()
+
+    def restore_episode(self, state: State) -> None:
+        self._sight.restore_episode(state)
+
     def _remember(self, record: np.ndarray, action: int, reward: float) -> None:
         self._largest_reward = max(self._largest_reward, abs(float(reward)))
         self.replay.add(record, action, reward)

@@ -1,5 +1,1 @@
 """The games, behind one protocol. Private."""
-
-import gymnasium
-
-gymnasium.register("spriterl/BattleCity-v0", "spriterl.games.battle_city.env:BattleCityEnv")

@@ -16,6 +16,7 @@ from spriterl.reports.runs import Result
 from spriterl.training.progress import short_count
 
 _BUDGET = ("frames", "episodes")
+_TRAINING = ("game.copies", "game.on_crash")  # these leave the game as it is
 
 
 class Method(NamedTuple):
@@ -71,7 +72,8 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
 
 def _split(result: Result) -> tuple[dict[str, Any], dict[str, Any]]:
     """The settings of the task, and those of the method."""
-    task = {} if result.protocol else {k: v for k, v in result.settings.items() if k[:5] == "game."}
+    own = {k: v for k, v in result.settings.items() if k[:5] == "game." and k not in _TRAINING}
+    task = {} if result.protocol else own
     return task, {key: value for key, value in result.settings.items() if key not in task}
 
 

@@ -68,9 +68,11 @@ def read_run(path: Path) -> Result:
     try:
         settings: dict[str, Any] = {}
         for section, value in config.items():
-            if section not in _BOOKKEEPING:
+            if section not in _BOOKKEEPING and (section != "demos" or value):
                 inner = value if isinstance(value, dict) else {"": value}
                 settings |= {f"{section}.{key}".rstrip("."): v for key, v in inner.items()}
+        result = folder.result()  # a run may end in the middle of an episode
+        frames = result["frames"] if result.get("episodes") == count else frames
         tests = settings["test.episodes"]
         tested = folder.test_scores(int(frames), tests) if tests else []
         reached = frames >= config["frames"] if config["frames"] else count >= config["episodes"]

@@ -10,7 +10,9 @@ from spriterl.reports.published import Published
 from spriterl.training.progress import short_score
 
 
-def heading(config: Mapping[str, Any], off_protocol: Sequence[str], out: Path) -> str:
+def heading(
+    config: Mapping[str, Any], off_protocol: Sequence[str], out: Path, notes: Sequence[str]
+) -> str:
     """The settings in force, from a run's `config.json`."""
     unit = "frames" if config["frames"] else "episodes"
     tests = config["test"]["episodes"]
@@ -31,7 +33,15 @@ def heading(config: Mapping[str, Any], off_protocol: Sequence[str], out: Path) -
         lines += textwrap.wrap(
             " ".join(words), 79, initial_indent=indent, subsequent_indent=" " * 12
         )
+    for note in notes:
+        lines += textwrap.wrap(note, 79, initial_indent="  ", subsequent_indent="    ")
     return "\n".join(lines)
+
+
+def conditions(protocol: str | None, changed: Mapping[str, Any]) -> str:
+    """What follows a game's name beside a score, as in " under ale2018, with game.sticky=0"."""
+    words = ", ".join(f"{key}={json.dumps(value).strip(chr(34))}" for key, value in changed.items())
+    return ",".join([f" under {protocol}"] * bool(protocol) + [f" with {words}"] * bool(words))
 
 
 def comparison(published: Sequence[Published]) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spriterl.core.protocols import Actor, Agent, Encoder
+from spriterl.core.protocols import Actor, Agent, Encoder, Features
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.rl.policy import Player, Sight, epsilon_greedy
@@ -29,19 +29,25 @@ class OnlineAgent(Agent, Actor):
         self._sight = Sight(encoder)
 
     def reset(self) -> None:
-        self._sight.reset()
+        self._sight = Sight(self.encoder.twin(noting=True))
 
     def act(self, view: np.ndarray, reward: float) -> int:
-        action = self.learner.step(self._sight.see(view), reward, self._choose)
+        action = self.learner.step(self._see(view), reward, self._choose)
         self._sight.note_action(action)
         return action
 
     def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
         value = 0.0
         if not terminated:
-            values = self.learner.values(self._sight.see(view))
+            values = self.learner.values(self._see(view))
             value = float(values[self._choose(values)])
         self.learner.end(reward, value)
+
+    def _see(self, view: np.ndarray) -> Features:
+        features = self._sight.see(view)
+        if lesson := self._sight.encoder.lesson():
+            self.encoder.learn(lesson)
+        return features
 
     def _choose(self, values: np.ndarray) -> int:
         return epsilon_greedy(values, self._epsilon, self._rng)
@@ -57,3 +63,10 @@ class OnlineAgent(Agent, Actor):
         self.encoder.restore(part(state, "encoder"))
         self.learner.restore(part(state, "learner"))
         self._rng.bit_generator.state = unpack(state["rng"])
+
+    def episode_state(self) -> State:
+        return nest(sight=self._sight.episode_state(), learner=self.learner.episode_state())
+
+    def restore_episode(self, state: State) -> None:
+        self._sight.restore_episode(part(state, "sight"))
+        self.learner.restore_episode(part(state, "learner"))

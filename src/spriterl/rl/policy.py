@@ -6,6 +6,7 @@ import numpy as np
 
 from spriterl.core.kernels import kernel
 from spriterl.core.protocols import Actor, Encoder, Features, Learner
+from spriterl.core.state import State, joined, nest, part, split
 
 
 def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
@@ -46,6 +47,13 @@ class Sight:
         self.records.append(self.encoder.observe(view))
         return self.encoder.features(self.records)
 
+    def episode_state(self) -> State:
+        return nest(encoder=self.encoder.episode_state(), records=joined([*self.records]))
+
+    def restore_episode(self, state: State) -> None:
+        self.encoder.restore_episode(part(state, "encoder"))
+        self.records.extend(split(part(state, "records")))
+
 
 class Player(Actor):
     """Plays ε-greedily by a learner's values, and teaches it nothing."""
@@ -54,7 +62,7 @@ class Player(Actor):
         self, encoder: Encoder, learner: Learner, epsilon: float, rng: np.random.Generator
     ) -> None:
         self.view = encoder.view
-        self.sight = Sight(encoder)
+        self.sight = Sight(encoder.twin())
         self._learner = learner
         self._epsilon = epsilon
         self._rng = rng

@@ -1,35 +1,31 @@
 """Uniformly random play: the floor under every score, and the play that encoders are fitted on."""
 
+import copy
+
 import numpy as np
 
-from spriterl.core.protocols import Actor, Agent, View
+from spriterl.core.protocols import Actor, Agent
 from spriterl.core.settings import Settings
 from spriterl.core.state import State, pack, unpack
 
 
 class RandomAgent(Agent, Actor):
-    """The one agent with no encoder and no learner."""
+    """It has no encoder and no learner."""
 
-    Settings = Settings
-    fit_frames = 0
-    warm_up = 0
+    looks = False
 
-    def __init__(self, actions: int, view: View, rng: np.random.Generator) -> None:
-        self.view = view
-        self._actions = actions
-        self._rng = rng
-
-    def reset(self) -> None:
-        pass
+    def __init__(
+        self, settings: Settings, shape: tuple[int, ...], actions: int, rng: np.random.Generator
+    ) -> None:
+        self._actions, self._rng = actions, rng
 
     def act(self, view: np.ndarray, reward: float) -> int:
         return int(self._rng.integers(self._actions))
 
-    def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
-        pass
-
     def player(self, rng: np.random.Generator) -> Actor:
-        return RandomAgent(self._actions, self.view, rng)
+        player = copy.copy(self)
+        player._rng = rng
+        return player
 
     def state(self) -> State:
         return {"rng": pack(self._rng.bit_generator.state)}

@@ -9,12 +9,22 @@ which most of its effect must come true.
 The test can be wrong, so a kind comes back at once, and for good, if scores fall without it.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
-from spriterl.core.state import State
+from spriterl.core.state import State, nest, numbers, part, restore_numbers
+from spriterl.sprite.features.encoder import Objects
 from spriterl.sprite.finder.things import MAX_KINDS
+from spriterl.sprite.fitting import newest_blocks
+from spriterl.sprite.network.ablation import ablated_values
+from spriterl.sprite.network.network import SparseNetwork
+from spriterl.sprite.replay import Added, SparseReplay
 
-_TERMS = 5
+# The regression's terms, with the kind left out, and then what it predicts.
+_EFFECT, _ADVANTAGE, _LEVEL_EFFECT, _LEVEL, _ONE, _RETURN = range(6)
+_NO_KIND = MAX_KINDS  # the regression with nothing left out
 _FALSE = 0.6  # of the share that comes true of the whole advantage
 _FALSE_AGAIN = 0.75  # the same, for a kind on trial
 _OF_BEST = 0.35  # of the share that comes true for the best kind
@@ -24,17 +34,27 @@ _MEMORY = 0.5  # of the sums, from one review to the next
 _FALL = 2.5  # standard errors of a period's mean score
 _REST = 5  # reviews; three times as many after each further drop
 _TRIAL = 2  # reviews, which a kind's rest counts on below zero
+_HORIZON = 250  # decisions of a return, at most
+_KIND = np.dtype([("drops", "i8"), ("rest", "i8"), ("just_dropped", "?"), ("needed", "?")])
+
+
+@dataclass
+class _Scores:
+    """Of the episodes since the last review."""
+
+    count: float = 0.0
+    total: float = 0.0
+    squares: float = 0.0
+    mean_before: float = 0.0
 
 
 class Relevance:
-    """`sums` has, for each kind and last for none, the regression's sums of products."""
+    """`sums` has, for each kind and for none, the regression's sums of products."""
 
     def __init__(self) -> None:
-        self._sums = np.zeros((MAX_KINDS + 1, _TERMS + 1, _TERMS + 1))
-        self._drops = np.zeros(MAX_KINDS, np.int64)
-        self._rests = np.zeros(MAX_KINDS, np.int64)
-        self._just_dropped, self._needed = np.zeros((2, MAX_KINDS), bool)
-        self._scores = np.zeros(4)  # Σ 1, Σ s and Σ s² since the review, and the mean before
+        self._sums = np.zeros((MAX_KINDS + 1, _RETURN + 1, _RETURN + 1))
+        self._kinds = np.zeros(MAX_KINDS, _KIND).view(np.recarray)
+        self._scores = _Scores()
 
     def add(
         self, kinds: np.ndarray, q: np.ndarray, actions: np.ndarray, returns: np.ndarray
@@ -44,51 +64,111 @@ class Relevance:
         advantage = q[:, np.arange(len(actions)), actions] - level
         terms = (advantage[-1] - advantage, advantage, level[-1] - level, level, 1.0, returns)
         table = np.stack(np.broadcast_arrays(*terms), 2, dtype=float)
-        self._sums[[*kinds, -1]] += table.transpose(0, 2, 1) @ table
+        self._sums[[*kinds, _NO_KIND]] += table.transpose(0, 2, 1) @ table
 
     def add_episode(self, score: float) -> None:
-        self._scores[:3] += 1, score, score * score
+        self._scores.count += 1
+        self._scores.total += score
+        self._scores.squares += score * score
 
     def review(self) -> np.ndarray:
         """(MAX_KINDS,) bool: the kinds to keep until the next review."""
-        sums, count = self._sums, np.maximum(self._sums[:, -2, -2], 1)
-        inverse = np.linalg.inv(sums[:, :-1, :-1] + 1e-6 * np.eye(_TERMS))
-        slopes = (inverse @ sums[:, :-1, -1:])[..., 0]
-        noise = np.maximum(sums[:, -1, -1] - (slopes * sums[:, :-1, -1]).sum(1), 0) / count
-        true, error = slopes[:-1, 0], np.sqrt(np.maximum(inverse[:, 0, 0] * noise, 1e-12))[:-1]
-        effect, best = np.sqrt(sums[:-1, 0, 0]), np.argmax(true / error)
+        kinds, (true, error, whole) = self._kinds, self._regress()
+        effect = np.sqrt(self._sums[:_NO_KIND, _EFFECT, _EFFECT])
+        shown = effect > 0
+        best = np.argmax(np.where(shown, true / error, -np.inf))
 
-        bar = min(_FALSE * slopes[-1, 1], _OF_BEST * true[best])
-        doubt = 1 if self._drops[~self._needed].any() else _DOUBT  # junk seldom comes alone
+        bar = min(_FALSE * whole, _OF_BEST * true[best])
+        doubt = 1 if kinds.drops[~kinds.needed].any() else _DOUBT  # junk seldom comes alone
         dropped = (true + doubt * error < bar) & (effect > _LOUD * effect.max())
         dropped &= true[best] - _DOUBT * error[best] > 1
-        on_trial = (self._drops > 0) & (self._rests > -_TRIAL)
-        dropped |= on_trial & (true + error < _FALSE_AGAIN * slopes[-1, 1])
-        dropped &= self._rests <= 0
-        missed = self._just_dropped & self._scores_fell()
-        self._needed |= missed
-        dropped &= ~self._needed & ~missed.any()
-        self._just_dropped[:], self._rests[missed] = dropped, 0
-        self._rests = np.where(dropped, _REST * 3 ** np.minimum(self._drops, 4), self._rests - 1)
-        self._rests = np.maximum(self._rests, -_TRIAL)
-        self._drops += dropped
-        sums *= _MEMORY
-        sums[:-1][dropped] = 0
-        return self._rests <= 0
+        on_trial = (kinds.drops > 0) & (kinds.rest > -_TRIAL)
+        dropped |= on_trial & shown & (true + error < _FALSE_AGAIN * whole)
+        dropped &= kinds.rest <= 0
+        missed = kinds.just_dropped & self._scores_fell()
+        kinds.needed |= missed
+        dropped &= ~kinds.needed & ~missed.any()
+        kinds.just_dropped, kinds.rest[missed] = dropped, 0
+        served = (kinds.rest > 0) | shown  # a trial waits for its kind
+        rest = np.maximum(kinds.rest - served, -_TRIAL)
+        kinds.rest = np.where(dropped, _REST * 3 ** np.minimum(kinds.drops, 4), rest)
+        kinds.drops += dropped
+        self._sums *= _MEMORY
+        self._sums[:_NO_KIND][dropped] = 0
+        return kinds.rest <= 0
+
+    def _regress(self) -> tuple[np.ndarray, np.ndarray, float]:
+        """The share of each kind's effect that comes true, its error, and the whole advantage's."""
+        sums = self._sums
+        inverse = np.linalg.inv(sums[:, :_RETURN, :_RETURN] + 1e-6 * np.eye(_RETURN))
+        slopes = (inverse @ sums[:, :_RETURN, _RETURN:])[..., 0]
+        left = sums[:, _RETURN, _RETURN] - (slopes * sums[:, :_RETURN, _RETURN]).sum(1)
+        noise = np.maximum(left, 0) / np.maximum(sums[:, _ONE, _ONE], 1)
+        error = np.sqrt(np.maximum(inverse[:, _EFFECT, _EFFECT] * noise, 1e-12))
+        return slopes[:_NO_KIND, _EFFECT], error[:_NO_KIND], slopes[_NO_KIND, _ADVANTAGE]
 
     def _scores_fell(self) -> bool:
         """Ends the period since the last review, and compares it with the one before."""
-        count, total, squares, before = self._scores
-        mean = total / count if count else before
-        self._scores[:] = 0, 0, 0, mean
-        if count < 3:
+        scores = self._scores
+        mean = scores.total / scores.count if scores.count else scores.mean_before
+        self._scores = _Scores(mean_before=mean)
+        if scores.count < 3:
             return False
-        return bool(before - mean > _FALL * np.sqrt(max(squares / count - mean**2, 0) / count))
+        variance = max(scores.squares / scores.count - mean * mean, 0)
+        return scores.mean_before - mean > _FALL * (variance / scores.count) ** 0.5
 
     def state(self) -> State:
-        names = ("sums", "drops", "rests", "just_dropped", "needed", "scores")
-        return {name: getattr(self, f"_{name}") for name in names}
+        kinds = {name: self._kinds[name] for name in _KIND.names or ()}
+        return kinds | {"sums": self._sums} | nest(scores=numbers(self._scores))
 
     def restore(self, state: State) -> None:
-        for name, array in self.state().items():
-            array[:] = state[name]
+        self._sums[:] = state["sums"]
+        for name in _KIND.names or ():
+            self._kinds[name] = state[name]
+        restore_numbers(self._scores, part(state, "scores"))
+
+
+class Judge:
+    """Puts each round to the test before it is learned from, and carries out the verdicts."""
+
+    def __init__(self, encoder: Objects, network: SparseNetwork, review_rounds: int) -> None:
+        self._encoder, self._network, self._review_rounds = encoder, network, max(review_rounds, 2)
+        self._relevance, self._rounds = Relevance(), 0
+
+    def hear(
+        self,
+        replay: SparseReplay,
+        added: Sequence[Added],
+        scores: np.ndarray,
+        scale: tuple[float, float],
+    ) -> None:
+        encoder, network, relevance = self._encoder, self._network, self._relevance
+        for score in scores.tolist():
+            relevance.add_episode(score)
+        self._rounds += 1
+        owners = encoder.kinds_of(network.table.ids(first=0))
+        if self._rounds % 2 == 0:  # half of the moments say enough
+            starts = newest_blocks(replay, added, _HORIZON)
+            targets = network.targets(replay.steps, starts, _HORIZON, scale, plain=True)
+            if len(targets):
+                rows = [replay.rows(place) for place in targets["place"].tolist()]
+                kinds, q = ablated_values(network, rows, owners, MAX_KINDS)
+                relevance.add(kinds, q, targets["action"], targets["value"])
+        if self._rounds % self._review_rounds == 0:
+            encoder.kept[:] = relevance.review()
+            dropped = np.flatnonzero(~encoder.kept)
+            network.weights.muted[: len(owners)] = np.isin(owners, dropped).max(1)
+
+    def verdict(self) -> State:
+        """What a replica needs, to `accept`."""
+        return {"kept": self._encoder.kept}
+
+    def accept(self, verdict: State) -> None:
+        self._encoder.kept[:] = verdict["kept"]
+
+    def state(self) -> State:
+        return self._relevance.state() | {"rounds": np.array([self._rounds])}
+
+    def restore(self, state: State) -> None:
+        self._relevance.restore(state)
+        self._rounds = state["rounds"].item()

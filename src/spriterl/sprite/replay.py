@@ -1,109 +1,151 @@
-"""The sparse network's replay: each moment's rows, in rings that its kernels read in place."""
+"""The sparse network's replay.
 
-import zlib
+It stores the encoder's records. Beside them it keeps each moment's rows, in rings that the
+network's kernels read in place; those are worked out again when it is restored.
+"""
+
 from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+from safetensors.numpy import load, save
 
 from spriterl.core.errors import SpriterlError
+from spriterl.core.kernels import kernel
+from spriterl.core.protocols import Encoder
 from spriterl.core.state import SEALED, State
-from spriterl.sprite.network.network import NO_VALUES, Steps
+from spriterl.sprite.network.network import MOMENT, NO_VALUES, Steps
+from spriterl.sprite.stretches import unpacked
 
-_CHUNK = 5000  # moments; fewer, if they would fill over a sixteenth of the ring of rows
-_MOMENT = np.dtype([("start", "<i4"), ("count", "<i4"), ("action", "<i4"), ("reward", "<f4")])
+_CHUNK = 5000  # moments
+
+
+class _Chunk(NamedTuple):
+    moment: int
+    entry: int
+    """With `moment`, where it starts."""
+    stretches: np.ndarray
+
+
+class Added(NamedTuple):
+    """Where a stretch lies."""
+
+    before: int
+    """The moment that leads to it, or else its own first."""
+    first: int
+    end: int
 
 
 class SparseReplay:
-    """Moments are numbered for good, from `first` up to `end`. The oldest go a chunk at a time."""
+    """Moments are numbered for good, from `first` up to `end`, and so are their rows' entries."""
 
-    def __init__(self, capacity: int, entries: int) -> None:
+    def __init__(
+        self,
+        capacity: int,
+        entries: int,
+        encoder: Encoder,
+        rows_of: Callable[[np.ndarray], np.ndarray],
+    ) -> None:
+        self.steps = Steps(np.zeros(capacity, MOMENT), np.zeros(entries, np.uint32), NO_VALUES)
+        self._encoder, self._rows_of = encoder, rows_of
         self._chunk = min(_CHUNK, capacity // 4)
-        columns = [np.zeros(capacity, _MOMENT[name]) for name in _MOMENT.names or ()]
-        self.steps = Steps(np.zeros(entries, np.uint32), NO_VALUES, *columns)
-        self.first = self.end = 0
-        self._bounds = deque([(0, 0)])  # where each chunk starts: its moment, and its entry
-        self._entry = 0  # counts on, like `end`
-        self._sealed: dict[int, np.ndarray] = {}
+        self.first = self.end = self._entry = 0
+        self._latest: dict[int, int] = {}  # each game's last moment
+        self._sealed: deque[_Chunk] = deque()
+        self._start = (0, 0)  # of the stretches that are not yet in a chunk
+        self._open: list[np.ndarray] = []
 
-    def add(self, rows: np.ndarray, values: np.ndarray, action: int, reward: float) -> None:
-        room = len(self.steps.rows)
-        if len(rows) > room // 16:
-            raise SpriterlError(
-                f"{len(rows):,} features at once need a larger agent.replay_features"
-            )
-        if len(values) and not len(self.steps.values):
-            self.steps = self.steps._replace(values=np.zeros(room, np.float32))
-        steps, start = self.steps, self._entry % room
-        if start + len(rows) > room:  # a moment's rows are never split
-            self._entry, start = self._entry + room - start, 0
-        moment, entry = self._bounds[-1]
-        if self.end - moment == self._chunk or self._entry - entry > room // 16:
-            self._bounds.append((self.end, self._entry))
-        self._entry += len(rows)
-        while self.end - self.first == len(steps.starts) or self._entry - self._bounds[0][1] > room:
-            self._sealed.pop(self._bounds.popleft()[0], None)
-            self.first = self._bounds[0][0]
-        steps.rows[start : start + len(rows)] = rows
-        if len(values):
-            steps.values[start : start + len(rows)] = values
-        i = self.end % len(steps.starts)
-        steps.starts[i], steps.counts[i] = start, len(rows)
-        steps.actions[i], steps.rewards[i] = action, reward
-        self.end += 1
+    def add(self, stretch: State) -> Added:
+        added = self._append(stretch)
+        self._open.append(stretch["packed"])
+        if self.end - self._start[0] >= self._chunk:
+            self._sealed.append(self._unsealed())
+            self._start, self._open = (self.end, self._entry), []
+        while len(self._sealed) > 1 and self._sealed[1].moment <= self.first:
+            self._sealed.popleft()
+        return added
+
+    def _append(self, stretch: State) -> Added:
+        steps, counts, copy = self.steps, stretch["counts"], stretch["copy"].item()
+        if (most := counts.max(initial=0)) > len(steps.rows) // 16:
+            raise SpriterlError(f"{most:,} features at once need a larger agent.replay_features")
+        if len(stretch["values"]) and not len(steps.values):
+            self.steps = steps = steps._replace(values=np.zeros(len(steps.rows), np.float32))
+        first, before = self.end, self._latest.get(copy, -1)
+        features = (counts, self._rows_of(stretch["ids"]), stretch["values"])
+        columns = (stretch["actions"], stretch["endings"], stretch["rewards"])
+        cursors = (self.first, self.end, self._entry, before)
+        self.first, self.end, self._entry = _append(*steps, features, columns, cursors)
+        self._latest[copy] = self.end - 1 if len(counts) else before
+        return Added(before if before >= self.first else first, first, self.end)
+
+    def _unsealed(self) -> _Chunk:
+        stretches = save({str(number): packed for number, packed in enumerate(self._open)})
+        return _Chunk(*self._start, np.frombuffer(stretches, np.uint8))
 
     def rows(self, place: int) -> np.ndarray:
-        """Those of the moment at this place in the rings."""
-        start = self.steps.starts[place]
-        return self.steps.rows[start : start + self.steps.counts[place]]
+        """Those of the moment at this place in the ring."""
+        moment = self.steps.moments[place]
+        return self.steps.rows[moment["entry"] % len(self.steps.rows) :][: moment["count"]]
 
     def state(self) -> State:
-        starts = [moment for moment, _ in self._bounds]
-        for first, end in zip(starts, starts[1:], strict=False):  # noqa: RUF007
-            if first not in self._sealed:
-                self._sealed[first] = self._pack(first, end)
+        unsealed = self._unsealed()
         return {
-            "bounds": np.array([*self._bounds, (self.end, self._entry)]),
-            "valued": np.array([len(self.steps.values) > 0]),
-            "unsealed": self._pack(starts[-1], self.end),
-            **{_name(first): chunk for first, chunk in self._sealed.items()},
+            "starts": np.array([chunk[:2] for chunk in (*self._sealed, unsealed)]),
+            "unsealed": unsealed.stretches,
+            **{_name(chunk.moment): chunk.stretches for chunk in self._sealed},
         }
 
     def restore(self, state: State) -> None:
-        """Without its sealed chunks the replay stays empty, which is enough to play."""
-        *bounds, (end, entry) = map(tuple, state["bounds"].tolist())
-        starts = [moment for moment, _ in bounds]
-        if not all(_name(first) in state for first in starts[:-1]):
+        """Without its sealed chunks it stays empty, which is enough to play."""
+        starts = state["starts"].tolist() if state else []
+        names = [*(_name(moment) for moment, _ in starts[:-1]), "unsealed"]
+        if not all(name in state for name in names):
             return
-        self._bounds, self.first, self.end, self._entry = deque(bounds), starts[0], end, entry
-        self._sealed = {first: state[_name(first)] for first in starts[:-1]}
-        if state["valued"].item():
-            self.steps = self.steps._replace(values=np.zeros(len(self.steps.rows), np.float32))
-        chunks = [*self._sealed.values(), state["unsealed"]]
-        for first, after, chunk in zip(starts, [*starts[1:], end], chunks, strict=True):
-            self._unpack(first, after, chunk)
-
-    def _entries(self, moments: np.ndarray) -> np.ndarray:
-        starts, counts = self.steps.starts[moments], self.steps.counts[moments]
-        return np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
-
-    def _pack(self, first: int, end: int) -> np.ndarray:
-        """The moments' four columns, their rows and their values, as 4-byte words, compressed."""
-        steps, moments = self.steps, np.arange(first, end) % len(self.steps.starts)
-        entries = self._entries(moments)
-        parts = [column[moments] for column in steps[2:]]
-        parts += [ring[entries] for ring in steps[:2] if len(ring)]
-        return np.frombuffer(zlib.compress(b"".join(map(bytes, parts)), 1), np.uint8)
-
-    def _unpack(self, first: int, end: int, chunk: np.ndarray) -> None:
-        steps, moments = self.steps, np.arange(first, end) % len(self.steps.starts)
-        words = np.frombuffer(zlib.decompress(chunk.data), np.uint32)
-        columns, rest = np.split(words, [4 * len(moments)])
-        for column, saved in zip(steps[2:], columns.reshape(4, -1), strict=True):
-            column[moments] = saved.view(column.dtype)
-        rings = [ring for ring in steps[:2] if len(ring)]
-        for ring, saved in zip(rings, rest.reshape(len(rings), -1), strict=True):
-            ring[self._entries(moments)] = saved.view(ring.dtype)
+        self.end, self._entry = starts[0]
+        self.first = self.end
+        for name in names:
+            self._start, stretches = (self.end, self._entry), load(state[name].tobytes())
+            self._open = [stretches[str(number)] for number in range(len(stretches))]
+            for packed in self._open:
+                self._append(unpacked(packed, self._encoder))
+            if name != "unsealed":
+                self._sealed.append(_Chunk(*self._start, state[name]))
 
 
 def _name(first: int) -> str:
     return f"{SEALED}{first:012}"
+
+
+@kernel(nogil=True)
+def _append(
+    moments: np.ndarray,
+    row_ring: np.ndarray,
+    value_ring: np.ndarray,
+    features: tuple[np.ndarray, ...],
+    columns: tuple[np.ndarray, ...],
+    cursors: tuple[int, int, int, int],
+) -> tuple[int, int, int]:
+    """Returns the new `first`, `end` and entry. The oldest moments make room."""
+    (counts, rows, values), (actions, endings, rewards) = features, columns
+    first, end, entry, before = cursors
+    capacity, room, taken = len(moments), len(row_ring), 0
+    for i, count in enumerate(counts):
+        if entry % room + count > room:  # a moment's rows are never split
+            entry += room - entry % room
+        while first < end and (
+            end - first == capacity or entry + count - moments[first % capacity].entry > room
+        ):
+            first += 1
+        if before >= first:
+            moments[before % capacity].next = end
+        moment, start = moments[end % capacity], entry % room
+        moment.entry, moment.count, moment.next = entry, count, -1
+        moment.action, moment.ending, moment.reward = actions[i], endings[i], rewards[i]
+        for k in range(count):
+            row_ring[start + k] = rows[taken + k]
+        for k in range(count if len(values) else 0):
+            value_ring[start + k] = values[taken + k]
+        before, end, entry, taken = end, end + 1, entry + count, taken + count
+    return first, end, entry

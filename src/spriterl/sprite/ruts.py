@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from spriterl.core.protocols import Features
+from spriterl.core.state import State
 from spriterl.rl.policy import Player
 from spriterl.sprite.network.network import as_sparse
 
@@ -27,6 +28,12 @@ class Ruts:
         """That of a random action, in the next moment, which has these features."""
         self._recent.append(zlib.crc32(ids.tobytes()))
         return max(1 - _USUAL / self._recent.count(self._recent[-1]), 0)
+
+    def episode_state(self) -> State:
+        return {"recent": np.array(self._recent, np.int64)}
+
+    def restore_episode(self, state: State) -> None:
+        self._recent.extend(state["recent"].tolist())
 
 
 class RestlessPlayer(Player):

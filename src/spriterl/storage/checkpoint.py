@@ -11,6 +11,7 @@ from safetensors.numpy import save_file
 from spriterl.core.errors import SpriterlError
 from spriterl.core.state import SEALED, State
 from spriterl.storage.files import replacing
+from spriterl.storage.migrations import FORMAT, migrated_state
 
 CHECKPOINT = "checkpoint.safetensors"
 REPLAY = "replay"
@@ -27,7 +28,7 @@ def save(folder: Path, state: State) -> None:
         if not (path := folder / REPLAY / chunks[name]).exists():
             with replacing(path) as partial:
                 partial.write_bytes(array.data)
-    metadata = {"crc32": _checksum(arrays), "chunks": json.dumps(chunks)}
+    metadata = {"format": str(FORMAT), "crc32": _checksum(arrays), "chunks": json.dumps(chunks)}
     with replacing(folder / CHECKPOINT) as partial:
         try:
             save_file(arrays, partial, metadata)
@@ -40,7 +41,7 @@ def save(folder: Path, state: State) -> None:
 
 
 def load(folder: Path, replay: bool) -> State:
-    """The state that was saved. Without `replay`, its chunks are left out."""
+    """The saved state, in the present format. Without `replay`, its chunks are left out."""
     path = folder / CHECKPOINT
     try:
         with safe_open(path, "np") as file:
@@ -53,12 +54,12 @@ def load(folder: Path, replay: bool) -> State:
             state[name] = np.fromfile(path, np.uint8)
             if _chunk_file(name, state[name]) != chunk:
                 raise ValueError("its checksum does not match")
+        return migrated_state(state, int(metadata.get("format", 1)))
     except (SafetensorError, OSError, ValueError, KeyError) as error:
         raise SpriterlError(
             f"{path} is truncated or damaged ({error}); put back a copy of it, or remove "
             f"{CHECKPOINT} and resume to train from the start"
         ) from None
-    return state
 
 
 def _chunk_file(name: str, array: np.ndarray) -> str:

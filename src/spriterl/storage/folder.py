@@ -5,7 +5,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -23,12 +23,14 @@ from spriterl.storage.files import (
 )
 from spriterl.storage.locks import holding
 from spriterl.storage.log import HEADER, EpisodeLog
+from spriterl.storage.migrations import FORMAT, migrated_config
 
-FORMAT = 1
 CONFIG = "config.json"
 EPISODES = "episodes.csv"
 EVALUATIONS = "evaluations"
 CURVE = "curve.png"
+SEES = "sees.png"
+CRASHES = "crashes"
 RESULT = "result.json"
 TENSORBOARD = "tensorboard"
 _LOCK = ".lock"
@@ -73,7 +75,7 @@ class RunFolder:
                 f"{self.path} already holds a run; go on with `{self.resume_command}`, "
                 "or choose another output folder"
             )
-        for name in (CHECKPOINT, EPISODES, EVALUATIONS, REPLAY, CURVE, RESULT):
+        for name in (CHECKPOINT, EPISODES, EVALUATIONS, REPLAY, CURVE, SEES, CRASHES, RESULT):
             if (self.path / name).exists():
                 raise SpriterlError(
                     f"{self.path} already holds {name}, which a run would replace; "
@@ -96,7 +98,7 @@ class RunFolder:
         write_json(self.path / CONFIG, {"format": FORMAT, **config})
 
     def read_config(self) -> dict[str, Any]:
-        """The stored config, without its `format`."""
+        """The stored config, in the present format, and without its `format`."""
         path = self.path / CONFIG
         if not path.is_file():
             raise SpriterlError(f"{self.path} is not a run folder: it has no {CONFIG}")
@@ -109,7 +111,10 @@ class RunFolder:
                 f"{self.path} has format {found}, which is newer than this spriterl's "
                 f"format {FORMAT}; upgrade spriterl to open it"
             )
-        return config
+        try:
+            return migrated_config(config, found)
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise SpriterlError(f"{path} is damaged, or not a run's: {error!r}") from None
 
     def write_episodes(self, log: EpisodeLog) -> None:
         with replacing(self.path / EPISODES) as partial:
@@ -134,6 +139,14 @@ class RunFolder:
     def mark_finished(self, result: dict[str, Any]) -> None:
         write_json(self.path / RESULT, result)
 
+    def result(self) -> dict[str, Any]:
+        """Empty if there is none, or if it is damaged: `resume` writes it again."""
+        with suppress(SpriterlError):
+            result = read_json(self.path / RESULT)
+            whole = type(result.get("frames")) is int and type(result.get("dropped", [])) is list
+            return result if whole else {}
+        return {}
+
     def mark_unfinished(self) -> None:
         with writing(self.path / RESULT):
             (self.path / RESULT).unlink(missing_ok=True)
@@ -146,13 +159,15 @@ class RunFolder:
         with self.locked(), writing(self.path):
             if not (present := [name for name in names if (self.path / name).exists()]):
                 return
-            result = read_json(self.path / RESULT)
+            result = self.result()
             self.mark_finished(result | {"dropped": sorted({*result.get("dropped", []), *present})})
             for name in present:
                 shutil.rmtree(self.path / name) if name == REPLAY else (self.path / name).unlink()
 
     def refuse_if_dropped(self, *needed: str) -> None:
-        dropped = read_json(self.path / RESULT).get("dropped", []) if self.finished else []
+        dropped = self.result().get("dropped", [])
+        if self.finished and not self.has_checkpoint and not self.result():
+            dropped = [CHECKPOINT]
         if missing := [name for name in needed if name in dropped]:
             raise SpriterlError(
                 f"{self.path} has no {missing[0]}, which this needs: its suite was run with --drop"

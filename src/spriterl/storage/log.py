@@ -8,48 +8,39 @@ from spriterl.core.state import State
 
 HEADER = "episode,frames,score,seconds\n"
 RECENT = 100  # the episodes that a training score averages
+_LISTS = {"frames": np.int64, "scores": np.float64, "seconds": np.float64}
 
 
 @dataclass
 class EpisodeLog:
-    """`frames` and `seconds` are running totals."""
+    """`frames` and `seconds` are the totals, over all copies, as each episode ended."""
 
     frames: list[int] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
     fit_frames: int = 0
+    total_frames: int = 0
+    total_seconds: float = 0.0
+    unfinished_score: float = 0.0
+    """That of the episode which was played last, so far."""
 
     def __len__(self) -> int:
         return len(self.scores)
 
-    @property
-    def total_frames(self) -> int:
-        return self.frames[-1] if self.frames else 0
-
-    @property
-    def total_seconds(self) -> float:
-        return self.seconds[-1] if self.seconds else 0.0
-
-    def add(self, frames: int, score: float, seconds: float) -> None:
-        """Note one episode, with its own frames and seconds."""
-        self.frames.append(self.total_frames + frames)
+    def add(self, score: float) -> None:
+        """Note an episode that has just ended."""
+        self.frames.append(self.total_frames)
         self.scores.append(score)
-        self.seconds.append(self.total_seconds + seconds)
+        self.seconds.append(self.total_seconds)
 
     def row(self, index: int) -> str:
         score, seconds = self.scores[index], self.seconds[index]
         return f"{index + 1},{self.frames[index]},{score:.15g},{seconds:.3f}\n"
 
     def state(self) -> State:
-        return {
-            "frames": np.array(self.frames, np.int64),
-            "scores": np.array(self.scores, np.float64),
-            "seconds": np.array(self.seconds, np.float64),
-            "fit_frames": np.array([self.fit_frames], np.int64),
-        }
+        lists = {name: np.array(getattr(self, name), kind) for name, kind in _LISTS.items()}
+        return lists | {n: np.array([v]) for n, v in vars(self).items() if n not in _LISTS}
 
     def restore(self, state: State) -> None:
-        self.frames = state["frames"].tolist()
-        self.scores = state["scores"].tolist()
-        self.seconds = state["seconds"].tolist()
-        self.fit_frames = state["fit_frames"].item()
+        for name in vars(self):
+            setattr(self, name, state[name].tolist() if name in _LISTS else state[name].item())

@@ -18,7 +18,8 @@ from urllib.parse import urlsplit
 from spriterl.config import catalogue
 from spriterl.core.errors import SpriterlError
 from spriterl.suites.launch import Job, launch
-from spriterl.suites.pool import Executor, cores
+from spriterl.suites.pool import Executor
+from spriterl.training.cores import cores
 
 _CONNECT_SECONDS = 15
 _CHECK_SECONDS = 120

@@ -10,6 +10,7 @@ from typing import Any
 from spriterl.config import catalogue, overrides
 from spriterl.config.config import BUDGET
 from spriterl.config.games import game_name
+from spriterl.config.own_agents import agent_name
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, nearest
 
@@ -65,7 +66,7 @@ def read_suite(source: str, changes: Mapping[str, Any]) -> Suite:
     except SpriterlError as error:
         raise SpriterlError(f"games: {error}") from None
     try:
-        agents = list(dict.fromkeys(choose("agent", name, catalogue.agents()) for name in agents))
+        agents = list(dict.fromkeys(map(agent_name, agents)))
     except SpriterlError as error:
         raise SpriterlError(f"agents: {error}") from None
     return Suite(games, agents, seeds, values, sweeps)

@@ -13,11 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from spriterl.training.workers import ONE_THREAD
+
 _TRIES = 3  # of a run whose process is killed, as the system does when memory runs out
 _CRASHED = 0xC0000000  # on Windows, the lowest exit status of a process that the system ended
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
-)
 
 
 class Job(NamedTuple):
@@ -58,7 +57,7 @@ def _attempt(job: Job) -> int:
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
-            env=os.environ | _ONE_THREAD | {"PYTHONUTF8": "1"} | job.environment,
+            env=os.environ | ONE_THREAD | {"PYTHONUTF8": "1"} | job.environment,
             cwd=job.directory if Path(job.directory).is_dir() else None,
             # Ctrl-C goes to the suite alone, which then stops its runs.
             start_new_session=True,

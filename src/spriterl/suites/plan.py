@@ -2,13 +2,15 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spriterl.config import assembly, catalogue, games
 from spriterl.config.config import Config, new_config, setting_keys
+from spriterl.config.copies import settled
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import nearest
 from spriterl.storage.files import folder_name
@@ -23,10 +25,11 @@ class Planned(NamedTuple):
     config: Config
 
 
-def plan(suite: Suite) -> list[Planned]:
+def plan(suite: Suite, defaults: Mapping[str, Mapping[str, Any]]) -> list[Planned]:
     """Every run, a seed at a time, so that a suite which is half done covers all its games.
 
     A setting reaches the games and agents that have it. One that none of them has is an error.
+    `defaults` holds, by agent, those that the suite's folder began with.
     """
     choices = [
         {key: value for choice in combination for key, value in choice.items()}
@@ -44,9 +47,12 @@ def plan(suite: Suite) -> list[Planned]:
     for (game, agent, choice), keys in zip(cases, known, strict=True):
         own, fixed = (
             {key: value for key, value in layer.items() if key in keys}
-            for layer in (choice, suite.fixed)
+            for layer in (choice, {**defaults[agent], **suite.fixed})
         )
         config = new_config(fixed, own, {"game": game, "agent": agent})
+        if games.is_users(game):
+            with closing(assembly.build_game(config, "train")) as built:
+                config, _ = settled(config, built)
         values = config.settings()
         swept = "".join(f"+{key}={values[key]}" for key in sorted(own))
         configs[f"{folder_name(game)}/{folder_name(agent + swept)}"] = config
@@ -72,6 +78,11 @@ def _check_that_they_build(configs: Sequence[Config]) -> None:
             assembly.build_encoder(config, built[kind])
 
 
+def newest_defaults(agent: str) -> dict[str, Any]:
+    """Those that a later release may change. A suite's folder keeps them, so that seeds agree."""
+    return {"agent.revision": catalogue.row(agent)["revision"]}
+
+
 def shard(runs: list[Planned], typed: str) -> list[Planned]:
     """Part I of N. Parts may be counted from 0 or from 1: part N is part 0."""
     match = re.fullmatch(r"(\d{1,9})\s*/\s*(\d{1,9})", typed.strip())
@@ -87,7 +98,7 @@ def estimate(runs: Sequence[Planned], drop: str | None) -> dict[str, float]:
     """Rough costs, from the catalogue's figures for each agent."""
     hours = disk = memory = 0.0
     for _, config in runs:
-        row = catalogue.agents()[config.agent]
+        row = config.row
         length = _ATARI_EPISODE if games.is_atari(config.game) else _OTHER_EPISODE
         decisions = (config.run.frames or 0) / config.sections["game"].repeat
         decisions += ((config.run.episodes or 0) + config.sections["test"].episodes) * length

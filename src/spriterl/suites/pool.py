@@ -1,6 +1,5 @@
 """Runs on this machine's cores."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,11 +15,6 @@ class Executor(Protocol):
 
     def submit(self, job: Job, deep: bool) -> Future[str | None]:
         """Have `launch` called on the job. `deep` says that it could use a GPU."""
-
-
-def cores() -> int:
-    """Those that this process may use, which under a scheduler are fewer than the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Pool:

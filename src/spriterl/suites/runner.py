@@ -19,8 +19,9 @@ from spriterl.storage.folder import CONFIG
 from spriterl.suites.definition import Suite, read_suite
 from spriterl.suites.folder import SuiteFolder
 from spriterl.suites.launch import Job
-from spriterl.suites.plan import Planned, estimate, plan, shard
-from spriterl.suites.pool import Executor, cores, local_pool
+from spriterl.suites.plan import Planned, estimate, newest_defaults, plan, shard
+from spriterl.suites.pool import Executor, local_pool
+from spriterl.training.cores import cores
 from spriterl.training.progress import progress, say
 from spriterl.training.stopping import Stopped, StopRequest, stop_requests
 
@@ -46,7 +47,8 @@ def run_suite(
     if options.gpus and not options.ray:
         raise SpriterlError("--gpus is for --ray; on one machine, set learner.device instead")
     suite, folder = read_suite(source, changes), SuiteFolder(out)
-    everything = plan(suite)
+    defaults = folder.defaults({agent: newest_defaults(agent) for agent in suite.agents})
+    everything = plan(suite, defaults)
     runs = shard(everything, options.shard) if options.shard else everything
     fixed = _fixed(suite, everything)
     folder.check(fixed)
@@ -61,7 +63,7 @@ def run_suite(
         listed = [_listed(run) | {"finished": run.name not in todo} for run in runs]
         return summary | {"runs": listed} | estimate(left, options.drop)
 
-    folder.register(fixed, {run.name: run.config.budget for run in everything})
+    folder.register(fixed, {run.name: run.config.budget for run in everything}, defaults)
     if options.drop:
         for run in runs:
             folder.run(run.name).drop(options.drop)

@@ -5,15 +5,16 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from pathlib import Path
 
 from spriterl.commands import run
 from spriterl.config.config import stored_config
-from spriterl.core.errors import SpriterlError
+from spriterl.core.errors import GameCrash, SpriterlError
 from spriterl.storage.folder import CONFIG, RunFolder
 from spriterl.suites.folder import STOPPED
 
-_PATIENCE = 120  # seconds; the process of a lost worker may still be finishing its episode
+_PATIENCE = 120  # seconds; the process of a lost worker may still be saving
 
 
 def _stop_when_input_closes() -> None:
@@ -39,16 +40,23 @@ def main() -> int:
         if (folder.path / CONFIG).exists():
             with folder.locked(_PATIENCE):
                 pass
-            run.resume(folder, None, None, show=True)
+            run.resume(folder, None, None, show=True, workers=1)
         else:
-            run.start(stored_config(document), folder.path, show=True)
+            run.start(stored_config(document), folder.path, show=True, workers=1)
     except KeyboardInterrupt:
         sys.stdout.flush()
         sys.stdout.buffer.write(STOPPED.encode())  # with no carriage return on Windows
         return 128 + signal.SIGTERM
+    except GameCrash as crash:
+        print(crash)
+        return 1
     except SpriterlError as error:
         print(f"error: {error}")
         return 2
+    except Exception as error:
+        traceback.print_exc()
+        print(f"{type(error).__name__}: {error}")  # the last line is the cause
+        return 1
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
     return 0

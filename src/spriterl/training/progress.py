@@ -25,6 +25,8 @@ def short_count(count: float) -> str:
 
 
 def short_score(score: float) -> str:
+    if score and not 0.1 <= abs(score) < 1e12:
+        return f"{score:.3g}"
     return f"{score:,.0f}" if abs(score) >= 1000 else f"{score:.1f}"
 
 

@@ -1,6 +1,7 @@
 """An episode as its start and its actions: a checkpoint's, a demonstration, or one that crashed."""
 
 import random
+import traceback
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,6 +50,8 @@ class Taped(Game):
 
     def __init__(self, game: Game) -> None:
         self.game, self.tape = game, Tape({})
+        self.seen: dict[View, np.ndarray] = {}
+        """The last view that it gave, by name."""
         self.actions, self.action_names = game.actions, game.action_names
         self.action_keys, self.shapes = game.action_keys, game.shapes
         self.repeat, self.frame_rate = game.repeat, game.frame_rate
@@ -72,9 +75,23 @@ class Taped(Game):
 
     def check(self) -> int:
         """Add the present picture's checksum to the tape."""
-        picture = np.ascontiguousarray(self.game.view(next(iter(self.shapes))))
-        self.tape.checks[len(self.tape.actions)] = checksum = zlib.crc32(picture.data)
+        self.tape.checks[len(self.tape.actions)] = checksum = self._checksum()
         return checksum
+
+    def checked_tape(self) -> Tape:
+        """A copy of the tape that has the present picture's checksum too."""
+        tape = self.tape
+        return Tape(
+            tape.start, [*tape.actions], tape.checks | {len(tape.actions): self._checksum()}
+        )
+
+    def _checksum(self) -> int:
+        return zlib.crc32(np.ascontiguousarray(self.game.view(next(iter(self.shapes)))).data)
+
+    def raised(self, error: BaseException) -> bool:
+        """Whether an exception came out of the game."""
+        frames = traceback.walk_tb(error.__traceback__)
+        return any(frame.f_code.co_filename == __file__ for frame, _ in frames)
 
     def repeated(self, tape: Tape) -> Iterator[Outcome]:
         """Play a tape. Yields at its start, with the frames of `reset`, and after each action."""
@@ -82,7 +99,7 @@ class Taped(Game):
         outcome = Outcome(0.0, self.reset(), False, False)
         for done in range(len(tape.actions) + 1):
             early = (outcome.terminated or outcome.truncated) and done < len(tape.actions)
-            if early or (done in tape.checks and self.check() != tape.checks[done]):
+            if early or (done in tape.checks and self._checksum() != tape.checks[done]):
                 raise NotRepeatedError(
                     f"the game does not repeat itself: after {done:,} of the same actions, from "
                     "the same seed, its picture is another"
@@ -92,7 +109,8 @@ class Taped(Game):
                 outcome = self.step(tape.actions[done])
 
     def view(self, name: View) -> np.ndarray:
-        return self.game.view(name)
+        self.seen[name] = view = self.game.view(name)
+        return view
 
     def full_picture(self) -> np.ndarray:
         return self.game.full_picture()

@@ -17,9 +17,10 @@ def ablated_values(
     """
     from scipy.sparse import csr_array
 
-    table, head = network.layers
+    table, muted, (head, *_) = network.weights[:3]
+    head = head[:-1] + head[-1]
     rows = np.concatenate(moments)
-    live = network.live(rows)
+    live = (rows > 0) & ~muted[rows]
     rows, moment = rows[live], np.repeat(np.arange(len(moments)), list(map(len, moments)))[live]
 
     def sums(groups: np.ndarray, members: np.ndarray, count: int) -> np.ndarray:

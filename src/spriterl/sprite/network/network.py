@@ -8,6 +8,7 @@ Each row has one step size, from the running mean of its gradient's squared leng
 head, follow Adam over batches.
 """
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from pydantic import Field
 
 from spriterl.core.errors import DivergedError
 from spriterl.core.kernels import kernel
-from spriterl.core.protocols import TERMINATED, Encoder, Features, Learner, Sparse
+from spriterl.core.protocols import Encoder, Features, Learner, Sparse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State
 from spriterl.rl.rows import RowTable, grown
@@ -41,33 +42,52 @@ class NetworkSettings(Settings):
     """The most that there can be. Features seen after that count for nothing."""
 
 
+class Ending(IntEnum):
+    """Whether a moment is its episode's last, which has no action."""
+
+    NONE = 0
+    TRUNCATED = 1
+    TERMINATED = 2
+
+
+MOMENT = np.dtype(
+    [
+        ("entry", "i8"),  # of its first row, counted on past the ring's end
+        ("next", "i8"),  # the number of its game's next moment, or -1
+        ("reward", "f8"),  # the one that came with it
+        ("count", "i4"),  # of its rows
+        ("action", "i2"),
+        ("ending", "i2"),
+    ]
+)
+TARGET = np.dtype([("place", "i8"), ("action", "i4"), ("value", "f4")])
+"""What the Q of an action should be, at the moment in this place of the ring."""
+
+
 class Steps(NamedTuple):
-    """Moments of play, in rings. Moment i has `rows[starts[i] : starts[i] + counts[i]]`.
+    """Moments of play and their rows, in rings. `values` is empty if the features are binary."""
 
-    Its action is negative where an episode ends, and its reward is the one that came with it.
-    `values` is empty if the features are binary.
-    """
-
+    moments: np.ndarray
     rows: np.ndarray
     values: np.ndarray
-    starts: np.ndarray
-    counts: np.ndarray
-    actions: np.ndarray
-    rewards: np.ndarray
 
 
-class _Weights(NamedTuple):
+class Weights(NamedTuple):
     rows: np.ndarray
     """(rows, WIDTH). Row 0 is the bias; features that have no row point there, and are skipped."""
-    squares: np.ndarray
-    """(rows,): the mean squared gradient, 0 before the first. It is negative in a muted row."""
+    muted: np.ndarray
+    """(rows,) bool: those that neither count nor learn."""
     head: np.ndarray
     """(3, actions + 1, WIDTH + 1): A and then V, and Adam's two moments of them."""
-    counters: np.ndarray
-    """Adam's steps, and the mean squared gradient over all rows."""
+    squares: np.ndarray
+    """(rows,): the mean squared gradient, 0 before the first."""
+    stale: np.ndarray
+    """(rows,) uint8: a bit for each of `sharing`'s tables that lacks the row's last change."""
 
 
+EVERYWHERE = 3
 NO_VALUES = np.zeros(0, np.float32)
+_BY_ROW = ("rows", "muted", "squares", "stale")
 
 
 class SparseNetwork(Learner):
@@ -82,76 +102,85 @@ class SparseNetwork(Learner):
         head = np.zeros((3, actions + 1, WIDTH + 1), np.float32)
         head[0, :, :WIDTH] = rng.normal(0, 0.02, (actions + 1, WIDTH))
         bias = rng.normal(size=(1, WIDTH)).astype(np.float32)
-        self._weights = _Weights(bias, np.zeros(1, np.float32), head, np.zeros(2))
+        muted, squares, stale = (np.zeros(1, kind) for kind in (bool, np.float32, np.uint8))
+        self.weights = Weights(bias, muted, head, squares, stale)
+        self._adam_steps, self._usual_square = 0, 0.0  # the latter over all rows
 
     def values(self, features: Features) -> np.ndarray:
         ids, values = as_sparse(features)
-        return self.values_of(self.table.find(ids), NO_VALUES if values is None else values)
-
-    def values_of(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return _values(*self._weights[:3], rows, values)
+        rows = self.table.find(ids)
+        return _values(*self.weights[:3], rows, NO_VALUES if values is None else values)
 
     def claim(self, ids: np.ndarray) -> np.ndarray:
         """The features' rows, with new ones while there is room."""
-        if self.table.rows + len(ids) > self.settings.rows:
-            return self.table.find(ids)
-        rows, weights = self.table.claim(ids), self._weights
-        if self.table.rows > len(weights.rows):
-            table, squares = (grown(array, self.table.rows) for array in weights[:2])
-            self._weights = weights._replace(rows=table, squares=squares)
+        rows = self.table.claim(ids, self.settings.rows)
+        self._grow()
         return rows
 
-    def mute(self, muted: np.ndarray) -> None:
-        """The rows that this mask marks neither count nor learn, until a later call."""
-        squares = self._weights.squares[: len(muted)]
-        squares[:] = np.where(muted, -np.maximum(abs(squares), 1e-30), abs(squares))
-
-    def live(self, rows: np.ndarray) -> np.ndarray:
-        """Which of these count."""
-        return (rows > 0) & (self._weights.squares[rows] >= 0)
+    def _grow(self) -> None:
+        if self.table.rows > len(self.weights.rows):
+            arrays = self.weights._asdict()
+            self.weights = self.weights._replace(
+                **{name: grown(arrays[name], self.table.rows) for name in _BY_ROW}
+            )
 
     def targets(
-        self, steps: Steps, blocks: np.ndarray, scale: tuple[float, float], plain: bool = False
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The decisions in (n, 2) `blocks` of (first moment, length), and what their Q should be.
+        self,
+        steps: Steps,
+        starts: np.ndarray,
+        length: int,
+        scale: tuple[float, float],
+        plain: bool = False,
+        margin: float = 0.0,
+    ) -> np.ndarray:
+        """TARGETs for the blocks of up to `length` decisions that start at these moments.
 
         `scale` is the rewards' unit, and the most units that one counts for. `plain` gives long
-        returns with no advantage learning, to test Q against.
+        returns with no advantage learning, to test Q against. With a `margin`, the best other
+        action gets a target too, wherever it is not that far below the one taken.
         """
         settings = self.settings
         mix = (_PLAIN_LAMBDA, 0.0) if plain else (settings.lambda_, settings.advantage)
-        rates = (settings.gamma, *mix, *scale)
-        moments, targets = _targets(self._weights, steps, blocks, rates)
-        if not np.isfinite(targets).all():
+        rates = (settings.gamma, *mix, *scale, margin)
+        targets = np.empty(len(starts) * length * (2 if margin else 1), TARGET)
+        targets = targets[: _targets(targets, self.weights, steps, starts, length, rates)]
+        if not np.isfinite(targets["value"]).all():
             raise DivergedError(
                 "the network has diverged; train again with learner.head_alpha below "
                 f"{settings.head_alpha:g}"
             )
-        return moments, targets
+        return targets
 
-    def fit(self, steps: Steps, moments: np.ndarray, targets: np.ndarray) -> None:
-        """One step on each moment's squared error, in the order given."""
+    def fit(self, steps: Steps, targets: np.ndarray) -> None:
+        """One step on each target's squared error, in the order given."""
         alphas = np.float32(self.settings.alpha), np.float32(self.settings.head_alpha)
-        _fit(self._weights, steps, moments, targets, *alphas)
-
-    @property
-    def layers(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rows, and (actions, WIDTH + 1) V + A."""
-        head = self._weights.head[0]
-        return self._weights.rows, head[:-1] + head[-1]
+        self._adam_steps, self._usual_square = _fit(
+            self.weights, steps, targets, alphas, self._adam_steps, self._usual_square
+        )
 
     def state(self) -> State:
-        used = self.table.rows
-        own = self._weights._replace(
-            rows=self._weights.rows[:used], squares=self._weights.squares[:used]
-        )
-        return {"ids": self.table.ids(), **own._asdict()}
+        weights, used = self.weights, self.table.rows
+        return {
+            "ids": self.table.ids(),
+            "rows": weights.rows[:used],
+            "muted": weights.muted[:used],
+            "squares": weights.squares[:used],
+            "head": weights.head,
+            "adam_steps": np.array([self._adam_steps]),
+            "usual_square": np.array([self._usual_square]),
+        }
 
     def restore(self, state: State) -> None:
         self.table.restore(state["ids"])
-        if state["head"].shape != self._weights.head.shape or len(state["rows"]) != self.table.rows:
-            raise ValueError("the network has another shape")
-        self._weights = _Weights(*(state[name].copy() for name in _Weights._fields))
+        self._grow()
+        if state["head"].shape != self.weights.head.shape:
+            raise ValueError("the network has another number of actions")
+        own = self.state()
+        for name in ("rows", "muted", "squares", "head"):
+            own[name][:] = state[name]
+        self._adam_steps, self._usual_square = (
+            state[name].item() for name in ("adam_steps", "usual_square")
+        )
 
 
 def as_sparse(features: Features) -> Sparse:
@@ -165,7 +194,7 @@ def as_sparse(features: Features) -> Sparse:
 @kernel
 def _hidden(
     weights: np.ndarray,
-    squares: np.ndarray,
+    muted: np.ndarray,
     rows: np.ndarray,
     values: np.ndarray,
     normal: np.ndarray,
@@ -176,7 +205,7 @@ def _hidden(
         h[j] = weights[0, j]
     for i in range(len(rows)):
         row = rows[i]
-        value = (values[i] if len(values) else _ONE) * np.float32((row != 0) & (squares[row] >= 0))
+        value = (values[i] if len(values) else _ONE) * np.float32((row != 0) & ~muted[row])
         fetch_row(weights, rows[min(i + _AHEAD, len(rows) - 1)])
         add_row(h, 0, weights, row, value)
     mean = row_sum(h) / np.float32(WIDTH)
@@ -196,10 +225,10 @@ def _output(head: np.ndarray, unit: int, normal: np.ndarray) -> float:
 
 @kernel
 def _values(
-    weights: np.ndarray, squares: np.ndarray, head: np.ndarray, rows: np.ndarray, values: np.ndarray
+    weights: np.ndarray, muted: np.ndarray, head: np.ndarray, rows: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
     normal, q = np.empty(WIDTH, np.float32), np.empty(head.shape[1] - 1, np.float32)
-    _hidden(weights, squares, rows, values, normal)
+    _hidden(weights, muted, rows, values, normal)
     shared = _output(head, len(q), normal)
     for action in range(len(q)):
         q[action] = shared + _output(head, action, normal)
@@ -207,40 +236,47 @@ def _values(
 
 
 @kernel
+def _features(steps: Steps, place: int) -> tuple[np.ndarray, np.ndarray]:
+    start = steps.moments[place].entry % len(steps.rows)
+    end = start + steps.moments[place].count
+    return steps.rows[start:end], steps.values[start:end]
+
+
+@kernel(nogil=True)
 def _targets(
-    weights: _Weights, steps: Steps, blocks: np.ndarray, rates: tuple[float, ...]
-) -> tuple[np.ndarray, np.ndarray]:
+    targets: np.ndarray,
+    weights: Weights,
+    steps: Steps,
+    starts: np.ndarray,
+    length: int,
+    rates: tuple[float, ...],
+) -> int:
     """Peng's Q(λ) returns, backward through each block, less `advantage` × the action's gap."""
-    gamma, lambda_, advantage, unit, limit = rates
-    moments = np.empty(blocks[:, 1].sum(), np.int64)
-    targets = np.empty(len(moments), np.float32)
-    n = 0
-    for block in range(len(blocks)):
-        first, length = blocks[block, 0], blocks[block, 1]
+    gamma, lambda_, advantage, unit, limit, margin = rates
+    block, n = np.empty(length + 1, np.int64), 0
+    for number in starts:
+        size = 0
+        while number >= 0 and size <= length:
+            block[size] = number % len(steps.moments)
+            number, size = steps.moments[block[size]].next, size + 1
         following = 0.0  # the next moment's reward and worth
-        for t in range(first + length, first - 1, -1):
-            i = t % len(steps.starts)
-            start, end, action = (
-                steps.starts[i],
-                steps.starts[i] + steps.counts[i],
-                steps.actions[i],
-            )
-            q = _values(
-                weights.rows,
-                weights.squares,
-                weights.head,
-                steps.rows[start:end],
-                steps.values[start:end],
-            )
+        for t in range(size - 1, -1, -1):
+            moment = steps.moments[block[t]]
+            q = _values(weights.rows, weights.muted, weights.head, *_features(steps, block[t]))
             worth = best = q.max()
-            if action == TERMINATED:
+            if moment.ending == Ending.TERMINATED.value:
                 worth = 0.0
-            elif action >= 0 and t < first + length:
-                moments[n], targets[n] = i, following - advantage * (best - q[action])
+            elif moment.ending == Ending.NONE.value and t < size - 1:
+                value = following - (0 if margin else advantage * (best - q[moment.action]))
+                targets[n].place, targets[n].action = block[t], moment.action
+                targets[n].value, n = value, n + 1
                 worth = lambda_ * following + (1 - lambda_) * best
-                n += 1
-            following = min(max(steps.rewards[i] / unit, -limit), limit) + gamma * worth
-    return moments[:n], targets[:n]
+                if margin:
+                    ceiling, q[moment.action] = q[moment.action] - margin, -np.inf
+                    targets[n].place, targets[n].action = block[t], q.argmax()
+                    targets[n].value, n = ceiling, n + (q.max() > ceiling)
+            following = min(max(moment.reward / unit, -limit), limit) + gamma * worth
+    return n
 
 
 @kernel
@@ -257,46 +293,47 @@ def _gradient(
     return row_dot(out, 0, out, False)
 
 
-@kernel(error_model="numpy")
+@kernel(error_model="numpy", nogil=True)
 def _fit(
-    weights: _Weights,
+    weights: Weights,
     steps: Steps,
-    moments: np.ndarray,
     targets: np.ndarray,
-    alpha: float,
-    head_alpha: float,
-) -> None:
-    table, squares, head, counters = weights
+    alphas: tuple[float, float],
+    adam_steps: int,
+    usual_square: float,
+) -> tuple[int, float]:
+    """Returns its last two arguments, brought up to date."""
+    (table, muted, head, squares, stale), (alpha, head_alpha) = weights, alphas
     normal, gradient = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
     head_gradient = np.zeros(head.shape[1:], np.float32)
-    for n, i in enumerate(moments):
-        start, end, action = steps.starts[i], steps.starts[i] + steps.counts[i], steps.actions[i]
-        rows, values = steps.rows[start:end], steps.values[start:end]
-        scale = _hidden(table, squares, rows, values, normal)
-        error = (
-            _output(head, action, normal) + _output(head, head.shape[1] - 1, normal) - targets[n]
-        )
+    for n, target in enumerate(targets):
+        (rows, values), action = _features(steps, target.place), target.action
+        scale = _hidden(table, muted, rows, values, normal)
+        q = _output(head, action, normal) + _output(head, head.shape[1] - 1, normal)
+        error = q - target.value
         square = _gradient(head, action, normal, scale, error, gradient)
-        counters[1] += (square - counters[1]) * (0.001 if counters[1] else 1)
-        usual = np.float32(counters[1])
+        usual_square += (square - usual_square) * (0.001 if usual_square else 1)
+        usual = np.float32(usual_square)
 
         for k in range(-1, len(rows)):
             row = rows[k] if k >= 0 else np.uint32(0)
-            if (k >= 0 and row == 0) or squares[row] < 0:
+            if (k >= 0 and row == 0) or muted[row]:
                 continue
             value = values[k] if len(values) and k >= 0 else _ONE
             before = squares[row] or usual
             squares[row] = _ROW_MEMORY * before + (_ONE - _ROW_MEMORY) * square
             step = alpha * value / np.sqrt(squares[row] + np.float32(1e-30))
             add_row(table, row, gradient, 0, -step)
+            stale[row] = EVERYWHERE
 
         for unit in (np.int64(action), head.shape[1] - 1):
             for j in range(WIDTH):
                 head_gradient[unit, j] += error * max(normal[j], np.float32(0))
             head_gradient[unit, WIDTH] += error
-        if n % _BATCH == _BATCH - 1 or n == len(moments) - 1:
-            counters[0] += 1
-            _adam(head.reshape(3, -1), head_gradient.reshape(-1), head_alpha, counters[0])
+        if n % _BATCH == _BATCH - 1 or n == len(targets) - 1:
+            adam_steps += 1
+            _adam(head.reshape(3, -1), head_gradient.reshape(-1), head_alpha, float(adam_steps))
+    return adam_steps, usual_square
 
 
 @kernel(error_model="numpy")

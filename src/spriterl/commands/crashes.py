@@ -1,0 +1,52 @@
+"""The episodes in which a user's game crashed: the first of each distinct crash is kept."""
+
+import re
+import shlex
+import zlib
+
+from spriterl.commands.kept import keep
+from spriterl.config.config import Config
+from spriterl.core.errors import GameCrash
+from spriterl.core.protocols import Game
+from spriterl.storage import episodes
+from spriterl.storage.folder import CRASHES, RunFolder
+from spriterl.training.copies import Crash
+from spriterl.training.progress import say
+
+
+class Crashes:
+    def __init__(self, folder: RunFolder, config: Config, game: Game, show: bool) -> None:
+        self._folder, self._config, self._game, self._show = folder, config, game, show
+        self.fatal = config.sections["game"].on_crash == "stop"
+
+    def meet(self, crash: Crash, score: float) -> None:
+        """Keep its episode and, if crashes are fatal, raise the game's own exception."""
+        # Two crashes are one if they are of one type, at one line.
+        lines = re.findall(r'^  File ".*", line \d+', crash.text, re.MULTILINE)
+        kinds = re.findall(r"^([\w.]+)(?::|$)", crash.text, re.MULTILINE)
+        checksum = zlib.crc32(repr((lines[-1:], kinds[:1])).encode())
+        path = self._folder.path / CRASHES / f"crash-{checksum:08x}{episodes.SUFFIX}"
+        again = f"To see it again: {shlex.join(['spriterl', 'replay', str(path)])}"
+        if not path.exists():
+            keep(path, self._config, self._game, crash.tape, score, crash.text)
+            say(f"The game crashed. {again}", self._show and not self.fatal)
+        if not self.fatal:
+            return
+        error = crash.error or GameCrash(crash.text)
+        if error.__traceback__ is None and not isinstance(error, GameCrash):  # a worker met it
+            error.__cause__ = GameCrash(crash.text)
+        error.add_note(
+            f"\nThe game crashed, and the episode is kept. {again}\n"
+            "With --set game.on_crash=continue, a run trains on and lists its crashes."
+        )
+        raise error
+
+
+def listed(folder: RunFolder) -> list[dict[str, str]]:
+    """Each kept crash's file and last line."""
+    paths = episodes.files(folder.path / CRASHES)
+    texts = (episodes.read(path)[1].crash or "" for path in paths)
+    return [
+        {"file": str(path), "cause": text.rpartition("\n")[2]}
+        for path, text in zip(paths, texts, strict=True)
+    ]

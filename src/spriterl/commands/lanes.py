@@ -1,0 +1,140 @@
+"""Test episodes, on one core or several, with the same scores.
+
+They are dealt into lanes. A lane has a game and a player of its own, and plays its episodes in
+order. There are as many lanes side by side as the run has copies, and each holds up to thirty.
+"""
+
+import warnings
+import zlib
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, closing
+from statistics import fmean
+from time import perf_counter
+from typing import NamedTuple
+
+from spriterl.config import assembly
+from spriterl.config.config import Config
+from spriterl.core.protocols import Agent
+from spriterl.core.seeding import stream
+from spriterl.core.state import State, without_replay
+from spriterl.training.loop import episode
+from spriterl.training.pacing import Pacing
+from spriterl.training.progress import progress
+from spriterl.training.tape import Randomness, Tape, Taped
+from spriterl.training.workers import CannotStart, Worker, Workers
+
+_LANE = 30  # episodes
+_TURN = 0.25  # seconds
+
+
+class Played(NamedTuple):
+    number: int
+    score: float
+    frames: int
+    truncated: bool
+    checksum: int
+    """Of its actions and its pictures."""
+
+
+class _Lanes:
+    """Plays some lanes, each given with the numbers of its episodes, a turn at a time."""
+
+    def __init__(
+        self, config: Config, agent: Agent, kind: str, seed: int, lanes: dict[int, list[int]]
+    ) -> None:
+        self.waiting, self.tape = lanes, Tape({})
+        self._steps, self._randomness = self._play(config, agent, kind, seed), Randomness()
+        self._frames = 0
+        self.close = self._steps.close
+
+    def _play(
+        self, config: Config, agent: Agent, kind: str, seed: int
+    ) -> Generator[Played | None, None, None]:
+        while self.waiting:
+            numbers = self.waiting.pop(lane := min(self.waiting))
+            purpose = f"{kind}/{lane}" if lane else kind
+            player = agent.player(stream(seed, f"{purpose}/actions"))
+            with closing(Taped(assembly.build_game(config, purpose, seed))) as game:
+                for number in numbers:
+                    before = self._frames
+                    for moment in episode(game, player):
+                        self._frames, self.tape = before + moment.frames, game.tape
+                        if len(game.tape.actions) % 32 == 31:
+                            yield None
+                    checksum = zlib.crc32(repr((self.tape.actions, self.tape.checks)).encode())
+                    yield Played(number, moment.score, moment.frames, moment.truncated, checksum)
+
+    def turn(self, seconds: float) -> tuple[list[Played], int]:
+        """The episodes that ended, and the frames played."""
+        ended, first, deadline = [], self._frames, perf_counter() + seconds
+        with self._randomness.own():
+            for played in self._steps:
+                ended += [played] if played else []
+                if perf_counter() >= deadline:
+                    break
+        return ended, self._frames - first
+
+
+def _in_worker(
+    maker: assembly.RunMaker,
+    state: State,
+    tape: Tape | None,
+    kind: str,
+    seed: int,
+    lanes: dict[int, list[int]],
+) -> _Lanes:
+    with closing(maker.game(0)) as game, Randomness().own():
+        agent = assembly.build_agent(maker.config, game)
+        for _ in Taped(game).repeated(tape) if tape else ():
+            pass
+    agent.restore(state)
+    return _Lanes(maker.config, agent, kind, seed, lanes)
+
+
+def play_lanes(
+    config: Config, agent: Agent, kind: str, count: int, seed: int, workers: int | None, show: bool
+) -> list[Played]:
+    """In the order of their numbers."""
+    lanes: dict[int, list[int]] = {}
+    for number in range(count):
+        lane = number % config.copies + number // (_LANE * config.copies) * config.copies
+        lanes.setdefault(lane, []).append(number)
+    own, pacing = _Lanes(config, agent, kind, seed, lanes), Pacing(workers)
+    played, frames = own.turn(0)
+    with closing(own), ExitStack() as stack, progress("testing", count, "episodes", show) as bar:
+        helpers: Iterable[Worker] = ()
+        while len(played) < count:
+            if pacing.due(len(played) / count) and assembly.travels(config):
+                helpers = _helpers(stack, own, config, agent, kind, seed, pacing)
+            for helper in helpers:
+                helper.ask("turn", _TURN)
+            for ended, passed in [own.turn(_TURN), *(helper.answer() for helper in helpers)]:
+                played, frames = played + ended, frames + passed
+            bar.score = fmean(one.score for one in played) if played else bar.score
+            bar.update(len(played), frames)
+        bar.update(count, frames)
+    return sorted(played)
+
+
+def _helpers(
+    stack: ExitStack,
+    own: _Lanes,
+    config: Config,
+    agent: Agent,
+    kind: str,
+    seed: int,
+    pacing: Pacing,
+) -> Iterable[Worker]:
+    """This process plays too, so it starts one fewer than were asked for."""
+    waiting, count = [*own.waiting], min(pacing.workers, len(own.waiting) + 1)
+    shares = [{lane: own.waiting[lane] for lane in waiting[n::count]} for n in range(count - 1)]
+    state = without_replay(agent.state()) if shares else {}
+    given = (assembly.RunMaker(config), state, own.tape if pacing.strict else None, kind, seed)
+    try:
+        workers = stack.enter_context(closing(Workers(_in_worker, [(*given, s) for s in shares])))
+    except CannotStart as error:
+        warnings.warn(f"testing stays in one process: {error}", stacklevel=1)
+        return ()
+    for lane in (lane for share in shares for lane in share):
+        del own.waiting[lane]
+    return workers

@@ -1,0 +1,117 @@
+"""Playing a run up to its budget, with its log and its checkpoints."""
+
+import math
+from contextlib import closing, nullcontext
+from statistics import fmean
+from time import perf_counter
+from typing import Any
+
+from spriterl.commands.crashes import Crashes
+from spriterl.config import assembly, catalogue, games
+from spriterl.config.config import Config
+from spriterl.core.protocols import Agent, Game
+from spriterl.core.state import State, nest, part
+from spriterl.storage import checkpoint
+from spriterl.storage.folder import TENSORBOARD, RunFolder
+from spriterl.storage.log import RECENT, EpisodeLog
+from spriterl.training.pacing import Pacing
+from spriterl.training.progress import progress
+from spriterl.training.stopping import StopRequest
+
+_SAVING_SHARE = 0.02  # of the time, at most
+_GRACE = 18_000  # frames past the budget in which an episode may end: Atari's longest
+_USERS_GRACE = 1000  # the same in a user's game, or else a twentieth of the budget
+
+
+class Training:
+    def __init__(
+        self, config: Config, folder: RunFolder, game: Game, agent: Agent, show: bool
+    ) -> None:
+        self.config, self.folder, self.show = config, folder, show
+        self.game, self.agent, self.log = game, agent, EpisodeLog()
+        self.saved_episodes, self.crashes = 0, Crashes(folder, config, game, show)
+        self._unplayed: State = {}  # a checkpoint's games, which are brought back only to train
+        self._play = assembly.build_play(assembly.RunMaker(config), game, agent)
+        self.close = self._play.close
+        self._unit, self._budget = config.budget
+        users = games.is_users(config.game)
+        self._grace = max(_USERS_GRACE, self._budget // 20) if users else _GRACE
+        self._events: Any = lambda *_: nullcontext(lambda *_: None)
+        if config.sections["log"].tensorboard:
+            with catalogue.needing_extras("--tensorboard"):
+                self._events = catalogue.resolve("reports.tensorboard_log:events")
+        self._next_save = perf_counter() + config.sections["checkpoint"].seconds
+
+    def _spent(self) -> int:
+        return self.log.total_frames if self._unit == "frames" else len(self.log)
+
+    def done(self) -> bool:
+        """One game plays its last episode out, and several at least one, if that takes not long."""
+        log, past = self.log, self._spent() - self._budget
+        if past < 0 or self._unit == "episodes" or past >= self._grace:
+            return past >= 0
+        return bool(log) and (self.config.copies > 1 or log.frames[-1] == log.total_frames)
+
+    def state(self) -> State:
+        play = self._play.state()
+        return nest(play=play, agent=self.agent.state(), log=self.log.state()) | assembly.stamp(
+            self.game, self.agent
+        )
+
+    def restore(self) -> None:
+        state = checkpoint.load(self.folder.path, replay=True)
+        with assembly.restoring(self.folder, self.config, state, self.game, self.agent):
+            self.agent.restore(part(state, "agent"))
+            self.log.restore(part(state, "log"))
+        self.saved_episodes, self._unplayed = len(self.log), part(state, "play")
+
+    def save(self) -> None:
+        began = perf_counter()
+        checkpoint.save(self.folder.path, self.state())
+        self.saved_episodes = len(self.log)
+        ended = perf_counter()
+        wait = max(self.config.sections["checkpoint"].seconds, (ended - began) / _SAVING_SHARE)
+        self._next_save = ended + wait
+
+    def train(self, workers: int | None, stop: StopRequest) -> None:
+        """Up to the budget, a signal or a crash. Each of them saves."""
+        if self._unplayed:
+            self._play.restore(self._unplayed)
+        log, first_frame = self.log, self.log.total_frames
+        pacing = Pacing(
+            workers if assembly.travels(self.config) else 1, self._spent() / self._budget
+        )
+        stop.patient = True
+        with (
+            progress("training", self._budget, self._unit, self.show, self._spent()) as bar,
+            self._events(self.folder.path / TENSORBOARD, first_frame) as add_event,
+            closing(self._play.ticks()) as ticks,
+        ):
+            began, first_seconds = perf_counter(), log.total_seconds
+            bar.score = fmean(log.scores[-RECENT:]) if log else math.nan
+            for tick in ticks:
+                now = perf_counter()
+                log.total_frames += tick.frames
+                log.total_seconds, log.unfinished_score = first_seconds + now - began, tick.score
+                if tick.over:
+                    log.add(tick.score)
+                    self.folder.append_episode(log)
+                    bar.score = fmean(log.scores[-RECENT:])
+                    speed = (log.total_frames - first_frame) / (now - began)
+                    scalars = {"score": tick.score, "recent_score": bar.score, "speed": speed}
+                    add_event(log.total_frames, scalars)
+                if tick.crash:
+                    if self.crashes.fatal:
+                        self.save()
+                    self.crashes.meet(tick.crash, tick.score)
+                bar.update(spent := self._spent(), log.total_frames - first_frame)
+                if stop.signal_number or (spent >= self._budget and self.done()):
+                    break
+                if now >= self._next_save:
+                    self.save()
+                if pacing.due(spent / self._budget):
+                    self._play.spread(pacing.workers, pacing.strict)
+        self.save()
+        stop.patient = False
+        if stop.signal_number:
+            raise KeyboardInterrupt

@@ -1,0 +1,40 @@
+"""Which moments the network is fitted to: returns are worked out over blocks of them in a row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spriterl.sprite.network.network import SparseNetwork
+from spriterl.sprite.replay import Added, SparseReplay
+
+BLOCK = 50  # decisions
+_NEWEST = 2  # times that each new block is fitted at once
+
+
+def newest_blocks(replay: SparseReplay, added: Sequence[Added], length: int = BLOCK) -> np.ndarray:
+    """The first moments of the blocks that cover these stretches."""
+    starts = [
+        start
+        for before, first, end in added
+        for start in (before, *range(first - 1 + length, end - 1, length))
+    ]
+    return np.array([start for start in starts if replay.first <= start < replay.end], np.int64)
+
+
+def random_blocks(replay: SparseReplay, count: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.integers(replay.first, replay.end, count)
+
+
+def fit_round(
+    network: SparseNetwork,
+    replay: SparseReplay,
+    added: Sequence[Added],
+    moments: int,
+    scale: tuple[float, float],
+    rng: np.random.Generator,
+) -> None:
+    """Fit about so many moments, shuffled: the newest, and others from the whole replay."""
+    new = sum(end - first for _, first, end in added)
+    older = random_blocks(replay, max(moments - _NEWEST * new, 0) // BLOCK, rng)
+    starts = np.concatenate([*[newest_blocks(replay, added)] * _NEWEST, older])
+    network.fit(replay.steps, rng.permutation(network.targets(replay.steps, starts, BLOCK, scale)))

@@ -1,0 +1,55 @@
+"""Keeping replicas of a network up to date.
+
+The rows lie twice in shared memory. Replicas read one table while the rows that have changed are
+copied to the other.
+"""
+
+import mmap
+from collections.abc import Iterator
+from itertools import cycle
+
+import numpy as np
+
+from spriterl.core.kernels import kernel
+from spriterl.core.state import State
+from spriterl.rl.rows import grown
+from spriterl.sprite.network.network import EVERYWHERE, WIDTH, SparseNetwork
+
+
+def size(network: SparseNetwork) -> int:
+    return 2 * max(network.settings.rows, network.table.rows) * WIDTH * 4
+
+
+def _tables(memory: mmap.mmap) -> np.ndarray:
+    return np.frombuffer(memory, np.float32).reshape(2, -1, WIDTH)
+
+
+def news(network: SparseNetwork, memory: mmap.mmap) -> Iterator[State]:
+    network.weights.stale[: network.table.rows] = EVERYWHERE
+    tables, told = _tables(memory), 1
+    for side in cycle((0, 1)):
+        weights, used = network.weights, network.table.rows
+        _refresh(tables[side], weights.rows, weights.stale[:used], 1 << side)
+        ids, told = network.table.ids(first=told), used
+        muted = np.packbits(weights.muted[:used])
+        yield {"side": np.array([side]), "ids": ids, "muted": muted, "head": weights.head[:1]}
+
+
+def follow(network: SparseNetwork, memory: mmap.mmap, news: State) -> None:
+    network.table.restore(news["ids"])
+    used = network.table.rows
+    muted = grown(network.weights.muted, used)
+    muted[:used] = np.unpackbits(news["muted"], count=used)
+    network.weights.head[:1] = news["head"]
+    network.weights = network.weights._replace(
+        rows=_tables(memory)[news["side"].item()], muted=muted
+    )
+
+
+@kernel(nogil=True)
+def _refresh(table: np.ndarray, rows: np.ndarray, stale: np.ndarray, bit: int) -> None:
+    for row in range(len(stale)):
+        if stale[row] & bit:
+            stale[row] ^= bit
+            for j in range(WIDTH):
+                table[row, j] = rows[row, j]

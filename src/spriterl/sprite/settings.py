@@ -1,0 +1,30 @@
+"""The section `agent` of `sprite`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from spriterl.core.settings import Count, PositiveCount, Probability, Settings
+
+
+class NetworkAgentSettings(Settings):
+    """Counts are of decisions."""
+
+    epsilon: Probability = 0.01
+    epsilon_decisions: Count = 40_000
+    """ε falls in a straight line from 1 to `epsilon` over this many, from the first reward on."""
+    hold: bool = True
+    """While ε falls, hold each random action for a while, so that exploring goes somewhere."""
+    test_epsilon: Probability = 0.01
+    replay: int = Field(200_000, ge=1000, le=10**8)
+    replay_features: int = Field(30_000_000, ge=10**5, le=2 * 10**9)
+    """The most features that the replay holds, at four bytes each."""
+    learn_every: int = Field(250, ge=50, le=10_000)
+    """The length of a round."""
+    replays: int = Field(16, ge=1, le=256)
+    """Moments fitted for each one played."""
+    rewards: Literal["scale", "clip"] = "scale"
+    """`scale` divides by Σ r² / Σ |r| so far, and cuts at ±5. `clip` cuts at ±1."""
+    relevance: bool = True
+    """Whether irrelevant kinds are dropped, where the encoder has kinds."""
+    review_every: PositiveCount = 10_000

@@ -1,0 +1,142 @@
+"""From one format to the next, as pure functions. Reading never rewrites a folder.
+
+A migration spells out what both formats mean, and so calls on no part that may change later.
+"""
+
+import zlib
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import save
+
+from spriterl.core.state import SEALED, State, compress, nest, pack, part, unpack
+
+Document = dict[str, Any]
+
+
+def migrated_config(config: Document, found: int) -> Document:
+    for migrate, _ in _STEPS[found - 1 :]:
+        config = migrate(config)
+    return config
+
+
+def migrated_state(state: State, found: int) -> State:
+    for _, migrate in _STEPS[found - 1 :]:
+        state = migrate(state)
+    return state
+
+
+def _config_2(config: Document) -> Document:
+    game = dict(config["game"])
+    if game["name"].startswith("gym:"):  # every other key was an argument of the game's
+        own = {key: game.pop(key) for key in ("name", "repeat", "max_frames", "picture")}
+        game = own | game
+    if config.get("encoder", {}).get("name", config["agent"]["name"]) == "lsh":
+        config = config | {"encoder": config["encoder"] | {"pixel_code": "one-hot"}}
+    return {"log": {"tensorboard": False}, **config} | {
+        "demos": None,
+        "game": game | {"copies": 1, "on_crash": "stop"},
+        "agent": config["agent"] | {"revision": 1},
+    }
+
+
+def _state_2(state: State) -> State:
+    agent, log = part(state, "agent"), part(state, "log")
+    play = nest(game=part(state, "game"))
+    rounds: State = {}
+    if "replay/bounds" in agent:
+        progress, exploring, sampling = unpack(agent.pop("progress"))
+        agent = _network_agent_2(agent, progress) | {"sampling": pack(sampling)}
+        play["explorer/rng"] = pack(exploring)
+        rounds = _numbers(rounds=progress[0] // 250, active=1)
+    if "encoder/kept" in agent and "learner/ids" in agent:
+        agent |= _standing_rows(agent)
+    frames, seconds = (log[name][-1] if len(log[name]) else 0 for name in ("frames", "seconds"))
+    log |= _numbers(total_frames=int(frames), total_seconds=float(seconds), unfinished_score=0.0)
+    return nest(agent=agent, log=log, play=rounds | nest(copies=nest(**{"0": play})))
+
+
+def _numbers(**values: float) -> State:
+    return {name: np.array([value]) for name, value in values.items()}
+
+
+def _network_agent_2(agent: State, progress: list[Any]) -> State:
+    decisions, unrewarded, (total, squares), (lost, won) = progress
+    rewards = _numbers(decisions=decisions, unrewarded=unrewarded, lost=lost, won=won)
+    rewards |= _numbers(total=float(total), unit=squares / total if total else 0.0)
+    learner, relevance = part(agent, "learner"), part(agent, "relevance")
+    steps, usual = learner.pop("counters").tolist()
+    learner |= {"muted": learner["squares"] < 0, "squares": abs(learner["squares"])}
+    learner |= _numbers(adam_steps=int(steps), usual_square=usual)
+    if relevance:
+        names = ("count", "total", "squares", "mean_before")
+        scores = dict(zip(names, relevance.pop("scores").tolist(), strict=True))
+        relevance["rest"] = relevance.pop("rests")
+        relevance |= nest(scores=_numbers(**scores)) | _numbers(rounds=decisions // 250)
+    replay = _replay_2(part(agent, "replay"), learner["ids"], "encoder/kept" in agent)
+    return nest(
+        encoder=part(agent, "encoder"),
+        learner=learner,
+        rewards=rewards,
+        relevance=relevance,
+        replay=replay,
+    )
+
+
+def _replay_2(replay: State, ids: np.ndarray, objects: bool) -> State:
+    """Format 1 kept rows and no records, so each chunk becomes one stretch of bare features."""
+    firsts = replay["bounds"][:, 0].tolist()
+    names = [*(f"{SEALED}{first:012}" for first in firsts[:-2]), "unsealed"]
+    if not all(name in replay for name in names):
+        return {}
+    migrated: State = {"starts": np.array([(first, 0) for first in firsts[:-1]])}
+    for name, (first, end) in zip(names, pairwise(firsts), strict=True):
+        words = np.frombuffer(zlib.decompress(replay[name].data), np.int32)
+        _, counts, actions, rewards = words[: 4 * (end - first)].reshape(4, -1)
+        rows, values = np.split(words[4 * (end - first) :], [counts.sum()])
+        known = rows > 0
+        features, owners = ids[rows[known] - 1], np.repeat(np.arange(len(counts)), counts)[known]
+        stretch: State = {
+            "copy": np.array([0]),
+            "actions": np.maximum(actions, 0),
+            "endings": np.maximum(-actions, 0).astype(np.uint8),
+            "rewards": rewards.view(np.float32).astype(np.float64),
+            "counts": np.bincount(owners, minlength=len(counts)).astype(np.int32),
+            "ids": _standing_ids(features) if objects else features,
+            "values": (values[known] if len(values) else values).view(np.float32),
+        }
+        migrated[name] = np.frombuffer(save({"0": compress(stretch)}), np.uint8)
+    return migrated
+
+
+# In format 1, the look of a moving object and the place of a fixed one shared a type of feature.
+_TYPE, _KIND, _LOOK, _STANDING, _PLAYER = 40, 32, 7, 19, 128
+_BEFORE_A_LOOK = (2, 3, 4, 6)  # an object's column, row, cell and velocity
+
+
+def _is_shared(ids: np.ndarray) -> np.ndarray:
+    return (ids >> _TYPE == _LOOK) & (ids >> _KIND & 255 != _PLAYER)
+
+
+def _standing_ids(ids: np.ndarray) -> np.ndarray:
+    fixed = _is_shared(ids) & ~np.isin(np.roll(ids, 1) >> _TYPE, _BEFORE_A_LOOK)
+    return ids + fixed * (_STANDING - _LOOK << _TYPE)
+
+
+def _standing_rows(agent: State) -> State:
+    """Each shared feature's weights serve under both types."""
+    learner = part(agent, "learner")
+    shared = np.flatnonzero(_is_shared(learner["ids"]))
+    added = {"ids": learner["ids"][shared] + (_STANDING - _LOOK << _TYPE)}
+    for name, first in {"weights": 0, "rows": 1, "squares": 1, "muted": 1}.items():
+        if name in learner:
+            added[name] = learner[name][first + shared]
+    return nest(learner={n: np.concatenate([learner[n], rows]) for n, rows in added.items()})
+
+
+_STEPS: list[tuple[Callable[[Document], Document], Callable[[State], State]]] = [
+    (_config_2, _state_2)
+]
+FORMAT = len(_STEPS) + 1

@@ -1,0 +1,143 @@
+"""One run on several cores."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command_line import document, outcome, refusal
+from toy_games import Catch
+
+import spriterl
+from spriterl.core.errors import WorkerLost
+from spriterl.training import workers
+from spriterl.training.cores import cores
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+SETTINGS = {"game.max_frames": 700, "encoder.fit_frames": 500, "agent.review_every": 1000}
+SETTINGS |= {"agent.replay": 2000, "agent.epsilon_decisions": 1000, "checkpoint.seconds": 0}
+SCRIPT = """
+import random, sys, gymnasium, spriterl
+from toy_games import Catch
+print("started")
+
+class Mine(Catch):
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=random.randrange(1000))
+
+gymnasium.register("Mine-v0", lambda: Mine())
+runs = [spriterl.train("gym:Mine-v0", episodes=200, workers=n, out=str(n)) for n in (1, 2)]
+print(runs[0].scores == runs[1].scores)
+"""
+
+
+def alive(process):
+    status = Path(f"/proc/{process}/status")
+    return status.exists() and "zombie" not in status.read_text()
+
+
+def wait_until(condition):
+    for _ in range(2400):
+        if found := condition():
+            return found
+        time.sleep(0.05)
+    pytest.fail("it never came to pass")
+
+
+@linux
+def test_a_run_killed_on_two_workers_leaves_nothing_and_resumes_on_one_to_the_same(tmp_path):
+    whole, killed = tmp_path / "whole", tmp_path / "killed"
+    spriterl.train("seaquest", frames="30k", out=whole, settings=SETTINGS, workers=1)
+    segments = set(Path("/dev/shm").iterdir())
+    flags = [f"--set={key}={value}" for key, value in SETTINGS.items()]
+    code = (
+        "from spriterl.commands import training; training._SAVING_SHARE = 0.3\n"
+        "from spriterl.cli.main import main; main()"
+    )
+    words = ["train", "seaquest", "--frames=30k", "--workers=2", "--out", killed, *flags]
+    with subprocess.Popen([sys.executable, "-c", code, *words]) as run:
+        log = killed / "episodes.csv"
+        wait_until(lambda: log.exists() and log.read_text().count("\n") > 25)
+        children = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
+        run.kill()
+    assert len(children) == 2
+    wait_until(lambda: not any(map(alive, children)))
+    assert set(Path("/dev/shm").iterdir()) <= segments
+    assert 0 < document("eval", killed, "--episodes=1")["frames"] < 30_000
+    document("resume", killed, "--workers=1")
+    np.testing.assert_equal(outcome(killed), outcome(whole))
+    one, two = (spriterl.evaluate(whole, episodes=9, workers=n)["scores"] for n in (1, 2))
+    assert one == two and len(set(one)) > 1
+
+
+def test_a_script_with_no_main_guard_and_a_game_of_its_own_runs_once(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    path = os.pathsep.join(sys.path)
+    result = subprocess.run(
+        [sys.executable, "script.py"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert result.stdout.split() == ["started", "True"] and "Warning" not in result.stderr
+
+
+@linux
+@pytest.mark.parametrize(
+    ("number", "words"), [("SIGKILL", "was killed by signal 9"), ("SIGSTOP", "has not answered")]
+)
+def test_a_worker_that_dies_or_hangs_is_named(number, words, monkeypatch):
+    (worker,) = crew = workers.Workers(dict, [({"key": 1},)])
+    for _ in range(3):
+        worker.ask("get", "key")
+        assert worker.answer() == 1
+    monkeypatch.setattr(workers, "PATIENCE", 1)
+    worker._longest, process = 0, worker._process.pid
+    os.kill(process, getattr(signal, number))
+    worker.ask("get", "key")
+    with pytest.raises(WorkerLost, match=rf"worker 1 of 1 \(process {process}\) {words}"):
+        worker.answer()
+    crew.close()
+    assert not alive(process)
+
+
+class Shared(Catch):
+    """All its instances have one ball."""
+
+    common = [0]  # noqa: RUF012
+    ball = property(lambda self: self.common[0], lambda self, x: self.common.__setitem__(0, x))
+
+
+@pytest.mark.parametrize(("game", "copies"), [(Catch, 8), (Catch(), 1), (Shared, 1)])
+def test_a_game_that_cannot_be_made_twice_has_one_copy(game, copies, tmp_path):
+    spriterl.train(game, episodes=1, out=tmp_path, progress=False)
+    assert f'"copies": {copies},' in (tmp_path / "config.json").read_text()
+
+
+def test_a_papers_agent_keeps_one_copy_and_workers_are_counted(tmp_path):
+    words = ["train", "pong", "--out", tmp_path]
+    assert "as it plays one game" in refusal(*words, "--agent=bpro", "--set=game.copies=2")
+    assert "workers = 0" in refusal(*words, "--workers=0")
+
+
+@pytest.mark.parametrize(
+    ("files", "limit"),
+    [
+        ({"cpu.max": "100000 100000"}, 1),
+        ({"cpu.max": "max 100000", "job/cpu.max": "250000 100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "200000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 2),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 6),
+    ],
+)
+def test_the_cores_respect_affinity_and_a_containers_limit(files, limit, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(6), raising=False)
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (files | {"proc/self/cgroup": "0::/job/step\n"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert cores(tmp_path) == limit
