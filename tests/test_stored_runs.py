@@ -19,6 +19,8 @@ from spriterl.storage.folder import RunFolder
 
 STORED = Path(__file__).parent / "stored_runs" / "format-1"
 RUNS = sorted({path.name.partition(".")[0] for path in STORED.iterdir()} - {"finder", "suite"})
+# The first release's finder learned in `eval`. These are its scores with that switched off.
+UNTAUGHT = {"sprite-atari": [550, 350], "early-sprite": [2.07, -0.96]}
 
 
 def unpacked(name, place):
@@ -28,7 +30,8 @@ def unpacked(name, place):
 
 def assert_scores_as_it_did(folder):
     then = json.loads(min((folder / "evaluations").iterdir()).read_text())
-    assert document("eval", folder, "--episodes", then["episodes"])["scores"] == then["scores"]
+    now = document("eval", folder, "--episodes", then["episodes"])
+    assert now["scores"] == UNTAUGHT.get(folder.name, then["scores"])
 
 
 @pytest.mark.parametrize("name", RUNS)

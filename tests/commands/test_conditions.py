@@ -60,9 +60,9 @@ def test_the_size_of_the_rewards_changes_nothing_but_the_scores(agent, tmp_path)
 @pytest.mark.parametrize(
     ("shade", "agent", "words"),
     [
-        (lambda game: 0, "basic", "a blank picture"),
-        (lambda game: np.arange(48)[:, None, None], "sprite", "an unchanging picture"),
-        (lambda game: game.time, "sprite", "no object"),
+        (lambda game: 0, "basic", "was blank"),
+        (lambda game: np.arange(48)[:, None, None], "sprite", "never changed"),
+        (lambda game: game.time + np.arange(48)[:, None, None], "sprite", "no object"),
     ],
 )
 def test_a_run_that_sees_nothing_says_so_and_shows_it(shade, agent, words, tmp_path):
@@ -70,7 +70,7 @@ def test_a_run_that_sees_nothing_says_so_and_shows_it(shade, agent, words, tmp_p
         def render(self):
             return (np.zeros((48, 48, 3)) + shade(self)).astype(np.uint8)
 
-    with pytest.warns(UserWarning, match=f"sees {words}.*sees.png"):
+    with pytest.warns(UserWarning, match=words):
         spriterl.train(Dull, agent, episodes=1, out=tmp_path, progress=False)
     assert Image.open(tmp_path / "sees.png").height == 288
 

@@ -163,8 +163,8 @@ def _complete(
 def _fit(training: Training, demos: Sequence[Tape]) -> None:
     config, agent = training.config, training.agent
     training.log.fit_frames = assembly.fit(config, agent, training.show, training.crashes.meet)
-    if picture := first_look(config, agent, path := training.folder.path / SEES):
-        with _harmless(), replacing(path) as partial:
+    if picture := first_look(config, agent):
+        with _harmless(), replacing(training.folder.path / SEES) as partial:
             picture.save(partial, "PNG")
     if demos and isinstance(agent, Pupil):
         demonstrate(config, agent, demos, training.show)

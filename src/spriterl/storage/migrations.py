@@ -30,9 +30,11 @@ def migrated_state(state: State, found: int) -> State:
 
 def _config_2(config: Document) -> Document:
     game = dict(config["game"])
-    if game["name"].startswith("gym:"):  # every other key was an argument of the game's
-        own = {key: game.pop(key) for key in ("name", "repeat", "max_frames", "picture")}
-        game = own | game
+    if game["name"].startswith("gym:"):
+        added = {"picture_key": "auto", "picture_layout": "plain", "picture_range": "auto"}
+        added["action_choices"] = "auto"
+        taken = (*added, "copies", "on_crash")  # until now, such a key was an argument of the game
+        game = {"args." * (k in taken or k[:5] == "args.") + k: v for k, v in game.items()} | added
     if config.get("encoder", {}).get("name", config["agent"]["name"]) == "lsh":
         config = config | {"encoder": config["encoder"] | {"pixel_code": "one-hot"}}
     return {"log": {"tensorboard": False}, **config} | {

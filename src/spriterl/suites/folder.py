@@ -12,7 +12,7 @@ from spriterl.storage.folder import CONFIG, RunFolder
 from spriterl.storage.locks import holding
 
 MANIFEST = "suite.json"
-_FIRST_DEFAULTS = {"agent.revision": 1, "game.copies": 1}
+_FIRST_DEFAULTS = {"agent.revision": 1, "game.copies": 1, "game.picture_layout": "plain"}
 _SILENCE = 60  # seconds; a run that is going writes a line to its log every ten
 
 
