@@ -69,11 +69,23 @@ def test_lazy_sarsa_equals_the_dense_textbook_version(seed, alpha, lambda_, gamm
         rewards = rng.choice([0, 0, 0, -20, 50], steps).tolist()
         terminated = rng.random() < 0.5
         for x, action, reward in zip(states[:-1], actions, [0, *rewards], strict=False):
-            ours.step(sparse(x), reward, lambda _, action=action: action)
+            ours.step(sparse(x), reward, epsilon=1, draw=(action + 0.5) / ACTIONS)
         ours.end(rewards[-1], 0 if terminated else ours.values(sparse(states[-1]))[actions[-1]])
         textbook.learn_episode(states, actions, rewards, terminated)
         for x in np.eye(FEATURES + 1, FEATURES, dtype=states.dtype):
             np.testing.assert_allclose(ours.values(sparse(x)), textbook.values(x), atol=1e-4)
+
+
+@pytest.mark.parametrize("actions", [1, 5, 6, 7, 18])
+def test_the_values_of_many_features_are_the_sums_of_theirs_alone(actions):
+    rng, learner = np.random.default_rng(0), sarsa(0.5, 0.9, 0.9, actions)
+    for _ in range(60):
+        learner.step(Sparse(np.flatnonzero(rng.random(700) < 0.9)), rng.normal(), 1, rng.random())
+    bias = learner.values(Sparse(np.arange(0)))
+    alone = [learner.values(Sparse(np.array([index]))) - bias for index in range(700)]
+    assert bias.all()
+    together = learner.values(Sparse(np.arange(700)))
+    np.testing.assert_allclose(together, bias + np.sum(alone, axis=0), atol=1e-4)
 
 
 def copied(state):
@@ -85,18 +97,14 @@ def copied(state):
 def test_sarsa_goes_on_exactly_from_a_state_taken_at_any_decision(lambda_, valued):
     def history(pauses):
         rng, learner, seen = np.random.default_rng(0), sarsa(0.5, lambda_, 0.999), []
-
-        def choose(values):
-            seen.append(values.tobytes())
-            return int(rng.integers(ACTIONS))
-
         for t in range(300):
             x = rng.random(FEATURES) < np.geomspace(0.005, 0.9, FEATURES)
             x = x * rng.choice([-2.0, 1, 3], FEATURES) if valued else x
             if t in (150, 152, 299):
                 learner.end(1, 0.5)
             else:
-                learner.step(sparse(x), rng.choice([0.0, 0, -20, 50]), choose)
+                action = learner.step(sparse(x), rng.choice([0.0, 0, -20, 50]), 0.5, rng.random())
+                seen.append((action, learner.values(sparse(x)).tobytes()))
             state, within = copied(learner.state()), copied(learner.episode_state())
             assert len(within["rows"]) <= (FEATURES + 1) * ACTIONS
             if t in pauses:

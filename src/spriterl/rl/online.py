@@ -32,7 +32,7 @@ class OnlineAgent(Agent, Actor):
         self._sight = Sight(self.encoder.twin(noting=True))
 
     def act(self, view: np.ndarray, reward: float) -> int:
-        action = self.learner.step(self._see(view), reward, self._choose)
+        action = self.learner.step(self._see(view), reward, self._epsilon, self._rng.random())
         self._sight.note_action(action)
         return action
 
@@ -40,7 +40,7 @@ class OnlineAgent(Agent, Actor):
         value = 0.0
         if not terminated:
             values = self.learner.values(self._see(view))
-            value = float(values[self._choose(values)])
+            value = float(values[epsilon_greedy(values, self._epsilon, self._rng)])
         self.learner.end(reward, value)
 
     def _see(self, view: np.ndarray) -> Features:
@@ -48,9 +48,6 @@ class OnlineAgent(Agent, Actor):
         if lesson := self._sight.encoder.lesson():
             self.encoder.learn(lesson)
         return features
-
-    def _choose(self, values: np.ndarray) -> int:
-        return epsilon_greedy(values, self._epsilon, self._rng)
 
     def player(self, rng: np.random.Generator) -> Actor:
         return Player(self.encoder, self.learner, self._epsilon, rng)

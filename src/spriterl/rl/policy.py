@@ -11,11 +11,11 @@ from spriterl.core.state import State, joined, nest, part, split
 
 def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
     """A random action with probability ε, else a best one. Ties break at random."""
-    return _epsilon_greedy(values, epsilon, rng.random())
+    return drawn_action(values, epsilon, rng.random())
 
 
 @kernel
-def _epsilon_greedy(values: np.ndarray, epsilon: float, draw: float) -> int:
+def drawn_action(values: np.ndarray, epsilon: float, draw: float) -> int:
     """One uniform draw does for both choices: it is uniform again on either side of ε."""
     if draw < epsilon:
         return int(draw / epsilon * len(values)) % len(values)

@@ -14,7 +14,6 @@ Where features have values, a trace starts at its feature's value, its *height*,
 multiplied by that. The number of active features is then the sum of their squares.
 """
 
-from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -26,14 +25,13 @@ from spriterl.core.kernels import kernel
 from spriterl.core.protocols import Encoder, Features, Learner, Sparse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State, pack, unpack
-from spriterl.rl.rows import RowTable, grown
+from spriterl.rl.policy import drawn_action
+from spriterl.rl.rows import NO_LIMIT, RowTable, Table, fill_rows, find_rows, grown
 
-_BIAS = np.array([-1])  # the id of the feature that is always on
+_BIAS = -1  # the id of the feature that is always on
 _BIAS_VALUE = np.ones(1, np.float32)
 _NO_ROWS = np.zeros(0, np.uint32)
 _DIVERGED = 1e12  # an error of this many first rewards; float32 weights are still finite then
-
-Policy = Callable[[np.ndarray], int]
 
 
 class SarsaSettings(Settings):
@@ -61,6 +59,9 @@ taken    (slots,) int64: the action of each slot's visit
 _Valued = tuple[np.ndarray, np.ndarray] | None
 """The features' values, and the traces' (rows, actions) heights. None if features are binary."""
 
+_Rule = tuple[float, float, float, float, float]
+"""What an update needs but the next Q: the step size, the reward, γ, the last Q, and γλ."""
+
 
 class Sarsa(Learner):
     """Taught by `step` at each decision, and by `end` after the last."""
@@ -78,6 +79,7 @@ class Sarsa(Learner):
         while self._decay**self.horizon >= settings.trace_threshold:
             self.horizon += 1
         self._table = RowTable()
+        self._room = 0  # so many rows fit every array as it is
         self._memory: _Memory = (
             np.zeros((1, actions), np.float32),
             np.zeros((1, -(-self.horizon // 64)), np.int64),
@@ -93,24 +95,25 @@ class Sarsa(Learner):
 
     def values(self, features: Features) -> np.ndarray:
         assert isinstance(features, Sparse)
-        rows = self._table.find(np.concatenate((features.ids, _BIAS)))
-        return _values(self._memory, rows, self._valued(features.values))
-
-    def step(self, features: Features, reward: float, policy: Policy) -> int:
-        """Choose an action here, and learn from the `reward` that led here. Returns the action."""
-        assert isinstance(features, Sparse)
-        rows = self._table.claim(np.concatenate((features.ids, _BIAS)))
-        if self._table.rows > len(self._memory[0]):
-            self._grow()
         valued = self._valued(features.values)
-        values = _values(self._memory, rows, valued)
-        action = policy(values)
-        change = self._change(reward, values.item(action)) if self._slot >= 0 else 0.0
-        self._slot = slot = (self._slot + 1) % self.horizon
-        oldest, self._visits[slot] = self._visits[slot], rows
-        visit = (slot, rows, action)
-        self._expected = _advance(self._memory, change, self._decay, oldest, visit, valued)
-        active = len(rows) if valued is None else float(np.square(valued[0]).sum())
+        return _look(self._memory, self._table.arrays, features.ids, valued)
+
+    def step(self, features: Features, reward: float, epsilon: float, draw: float) -> int:
+        """Choose an action by `drawn_action`, and learn from the `reward` that led here."""
+        assert isinstance(features, Sparse)
+        ids, values = features
+        if self._table.rows + len(ids) >= self._room:
+            self._reserve(len(ids) + 1)
+        valued = None if values is None else self._valued(values)
+        slot = (self._slot + 1) % self.horizon
+        turn = (slot, self._visits[slot], epsilon, draw)
+        self._visits[slot], action, self._expected = _step(
+            self._memory, self._table.arrays, ids, valued, self._rule(reward), turn
+        )
+        if action < 0:
+            raise self._diverged()
+        self._slot = slot
+        active = len(ids) + 1 if valued is None else float(np.square(valued[0]).sum())
         if active > self._most_active:
             self._most_active = active
         return action
@@ -118,33 +121,36 @@ class Sarsa(Learner):
     def _valued(self, values: np.ndarray | None) -> _Valued:
         if values is None:
             return None
-        self._heights = grown(self._heights, self._table.rows)
+        self._heights = grown(self._heights, len(self._memory[0]))
         return np.concatenate((values, _BIAS_VALUE)), self._heights
 
     def end(self, reward: float, value: float) -> None:
         """Learn from the last reward, and the `value` of what follows it. Clears the traces."""
-        _credit(self._memory[2], self._slot, self._change(reward, value), self._decay)
+        if not _credit(self._memory[2], self._slot, self._rule(reward), float(value)):
+            raise self._diverged()
         for slot, rows in enumerate(self._visits):
             _drop(self._memory, rows, slot, self._heights if len(self._heights) else None)
         self._visits, self._slot = [_NO_ROWS] * self.horizon, -1
 
-    def _change(self, reward: float, value: float) -> float:
-        """The step size × the TD error of the latest visit."""
+    def _rule(self, reward: float) -> _Rule:
+        if self._slot < 0:  # no visit has led here
+            return (0.0,) * 5
         if reward:
             self._reward_unit = self._reward_unit or abs(reward)
             reward /= self._reward_unit
-        error = reward + self._gamma * value - self._expected
-        change = self._alpha / self._most_active * error
-        if not abs(error) + abs(change) < _DIVERGED:
-            raise DivergedError(
-                f"the weights have diverged; train again with learner.alpha below {self._alpha:g}"
-            )
-        return change
+        size = self._alpha / self._most_active
+        return size, float(reward), self._gamma, self._expected, self._decay
 
-    def _grow(self) -> None:
+    def _diverged(self) -> DivergedError:
+        return DivergedError(
+            f"the weights have diverged; train again with learner.alpha below {self._alpha:g}"
+        )
+
+    def _reserve(self, new: int) -> None:
         weights, traces, owed, taken = self._memory
         rows = self._table.rows
-        self._memory = (grown(weights, rows), grown(traces, rows), owed, taken)
+        self._memory = (grown(weights, rows + new), grown(traces, rows + new), owed, taken)
+        self._room = min(len(self._memory[0]), rows + self._table.reserve(new))
 
     def state(self) -> State:
         return {
@@ -155,7 +161,7 @@ class Sarsa(Learner):
 
     def restore(self, state: State) -> None:
         self._table.restore(state["ids"])
-        self._grow()
+        self._reserve(0)
         self._memory[0][1 : self._table.rows] = state["weights"]
         self._most_active, self._reward_unit = unpack(state["scales"])
 
@@ -181,8 +187,67 @@ class Sarsa(Learner):
         for slot, rows in enumerate(self._visits):
             traces[rows, slot // 64] |= np.int64(1) << slot % 64
         if "heights" in state:
-            self._heights = grown(self._heights, self._table.rows)
+            self._heights = grown(self._heights, len(self._memory[0]))
             self._heights[state["rows"], taken.repeat(state["counts"])] = state["heights"]
+
+
+@kernel
+def _look(memory: _Memory, table: Table, ids: np.ndarray, valued: _Valued) -> np.ndarray:
+    return _values(memory, find_rows(table, _with_bias(ids)), valued)
+
+
+@kernel
+def _step(
+    memory: _Memory,
+    table: Table,
+    ids: np.ndarray,
+    valued: _Valued,
+    rule: _Rule,
+    turn: tuple[int, np.ndarray, float, float],
+) -> tuple[np.ndarray, int, float]:
+    """Choose, update the weights, and give the oldest visit's slot to this one.
+
+    It is all one call, since the emulator has emptied the caches and each costs microseconds.
+    Returns this visit's rows, action and Q. The action is -1 if the weights have diverged.
+    """
+    slot, oldest, epsilon, draw = turn
+    ids = _with_bias(ids)
+    rows = find_rows(table, ids)
+    fill_rows(table, ids, rows, np.int64(NO_LIMIT))
+    values = _values(memory, rows, valued)
+    action = drawn_action(values, epsilon, draw)
+    if not _credit(memory[2], slot - 1, rule, np.float64(values[action])):
+        return oldest, -1, 0.0
+    if valued is None:
+        _drop(memory, oldest, slot, None)
+    else:
+        _drop(memory, oldest, slot, valued[1])
+    return rows, action, _visit(memory, rows, action, slot, valued)
+
+
+@kernel
+def _with_bias(ids: np.ndarray) -> np.ndarray:
+    longer = np.empty(len(ids) + 1, np.int64)
+    for i in range(len(ids)):
+        longer[i] = ids[i]
+    longer[-1] = _BIAS
+    return longer
+
+
+@kernel
+def _sums(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The sum of these rows. Six columns at a time keep their sums in registers."""
+    sums = np.empty(weights.shape[1], np.float32)
+    one, last = np.uint64(1), np.uint64(len(sums) - 1)
+    for a in range(np.uint64(0), last + one, np.uint64(6)):
+        b, c, d = min(a + one, last), min(a + one + one, last), min(a + one + one + one, last)
+        e, f = min(d + one, last), min(d + one + one, last)
+        p = q = r = s = t = u = np.float32(0)
+        for row in rows:
+            p, q, r = p + weights[row, a], q + weights[row, b], r + weights[row, c]
+            s, t, u = s + weights[row, d], t + weights[row, e], u + weights[row, f]
+        sums[a], sums[b], sums[c], sums[d], sums[e], sums[f] = p, q, r, s, t, u
+    return sums
 
 
 @kernel
@@ -194,18 +259,18 @@ def _values(memory: _Memory, rows: np.ndarray, valued: _Valued) -> np.ndarray:
     if valued is not None:
         return _scaled_values(memory, rows, *valued)
     weights, traces, owed, taken = memory
-    values = np.zeros(weights.shape[1], np.float32)
-    for row in rows:
-        for action in range(len(values)):
-            values[action] += weights[row, action]
-    counters = np.empty(8, np.int64)
+    values = _sums(weights, rows)
+    words, counters = np.empty(255, np.int64), np.empty(8, np.int64)  # the most a byte can count
     for word in range(traces.shape[1]):
-        for start in range(0, len(rows), 255):  # the most that a byte can count
-            counters[:] = 0
-            for i in range(start, min(start + 255, len(rows))):
-                bits = traces[rows[np.uint64(i)], word]
-                for bit in range(8):
-                    counters[bit] += bits >> bit & 0x0101010101010101
+        for start in range(0, len(rows), len(words)):
+            some = rows[start : start + len(words)]
+            for i in range(len(some)):  # a loop of loads alone has many on their way at once
+                words[i] = traces[some[i], word]
+            for bit in range(8):
+                total = 0
+                for i in range(len(some)):
+                    total += words[i] >> bit & 0x0101010101010101
+                counters[bit] = total
             for slot in range(64 * word, min(64 * word + 64, len(owed))):
                 count = counters[slot & 7] >> (slot & 56) & 255
                 values[taken[slot]] += count * owed[slot]
@@ -233,30 +298,20 @@ def _scaled_values(
 
 
 @kernel
-def _advance(
-    memory: _Memory,
-    change: float,
-    decay: float,
-    oldest: np.ndarray,
-    visit: tuple[int, np.ndarray, int],
-    valued: _Valued,
-) -> float:
-    """Update the weights, then give the `oldest` visit's slot to a new one. Returns its Q."""
-    slot, rows, action = visit
-    _credit(memory[2], slot - 1, change, decay)
-    if valued is None:
-        _drop(memory, oldest, slot, None)
-    else:
-        _drop(memory, oldest, slot, valued[1])
-    return _visit(memory, rows, action, slot, valued)
+def _credit(owed: np.ndarray, newest: int, rule: _Rule, value: float) -> bool:
+    """w += step size × TD error × trace, unless that is absurd. Returns whether it was done.
 
-
-@kernel
-def _credit(owed: np.ndarray, newest: int, change: float, decay: float) -> None:
-    """w += change × trace. A slot with no visit has no traces, so its debt comes to nothing."""
+    A slot with no visit has no traces, so its debt comes to nothing.
+    """
+    size, reward, gamma, expected, decay = rule
+    error = reward + gamma * value - expected
+    change = size * error
+    if not abs(error) + abs(change) < _DIVERGED:
+        return False
     for age in range(len(owed)):
         owed[newest - age] += change  # a negative index goes round the ring
         change *= decay
+    return True
 
 
 @kernel
