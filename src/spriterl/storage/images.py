@@ -90,6 +90,8 @@ class Footage:
         # A relative name with a colon in it would be taken for an address.
         with _reading(self._path, "a video"), av.open(str(self._path.absolute())) as file:
             for stream in file.streams.video[:1]:
+                if stream.codec_context is None:  # older PyAVs would crash on it
+                    raise ValueError("it has no codec that FFmpeg knows")
                 self.seconds = float(1 / (stream.average_rate or 30))
                 for frame in file.decode(stream):
                     _check_size(self._path, frame.width, frame.height)
