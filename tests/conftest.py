@@ -9,6 +9,15 @@ import spriterl
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+# The slow files start first. One process compiles most kernels for the stored runs, while the
+# other takes the files that need few.
+FIRST = ["test_stored_runs", "test_running", "test_atari", "test_deep_q", "test_runs"]
+
+
+def pytest_collection_modifyitems(items):
+    places = {name: place for place, name in enumerate(FIRST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(FIRST)))
+
 
 @pytest.fixture(scope="session")
 def real_screens():

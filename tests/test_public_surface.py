@@ -99,7 +99,7 @@ def documents(place):
         "eval": ["eval", run, "--episodes=1"],
         "watch": ["watch", run, "--seconds=1"],
         "explain": ["explain", run],
-        "objects": ["objects", CATCH, "--out", place / "objects"],
+        "objects": ["objects", place / "run" / "play.gif", "--out", place / "objects"],
         "bench": ["bench", "pong", "--agent=random", "--frames=1", "--warm-up=1", *short],
         "dry-run": ["suite", place / "suite.toml", "--out", suite, "--dry-run"],
         "suite": ["suite", place / "suite.toml", "--out", suite],

@@ -76,7 +76,7 @@ def test_eval_still_gives_its_scores_where_they_cannot_be_kept(run):
 def test_an_agent_that_does_nothing_ends_its_evaluation_at_the_cap(run, monkeypatch):
     monkeypatch.setattr("spriterl.rl.policy.epsilon_greedy", lambda *_: 0)
     config = json.loads((run / "config.json").read_text())
-    config["game"] |= {"name": "breakout", "max_frames": 18_000}  # it waits for FIRE for ever
+    config["game"] |= {"name": "breakout", "max_frames": 2000}  # it waits for FIRE for ever
     (run / "config.json").write_text(json.dumps(config))
     result = command("eval", run, "--episodes", 1)
     assert "score 0.0 over 1 episodes" in result.out

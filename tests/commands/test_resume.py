@@ -1,4 +1,3 @@
-import resource
 import shutil
 import signal
 import subprocess
@@ -68,7 +67,8 @@ def test_a_run_resumes_from_what_a_kill_at_any_file_operation_leaves(
         assert not list(copy.glob(".*.partial"))
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
+@pytest.mark.parametrize("number", [9, 15], ids=["SIGKILL", "SIGTERM"])
 def test_a_process_that_gets_a_signal_resumes_to_the_same_run(number, unbroken, tmp_path):
     script = (
         "import os; from spriterl.storage.log import EpisodeLog as Log; add = Log.add\n"
@@ -117,6 +117,7 @@ def test_ctrl_c_saves_in_mid_episode_and_twice_stops_at_once(
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(unbroken, tmp_path):
+    resource = pytest.importorskip("resource")
     spriterl.train("asterix", "bpro", episodes=2, out=tmp_path, settings=SHORT)
     saved = (tmp_path / checkpoint.CHECKPOINT).read_bytes()
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)

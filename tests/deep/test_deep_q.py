@@ -16,7 +16,7 @@ SMALL = QUICK | {"filters": [16, 16], "kernels": [16, 1], "strides": [16, 1], "p
     [
         ("image", {"learner": SMALL}, 200),
         ("image-ae", {"learner": QUICK, "encoder": {"fit_updates": 50}}, 1),
-        ("dqn", {"learner": QUICK}, 200),
+        ("dqn", {"learner": QUICK | {"filters": [8, 8], "hidden": 64}}, 200),
     ],
 )
 def test_random_play_teaches_the_optimal_values_of_a_corridor(name, sections, prize):

@@ -90,7 +90,7 @@ def test_picture_agents_train_on_frames_of_any_size(name, shape):
 def test_aod_goes_on_when_nothing_ever_stands_out():
     game = Corridor()
     settings = {"iteration": 100, "learn_after": 100}
-    agent = fitted_agent("aod", game, agent=settings, encoder={"contrast": 254})
+    agent = fitted_agent("aod", game, agent=settings, encoder={"contrast": 254, "fit_updates": 2})
     game.view = lambda name: np.zeros(game.shapes["rgb"], np.uint8)
     play(game, agent, 104)
     assert agent.state()["classes/kept"].all()

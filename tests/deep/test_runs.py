@@ -10,13 +10,14 @@ from command_line import document, outcome, refusal
 from PIL import Image
 
 import spriterl
+from spriterl.rl.replay import Replay
 from spriterl.storage import checkpoint
 
-SHORT = {"agent.learn_after": 600, "agent.learn_every": 25, "agent.batch": 8, "agent.replay": 1000}
-SHORT |= {"learner.target_every": 7, "agent.epsilon_decisions": 1000}
+SHORT = {"agent.learn_after": 150, "agent.learn_every": 25, "agent.batch": 8, "agent.replay": 1000}
+SHORT |= {"learner.target_every": 3, "agent.epsilon_decisions": 250, "game.repeat": 4}
 FIT = {"encoder.fit_frames": 300}
 CODED = FIT | {"encoder.fit_updates": 10}
-AOD = {"agent.iteration": 400, "agent.filter_iterations": 5, "agent.states": 40}
+AOD = {"agent.iteration": 100, "agent.filter_iterations": 5, "agent.states": 40}
 OWN = {"opt": {}, "image": FIT, "dqn": FIT, "image-ae": CODED, "aod": CODED | AOD}
 
 
@@ -24,6 +25,15 @@ def train(name, out, count, game="battle-city", **settings):
     settings = SHORT | OWN[name] | settings
     spriterl.train(game, name, episodes=count, out=out, settings=settings, progress=False)
     return out
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quartered_replay():
+    """An episode has a quarter of its usual decisions, so the replay and its chunks shrink too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("spriterl.rl.replay.CHUNK", 250)
+        patch.setattr("spriterl.deep.replay_agent.Replay", lambda n, size: Replay(n // 4, size))
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -44,13 +54,13 @@ def test_a_resumed_run_equals_an_unbroken_one_to_the_last_bit(run, name, tmp_pat
 def test_one_seed_gives_one_evaluation_and_watch_films_it(run, name, tmp_path):
     first, again = (document("eval", run(name), "--episodes", 1) for _ in range(2))
     assert first["scores"] == again["scores"]
-    document("watch", run(name), "--seconds", 1, "--out", tmp_path / "play.gif")
+    document("watch", run(name), "--seconds", 2, "--out", tmp_path / "play.gif")
     assert Image.open(tmp_path / "play.gif").n_frames > 5
 
 
 def test_aod_drops_classes_until_its_last_filtering_and_draws_that_one(run):
     state = checkpoint.load(run("aod"), replay=False)
-    assert state["agent/classes/decisions"] == 2000
+    assert state["agent/classes/decisions"] == 500
     scores, kept = state["agent/classes/scores"], state["agent/classes/kept"]
     assert 0 < kept.sum() < 20 and scores[kept].min() > scores[~kept].max()
     pixels = np.array(Image.open(run("aod") / "classes.png").convert("RGB"))
@@ -59,7 +69,7 @@ def test_aod_drops_classes_until_its_last_filtering_and_draws_that_one(run):
 
 
 def test_the_paper_preset_stores_300_boxes_a_frame_and_trains_on_atari(tmp_path):
-    short = {"game.max_frames": 550, "agent.iteration": 100, "agent.learn_after": 100}
+    short = {"game.max_frames": 440, "agent.iteration": 100, "agent.learn_after": 100}
     train("aod", tmp_path, 1, "pong", preset="paper", **short)
     state = checkpoint.load(tmp_path, replay=True)
     moments = state["agent/replay/counts"][2]

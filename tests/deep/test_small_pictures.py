@@ -1,13 +1,15 @@
 """Pictures that are smaller than the network's kernels."""
 
-import os
-import subprocess
-import sys
+import ctypes
+import platform
 from itertools import product
 
+import pytest
 import torch
 
 from spriterl.deep.q_network import Architecture, QNetwork
+
+M_PERTURB = -6
 
 
 def largest_gradient():
@@ -21,11 +23,13 @@ def largest_gradient():
     return torch.stack(sizes).max().item()
 
 
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it needs glibc's mallopt")
 def test_no_gradient_in_bfloat16_is_left_over_memory():
-    poisoned = os.environ | {"MALLOC_PERTURB_": "1"}  # glibc then hands out floats near 1e38
-    assert 0 < float(subprocess.check_output([sys.executable, __file__], env=poisoned)) < 1e4
-
-
-if __name__ == "__main__":
     torch.manual_seed(0)
-    print(largest_gradient())
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(M_PERTURB, 1)  # glibc then hands out floats near 1e38
+    try:
+        assert torch.empty(10_000).abs().median() > 1e37
+        assert 0 < largest_gradient() < 1e4
+    finally:
+        mallopt(M_PERTURB, 0)

@@ -32,7 +32,7 @@ def test_sprite_is_the_default_and_learns_a_small_game_that_it_then_plays_from_r
 
 
 def test_the_page_tells_the_truth_about_a_player_that_follows_the_ball(trained):
-    page = (trained.out / document("explain", trained.out)["out"]).read_text()
+    page = (trained.out / document("explain", trained.out)["out"]).read_text("utf-8")
     assert "left of the player: <b>go left</b>" in page
     assert "right of the player: <b>go right</b>" in page
     assert "the player</td>" in page
@@ -90,7 +90,7 @@ def test_a_class_that_is_not_registered_is_found_by_its_name():
 def test_a_linear_agent_learns_a_large_grey_game_and_its_page_boxes_a_feature(tmp_path):
     flags = ["--set=game.look=grey", "--set=game.zoom=6", "--frames=5000"]
     assert document("train", GAME, "--agent=bpro", *flags, "--out", tmp_path)["score"] > 0.6
-    page = spriterl.explain(tmp_path, progress=False).read_text()
+    page = spriterl.explain(tmp_path, progress=False).read_text("utf-8")
     assert page.count("Favours <b>action ") == 8
     assert "no boxes" in refusal("watch", tmp_path, "--boxes")
 
