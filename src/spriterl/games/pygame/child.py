@@ -3,7 +3,9 @@
 import faulthandler
 import os
 import pickle
+import re
 import shutil
+import signal
 import sys
 import threading
 import traceback
@@ -27,12 +29,14 @@ from spriterl.games.pygame.screen import Screen
 from spriterl.games.pygame.sound import Mixer
 
 _TAP, _GAP = 3, 9  # frames for which a key is down, and then up
+_AFTER_QUIT = re.compile("quit|not initiali|mode not set|No video mode")
+"""What pygame says when a script runs on a little after `pygame.quit()`, which is no crash."""
 _STOPS = 20  # times that a script may swallow `_Stop`
 _WATCH = 0.25  # seconds between the watchdog's looks
 
 
-class _Stop(BaseException):
-    """Unwinds the script."""
+class _Stop(SystemExit):
+    """Unwinds the script. asyncio lets its kind through."""
 
 
 class Child:
@@ -63,16 +67,16 @@ class Child:
                 try:
                     self._python.run(self._order.seed)
                 except SystemExit as end:
-                    self._exited(end.code)
-                except pygame.error:
-                    if not self._screen.closed:  # else it ran on a little after `pygame.quit()`
+                    self._exited(end.__context__ or end.code)
+                except pygame.error as error:
+                    if not (self._screen.closed and _AFTER_QUIT.search(str(error))):
                         raise
                 self._exited(None)
             except _Stop:
                 pass
             except BaseException as error:
                 if not self._next:
-                    self._next = self._answer(self._failure("crash", _told(error)))
+                    self._next = self._answer(Failure("crash", _told(error)))
             if threading.active_count() > 2:
                 self._leave(Failure("spent"))
 
@@ -102,6 +106,7 @@ class Child:
                 next(self._script, None)
             except SpriterlError as error:
                 self._next = self._answer(Failure("refusal", str(error)))
+            self._stack = []  # so that their locals, which may lock a Surface, go when they return
         if self._next:
             if (stops := self._stops + 1) > _STOPS:
                 self._leave(Failure("spent"))
@@ -156,9 +161,8 @@ class Child:
         if not self._screen.flips:
             text = f"it never draws: it did not call pygame.display.flip or update {when}"
         elif self._score and self._score.value is None:
-            if not self._score.other:
-                return Failure("scoreless", when)
-            text = self._score.other
+            lacking = f"game.score: it had nothing called {self._order.score!r} {when}"
+            return Failure("scoreless", self._score.other or lacking)
         elif self._over and self._over.read(lookup.scopes(self._stack)):
             text = f"game.over, {self._order.over}, was never false {when}"
         else:
@@ -201,7 +205,7 @@ class Child:
 
     def _surface(self) -> Any:
         """The display, at the one size that the agent knows."""
-        surface = self._screen.surface
+        surface = self._screen.surface or pygame.Surface((1, 1))
         self._size = size = self._size or surface.get_size()
         return surface if surface.get_size() == size else pygame.transform.scale(surface, size)
 
@@ -260,9 +264,6 @@ class Child:
         self._beats = 1 - self._beats
         return Start(*request) if starts else request
 
-    def _failure(self, kind: str, text: str) -> Failure:
-        return Failure(kind, text, bool(self._screen.flips))
-
     def _watch(self) -> NoReturn:
         """End the process when the parent has gone, or the script hangs."""
         parent, main = os.getppid(), threading.main_thread().ident or 0
@@ -279,7 +280,7 @@ class Child:
                     _users(traceback.extract_stack(sys._current_frames()[main]))
                 )
                 text = f"Traceback (most recent call last):\n{''.join(lines)}{hung(self._patience)}"
-                self._leave(Failure("spent") if self._next else self._failure("hang", text))
+                self._leave(Failure("spent") if self._next else Failure("hang", text))
         self._leave()
 
     def _leave(self, answer: Failure | None = None) -> NoReturn:
@@ -287,6 +288,8 @@ class Child:
             self._send(answer)
         else:
             shutil.rmtree(self._scratch, ignore_errors=True)
+            if sys.platform != "win32":
+                os.killpg(0, signal.SIGKILL)  # this process, and any that the script has started
         _exit(0)
 
 

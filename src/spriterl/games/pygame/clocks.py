@@ -88,6 +88,7 @@ class Time:
             if self._looks >= _BUSY or line in self._busy_lines:
                 self._busy_lines.add(line)
                 self.wait(1)
+                self._looks = 0
         self._looked_at = self.now
         return self.now
 
@@ -109,6 +110,8 @@ class Time:
             self.wait(1000 * seconds)
 
         class Datetime(datetime.datetime):
+            __module__, __qualname__ = "datetime", "datetime"  # where pickle looks for it
+
             @classmethod
             def now(cls, tz: datetime.tzinfo | None = None) -> Any:
                 return cls.fromtimestamp(time.time(), tz)

@@ -50,7 +50,7 @@ class Interpreter:
         stale = {module.__name__.partition(".")[0] for module in self.own_modules()}
         stale |= {n.partition(".")[0] for n, m in added.items() if "pygame" in _names(m)}
         compiled = [n for n, m in added.items() if _file(m).endswith(tuple(EXTENSION_SUFFIXES))]
-        stale -= {"pygame", *(name.partition(".")[0] for name in compiled)}
+        stale -= {"pygame", "spriterl", *(name.partition(".")[0] for name in compiled)}
         for name in added:
             if name.partition(".")[0] in stale:
                 del sys.modules[name]
@@ -93,7 +93,8 @@ class Interpreter:
         return {
             random.Random: {"seed": seed},
             random: {"seed": seed.__get__(shared), "_urandom": entropy.randbytes},
-            os: {"urandom": entropy.randbytes, "_exit": sys.exit},
+            os: {"urandom": entropy.randbytes, "_exit": sys.exit}
+            | dict.fromkeys(("execv", "execve"), lambda *restart: sys.exit()),
             selector: {"select": select},
             builtins: {"input": lambda prompt="": "1"},  # serves as a name and as a number
         }

@@ -103,7 +103,9 @@ class Score:
         found = [(scope, n) for scope in places if (n := self._number(scope)) is not None]
         if found:
             self.value = found[0][1]
-            self._holders = [scope for scope, number in found if number == self.value]
+            agreeing = [scope for scope, number in found if number == self.value]
+            functions = [scope for scope in agreeing if not isinstance(scope, dict)]
+            self._holders = functions[-1:] + agreeing[len(functions) :]
         else:
             self.value = self.left_behind()
 

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+MOST_FLIPS = 1000
+"""So many end a frame, even where frames end at ticks."""
+
 
 class Start(NamedTuple):
     """Run the script afresh, until it can be played. The answer is a `Report`."""
@@ -51,13 +54,12 @@ class Failure(NamedTuple):
 
     crash, hang  the text is the user's traceback
     refusal      the text is one line
-    scoreless    the game was drawn, and never had its score
+    scoreless    the game was drawn, and never had its score; the text is one line
     spent        the process could not rid itself of the last episode, and has ended
     """
 
     kind: str
     text: str = ""
-    drawn: bool = True
 
 
 def hung(seconds: float) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.lens import Lens
-from spriterl.core.views import checked
 from spriterl.games.pygame.keys import library
 
 
@@ -34,7 +33,12 @@ def lens(size: tuple[int, int]) -> Lens:
 def view(picture: Any, size: tuple[int, int]) -> np.ndarray:
     """What an agent sees of a Surface or an RGB array, from a game of this width and height."""
     if isinstance(picture, np.ndarray):
-        return lens(size).picture(checked(picture, "rgb", (size[1], size[0], 3), "picture"))
+        if (picture.dtype, picture.shape) != (np.uint8, shape := (size[1], size[0], 3)):
+            raise SpriterlError(
+                f"the picture is {picture.dtype} of shape {picture.shape}; "
+                f"pass a pygame Surface, or a uint8 array of shape {shape}"
+            )
+        return lens(size).picture(np.ascontiguousarray(picture))
     if not isinstance(picture, library().Surface):
         raise SpriterlError(
             f"the picture is a {type(picture).__name__}; pass a pygame Surface or an RGB array"

@@ -6,17 +6,18 @@ import re
 import statistics
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import cache
 from itertools import pairwise, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.pygame import keys
-from spriterl.games.pygame.messages import Facts, Start
+from spriterl.games.pygame.messages import MOST_FLIPS, Facts, Start
 from spriterl.games.pygame.process import Crash, Process, Scoreless
 from spriterl.games.pygame.settings import ScriptSettings, grid, sides
-from spriterl.games.pygame.source import Source
+from spriterl.games.pygame.source import MENU_KEYS, Source
 
 _DECISIONS = 15  # a second
 _TRIAL, _LONG = 20, 150  # decisions
@@ -25,7 +26,6 @@ _MOST_ACTIONS = 18  # up to which keys are combined
 _ACROSS, _DOWN = ("left", "right", "a", "d"), ("up", "down", "w", "s")
 _TWINS = {"a": "left", "d": "right", "w": "up", "s": "down"}
 _MOVES = (*_ACROSS, *_DOWN)
-_MENU_KEYS = {"return", "kp_enter", "backspace", "tab", *"cmnpqry"}
 _NEVER = re.compile(r"escape|f\d+|unknown")
 _SCORES = re.compile(r"score|point|coin|kill|gold|money|hits|level|lines|dist|eaten", re.IGNORECASE)
 _ENDS = re.compile(r"over|dead|lost|died|close|active|alive|playing", re.IGNORECASE)
@@ -70,9 +70,11 @@ class Probe:
         self._choose(score=None, over=None)  # first without them, since a title may hide them
         with closing(self._open()):
             self._pace()
-            self._scored = self._has_score()
             if given.start is None:
                 self._find_start()
+            self._trial([])
+            with suppress(SpriterlError):  # the trial hung
+                self._source = Source(self._process.ask("files"))  # with what it imports later
             self._choose(score=given.score, over=given.over)
             self._check_names()
             self._pace()
@@ -121,7 +123,7 @@ class Probe:
             report = process.start(start if known else start._replace(patience=_UNKNOWN))
             for step, action in enumerate([*plan[: self._longest], None]):
                 seen = zlib.crc32(report.picture or b""), report.gain
-                numbers = process.ask("numbers") if survey and step % 3 == 0 else {}
+                numbers = process.ask("numbers") if survey and step % 5 == 0 else {}
                 moments.append(
                     Moment(seen, report.frames, report.ended, process.ask("facts"), numbers)
                 )
@@ -147,8 +149,8 @@ class Probe:
         """Random play."""
         typed = self.settings.keys
         if typed is None:
-            typed = tuple(key for key in self._named() if key not in _MENU_KEYS)
-            typed = typed or ("mouse+mouse1",) * self._source.points
+            typed = tuple(key for key in self._named() if key not in MENU_KEYS)
+            typed = typed or (("mouse+mouse1",) if self._source.points else ("space", "left"))
         choices = [held for held in keys.actions(typed, (4, 4), self._size) if without not in held]
         rng, plan = random.Random(seed), list[str]()
         while len(plan) < length:
@@ -156,24 +158,23 @@ class Probe:
         return plan[:length]
 
     def _pace(self) -> None:
-        """The rate of frames, where they end, and their size."""
-        given = self._given
-        self._choose(fps=given.fps, frame_end=given.frame_end, size=given.size, held_for=1)
-        moments = self._trial(self._mashing(40))
-        if not moments:
+        """Where frames end, their rate and their size."""
+        given, plan = self._given, self._mashing(120)
+        self._choose(
+            fps=given.fps, frame_end=given.frame_end or "flip", size=given.size, held_for=1
+        )
+        if not (moments := self._trial(plan)):
             raise SpriterlError(f"{self._script.name} failed at its start: {self._crash.line()}")
-        first, last = moments[0].facts, moments[-1].facts
-        flips, extra = last.flips - first.flips, last.extra_flips - first.extra_flips
-        if given.frame_end is None:
-            several = 0.3 * flips <= extra and last.flips > last.extra_flips + (extra < 39)
-            self._choose(frame_end="tick" if several and extra else "flip")
-            if self.settings.frame_end == "tick":
-                moments = self._trial(self._mashing(40)) or moments
+        if not given.frame_end and moments[-1].facts.extra_flips > 0.3 * moments[-1].facts.flips:
+            ticked = self._trial(plan[:2], frame_end="tick")
+            if len(ticked) > 2 and ticked[2].facts.flips - ticked[1].facts.flips < MOST_FLIPS:
+                self._choose(frame_end="tick")
+                moments = self._trial(plan) or moments
         took = [b.facts.now - a.facts.now for a, b in pairwise(moments) if not b.ended]
         fps = given.fps or round(1000 / max(statistics.median(took or [1000 / 60]), 1), 2)
         self._size = sides(given.size) if given.size else moments[-1].facts.size
-        repeat = given.held_for or max(round(fps / _DECISIONS), 1)
-        self._choose(fps=fps, held_for=repeat, size="{}x{}".format(*self._size))
+        repeat = given.held_for or min(max(round(fps / _DECISIONS), 1), 1000)
+        self._choose(fps=fps or 0.01, held_for=repeat, size="{}x{}".format(*self._size))
 
     def _has_score(self) -> str | None:
         """The score's name, if it comes with no more than the usual keys."""
@@ -183,37 +184,36 @@ class Probe:
             return None
         return self._given.score
 
-    def _answers(self, start: tuple[str, ...]) -> tuple[bool, list[Moment]]:
-        """Whether the other keys do anything after this start, and how it goes with no keys."""
-        changes = {"start": start, "score": self._scored}
-        idle = self._trial([""] * _TRIAL, **changes)
-        played = self._trial(self._mashing(_TRIAL, without=(start or ("",))[-1]), **changes)
-        return _seen(idle) != _seen(played), idle
-
     def _find_start(self) -> None:
-        """A key starts the game if it takes it to another loop, or wakes the other keys."""
-        answers, idle = self._answers(())
+        """A key starts the game if it wakes the other keys, or sets it going in another loop."""
+        scored = self._has_score()
+
+        @cache
+        def idle(start: tuple[str, ...]) -> list[Moment]:
+            return self._trial([""] * _TRIAL, start=start, score=scored)
+
+        @cache
+        def answers(start: tuple[str, ...], without: str = "") -> bool:
+            played = self._trial(self._mashing(_TRIAL, without=without), start=start, score=scored)
+            return _seen(played) != _seen(idle(start))
+
+        def begins(start: tuple[str, ...]) -> bool:
+            waiting, key = tuple(tap if keys.pause(tap) else "" for tap in start), start[-1]
+            after, before = idle(start), idle(waiting)
+            if len(after) < 3:
+                return False
+            if not any(moment.facts.line == after[1].facts.line for moment in before):
+                return _lively(after) or answers(start, key)
+            stirs = _lively(after) and not _lively(before) and len(start) == 1
+            return not answers(waiting, key) and (stirs or answers(start, key))
+
         self._choose(start=())
-        for start in self._starts(thorough=not answers):
-            try:
-                if answers and not self._leaves(idle, start):
-                    continue
-                woken, after = self._answers(start)
-            except SpriterlError:  # it quit
-                continue
-            stirs = _lively(after) and (not _lively(idle) or self._leaves(idle, start))
-            if after and (woken or (stirs and len(start) == 1)):
-                waiting = tuple(tap if tap == "3s" else "" for tap in start)
-                if answers or not self._answers(waiting)[0]:  # or else it only needed time
+        for start in self._starts(thorough=not (answers(("",)) or answers(("3s",)))):
+            with suppress(SpriterlError):  # it quit
+                if begins(start):
                     self._choose(start=start)
                     self.notes.append(f"each episode begins with {', '.join(start)} (game.start)")
-                return
-
-    def _leaves(self, idle: list[Moment], start: tuple[str, ...]) -> bool:
-        """Whether its frames end at other lines than they would have."""
-        after = self._trial([""] * 2, start=start, score=self._scored)
-        lines = {moment.facts.line for moment in idle[1:]}
-        return len(after) > 2 and not after[-1].ended and after[-1].facts.line not in lines
+                    return
 
     def _starts(self, thorough: bool) -> Iterator[tuple[str, ...]]:
         usual = [key for key in ("return", "space") if key in self._source.keys] or ["return"]
@@ -238,26 +238,17 @@ class Probe:
             self._trial([])
         except Scoreless as error:
             self._choose(score=None, over=None)
-            raise SpriterlError(f"game.score: {error}; {self._offer()}") from None
+            raise SpriterlError(f"{error}; {self._offer()}") from None
 
-    def _survey(self) -> dict[str, list[float]]:
-        """The values that each number takes in random play."""
-        values: dict[str, list[float]] = {}
-        for moment in self._long_play(survey=True):
-            for path, value in moment.numbers.items():
-                values.setdefault(path, []).append(value)
-        return values
-
-    def _long_play(self, survey: bool) -> Iterator[Moment]:
-        left = _LONG
+    def _long_play(self) -> list[Moment]:
+        moments: list[Moment] = []
         for seed in range(5):
-            if left > 0:
-                moments = self._trial(self._mashing(left, seed), seed, survey)
-                left -= len(moments)
-                yield from moments
+            if len(moments) < _LONG:
+                moments += self._trial(self._mashing(_LONG - len(moments), seed), seed, survey=True)
+        return moments
 
     def _offer(self) -> str:
-        values = {p: v for p, v in self._survey().items() if not isinstance(v[0], bool)}
+        values = {p: v for p, v in _values(self._long_play()).items() if not isinstance(v[0], bool)}
         changed = [path for path in values if len(set(values[path])) > 1]
         changed.sort(key=lambda p: (not _SCORES.search(p), p.count("."), len(set(values[p]))))
         likely = [p for p in values if _SCORES.search(p.split(".")[-1]) and not any(values[p])]
@@ -271,40 +262,49 @@ class Probe:
         )
 
     def _choose_actions(self) -> None:
-        given, typed = self._given, self._given.keys
-        idle = self._trial([""] * _TRIAL) if typed is None else []
-        if typed is None:
+        given, source = self._given, self._source
+        typed, mouse = given.keys or (), given.mouse
+        if given.keys is None:
+            idle = self._trial([""] * _TRIAL)
             typed = self._combined(self._useful(idle))
-        mouse = given.mouse
+            if mouse is None and source.points:
+                extra, mouse = self._mouse(idle, needed=not typed)
+                typed += extra
+            if not typed and mouse in (None, "0"):
+                typed = self._unnamed(idle)
         pointing = any(keys.EVERY_PLACE in keys.action(action) for action in typed)
         if not pointing and mouse not in (None, "0"):
-            typed += ("mouse+mouse1" if self._source.clicks else "mouse",)
-        elif given.keys is None and mouse is None and self._source.points:
-            extra, mouse = self._mouse(idle, needed=not typed)
-            typed += extra
-        if not typed and given.keys is None:
-            raise SpriterlError(
-                f"{self._script.name} names no keys to play with; "
-                "list them, as in --set game.keys=left,right,left+space"
-            )
-        mouse = mouse or ("24" if pointing else "0")
-        self._choose(
-            keys=typed, mouse="{}x{}".format(*grid(mouse, self._size)) if mouse != "0" else mouse
-        )
+            typed += ("mouse+mouse1" if source.clicks else "mouse",)
+        columns, rows = grid(mouse or ("24" if pointing else "0"), self._size)
+        self._choose(keys=typed, mouse=f"{columns}x{rows}" if columns else "0")
+
+    def _tried(self, key: str) -> list[Moment]:
+        return self._trial([key] * 4 + [""] * (_TRIAL - 4))
 
     def _useful(self, idle: list[Moment]) -> list[str]:
         """Not keys that quit or pause, nor menu keys that do nothing, nor twins of the arrows."""
-        trials = {key: self._trial([key] * 4 + [""] * (_TRIAL - 4)) for key in self._named()[:40]}
-        useful = []
+        trials, useful = {key: self._tried(key) for key in self._named()[:40]}, []
         for key, moments in trials.items():
             quits = len(moments) < min(4, len(idle)) and bool(moments) and moments[-1].ended
             pauses = _lively(idle) and len(moments) >= len(idle) and not _lively(moments)
-            menu = key in _MENU_KEYS or (key,) == self.settings.start
+            menu = key in MENU_KEYS or (key,) == self.settings.start
             idles = menu and _seen(moments) == _seen(idle)
             twin = _TWINS.get(key) in trials and _seen(moments) == _seen(trials[_TWINS[key]])
             if not twin and (key in (*_MOVES, "space") or not (quits or pauses or idles)):
                 useful.append(key)
-        return useful or [key for key in trials if not self._source.points]
+        return useful
+
+    def _unnamed(self, idle: list[Moment]) -> tuple[str, ...]:
+        """For a game that takes any key, or reads its keys from a file."""
+        usual, effects = (*self._named(), "space", *_TWINS.values(), *_TWINS), {}
+        for key in reversed(usual):
+            effects[tuple(_seen(self._tried(key)))] = key
+        effects.pop(tuple(_seen(idle)), None)
+        if not effects:
+            self.notes.append(
+                "no key seems to do anything; list them, as in --set game.keys=left,left+space"
+            )
+        return self._combined(sorted(effects.values(), key=usual.index) or list(usual[:1]))
 
     def _combined(self, useful: list[str]) -> tuple[str, ...]:
         """Each key alone. If the game reads held keys, then moves with the others and diagonals."""
@@ -342,14 +342,19 @@ class Probe:
     def _watch_play(self) -> None:
         """Whether the score falls, whether `over` exists, and whether the game repeats itself."""
         settings = self.settings
-        moments = list(self._long_play(survey=False))
-        if settings.over and not any(moment.facts.has_over for moment in moments):
-            flags = [p for p, v in self._survey().items() if isinstance(v[0], bool)]
-            flags.sort(key=lambda path: (not _ENDS.search(path), path.count(".")))
+        moments = self._long_play()
+        flags = {p: v for p, v in _values(moments).items() if isinstance(v[0], bool)}
+        ranked = sorted(flags, key=lambda path: (not _ENDS.search(path), path.count(".")))
+        if not settings.over:
+            turned = [path for path in ranked if _ENDS.search(path) and len(set(flags[path])) > 1]
+            for path in turned[:1]:
+                flag = f'"not {path}"' if flags[path][0] else path
+                self.notes.append(f"if {path} marks the end of a game, add --set game.over={flag}")
+        elif not any(moment.facts.has_over for moment in moments):
             if not set(settings.over.removeprefix("not ").split(".")) <= self._source.names:
                 raise SpriterlError(
                     f"game.over: {self._script.name} has nothing called {settings.over!r}; "
-                    f"its flags are: {', '.join(flags[:12]) or 'none'}"
+                    f"its flags are: {', '.join(ranked[:12]) or 'none'}"
                 )
             self.notes.append(f"game.over: {settings.over} has not been seen yet")
         if settings.fall is None:
@@ -363,6 +368,15 @@ class Probe:
                 "the same seed and keys gave two different games, so its episodes cannot be "
                 "replayed; threads, or a set of objects, may be the cause"
             )
+
+
+def _values(moments: list[Moment]) -> dict[str, list[float]]:
+    """Those that each number of the game has taken."""
+    values: dict[str, list[float]] = {}
+    for moment in moments:
+        for path, value in moment.numbers.items():
+            values.setdefault(path, []).append(value)
+    return values
 
 
 def _seen(moments: list[Moment]) -> list[tuple[int, float]]:

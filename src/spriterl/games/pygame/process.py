@@ -4,6 +4,7 @@ import os
 import pickle
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -14,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from spriterl.core.errors import GameCrash, SpriterlError
-from spriterl.games.pygame.messages import Facts, Failure, Report, Start, hung
+from spriterl.games.pygame.messages import Facts, Report, Start, hung
 
-_ANSWERS: dict[str, Any] = {kind.__name__: kind for kind in (Facts, Failure, Report)}
+_ANSWERS: dict[str, Any] = {kind.__name__: kind for kind in (Facts, Report)}
 _VARIABLES = {
     "SDL_VIDEODRIVER": "dummy",
     "SDL_AUDIODRIVER": "dummy",
@@ -32,9 +33,9 @@ class Scoreless(SpriterlError):
 
 
 class Crash(GameCrash):
-    def __init__(self, text: str, drawn: bool = True, hang: bool = False) -> None:
-        super().__init__(text)
-        self.drawn, self.hang = drawn, hang
+    @property
+    def hang(self) -> bool:
+        return str(self).rpartition("\n")[2].startswith("Hang: ")
 
     def line(self) -> str:
         """The error, and the last place in the traceback."""
@@ -50,7 +51,7 @@ class Process:
         self.script, self._folder = script, folder
         self._arguments, self._patience = arguments, patience
         self._child: Any = None
-        self._awaited = False
+        self._awaited = self._failed = False
 
     def start(self, order: Start) -> Report:
         if self._child and (self._awaited or self._child.poll() is not None):
@@ -60,6 +61,8 @@ class Process:
         return self.ask(order) or self.start(order)
 
     def hold(self, keys: Iterable[str], frames: int, pictured: bool = True) -> Report:
+        if self._failed:
+            raise SpriterlError("the game has failed; reset it first")
         return self.ask((tuple(keys), frames, pictured))
 
     def ask(self, request: Any) -> Any:
@@ -74,19 +77,18 @@ class Process:
         except (EOFError, OSError, pickle.UnpicklingError):
             raise self._death() from None
         self._awaited = False
-        answer = _ANSWERS[kind](*answer) if kind else answer
-        if not isinstance(answer, Failure):
-            return answer
-        if answer.kind != "scoreless":
+        if kind != "Failure":
+            self._failed &= not starts
+            return _ANSWERS[kind](*answer) if kind else answer
+        (kind, text), self._failed = answer, True
+        if kind in ("hang", "spent"):
             self.close()
-        if answer.kind == "refusal":
-            raise SpriterlError(f"{self.script.name}: {answer.text}")
-        if answer.kind == "scoreless":
-            raise Scoreless(
-                f"{self.script.name} had nothing called {request.score!r} {answer.text}"
+        if kind in ("refusal", "scoreless"):
+            raise (Scoreless if kind == "scoreless" else SpriterlError)(
+                f"{self.script.name}: {text}"
             )
-        if answer.kind != "spent":
-            raise Crash(answer.text, answer.drawn, answer.kind == "hang")
+        if kind != "spent":
+            raise Crash(text)
 
     def close(self) -> None:
         if self._child:
@@ -126,17 +128,18 @@ class Process:
             for file, line, name in reversed(calls)
             if not file.startswith(str(Path(__file__).parents[2]))
         ]
-        hang = dump.startswith("Timeout")
         last = dump.strip().splitlines()[0 if calls else -1] if dump.strip() else ""
-        cause = hung(self._patience) if hang else f"The process died with status {status}. {last}"
-        return Crash(
-            f"Traceback (most recent call last):\n{''.join(lines)}{cause}".strip(), True, hang
-        )
+        cause = f"The process died with status {status}. {last}".strip()
+        cause = hung(self._patience) if dump.startswith("Timeout") else cause
+        return Crash(f"Traceback (most recent call last):\n{''.join(lines)}{cause}")
 
 
 def _end(child: Any, scratch: Path, owner: int) -> None:
-    if os.getpid() == owner:  # and not a fork of it
-        child.kill()
-        with suppress(OSError), child:
-            pass
-        shutil.rmtree(scratch, ignore_errors=True)
+    if os.getpid() != owner:  # a fork of it
+        return
+    with suppress(OSError), child:
+        if sys.platform == "win32":
+            child.kill()
+        elif child.returncode is None:
+            os.killpg(child.pid, signal.SIGKILL)  # with any that the script has started
+    shutil.rmtree(scratch, ignore_errors=True)

@@ -6,9 +6,9 @@ from typing import Any
 import pygame
 
 from spriterl.games.pygame.clocks import StandIns, Time
+from spriterl.games.pygame.messages import MOST_FLIPS
 
 _POLLS = 100  # looks at the events, with no wait and no flip, that make a frame
-_FLIPS = 10_000  # that end a frame even where frames end at ticks
 
 
 class Screen:
@@ -43,7 +43,7 @@ class Screen:
         self.surface, self.closed = surface, False
         self.flips, self.extra_flips = self.flips + 1, self.extra_flips + self._same_frame
         self._unshown, self._same_frame = self._unshown + 1, True
-        if not self._by_tick or self._unshown >= _FLIPS:
+        if not self._by_tick or self._unshown >= MOST_FLIPS:
             self._end()
 
     def _waits(self) -> None:

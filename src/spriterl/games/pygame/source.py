@@ -9,10 +9,9 @@ from pathlib import Path
 from spriterl.core.errors import SpriterlError
 from spriterl.games.pygame import keys
 
-_CHORES = re.compile(
-    r"quit|exit|pause|restart|reset|new_?game|screen_?shot|full_?screen|mute|volume|debug|cheat",
-    re.IGNORECASE,
-)
+MENU_KEYS = {"return", "kp_enter", "backspace", "tab", *"cmnpqry"}
+_CHORES = "quit|exit|pause|screen_?shot|full_?screen|mute|volume|debug|cheat"
+_MENU_CHORES = _CHORES + "|restart|reset|new_?game|menu|music"
 _HOLDING = {"get_pressed", "KEYUP", "keyboard"}
 _CLICKS = {"MOUSEBUTTONDOWN", "MOUSEBUTTONUP", "on_mouse_down"}
 
@@ -38,7 +37,8 @@ class Source:
             if isinstance(node, ast.If):
                 words = " ".join(_name(part) for line in node.body for part in ast.walk(line))
                 for key in (key for part in ast.walk(node.test) for key in _keys(part)):
-                    uses.setdefault(key, []).append(bool(_CHORES.search(words)))
+                    chores = _MENU_CHORES if key in MENU_KEYS else _CHORES
+                    uses.setdefault(key, []).append(bool(re.search(chores, words.lower())))
         return {key for key, chores in uses.items() if all(chores)}
 
     def lowers(self, path: str) -> bool:
