@@ -36,7 +36,7 @@ def alone(script):
 
     def timed_flip(*areas):
         flip()
-        times.append(time.process_time())
+        times.append(time.thread_time())
         if len(times) > FRAMES:
             raise SystemExit
 
@@ -50,7 +50,7 @@ def alone(script):
 
 def spent(game):
     child = (~game._process._child.pid << 3) | 2  # the id of another process's CPU clock
-    return time.process_time() + time.clock_gettime(child)
+    return time.thread_time() + time.clock_gettime(child)
 
 
 def stepped(game):

@@ -1,6 +1,7 @@
 """The process in which a script runs. It answers its parent from within the script's frames."""
 
 import faulthandler
+import mmap
 import os
 import pickle
 import re
@@ -10,6 +11,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import cycle, islice
 from os import _exit
 from pathlib import Path
@@ -24,7 +26,7 @@ from spriterl.games.pygame.clocks import joined
 from spriterl.games.pygame.controls import Controls
 from spriterl.games.pygame.files import Drafts
 from spriterl.games.pygame.fresh import Interpreter
-from spriterl.games.pygame.messages import Facts, Failure, Report, Start, hung
+from spriterl.games.pygame.messages import PICTURE, Facts, Failure, Report, Start, hung
 from spriterl.games.pygame.screen import Screen
 from spriterl.games.pygame.sound import Mixer
 
@@ -47,6 +49,8 @@ class Child:
         for stream in (0, 1):
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)
         self._scratch, self._patience = scratch, float(patience)
+        with Path(scratch, PICTURE).open("r+b") as file:
+            self._viewer = cache(partial(pictures.Viewer, memory=mmap.mmap(file.fileno(), 0)))
         self._screen = screen = Screen(self._frame, self._refuse)
         self._controls = Controls(screen.time, screen.polled, screen.idle)
         self._mixer, self._drafts = Mixer(screen.time), Drafts(Path(scratch))
@@ -96,7 +100,7 @@ class Child:
         os.ftruncate(2, 0)
         self._held, self._size = keys.Held(), order.size
         self._frames, self._gain, self._stops = 0, 0.0, 0
-        self._next, self._first, self._playing, self._ended = None, None, False, False
+        self._next, self._first, self._playing, self._ended = None, 0.0, False, False
 
     def _frame(self) -> None:
         if not self._next:
@@ -122,7 +126,7 @@ class Child:
         if not self._ready():
             self._next = self._answer(self._unready(f"in its first {self._frames:,} frames"))
             return
-        self._playing, self._first = True, self._score and self._score.value
+        self._playing, self._first = True, self._score.value if self._score else 0.0
         request = self._answer(self._report(True))
         while not isinstance(request, Start):
             self._held, frames, pictured = keys.Held(request[0]), *request[1:]
@@ -153,14 +157,14 @@ class Child:
         places = lookup.scopes(self._stack)
         if self._score:
             self._score.read(places)
-        scored = not self._score or self._score.value is not None
+        scored = not self._score or bool(self._score.holders)
         over = self._over and self._over.read(places)
         return bool(self._screen.flips and scored and not over)
 
     def _unready(self, when: str) -> Failure:
         if not self._screen.flips:
             text = f"it never draws: it did not call pygame.display.flip or update {when}"
-        elif self._score and self._score.value is None:
+        elif self._score and not self._score.holders:
             lacking = f"game.score: it had nothing called {self._order.score!r} {when}"
             return Failure("scoreless", self._score.other or lacking)
         elif self._over and self._over.read(lookup.scopes(self._stack)):
@@ -174,13 +178,11 @@ class Child:
         self._ended = exited or bool(self._over and self._over.read(places))
         if not (score := self._score):
             return
-        first, before, last = self._first, score.value, score.left_behind()
-        if not exited:
-            score.read(places)
-        now = last if exited else score.value
-        assert first is not None and before is not None and last is not None and now is not None
+        first, before, holders = self._first, score.value, score.holders
+        now = score.read([] if exited else places)
         if self._order.restarts and min(first, 0) <= now <= first < before:
-            now, self._ended = max(last, before), self._ended or not self._over
+            now = max(score.left_in(holders, before), before)
+            self._ended |= not self._over
         self._gain += now - before
 
     def _exited(self, code: Any) -> NoReturn:
@@ -205,15 +207,14 @@ class Child:
 
     def _surface(self) -> Any:
         """The display, at the one size that the agent knows."""
-        surface = self._screen.surface or pygame.Surface((1, 1))
+        surface = self._screen.surface
         self._size = size = self._size or surface.get_size()
         return surface if surface.get_size() == size else pygame.transform.scale(surface, size)
 
     def _report(self, pictured: bool) -> Report:
-        surface, picture = self._surface(), None
-        if pictured:
-            picture = pickle.PickleBuffer(pictures.view(surface, surface.get_size()))
-        report = Report(self._frames, self._gain, self._ended, picture)  # type: ignore[arg-type]
+        surface = self._surface()
+        length = self._viewer(surface.get_size())(surface).size if pictured else 0
+        report = Report(self._frames, self._gain, self._ended, length)
         self._frames, self._gain = 0, 0.0
         return report
 
@@ -231,7 +232,7 @@ class Child:
             screen.time.now,
             tuple((frame.f_code.co_filename, frame.f_lineno) for frame in self._stack),
             screen.surface.get_size(),
-            self._score and self._score.value,
+            self._score.value if self._score else 0.0,
             bool(self._over and self._over.found),
             screen.flips,
             screen.extra_flips,

@@ -107,7 +107,6 @@ class ScriptGame(Game):
         )
 
     def _see(self, report: Report, action: int) -> None:
-        assert report.picture is not None
         self._picture = np.frombuffer(report.picture, np.uint8).reshape(self.shapes["rgb"])
         self._stillness.see(report, action)
 
@@ -145,7 +144,7 @@ class _Stillness:
 
     def __init__(self) -> None:
         self.frames, self.tried = 0, set[int]()
-        self._latest: deque[bytearray | None] = deque(maxlen=2)
+        self._latest: deque[bytearray] = deque(maxlen=2)
         self._pictures = 0
 
     def see(self, report: Report, action: int) -> None:

@@ -51,6 +51,7 @@ class Held(frozenset[str]):
         return (int(found[1]), int(found[2])) if found else None
 
 
+@cache
 def library() -> Any:
     """pygame, without its greeting."""
     try:

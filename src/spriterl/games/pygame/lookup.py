@@ -94,39 +94,46 @@ class Score:
 
     def __init__(self, typed: str) -> None:
         self._typed, self._path = typed, typed.split(".")
-        self.value: float | None = None
+        self.value = 0.0
+        self.holders: list[Scope] = []
+        """Where it was last read. Of the functions that held it, only the outermost is kept."""
         self.other: str | None = None
-        """What has stood under its name that is no number."""
-        self._holders: list[Scope] = []
+        """Says what has stood under its name that is no number."""
 
-    def read(self, places: list[Scope]) -> None:
-        found = [(scope, n) for scope in places if (n := self._number(scope)) is not None]
-        if found:
-            self.value = found[0][1]
-            agreeing = [scope for scope, number in found if number == self.value]
-            functions = [scope for scope in agreeing if not isinstance(scope, dict)]
-            self._holders = functions[-1:] + agreeing[len(functions) :]
+    def read(self, places: list[Scope]) -> float:
+        holders: list[Scope] = []
+        for scope in places:
+            number = self._number(scope)
+            if number is not None and (not holders or number == self.value):
+                holders = [*holders, scope] if isinstance(scope, dict) else [scope]
+                self.value = number
+        if holders:
+            self.holders = holders
         else:
-            self.value = self.left_behind()
+            self.value = self.left_in(self.holders, self.value)
+            self.holders = [
+                s for s in self.holders if self._number(s) == self.value
+            ] or self.holders
+        return self.value
 
-    def left_behind(self) -> float | None:
-        """The value where it was last read, which a function keeps after it has returned."""
-        numbers = map(self._number, self._holders)
-        return next((n for n in numbers if n not in (None, self.value)), self.value)
+    def left_in(self, holders: list[Scope], value: float) -> float:
+        """What has become of that value there. A function keeps its locals after it returns."""
+        numbers = map(self._number, holders)
+        return next((n for n in numbers if n is not None and n != value), value)
 
     def _number(self, scope: Scope) -> float | None:
         if (value := _value(scope, self._path)) is _MISSING:
             return None
-        if is_number(value) and math.isfinite(value):
+        if _is_number(value) and math.isfinite(value):
             return float(value)
         self.other = f"game.score: {self._typed} is {value!r:.60}, which is not a number"
-        if value is not None and any(scope is holder for holder in self._holders):
+        if value is not None and any(scope is holder for holder in self.holders):
             raise SpriterlError(self.other)
         return None
 
 
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float | Number) and not isinstance(value, complex)
+def _is_number(value: Any) -> bool:
+    return type(value) is int or (isinstance(value, Number) and not isinstance(value, complex))
 
 
 def survey(places: list[Scope], modules: list[ModuleType]) -> dict[str, float | bool]:
@@ -138,7 +145,7 @@ def survey(places: list[Scope], modules: list[ModuleType]) -> dict[str, float | 
     numbers, seen, ahead = {}, set(), deque(names.items())
     while ahead and len(numbers) + len(seen) < _MOST:
         path, value = ahead.popleft()
-        if is_number(value):
+        if _is_number(value):
             numbers[path] = value if isinstance(value, bool) else float(value)
         elif id(value) not in seen and path.count(".") < _DEPTH - 1 and path[:2] != "__":
             seen.add(id(value))

@@ -1,7 +1,9 @@
 """What passes between a script's process and its parent."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+PICTURE, ERRORS = "picture", "errors"
+"""Files in the folder that the two share."""
 MOST_FLIPS = 1000
 """So many end a frame, even where frames end at ticks."""
 
@@ -31,7 +33,8 @@ class Report(NamedTuple):
     frames: int
     gain: float
     ended: bool
-    picture: bytearray | None
+    picture: Any
+    """Its bytes. They cross in the shared file `PICTURE`, and only their number in the pipe."""
 
 
 class Facts(NamedTuple):
@@ -42,7 +45,7 @@ class Facts(NamedTuple):
     line: tuple[tuple[str, int], ...]
     """The files and lines at which the frame ended."""
     size: tuple[int, int]
-    score: float | None
+    score: float
     has_over: bool
     flips: int
     extra_flips: int

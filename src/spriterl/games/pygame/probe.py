@@ -122,7 +122,7 @@ class Probe:
             known = not settings.score or settings.score.split(".")[-1] in self._source.names
             report = process.start(start if known else start._replace(patience=_UNKNOWN))
             for step, action in enumerate([*plan[: self._longest], None]):
-                seen = zlib.crc32(report.picture or b""), report.gain
+                seen = zlib.crc32(report.picture), report.gain
                 numbers = process.ask("numbers") if survey and step % 5 == 0 else {}
                 moments.append(
                     Moment(seen, report.frames, report.ended, process.ask("facts"), numbers)

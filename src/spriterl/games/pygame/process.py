@@ -1,5 +1,6 @@
 """The parent's end of a script's process."""
 
+import mmap
 import os
 import pickle
 import re
@@ -15,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from spriterl.core.errors import GameCrash, SpriterlError
-from spriterl.games.pygame.messages import Facts, Report, Start, hung
+from spriterl.games.pygame.messages import ERRORS, PICTURE, Facts, Report, Start, hung
 
-_ANSWERS: dict[str, Any] = {kind.__name__: kind for kind in (Facts, Report)}
+_LARGEST = 256 * 256 * 3  # bytes of a picture, after the lens
 _VARIABLES = {
     "SDL_VIDEODRIVER": "dummy",
     "SDL_AUDIODRIVER": "dummy",
@@ -77,9 +78,11 @@ class Process:
         except (EOFError, OSError, pickle.UnpicklingError):
             raise self._death() from None
         self._awaited = False
+        if kind == "Report":
+            self._failed = False
+            return Report(*answer[:-1], bytearray(memoryview(self._picture)[: answer[-1]]))
         if kind != "Failure":
-            self._failed &= not starts
-            return _ANSWERS[kind](*answer) if kind else answer
+            return Facts(*answer) if kind else answer
         (kind, text), self._failed = answer, True
         if kind in ("hang", "spent"):
             self.close()
@@ -97,13 +100,16 @@ class Process:
 
     def _launch(self) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="spriterl-")).resolve()
+        with (self._scratch / PICTURE).open("w+b") as file:
+            file.truncate(_LARGEST)
+            self._picture = mmap.mmap(file.fileno(), 0)
         program = [sys.executable, "-P", Path(__file__).with_name("launch.py")]
         paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         variables = {
             "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in paths),
             "TMPDIR": str(self._scratch),
         }
-        with (self._scratch / "errors").open("ab") as errors:
+        with (self._scratch / ERRORS).open("ab") as errors:
             self._child = subprocess.Popen(
                 [*program, self.script, self._scratch, str(self._patience), *self._arguments],
                 stdin=subprocess.PIPE,
@@ -111,15 +117,16 @@ class Process:
                 stderr=errors,
                 cwd=self._folder,
                 env=os.environ | _VARIABLES | variables,
-                pipesize=2**18,  # holds a picture
                 start_new_session=True,  # this and the next keep Ctrl-C from it
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
-        self._end = weakref.finalize(self, _end, self._child, self._scratch, os.getpid())
+        self._end = weakref.finalize(
+            self, _end, self._child, self._picture, self._scratch, os.getpid()
+        )
 
     def _death(self) -> Crash:
         """From what `faulthandler` wrote, which lists the newest call first."""
-        status, log = self._child.wait(), (self._scratch / "errors").read_text("utf-8", "replace")
+        status, log = self._child.wait(), (self._scratch / ERRORS).read_text("utf-8", "replace")
         self.close()
         *_, dump = re.split(r"(?m)^(?=Timeout \(|Fatal Python error)", log)
         calls = re.findall(r'(?m)^  File "(.*)", line (\d+) in (.*)', dump.split("\nThread")[-1])
@@ -134,7 +141,7 @@ class Process:
         return Crash(f"Traceback (most recent call last):\n{''.join(lines)}{cause}")
 
 
-def _end(child: Any, scratch: Path, owner: int) -> None:
+def _end(child: Any, picture: mmap.mmap, scratch: Path, owner: int) -> None:
     if os.getpid() != owner:  # a fork of it
         return
     with suppress(OSError), child:
@@ -142,4 +149,5 @@ def _end(child: Any, scratch: Path, owner: int) -> None:
             child.kill()
         elif child.returncode is None:
             os.killpg(child.pid, signal.SIGKILL)  # with any that the script has started
+    picture.close()
     shutil.rmtree(scratch, ignore_errors=True)
