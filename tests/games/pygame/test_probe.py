@@ -4,6 +4,7 @@ import pytest
 
 from spriterl.config import games
 from spriterl.core.errors import SpriterlError
+from spriterl.games.pygame.source import Source
 
 RUNNER = """
 score, x, y, paused = 0, 30, 20, False
@@ -23,13 +24,14 @@ def frame():
     clock.tick(30)
 """
 LOOP = "while True:\n    frame()\n"
+SHORT = "for _ in range(24):\n    frame()\n"
 
 
 def test_the_keys_that_play_are_chosen_and_stored_so_that_no_copy_probes_again(script):
     game = script(RUNNER + LOOP, probed=True)
     assert game.chosen == {
         **{"keys": ["left", "right", "z", "left+z", "right+z"], "mouse": "0", "start": []},
-        **{"repeat": 2, "fps": 30, "size": "64x48", "frame_end": "flip", "fall": "restart"},
+        **{"repeat": 2, "fps": 30, "size": "64x48", "frame_end": "flip", "fall": "penalty"},
         "folder": ".",
     }
     assert game.notes[0] == "6 actions (game.keys): no key, left, right, z, left+z, right+z"
@@ -40,8 +42,7 @@ def test_the_keys_that_play_are_chosen_and_stored_so_that_no_copy_probes_again(s
 @pytest.mark.parametrize(
     ("title", "start"),
     [
-        ("while pygame.event.wait().type != KEYDOWN: pass", ["return"]),
-        ("while not any(e.dict.get('key') == K_1 for e in pygame.event.get()): pass", ["1"]),
+        ("while pygame.event.wait().dict.get('key') != K_1: pass", ["1"]),
         (
             "while not any(abs(e.pos[1] - 30) < 2 for e in pygame.event.get(MOUSEBUTTONDOWN)):\n"
             "    screen.fill(random.randrange(999)), pygame.display.flip(), clock.tick(15)",
@@ -82,19 +83,42 @@ def test_several_flips_between_ticks_are_one_frame_and_a_paddle_gets_a_row_of_pl
         ("open('art.png')", {}, r"first frame: FileNotFoundError: .*art.png.* \(game.py, line 7\)"),
         ("while True: pygame.event.get(), clock.tick(60)", {}, "never draws"),
         ("while True: pass", {"hang_seconds": 0.2}, r"never draws: Hang.* \(game.py, line 7\)"),
-        (RUNNER + LOOP, {"score": None}, r"numbers changed: score \(0 to \d+\), y .*=score, or"),
-        (RUNNER + LOOP, {"score": "points"}, "nothing called 'points' .* game.score=score"),
-        (RUNNER + LOOP, {"score": "screen"}, "screen is <Surface.* not a number"),
-        (RUNNER + LOOP, {"over": "lost", "keys": "a"}, "'lost'; its flags are: paused"),
+        (
+            RUNNER + SHORT,
+            {"score": "pts"},
+            r"called 'pts' .* changed: score \(0 to \d+\), x .*=score",
+        ),
+        (RUNNER + SHORT, {"score": "screen"}, "screen is <Surface.* not a number; .*=score"),
+        (RUNNER + SHORT, {"over": "lost", "keys": "a"}, "'lost'; its flags are: paused"),
         ("", {"score": "a+b"}, "looked up, never evaluated"),
         ("", {"keys": "left,rihgt"}, "did you mean 'right'"),
     ],
-    ids=lambda value: str(value)[:20],
+    ids=range(9),
 )
 def test_a_script_that_cannot_be_played_is_refused_in_one_line(script, text, given, message):
     with pytest.raises(SpriterlError, match=message) as error:
         script(text, probed=True, **given)
     assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "resets"),
+    [
+        ("score = 0\nwhile True:\n  score, y = score + worth, 0", False),
+        ("def main():\n  score = 0\n  score += worth", False),
+        ("def __init__(self):\n  self.score = 0", False),
+        ("def reset(self):\n  self.score = 0", True),
+        ("def reset():\n  global score\n  score = 0", True),
+        ("while True:\n  x, score = 0, 0", True),
+        ("while True:\n  score = 0\n  score = max(0, score - 5)", False),
+        ("score = 0\nif lost: score = 0\nscore += -1", False),
+    ],
+)
+def test_a_fall_is_a_restart_where_the_source_resets_the_score_and_never_lowers_it(
+    text, resets, tmp_path
+):
+    (tmp_path / "game.py").write_text(text)
+    assert Source([tmp_path / "game.py"]).only_resets("game.score") == resets
 
 
 def test_a_missing_script_is_named(script):

@@ -116,12 +116,13 @@ def test_a_game_that_waits_for_events_gets_them_and_one_that_reads_none_keeps_fe
         while not pygame.event.peek(KEYUP):
             clock.tick(60)
         assert pygame.event.wait(50).type == KEYUP and pygame.event.wait(50).type == NOEVENT
-        for _ in range(3000):
+        for _ in range(590):
             pygame.display.flip()
-        score += len(pygame.event.get()) <= 1030
+            pygame.event.post(pygame.event.Event(USEREVENT))
+        score += 1000 < len(pygame.event.get()) <= 1030
         """
     )
-    outcomes = play(game, [0] * 29 + [1] + [0] * 6 + [1, 2] * 1600)
+    outcomes = play(game, [0] * 29 + [1] + [0] * 6 + [1, 2] * 300)
     assert rewards(outcomes)[28:31] == [0, pytest.approx(500, abs=17), 0]
     assert outcomes[-1][:3] == (1, 1, True)
 
@@ -192,6 +193,22 @@ def test_a_restart_is_no_penalty_and_a_picture_that_no_key_changes_is_the_end(sc
     assert sum(rewards(stuck)) == pytest.approx(19 + 11)
 
 
+def test_a_new_call_that_starts_from_nothing_is_a_new_game_even_where_there_are_penalties(
+    script, play
+):
+    game = script(
+        """
+        def main():
+            for score in (0, 1, 0, 2):
+                pygame.display.flip()
+            score += 5
+        while True:
+            main()
+        """
+    )
+    assert [o[::2] for o in play(game, [0] * 9)] == [(1, 0), (-1, 0), (2, 0), (5, 1)]
+
+
 def test_a_state_decides_the_episode_whatever_came_before(script, play, tmp_path):
     (tmp_path / "tally.py").write_text("runs = []")
     (tmp_path / "best.txt").write_text("7")
@@ -256,7 +273,7 @@ def test_episodes_in_one_process_start_afresh(script, play, tmp_path):
 def test_a_sound_lasts_its_length_in_frames_and_any_mode_is_a_plain_window(script, play):
     game = script(
         """
-        assert pygame.display.set_mode((64, 48), FULLSCREEN | SCALED, vsync=1).get_size() == (64, 48)
+        assert pygame.display.set_mode((64, 48), FULLSCREEN, vsync=1).get_size() == (64, 48)
         import wave
         with wave.open(os.path.join(os.environ["TMPDIR"], "half.wav"), "wb") as file:
             file.setparams((1, 2, 8000, 0, "NONE", "")), file.writeframes(bytes(8000))

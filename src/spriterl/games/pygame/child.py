@@ -129,7 +129,8 @@ class Child:
         self._playing, self._first = True, self._score.value if self._score else 0.0
         request = self._answer(self._report(True))
         while not isinstance(request, Start):
-            self._held, frames, pictured = keys.Held(request[0]), *request[1:]
+            names, frames, pictured = request
+            self._held = keys.Held(names)
             while self._frames < frames and not self._ended:
                 yield
                 self._judge()
@@ -180,7 +181,7 @@ class Child:
             return
         first, before, holders = self._first, score.value, score.holders
         now = score.read([] if exited else places)
-        if self._order.restarts and min(first, 0) <= now <= first < before:
+        if (self._order.restarts or score.moved) and min(first, 0) <= now <= first < before:
             now = max(score.left_in(holders, before), before)
             self._ended |= not self._over
         self._gain += now - before
@@ -241,7 +242,7 @@ class Child:
     _questions: Any = {  # noqa: RUF012
         "facts": _facts,
         "picture": lambda self: pictures.rgb(self._surface()),
-        "files": lambda self: [module.__file__ for module in self._python.own_modules()],
+        "files": lambda self: [module.__file__ for module in self._python.own_modules()[1:]],
         "numbers": lambda self: lookup.survey(
             lookup.scopes(self._stack), self._python.own_modules()
         ),

@@ -1,6 +1,7 @@
 """A pygame loop as a Gymnasium environment."""
 
 import inspect
+import weakref
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
@@ -35,6 +36,7 @@ class PygameEnv(gymnasium.Env[np.ndarray, Any]):
         if not inspect.isgeneratorfunction(loop):
             raise SpriterlError("the loop should `yield` its score after it draws each frame")
         self._guest, self._score = Guest(loop, fps), 0.0
+        weakref.finalize(self, self._guest.stop)  # or its `finally` would run on the real pygame
         self._picture = np.zeros((0, 0, 3), np.uint8)
         self.render_mode = render_mode
         self.metadata = {**self.metadata, "render_fps": fps}
@@ -44,6 +46,9 @@ class PygameEnv(gymnasium.Env[np.ndarray, Any]):
     def get_action_meanings(self) -> list[str]:
         return [name or "no key" for name in self._names]
 
+    def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
+        return {tuple(held.codes): action for action, held in enumerate(self._keys)}
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
@@ -52,9 +57,15 @@ class PygameEnv(gymnasium.Env[np.ndarray, Any]):
         return self._start(int(self.np_random.integers(2**32))), {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        return self.hold(action, 1)[0]
+
+    def hold(
+        self, action: Any, frames: int
+    ) -> tuple[tuple[np.ndarray, float, bool, bool, dict[str, Any]], int]:
+        """Several steps as one, which copies only the last picture, and how many were played."""
         before = self._score
-        over = not self._advance(self._keys[action])
-        return self._picture, self._score - before, over, False, {}
+        played, going = self._advance(self._keys[action], frames)
+        return (self._picture, self._score - before, not going, False, {}), played
 
     def render(self) -> Any:
         return self._picture if self.render_mode else None
@@ -65,23 +76,22 @@ class PygameEnv(gymnasium.Env[np.ndarray, Any]):
     def _start(self, seed: int) -> np.ndarray:
         self._guest.restart(seed)
         self._score = 0.0
-        if not self._advance(keys.Held()):
+        if not self._advance(keys.Held(), 1)[1]:
             raise SpriterlError("the loop returned before its first frame")
         return self._picture
 
-    def _advance(self, held: keys.Held) -> bool:
-        """Run one frame. False if the loop has ended; what it returns is its last score."""
-        score, going = self._guest.frame(held)
-        try:
-            self._score = self._score if score is None else float(score)
-        except (TypeError, ValueError):
-            raise SpriterlError(
-                f"the loop's score is {score!r:.60}, which is not a number"
-            ) from None
-        if going:
+    def _advance(self, held: keys.Held, frames: int) -> tuple[int, bool]:
+        """The frames played, and whether the loop goes on. What it returns is its last score."""
+        scores, going = self._guest.play(held, frames)
+        for score in scores:
+            try:
+                self._score = self._score if score is None else float(score)
+            except (TypeError, ValueError):
+                raise SpriterlError(f"the loop's score is {score!r:.60}, not a number") from None
+        if going or len(scores) > 1:
             if (surface := self._guest.surface()) is None:
                 raise SpriterlError(
                     "the loop has no picture; it should call pygame.display.set_mode"
                 )
             self._picture = pictures.rgb(surface)
-        return going
+        return len(scores), going

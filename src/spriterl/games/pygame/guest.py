@@ -25,20 +25,25 @@ from spriterl.games.pygame.reach import Slot, reach
 
 _ADVICE = "`spriterl train pygame:FILE.py` plays a script as it stands, in a process of its own"
 _POLLS = 100_000  # in one frame, after which the loop is taken to wait for a key
-_WATCHED = 3  # frames in which calls to a real clock are looked for
+_DESKTOP = 1024, 768  # that of SDL with no display
+_WATCHED = 3  # steps in which calls to a real clock are looked for
 _CLOCK, _DISPLAY = type(pygame.time.Clock()), pygame.display.get_surface
 _REAL = (time.sleep, pygame.time.wait, pygame.time.delay, pygame.time.get_ticks, pygame.event.get)
 _USERS = list(range(pygame.USEREVENT, pygame.USEREVENT + 32))
+_numpy: Any = np.random  # whose stubs lack two functions
 _guests: WeakSet["Guest"] = WeakSet()
 
 
 class Guest:
+    _hidden: Any = None
+    """The display, if a guest had to open it."""
+
     def __init__(self, loop: Any, fps: float) -> None:
         self._loop, self._fps = loop, fps
         self._time = Time(lambda: None, fixed=fps)
         self._controls = Controls(self._time, self._polled, lambda: False)
         stand_ins = joined(self._time.stand_ins(), self._controls.stand_ins(), self._display())
-        self._changes = [
+        self._changes: list[tuple[Any, dict[str, Any]]] = [
             (vars(module), {name: new for name, new in changes.items() if name in vars(module)})
             for module, changes in stand_ins.items()
         ]
@@ -46,16 +51,17 @@ class Guest:
         self._slots: list[tuple[Slot, Any, Any]] = []
         self._frames: Any = None
         self._surface: Any = None
-        self._opened, self._played, self._polls = False, 0, 0
-        _guests.add(self)
+        self._played = self._polls = 0
 
     def restart(self, seed: int) -> None:
-        self._stop()
+        self.stop()
         self._open()
+        _guests.add(self)
         self._time.restart(seed)
         self._controls.restart()
         self._controls.set_repeat(*pygame.key.get_repeat())
-        self._random, self._bits = random.Random(seed).getstate(), np.random.MT19937(0)
+        self._random = random.Random(seed).getstate()
+        self._bits: Any = np.random.MT19937(0)
         self._bits.state = np.random.RandomState(seed).get_state(legacy=False)
         self._slots, self._surface = list(self._made_earlier()), None
         with self._in_charge():
@@ -63,29 +69,31 @@ class Guest:
                 exec(call, self._loop.__globals__)
         self._frames, self._began = self._loop(), 0.0
 
-    def frame(self, held: Held) -> tuple[Any, bool]:
-        """What the loop yields or returns, and whether it goes on."""
+    def play(self, held: Held, frames: int) -> tuple[list[Any], bool]:
+        """What the loop yields in each frame, or in its last returns, and whether it goes on."""
         if not pygame.display.get_init():
             self._open()
-        self._began = self._time.now = max(self._time.now, self._began + 1000 / self._fps)
-        self._controls.hold(held)
-        self._played, self._polls = self._played + 1, 0
-        watched = self._played <= _WATCHED and not sys.getprofile()
+        scores, watched = [], self._played < _WATCHED and not sys.getprofile()
         try:
             with self._in_charge():
                 if watched:
                     sys.setprofile(self._watch)
-                score = next(self._frames)
+                for _ in range(frames):
+                    self._began = max(self._time.now, self._began + 1000 / self._fps)
+                    self._time.now, self._polls = self._began, 0
+                    self._controls.hold(held)
+                    scores.append(next(self._frames))
         except StopIteration as end:
-            return end.value, False
+            return [*scores, end.value], False
         except SystemExit:
-            return None, False
+            return [*scores, None], False
         finally:
             if watched:
                 sys.setprofile(None)
+        self._played += 1
         if self._played % 64 == _WATCHED:
             self._check()
-        return score, True
+        return scores, True
 
     def surface(self) -> Any:
         """Its own, or else the one that its module made."""
@@ -93,12 +101,13 @@ class Guest:
 
     def close(self) -> None:
         """A display with no window would be in the way of one that the caller opens."""
-        self._stop()
+        self.stop()
         _guests.discard(self)
-        if self._opened and not _guests:
+        if not _guests and _DISPLAY() is Guest._hidden is not None:
             pygame.display.quit()
+            Guest._hidden = None
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         if frames := self._frames:
             self._frames = None
             with self._in_charge(), suppress(SystemExit):
@@ -109,7 +118,6 @@ class Guest:
         names = ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER")
         before = {name: os.environ[name] for name in names if name in os.environ}
         os.environ.update(dict.fromkeys(names, "dummy"))
-        self._opened |= not pygame.display.get_init()
         try:
             pygame.init()
         finally:
@@ -135,9 +143,9 @@ class Guest:
     def _in_charge(self) -> Iterator[None]:
         self._time.thread = get_ident()
         before = [(space, {name: space[name] for name in some}) for space, some in self._changes]
-        chance, bits = random.getstate(), np.random.get_bit_generator()
+        chance, bits = random.getstate(), _numpy.get_bit_generator()
         random.setstate(self._random)
-        np.random.set_bit_generator(self._bits)
+        _numpy.set_bit_generator(self._bits)
         for space, changes in self._changes:
             space.update(changes)
         for slot, real, stand_in in self._slots:
@@ -151,15 +159,15 @@ class Guest:
                 space.update(changes)
             self._random = random.getstate()
             random.setstate(chance)
-            np.random.set_bit_generator(bits)
+            _numpy.set_bit_generator(bits)
 
     def _display(self) -> dict[Any, dict[str, Any]]:
         def set_mode(
             size: Any = (0, 0), *rest: Any, real: Any = pygame.display.set_mode, **named: Any
         ) -> Any:
             if _DISPLAY() is None:  # `Surface.convert` needs one
-                real((1, 1), pygame.HIDDEN)
-            size = tuple(map(int, size)) if all(size) else (1024, 768)
+                Guest._hidden = real(_DESKTOP, pygame.HIDDEN)
+            size = tuple(map(int, size)) if all(size) else _DESKTOP
             if self._surface is None or self._surface.get_size() != size:
                 self._surface = pygame.Surface(size, 0, 32)
                 for slot, display in self._displays:  # pygame gives out one Surface again and again

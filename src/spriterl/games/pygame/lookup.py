@@ -99,6 +99,9 @@ class Score:
         """Where it was last read. Of the functions that held it, only the outermost is kept."""
         self.other: str | None = None
         """Says what has stood under its name that is no number."""
+        self.moved = False
+        """Whether it has just left the call or the object that kept it for another."""
+        self._keepers: deque[Any] = deque(maxlen=3)
 
     def read(self, places: list[Scope]) -> float:
         holders: list[Scope] = []
@@ -108,7 +111,9 @@ class Score:
                 holders = [*holders, scope] if isinstance(scope, dict) else [scope]
                 self.value = number
         if holders:
-            self.holders = holders
+            self.holders, keepers = holders, self._keepers
+            keepers.append(_value(holders[0], self._path[:-1]) if self._path[1:] else holders[0])
+            self.moved = len(keepers) == 3 and keepers[0] is keepers[1] is not keepers[2]
         else:
             self.value = self.left_in(self.holders, self.value)
             self.holders = [
@@ -136,13 +141,13 @@ def _is_number(value: Any) -> bool:
     return type(value) is int or (isinstance(value, Number) and not isinstance(value, complex))
 
 
-def survey(places: list[Scope], modules: list[ModuleType]) -> dict[str, float | bool]:
+def survey(places: list[Scope], modules: list[ModuleType]) -> dict[str, float]:
     """Every number within reach, by its shortest path. `modules` are the game's own."""
     names: dict[str, Any] = {}
     for scope in reversed(places):
         names |= scope if isinstance(scope, dict) else scope.f_locals
     own = {module.__name__ for module in modules}
-    numbers, seen, ahead = {}, set(), deque(names.items())
+    numbers, seen, ahead = dict[str, float](), set[int](), deque(names.items())
     while ahead and len(numbers) + len(seen) < _MOST:
         path, value = ahead.popleft()
         if _is_number(value):

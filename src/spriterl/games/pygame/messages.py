@@ -15,7 +15,7 @@ class Start(NamedTuple):
     score: str | None
     over: str | None
     restarts: bool
-    """Whether a score that falls back to its start means a new game."""
+    """Whether a score that falls back to its start means a new game, even in the same variable."""
     taps: tuple[str, ...]
     """Actions, and pauses such as "2s", that come first."""
     guesses: tuple[str, ...]

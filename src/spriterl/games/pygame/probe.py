@@ -1,6 +1,5 @@
 """Works out a script's settings by reading it, and by playing short trials from one seed."""
 
-import os
 import random
 import re
 import statistics
@@ -15,7 +14,7 @@ from typing import Any, NamedTuple
 from spriterl.core.errors import SpriterlError
 from spriterl.games.pygame import keys
 from spriterl.games.pygame.messages import MOST_FLIPS, Facts, Start
-from spriterl.games.pygame.process import Crash, Process, Scoreless
+from spriterl.games.pygame.process import Crash, Scoreless
 from spriterl.games.pygame.settings import ScriptSettings, grid, sides
 from spriterl.games.pygame.source import MENU_KEYS, Source
 
@@ -27,8 +26,12 @@ _ACROSS, _DOWN = ("left", "right", "a", "d"), ("up", "down", "w", "s")
 _TWINS = {"a": "left", "d": "right", "w": "up", "s": "down"}
 _MOVES = (*_ACROSS, *_DOWN)
 _NEVER = re.compile(r"escape|f\d+|unknown")
-_SCORES = re.compile(r"score|point|coin|kill|gold|money|hits|level|lines|dist|eaten", re.IGNORECASE)
+_SCORES = re.compile(r"(?i)(?!hi|best|max|top).*(score|points|coins|kills|gold|money|eaten)")
 _ENDS = re.compile(r"over|dead|lost|died|close|active|alive|playing", re.IGNORECASE)
+
+
+class _Elsewhere(Exception):
+    """The script should run in this folder."""
 
 
 class Moment(NamedTuple):
@@ -64,52 +67,58 @@ class Probe:
         self.settings, self._given, self._script = settings, settings, settings.script
         self.notes: list[str] = []
         self._longest = _LONG
+        self._crash: Crash | None = None
 
     def run(self) -> None:
-        given = self._given
-        self._choose(score=None, over=None)  # first without them, since a title may hide them
-        with closing(self._open()):
+        try:
+            self._run_in(self._given.folder or ".")
+        except _Elsewhere as found:
+            self._given = self._given.model_copy(update={"folder": str(found)})
+            self._run_in(str(found))
+
+    def _run_in(self, folder: str) -> None:
+        given = self.settings = self._given
+        self._choose(folder=folder, score=None, over=None)  # since a title may hide those two
+        self.notes, self._crash, self._process = [], None, self.settings.process()
+        with closing(self._process):
+            self._open()
             self._pace()
             if given.start is None:
                 self._find_start()
             self._trial([])
             with suppress(SpriterlError):  # the trial hung
-                self._source = Source(self._process.ask("files"))  # with what it imports later
+                self._read()  # now with what it imports after its title
             self._choose(score=given.score, over=given.over)
             self._check_names()
             self._pace()
             self._choose_actions()
             self._watch_play()
+        if "input" in self._source.names:
+            self.notes.append('input() is answered with "1"')
 
     def _choose(self, **values: Any) -> None:
         self.settings = self.settings.model_copy(update=values)
 
-    def _open(self) -> Process:
-        """Run it in its own folder, or else in the one above, or else in the present one."""
-        home = self._script.parent
-        folders = [
-            ".",
-            "..",
-            os.path.relpath(Path.cwd(), home) if Path.cwd().drive == home.drive else ".",
-        ]
-        crashes: list[Crash] = []
-        for folder in [self._given.folder] if self._given.folder else dict.fromkeys(folders):
-            self._choose(folder=folder)
-            self._process = self.settings.process()
-            try:
-                self._process.start(order(self.settings, 0))
-            except Crash as crash:
-                crashes.append(crash)
-                if re.search(r"FileNotFoundError|No such file", crash.line()):
-                    continue
-                break
-            self._source = Source(self._process.ask("files"))
-            self._size = self._process.ask("facts").size
-            if "input" in self._source.names:
-                self.notes.append('input() is answered with "1"')
-            return self._process
-        what = "never draws" if crashes[0].hang else "failed before its first frame"
-        raise SpriterlError(f"{self._script.name} {what}: {crashes[0].line()}")
+    def _open(self) -> None:
+        try:
+            self._process.start(order(self.settings, 0))
+        except Crash as crash:
+            self._crashed(crash)
+            what = "never draws" if crash.hang else "failed before its first frame"
+            raise SpriterlError(f"{self._script.name} {what}: {crash.line()}") from None
+        self._size = self._process.ask("facts").size
+        self._read()
+
+    def _read(self) -> None:
+        self._source = Source({self._script, *map(Path, self._process.ask("files"))})
+
+    def _crashed(self, crash: Crash) -> None:
+        """A file that it misses may be in the folder above its own, or in the present one."""
+        self._crash = crash
+        missed = re.match(r"FileNotFoundError: .*?'(.+?)'", crash.line())
+        for folder in () if self._given.folder else ("..", Path.cwd()):
+            if missed and (self._script.parent / folder / missed[1]).exists():
+                raise _Elsewhere(folder)
 
     def _trial(
         self, plan: Sequence[str], seed: int = 0, survey: bool = False, **changes: Any
@@ -127,11 +136,12 @@ class Probe:
                 moments.append(
                     Moment(seen, report.frames, report.ended, process.ask("facts"), numbers)
                 )
-                if action is None or report.ended:
+                stands = survey and step > _TRIAL and len(set(_seen(moments[-_TRIAL:]))) == 1
+                if action is None or report.ended or stands:
                     break
                 report = process.hold(keys.action(action), settings.repeat)
         except Crash as crash:
-            self._crash = crash
+            self._crashed(crash)
             if crash.hang:  # each costs seconds
                 self._longest = max(len(moments) - 1, 0) // 2
         return moments
@@ -164,13 +174,17 @@ class Probe:
             fps=given.fps, frame_end=given.frame_end or "flip", size=given.size, held_for=1
         )
         if not (moments := self._trial(plan)):
+            assert self._crash
             raise SpriterlError(f"{self._script.name} failed at its start: {self._crash.line()}")
         if not given.frame_end and moments[-1].facts.extra_flips > 0.3 * moments[-1].facts.flips:
             ticked = self._trial(plan[:2], frame_end="tick")
             if len(ticked) > 2 and ticked[2].facts.flips - ticked[1].facts.flips < MOST_FLIPS:
                 self._choose(frame_end="tick")
                 moments = self._trial(plan) or moments
-        took = [b.facts.now - a.facts.now for a, b in pairwise(moments) if not b.ended]
+        steps = [(a, b) for a, b in pairwise(moments) if not b.ended]
+        moving = [b.facts.line for a, b in steps if a.seen != b.seen]  # as no game-over screen is
+        line = statistics.mode(moving or [None])
+        took = [b.facts.now - a.facts.now for a, b in steps if line in (None, b.facts.line)]
         fps = given.fps or round(1000 / max(statistics.median(took or [1000 / 60]), 1), 2)
         self._size = sides(given.size) if given.size else moments[-1].facts.size
         repeat = given.held_for or min(max(round(fps / _DECISIONS), 1), 1000)
@@ -249,15 +263,22 @@ class Probe:
 
     def _offer(self) -> str:
         values = {p: v for p, v in _values(self._long_play()).items() if not isinstance(v[0], bool)}
-        changed = [path for path in values if len(set(values[path])) > 1]
-        changed.sort(key=lambda p: (not _SCORES.search(p), p.count("."), len(set(values[p]))))
-        likely = [p for p in values if _SCORES.search(p.split(".")[-1]) and not any(values[p])]
+        counters = self._source.counters()
+
+        def rank(path: str) -> tuple[bool, ...]:
+            name = path.split(".")[-1]
+            return name.lower() != "score", not _SCORES.match(name), name not in counters
+
+        paths = sorted(values, key=lambda path: (rank(path), path.count(".")))
+        changed = [path for path in paths if len(set(values[path])) > 1]
+        stood = [path for path in paths if path not in changed and not all(rank(path))]
         shown = [f"{p} ({min(values[p]):g} to {max(values[p]):g})" for p in changed[:12]]
-        best = min(changed[:1] + likely, key=lambda p: "score" not in p.lower(), default="")
+        best = next((path for path in paths if not rank(path)[1]), "NAME")
         return (
             f"in a few seconds of play these numbers changed: {', '.join(shown) or 'none'}"
-            + (f"; these stayed at 0: {', '.join(likely[:5])}" if likely else "")
-            + f". Add --set game.score={best if _SCORES.search(best) else 'NAME'}, "
+            + (f"; these did not, but may count: {', '.join(stood[:5])}" if stood else "")
+            + (f"; it also crashed, with {self._crash.line()}" if self._crash else "")
+            + f". Add --set game.score={best}, "
             "or --set game.survival=1 for a point for each second alive"
         )
 
@@ -360,8 +381,8 @@ class Probe:
         if settings.fall is None:
             first = moments[0].facts.score if moments else None
             falls = any(m.seen[1] < 0 and m.facts.score not in (0, first) for m in moments)
-            lowered = falls or not settings.score or self._source.lowers(settings.score)
-            self._choose(fall="penalty" if lowered else "restart")
+            resets = settings.score and not falls and self._source.only_resets(settings.score)
+            self._choose(fall="restart" if resets else "penalty")
         plan = self._mashing(_TRIAL)
         if _seen(self._trial(plan)) != _seen(self._trial(plan)):
             self.notes.append(

@@ -80,7 +80,8 @@ class Process:
         self._awaited = False
         if kind == "Report":
             self._failed = False
-            return Report(*answer[:-1], bytearray(memoryview(self._picture)[: answer[-1]]))
+            report = Report(*answer)
+            return report._replace(picture=bytearray(memoryview(self._picture)[: report.picture]))
         if kind != "Failure":
             return Facts(*answer) if kind else answer
         (kind, text), self._failed = answer, True
@@ -103,7 +104,7 @@ class Process:
         with (self._scratch / PICTURE).open("w+b") as file:
             file.truncate(_LARGEST)
             self._picture = mmap.mmap(file.fileno(), 0)
-        program = [sys.executable, "-P", Path(__file__).with_name("launch.py")]
+        program: list[Any] = [sys.executable, "-P", Path(__file__).with_name("launch.py")]
         paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         variables = {
             "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in paths),

@@ -33,7 +33,7 @@ class Slot:
 def reach(function: Any) -> Iterator[tuple[Slot, Any]]:
     """Through globals, closures and attributes, nearest first, and never into a library."""
     home = getattr(function, "__module__", None)
-    seen, ahead = {}, deque([function])
+    seen, ahead = dict[int, Any](), deque([function])
     while ahead and len(seen) < _MOST:
         if id(thing := ahead.popleft()) in seen:
             continue

@@ -66,7 +66,8 @@ class Mixer:
 
     def restart(self) -> None:
         self._channels = [_Channel(self._time) for _ in range(8)]
-        self._music, self._tune = _Channel(self._time), None
+        self._music = _Channel(self._time)
+        self._tune: Any = None
 
     def _channel(self, id: int) -> _Channel:
         self._channels += [_Channel(self._time) for _ in range(len(self._channels), id + 1)]
@@ -87,7 +88,8 @@ class Mixer:
         class Sound(real):  # type: ignore[valid-type, misc]
             def __init__(self, *given: Any, **named: Any) -> None:
                 if len(given) == 1 and isinstance(given[0], str | os.PathLike):
-                    given, named = (), {"buffer": decoded(given[0])}
+                    named = {"buffer": decoded(given[0])}
+                    given = ()
                 super().__init__(*given, **named)
 
             def play(self, *given: Any, **named: Any) -> _Channel:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.pygame import keys
@@ -17,11 +18,11 @@ _CLICKS = {"MOUSEBUTTONDOWN", "MOUSEBUTTONUP", "on_mouse_down"}
 
 
 class Source:
-    def __init__(self, files: Iterable[str]) -> None:
+    def __init__(self, files: Iterable[Path]) -> None:
         self._nodes: list[ast.AST] = []
-        for file in files:
+        for file in sorted(files):
             with suppress(OSError, SyntaxError, ValueError):  # a compiled module
-                self._nodes += ast.walk(ast.parse(Path(file).read_bytes()))
+                self._nodes += ast.walk(ast.parse(file.read_bytes()))
         self.names = set(map(_name, self._nodes))
         self.keys = list(dict.fromkeys(key for node in self._nodes for key in _keys(node)))
         self.holds = bool(self.names & _HOLDING)
@@ -41,19 +42,43 @@ class Source:
                     uses.setdefault(key, []).append(bool(re.search(chores, words.lower())))
         return {key for key, chores in uses.items() if all(chores)}
 
-    def lowers(self, path: str) -> bool:
-        """Whether something is subtracted from the last name of this path."""
+    def counters(self) -> set[str]:
+        """The names that something is added to."""
+        sums = (node for node in self._nodes if isinstance(node, ast.AugAssign))
+        return {_name(node.target) for node in sums if isinstance(node.op, ast.Add)}
+
+    def only_resets(self, path: str) -> bool:
+        """Whether the last name of this path may be set anew in play, and is never lowered."""
         name = next(part for part in reversed(path.split(".")) if not part.isdecimal())
-        changes = [(n.target, n.op, n.value) for n in self._nodes if isinstance(n, ast.AugAssign)]
+        changes: list[tuple[ast.AST, ast.AST, ast.AST]] = [
+            (n.target, n.op, n.value) for n in self._nodes if isinstance(n, ast.AugAssign)
+        ]
+        fresh: dict[ast.AST, ast.AST] = {}  # assignments that do not read it, and their targets
         for node in self._nodes:
-            if isinstance(node, ast.Assign) and name in map(_name, node.targets):
-                sums = (part for part in ast.walk(node.value) if isinstance(part, ast.BinOp))
-                changes += [(part.left, part.op, part.right) for part in sums]
-        return any(
+            if not isinstance(node, ast.Assign):
+                continue
+            targets = [part for whole in node.targets for part in getattr(whole, "elts", [whole])]
+            if target := next((target for target in targets if _name(target) == name), None):
+                parts = list(ast.walk(node.value))
+                changes += [(p.left, p.op, p.right) for p in parts if isinstance(p, ast.BinOp)]
+                fresh |= {} if name in map(_name, parts) else {node: target}
+        lowered = any(
             isinstance(sign, ast.Sub) or any(isinstance(n, ast.USub) for n in ast.walk(amount))
             for target, sign, amount in changes
             if _name(target) == name
         )
+        shared = any(isinstance(node, ast.Global) and name in node.names for node in self._nodes)
+        recurs = any(
+            isinstance(block, ast.For | ast.While)
+            or shared
+            or not isinstance(fresh[node], ast.Name)
+            for block in self._nodes
+            if isinstance(block, ast.For | ast.While | ast.FunctionDef)
+            and _name(block) != "__init__"
+            for node in ast.walk(block)
+            if node in fresh
+        )
+        return not lowered and (len(fresh) > 1 or recurs)
 
 
 def _name(node: object) -> str:
@@ -69,12 +94,12 @@ def _name(node: object) -> str:
 
 def _keys(node: ast.AST) -> Iterator[str]:
     """K_LEFT, `event.key == ord("a")`, `event.unicode in "ad"`, `key_code("a")` and their like."""
-    spelt: list[object] = []
+    spelt: list[Any] = []
     match node:
         case ast.Name(id=name) | ast.Attribute(attr=name) if name in keys.constants():
             yield keys.constants()[name]
-        case ast.Attribute(value=ast.Name(id="keyboard" | "keys"), attr=name):  # Pygame Zero
-            spelt = [name]
+        case ast.Attribute(value=ast.Name(id="keyboard" | "keys" as whole), attr=name):
+            spelt = [name] if whole == "keyboard" or name.isupper() else []  # Pygame Zero's
         case ast.Call(func=called, args=[ast.Constant(value=text)]):
             spelt = [text] if _name(called) == "key_code" else []
         case ast.Subscript(
