@@ -30,7 +30,7 @@ _WATCHED = 3  # steps in which calls to a real clock are looked for
 _CLOCK, _DISPLAY = type(pygame.time.Clock()), pygame.display.get_surface
 _REAL = (time.sleep, pygame.time.wait, pygame.time.delay, pygame.time.get_ticks, pygame.event.get)
 _USERS = list(range(pygame.USEREVENT, pygame.USEREVENT + 32))
-_numpy: Any = np.random  # whose stubs lack two functions
+_numpy: Any = np.random  # whose stubs are incomplete
 _guests: WeakSet["Guest"] = WeakSet()
 
 
@@ -61,8 +61,8 @@ class Guest:
         self._controls.restart()
         self._controls.set_repeat(*pygame.key.get_repeat())
         self._random = random.Random(seed).getstate()
-        self._bits: Any = np.random.MT19937(0)
-        self._bits.state = np.random.RandomState(seed).get_state(legacy=False)
+        self._bits = _numpy.MT19937(0)
+        self._bits.state = _numpy.RandomState(seed).get_state(legacy=False)
         self._slots, self._surface = list(self._made_earlier()), None
         with self._in_charge():
             for call in self._timers:

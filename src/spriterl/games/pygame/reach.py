@@ -64,11 +64,11 @@ def _contents(thing: Any, home: str | None) -> tuple[Any, dict[Any, Any]]:
         return thing, dict(enumerate(thing))
     elif kind is SimpleNamespace or _is_own((thing if kind is type else kind).__module__, home):
         slots = {name: getattr(thing, name, None) for name in getattr(kind, "__slots__", ())}
-        return thing, {**getattr(thing, "__dict__", {}), **slots, "__class__": kind}
+        return thing, {**getattr(thing, "__dict__", {}), **slots, "": kind}
     return None, {}
 
 
 def _is_own(module: str, home: str | None) -> bool:
     file = getattr(sys.modules.get(module), "__file__", None)
-    ours = str(module).partition(".")[0] == "spriterl"
-    return module == home or bool(file and not ours and not is_installed(file))
+    known = str(module).partition(".")[0] in ("pygame", "spriterl")
+    return module == home or bool(file and not known and not is_installed(file))

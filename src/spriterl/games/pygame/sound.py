@@ -83,7 +83,7 @@ class Mixer:
 
     def stand_ins(self) -> StandIns:
         mixer, real, load = self, pygame.mixer.Sound, pygame.mixer.music.load
-        decoded = cache(real)
+        decoded: Any = cache(real)
 
         class Sound(real):  # type: ignore[valid-type, misc]
             def __init__(self, *given: Any, **named: Any) -> None:
