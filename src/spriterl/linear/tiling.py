@@ -58,71 +58,57 @@ def _strips(
     bits: np.ndarray,
     height: int,
 ) -> np.ndarray:
-    """Screens are read as words of eight pixels, so most background is passed many at a time.
+    """Screens are read as words of eight pixels, so most background is passed a word at a time.
 
     masks: (colours, block rows), all zero between calls. bits: each pixel column's bit in a mask.
+    The words that differ are listed first, since a branch on each would often be guessed wrong.
     With 8 colours, the low bits of a colour are its SECAM colour.
     """
-    words, behind = screen.ravel().view(np.uint64), background.ravel().view(np.uint64)
-    differs = np.zeros(-(-len(words) // 8) * 8, np.uint8)
-    for i in range(len(words)):
-        differs[i] = (words[i] ^ behind[i]) & _COLOUR_BITS != 0
-    across, top = np.uint32(len(bits) // 8), np.uint64(len(masks) - 1)
-    seen = np.zeros(len(masks), np.bool_)
-    for place in _nonzero(differs):
-        word, shown = words[place], (words[place] ^ behind[place]) & _COLOUR_BITS
-        row, x = place // np.uint32(across * height), np.uint64(8) * (place % across)
-        for i in range(np.uint64(8)):
-            shift = np.uint64(8) * i
-            colour = word >> shift + np.uint64(1) & top
-            masks[colour, row] |= bits[x + i] * (shown >> shift & np.uint64(255) != 0)
-            seen[colour] = True
-    return _drain(masks, seen)
-
-
-@kernel
-def _nonzero(flags: np.ndarray) -> np.ndarray:
-    """The places of the flags that are 1, which are few. Their number divides by 8.
-
-    Words of eight are listed first. Nothing branches, since that would often be guessed wrong.
-    """
-    words = flags.view(np.uint64)
-    busy, places = np.empty(len(words), np.uint32), np.empty(len(flags), np.uint32)
-    m = n = np.uint64(0)
-    for i in range(len(words)):
-        busy[m] = 8 * i
-        m += np.uint64(words[i] != 0)
-    for first in busy[:m]:
-        for i in range(np.uint64(8)):
-            places[n] = first + i
-            n += flags[first + i]
-    return places[:n]
+    words, behind = screen.reshape(-1).view(np.uint64), background.reshape(-1).view(np.uint64)
+    across = len(bits) // 8
+    top = np.uint64(masks.shape[0] - 1)
+    places = np.empty(across * height, np.uint32)
+    for row in range(masks.shape[1]):
+        first = np.uint64(row * height * across)
+        n = np.uint64(0)
+        for place in range(np.uint32(min(height * across, len(words) - int(first)))):
+            places[n] = place
+            n += np.uint64((words[first + place] ^ behind[first + place]) & _COLOUR_BITS != 0)
+        for k in range(n):
+            word = words[first + places[k]]
+            shown = (word ^ behind[first + places[k]]) & _COLOUR_BITS
+            x = np.uint64(8) * (places[k] % np.uint32(across))
+            for i in range(np.uint64(8)):
+                shift = np.uint64(8) * i
+                bit = bits[x + i] * (shown >> shift & np.uint64(255) != 0)
+                masks[word >> shift + np.uint64(1) & top, row] |= bit
+    return _drain(masks)
 
 
 @kernel
 def _strips_of_boxes(
     masks: np.ndarray, boxes: np.ndarray, bits: np.ndarray, height: int
 ) -> np.ndarray:
-    seen = np.zeros(len(masks), np.bool_)
     for i in range(len(boxes)):
         x, y = (boxes[i, 1] + boxes[i, 3]) // 2, (boxes[i, 2] + boxes[i, 4]) // 2
         masks[boxes[i, 0], y // height] |= bits[x]
-        seen[boxes[i, 0]] = True
-    return _drain(masks, seen)
+    return _drain(masks)
 
 
 @kernel
-def _drain(masks: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """The masks that are not zero, as strips; only colours `seen` have any. Leaves them zero."""
-    strips = np.empty((np.count_nonzero(seen) * masks.shape[1], 3), np.int64)
-    n = 0
-    for colour in range(len(masks)):
-        if seen[colour]:
-            for row in range(masks.shape[1]):
-                strips[n, 0], strips[n, 1], strips[n, 2] = colour, row, masks[colour, row]
-                n += masks[colour, row] != 0
-                masks[colour, row] = 0
-    return strips[:n]
+def _drain(masks: np.ndarray) -> np.ndarray:
+    """The masks that are not zero, as strips. Leaves all of them zero."""
+    flat = masks.ravel()
+    found = np.empty(len(flat), np.uint32)
+    n = np.uint64(0)
+    for i in range(len(flat)):
+        found[n] = i
+        n += np.uint64(flat[i] != 0)
+    strips = np.empty((np.int64(n), 3), np.int64)
+    for i in range(len(strips)):
+        strips[i, 0], strips[i, 1] = divmod(found[i], np.uint32(masks.shape[1]))
+        strips[i, 2], flat[found[i]] = flat[found[i]], 0
+    return strips
 
 
 @kernel
