@@ -1,10 +1,15 @@
 """A crash is a finding."""
 
+import os
+import sys
+import time
+
 import pytest
 from command_line import episodes
 from toy_games import Catch
 
 import spriterl
+from spriterl.core.errors import GameCrash
 from spriterl.storage import episodes as kept
 
 
@@ -21,14 +26,19 @@ class Fragile(Catch):
 
 @pytest.mark.parametrize(
     ("agent", "settings", "workers"),
-    [("basic", {}, 1), ("random", {}, 1), ("sprite", {"encoder.fit_frames": 5}, 2)],
+    [("basic", {}, 1), ("random", {}, 1), ("sprite", {"encoder.fit_frames": 50}, 2)],
     ids=["in fitting", "in training", "in a worker"],
 )
 def test_a_crash_stops_the_run_with_the_users_exception_and_is_kept(
     agent, settings, workers, tmp_path
 ):
+    home = os.getpid()
+
+    def game():
+        return Fragile() if workers == 1 or os.getpid() != home else Catch()
+
     with pytest.raises(LookupError, match="off the") as raised:
-        spriterl.train(Fragile, agent, out=tmp_path, settings=settings, workers=workers)
+        spriterl.train(game, agent, out=tmp_path, settings=settings, workers=workers)
     (file,) = kept.files(tmp_path / "crashes")
     tape, label = kept.read(file)
     assert len(tape["actions"]) == 10 and "in step" in label.crash
@@ -44,3 +54,18 @@ def test_training_goes_on_if_asked_and_lists_each_crash_once(agent, tmp_path):
     causes = sorted(crash["cause"] for crash in run.crashes)
     assert causes == ["IndexError: off the left", "KeyError: 'off the right'"]
     assert len(episodes(tmp_path)) == 301
+
+
+@pytest.mark.parametrize("hang", ["while True: pass", "time.sleep(1000)"])
+def test_a_game_that_hangs_is_a_crash_too(hang, tmp_path):
+    class Stuck(Catch):
+        def step(self, action):
+            exec(hang * (self.time == 4), {"time": time})
+            return super().step(action)
+
+    if "sleep" in hang and sys.platform == "win32":
+        pytest.skip("only a signal ends a sleep")
+    with pytest.raises(GameCrash, match=r"(?s)in step.*hung here for 0.5 seconds"):
+        spriterl.train(Stuck, "random", out=tmp_path, settings={"game.hang_seconds": 0.5})
+    (file,) = kept.files(tmp_path / "crashes")
+    assert len(kept.read(file)[0]["actions"]) == 5

@@ -61,7 +61,8 @@ def test_an_installed_packages_agent_is_listed_trained_and_resumed(tmp_path, mon
     assert spriterl.storage.checkpoint.load(tmp_path, replay=False)["agent/steps"] == 30
 
 
-def test_an_encoder_in_a_file_goes_through_a_suite_and_a_report_beside_ours(tmp_path):
+def test_an_encoder_in_a_file_goes_through_a_suite_and_a_report_beside_ours(tmp_path, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[1])  # where the game is
     suite = {"games": [CATCH], "agents": [EXAMPLE, "random"], "episodes": 5}
     (tmp_path / "s.toml").write_text("\n".join(f"{k} = {json.dumps(v)}" for k, v in suite.items()))
     flags = ["--set=encoder.cell=9", "--out", tmp_path / "runs"]

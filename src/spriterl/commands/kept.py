@@ -21,7 +21,7 @@ def label_of(
     settings = config.sections["game"]
     settings = type(settings).model_validate(settings.model_dump() | dict(game.chosen))
     return Label(
-        game=settings.model_dump(mode="json", exclude={"copies", "on_crash"}),
+        game=settings.model_dump(mode="json", exclude={"copies", "on_crash", "hang_seconds"}),
         protocol=config.run.protocol,
         action_names=list(game.action_names),
         score=score,
@@ -71,7 +71,7 @@ def refuse_if_foreign(path: Path, label: Label, own: Label) -> None:
     theirs = (
         config_of(path, label)
         .sections["game"]
-        .model_dump(mode="json", exclude={"copies", "on_crash"})
+        .model_dump(mode="json", exclude={"copies", "on_crash", "hang_seconds"})
     )
     for key in own.game | theirs:
         if theirs.get(key) != own.game.get(key):

@@ -2,15 +2,16 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Any, Literal, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from spriterl.core.names import fold
 
 MAX_COUNT = 10**15
 _COUNT = re.compile(
-    r"(?P<number>-?(?:\d{1,3}(?:,\d{3})+|\d[\d_]{0,30})(?:\.\d+)?(?:e\+?\d{1,2})?)"
+    r"(?P<number>[-+]?(?:\d{1,3}(?:,\d{3})+|\d[\d_]{0,30})(?:\.\d+)?(?:e\+?\d{1,2})?)"
     r" ?(?P<unit>[kmb]?)"
 )
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
@@ -26,8 +27,15 @@ def _read_count(value: Any) -> Any:
     raise ValueError("should be a whole number, such as 200000, 200_000, 2e5, 200k or 10M")
 
 
-Count = Annotated[int, Field(ge=0, le=MAX_COUNT), BeforeValidator(_read_count)]
-PositiveCount = Annotated[int, Field(ge=1, le=MAX_COUNT), BeforeValidator(_read_count)]
+def _is_whole(annotation: Any) -> bool:
+    forms = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
+    return {get_args(f)[0] if get_origin(f) is Annotated else f for f in forms} - {NoneType} == {
+        int
+    }
+
+
+Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
+PositiveCount = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -45,13 +53,13 @@ class Settings(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
-        """Take a choice in any spelling, and never take `true` for a number."""
+        """Take a choice or a whole number in any spelling, and never take `true` for a number."""
         annotation = cls.model_fields[str(info.field_name)].annotation
         if isinstance(value, bool) and annotation is not bool:
             raise ValueError("is not a true-or-false setting")
         if isinstance(value, str) and get_origin(annotation) is Literal:
             return {fold(str(c)): c for c in get_args(annotation)}.get(fold(value), value)
-        return value
+        return _read_count(value) if _is_whole(annotation) else value
 
 
 class GameSettings(Settings):

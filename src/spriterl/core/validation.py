@@ -11,7 +11,12 @@ from spriterl.core.settings import MAX_COUNT, Settings
 
 S = TypeVar("S", bound=Settings)
 
-_BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+_BOUNDS = {
+    "minimum": "at least",
+    "exclusiveMinimum": "above",
+    "maximum": "at most",
+    "exclusiveMaximum": "below",
+}
 
 
 def keys(model: type[Settings]) -> list[str]:
@@ -39,18 +44,17 @@ def _explain(model: type[Settings], problem: Mapping[str, Any], section: str) ->
     if problem["type"] == "missing":
         return f"the setting {prefix}{name} is missing"
     if problem["type"].startswith(("greater_than", "less_than")):
-        cause = _range(model, name, problem["input"]) or cause
+        cause = _range(model, name, problem["type"].startswith("less")) or cause
     return f"{prefix}{name} = {problem['input']!r:.60}: {cause}"
 
 
-def _range(model: type[Settings], key: str, value: Any) -> str:
+def _range(model: type[Settings], key: str, too_high: bool) -> str:
     """The whole of a setting's range, where pydantic names only the side that was crossed."""
-    field = dict(zip(keys(model), model.model_fields.values(), strict=True)).get(key)
+    field = model.model_json_schema()["properties"].get(key, {})
+    form = field.get("anyOf", [field])[0]
     bounds = [
-        f"{words} {bound}"
-        for rule in (field.metadata if field else [])
+        f"{words} {form[name]}"
         for name, words in _BOUNDS.items()
-        if (bound := getattr(rule, name, None)) is not None
-        and (bound != MAX_COUNT or float(value) > MAX_COUNT)
+        if name in form and (too_high or form[name] != MAX_COUNT)
     ]
     return f"should be {' and '.join(bounds)}" if bounds else ""

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from spriterl.core.settings import Count, PositiveCount
+from spriterl.core.settings import MAX_COUNT, Count
 from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.deep import centroids_update as algorithm_2
 from spriterl.deep.deep_q import DeepQ
@@ -16,7 +16,7 @@ _SHOWN = 8  # crops of each class
 
 
 class AodSettings(ReplaySettings):
-    iteration: PositiveCount = Field(5_000, ge=100)
+    iteration: int = Field(5_000, ge=10, le=MAX_COUNT)
     """Decisions between runs of k-means."""
     filter_iterations: Count = 10
     """Irrelevant classes are dropped in this many iterations, from the first on."""

@@ -11,7 +11,7 @@ from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.deep.deep_q import DeepQ, Transitions
 from spriterl.deep.dense import DenseEncoder
 from spriterl.rl.policy import Player, Sight, epsilon_greedy, falling
-from spriterl.rl.replay import CHUNK, Replay
+from spriterl.rl.replay import Replay
 
 
 class ReplaySettings(Settings):
@@ -22,9 +22,9 @@ class ReplaySettings(Settings):
     epsilon_decisions: Count = 30_000
     """ε falls in a straight line from `epsilon_start` to `epsilon` over this many."""
     test_epsilon: Probability = 0.05
-    replay: PositiveCount = Field(100_000, ge=CHUNK)
+    replay: PositiveCount = 100_000
     replay_megabytes: PositiveCount = 600
-    learn_after: PositiveCount = Field(2_000, ge=100)
+    learn_after: PositiveCount = 2_000
     learn_every: PositiveCount = 4
     batch: int = Field(32, ge=1, le=4096)
     steps: int = Field(5, ge=1, le=50)
@@ -68,7 +68,8 @@ class ReplayAgent(Agent, Actor):
         action = epsilon_greedy(values, self.epsilon(), self._exploring)
         self._remember(self._sight.records[-1], action, reward)
         self.decisions += 1
-        if self.decisions >= settings.learn_after and self.decisions % settings.learn_every == 0:
+        ready = self.decisions >= settings.learn_after and len(self.replay) > settings.steps
+        if ready and self.decisions % settings.learn_every == 0:
             self.learner.learn(self._transitions())
         return action
 

@@ -18,6 +18,7 @@ from spriterl.games import making
 from spriterl.games.actions import MAX_ACTIONS, action_map
 from spriterl.games.branching import copy_of
 from spriterl.games.camera import Camera, Env, PictureSettings, prefers_rendering
+from spriterl.games.hangs import Watchdog
 from spriterl.games.palette import quantise
 
 IN_MEMORY = "<in memory>"
@@ -33,6 +34,8 @@ class GymSettings(PictureSettings, GameSettings):
     repeat: int = Field(1, ge=1, le=1000)
     max_frames: PositiveCount = 10_000
     action_choices: Literal["auto"] | int | list[Any] = "auto"
+    hang_seconds: float = Field(30.0, gt=0, le=86_400)
+    """For a step or a rendering. A reset has ten times as long."""
 
     @model_validator(mode="before")
     @classmethod
@@ -93,7 +96,7 @@ class GymGame(Game):
         self.notes = self._notes()
         shape = self.reader.lens.shape
         self.shapes: dict[View, tuple[int, ...]] = {"rgb": shape, "palette": shape[:2]}
-        self._frames = 0
+        self._frames, self._watchdog = 0, Watchdog(settings.hang_seconds)
         self._moved(camera.last)
 
     def _name_actions(self) -> None:
@@ -135,7 +138,8 @@ class GymGame(Game):
         self._view: np.ndarray | None = None
 
     def reset(self) -> int:
-        self._moved(self._env.reset(seed=int(self._rng.integers(2**31)))[0])
+        with self._watchdog.patient():
+            self._moved(self._env.reset(seed=int(self._rng.integers(2**31)))[0])
         self._frames = 0
         return 0
 
@@ -143,7 +147,9 @@ class GymGame(Game):
         cap = self._settings.max_frames
         total, frames, terminated, truncated = 0.0, 0, False, False
         while frames < self.repeat and not (terminated or truncated):
-            observation, reward, terminated, truncated, _ = self._env.step(self.own_action(action))
+            with self._watchdog:
+                step = self._env.step(self.own_action(action))
+            observation, reward, terminated, truncated, _ = step
             self._moved(observation)
             total, frames = total + _number(reward), frames + 1
             if not math.isfinite(total):
@@ -166,7 +172,8 @@ class GymGame(Game):
     def _picture(self) -> Any:
         """The game renders only when this is asked for, and once."""
         if self._shown is None and self.reader.renders:
-            self._shown = self._env.render()
+            with self._watchdog:
+                self._shown = self._env.render()
         return self._shown
 
     def view(self, name: View) -> np.ndarray:

@@ -49,8 +49,12 @@ class NetworkAgent(Pupil):
         self.view, self.fit_frames = encoder.view, encoder.fit_frames
         self.round, self.warm_up = settings.learn_every, 20 * settings.learn_every
         self.encoder, self.learner, self._settings, self._rng = encoder, learner, settings, rng
+        capacity = min(settings.replay, settings.replay_features)
         self._replay = SparseReplay(
-            settings.replay, settings.replay_features, encoder, learner.claim
+            capacity,
+            settings.replay_features,
+            encoder,
+            learner.claim,
         )
         self._demonstrations = Demonstrations(encoder, learner)
         self._rewards = Rewards()
@@ -85,7 +89,7 @@ class NetworkAgent(Pupil):
         if self._judge:
             scores = np.concatenate([stretch["scores"] for stretch in stretches])
             self._judge.hear(replay, added, scores, scale)
-        fit_round(self.learner, replay, added, settings.replays * self.round, scale, self._rng)
+        fit_round(self.learner, replay, added, settings.replays, scale, self._rng)
         if self._demonstrations:
             self._demonstrations.rehearse(settings.replays * self.round, scale, self._rng)
 

@@ -29,12 +29,12 @@ def fit_round(
     network: SparseNetwork,
     replay: SparseReplay,
     added: Sequence[Added],
-    moments: int,
+    replays: int,
     scale: tuple[float, float],
     rng: np.random.Generator,
 ) -> None:
-    """Fit about so many moments, shuffled: the newest, and others from the whole replay."""
+    """Fit about `replays` moments for each new one, shuffled: those, and others of any age."""
     new = sum(end - first for _, first, end in added)
-    older = random_blocks(replay, max(moments - _NEWEST * new, 0) // BLOCK, rng)
+    older = random_blocks(replay, max(replays - _NEWEST, 0) * new // BLOCK, rng)
     starts = np.concatenate([*[newest_blocks(replay, added)] * _NEWEST, older])
     network.fit(replay.steps, rng.permutation(network.targets(replay.steps, starts, BLOCK, scale)))

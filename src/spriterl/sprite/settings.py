@@ -16,10 +16,10 @@ class NetworkAgentSettings(Settings):
     hold: bool = True
     """While ε falls, hold each random action for a while, so that exploring goes somewhere."""
     test_epsilon: Probability = 0.01
-    replay: int = Field(200_000, ge=1000, le=10**8)
-    replay_features: int = Field(30_000_000, ge=10**5, le=2 * 10**9)
+    replay: int = Field(200_000, ge=4, le=10**9)
+    replay_features: int = Field(30_000_000, ge=100, le=2 * 10**9)
     """The most features that the replay holds, at four bytes each."""
-    learn_every: int = Field(250, ge=50, le=10_000)
+    learn_every: int = Field(250, ge=1, le=10**6)
     """The length of a round."""
     replays: int = Field(16, ge=1, le=256)
     """Moments fitted for each one played."""

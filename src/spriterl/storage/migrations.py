@@ -31,8 +31,12 @@ def migrated_state(state: State, found: int) -> State:
 def _config_2(config: Document) -> Document:
     game = dict(config["game"])
     if game["name"].startswith("gym:"):
-        added = {"picture_key": "auto", "picture_layout": "plain", "picture_range": "auto"}
-        added["action_choices"] = "auto"
+        added: Document = {
+            "picture_key": "auto",
+            "picture_layout": "plain",
+            "picture_range": "auto",
+        }
+        added |= {"action_choices": "auto", "hang_seconds": 30.0}
         taken = (*added, "copies", "on_crash")  # until now, such a key was an argument of the game
         game = {"args." * (k in taken or k[:5] == "args.") + k: v for k, v in game.items()} | added
     if config.get("encoder", {}).get("name", config["agent"]["name"]) == "lsh":

@@ -18,7 +18,7 @@ from spriterl.games.pygame.process import Process
 class ScriptSettings(GameSettings):
     score: str | None = None
     over: str | None = None
-    survival: float = 0.0
+    survival: float = Field(0.0, ge=-1e9, le=1e9)
     """A reward for each second of play."""
     keys: tuple[str, ...] | None = None
     mouse: str | None = None
@@ -30,7 +30,7 @@ class ScriptSettings(GameSettings):
     frame_end: Literal["flip", "tick"] | None = None
     fall: Literal["restart", "penalty"] | None = None
     """What it means when the score goes back to its start."""
-    still_seconds: float = Field(5.0, ge=0)
+    still_seconds: float = Field(5.0, ge=0, le=86_400)
     hang_seconds: float = Field(5.0, gt=0, le=86_400)
     max_frames: PositiveCount = 18_000
     folder: str | None = None
