@@ -71,9 +71,7 @@ def test_a_saved_finder_finds_what_it_did(tmp_path):
     assert found == json.loads((folder / "found.json").read_text())
 
 
-def test_a_suite_is_finished_takes_another_seed_and_reports_both_as_one_method(
-    tmp_path, monkeypatch
-):
+def test_a_suite_takes_another_seed_and_reports_both_as_one_method(tmp_path, monkeypatch):
     monkeypatch.chdir(Path(__file__).parent)  # where its game is
     folder = unpacked("suite", tmp_path)
     for run in folder.glob("*/*/seed-0"):

@@ -34,11 +34,14 @@ def test_a_crash_stops_the_run_with_the_users_exception_and_is_kept(
 ):
     home = os.getpid()
 
-    def game():
-        return Fragile() if workers == 1 or os.getpid() != home else Catch()
+    class Mine(Catch):
+        def step(self, action):
+            if self.time == 9 and (workers == 1 or os.getpid() != home):
+                raise IndexError("off the edge")
+            return super().step(action)
 
     with pytest.raises(LookupError, match="off the") as raised:
-        spriterl.train(game, agent, out=tmp_path, settings=settings, workers=workers)
+        spriterl.train(Mine, agent, frames=5000, out=tmp_path, settings=settings, workers=workers)
     (file,) = kept.files(tmp_path / "crashes")
     tape, label = kept.read(file)
     assert len(tape["actions"]) == 10 and "in step" in label.crash

@@ -68,3 +68,11 @@ def test_the_default_budget_is_the_protocols_own_where_it_has_one():
 def test_a_stored_config_gives_the_same_settings_again(agent):
     config = new_config({"game": "battle-city", "agent": agent})
     assert stored_config(config.document()) == config
+
+
+def test_a_new_run_takes_the_newest_revision_and_an_earlier_one_can_be_asked_for():
+    configs = [
+        new_config({"game": "pong", "agent": "lsh", "agent.revision": r}) for r in (None, "1")
+    ]
+    found = [(c.settings()["agent.revision"], c.settings()["encoder.pixel_code"]) for c in configs]
+    assert found == [(2, "binary"), (1, "one-hot")]

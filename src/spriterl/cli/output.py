@@ -1,6 +1,5 @@
 """Each command's result, as a JSON document and in words."""
 
-import shlex
 from collections import Counter
 from dataclasses import asdict
 from statistics import fmean, stdev
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from spriterl.config import catalogue, games
 from spriterl.config.own_agents import plugins
-from spriterl.core.names import choose
+from spriterl.core.names import choose, shell_command
 from spriterl.reports import published
 from spriterl.reports.summary import comparison, conditions, table
 from spriterl.storage.folder import CURVE, SEES, RunFolder
@@ -49,7 +48,7 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
             document |= {key: test.get(key) for key in ("truncated_at_cap", "distinct_episodes")}
             lines += _cautions(test)
     for crash in result.crashes:
-        replay = shlex.join(["spriterl", "replay", crash["file"]])
+        replay = shell_command("spriterl", "replay", crash["file"])
         lines += [f"\nThe game crashed: {crash['cause']}\n  To see it again: {replay}"]
     if others:
         changed = ", ".join(config.off_protocol())
@@ -60,7 +59,7 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         lines += [f"\nWe know of no published scores for {result.game} under {result.protocol}."]
     pictures = {"Learning curve": result.out / CURVE, "What it sees": result.out / SEES}
     lines += ["", *(f"{name}: {path}" for name, path in pictures.items() if path.exists())]
-    lines += [f"To see it play: {shlex.join(['spriterl', 'watch', str(result.out)])}"]
+    lines += [f"To see it play: {shell_command('spriterl', 'watch', str(result.out))}"]
     return document, "\n".join(lines)
 
 
@@ -149,7 +148,7 @@ def dry_run(result: dict[str, Any]) -> str:
 
 
 def suite(result: dict[str, Any]) -> str:
-    command = shlex.join(["spriterl", "report", result["out"], "--out", f"{result['out']}/report"])
+    command = shell_command("spriterl", "report", result["out"], "--out", f"{result['out']}/report")
     lines = [f"{result['finished']:,} of {result['total']:,} runs are finished."]
     lines += map(_failure, result["failed"])
     return "\n".join([*lines, f"For tables and figures: {command}"])

@@ -1,12 +1,12 @@
 """The episodes in which a user's game crashed: the first of each distinct crash is kept."""
 
 import re
-import shlex
 import zlib
 
 from spriterl.commands.kept import keep
 from spriterl.config.config import Config
 from spriterl.core.errors import GameCrash
+from spriterl.core.names import shell_command
 from spriterl.core.protocols import Game
 from spriterl.storage import episodes
 from spriterl.storage.folder import CRASHES, RunFolder
@@ -26,7 +26,7 @@ class Crashes:
         kinds = re.findall(r"^([\w.]+)(?::|$)", crash.text, re.MULTILINE)
         checksum = zlib.crc32(repr((lines[-1:], kinds[:1])).encode())
         path = self._folder.path / CRASHES / f"crash-{checksum:08x}{episodes.SUFFIX}"
-        again = f"To see it again: {shlex.join(['spriterl', 'replay', str(path)])}"
+        again = f"To see it again: {shell_command('spriterl', 'replay', str(path))}"
         if not path.exists():
             keep(path, self._config, self._game, crash.tape, score, crash.text)
             say(f"The game crashed. {again}", self._show and not self.fatal)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from spriterl.core.errors import SpriterlError
+from spriterl.core.names import shell_command
 from spriterl.storage.checkpoint import CHECKPOINT, REPLAY
 from spriterl.storage.files import (
     PARTIAL,
@@ -42,7 +42,7 @@ class RunFolder:
 
     @property
     def resume_command(self) -> str:
-        return shlex.join(["spriterl", "resume", str(self.path)])
+        return shell_command("spriterl", "resume", str(self.path))
 
     @property
     def has_checkpoint(self) -> bool:
