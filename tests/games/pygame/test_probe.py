@@ -121,6 +121,12 @@ def test_a_fall_is_a_restart_where_the_source_resets_the_score_and_never_lowers_
     assert Source([tmp_path / "game.py"]).only_resets("game.score") == resets
 
 
+def test_a_script_runs_in_the_folder_that_has_its_assets(script, tmp_path):
+    (tmp_path.parent / "level.txt").write_text("")
+    game = script(f"{RUNNER}frame(), open('level.txt')\n{SHORT}", probed=True, keys="a")
+    assert game.chosen["folder"] == ".."
+
+
 def test_a_missing_script_is_named(script):
     with pytest.raises(SpriterlError, match=r"cannot read the script .*gone.py: No such file"):
         script("", name="pygame:gone.py")

@@ -224,50 +224,40 @@ def test_a_state_decides_the_episode_whatever_came_before(script, play, tmp_path
         sqlite3.connect("new.db").execute("create table scores (n)")
         assert open("best.txt").read() == "8" and os.path.exists("new.db")
         pygame.mixer, os.environ["SEEN"] = None, "1"
-        os.chdir(".."), random.seed()
+        assert not pygame.event.get()
+        os.chdir(".."), random.seed(), pygame.time.set_timer(USEREVENT, 1)
         draws = [random.random, random.Random().random, numpy.random.rand, time.time,
                  numpy.random.default_rng().random, lambda: secrets.randbelow(9999),
-                 pygame.event.custom_type, lambda: hash("set order") % 999, lambda: 0]
+                 pygame.event.custom_type, lambda: hash("set order") % 999, os.getpid, int]
         score = 0
         for draw in draws:
-            try:
-                pygame.display.flip()
-            except:
-                pass
+            pygame.display.flip()
             score += draw()
-        while True:
-            try:
-                pygame.display.flip()
-            except:
-                pass
         """,
         args="--level 'a b'",
     )
-    start, first = game.state(), rewards(play(game, [0] * 8))
-    second = rewards(play(game, [0] * 8))
+    start, first = game.state(), rewards(play(game, [0] * 9))
+    second = rewards(play(game, [0] * 9))
     assert [a == b for a, b in zip(first[:6], second, strict=False)] == [False] * 6
     game.restore(start)
-    assert rewards(play(game, [0] * 8)) == first
+    assert rewards(play(game, [0] * 9)) == first
     assert (tmp_path / "best.txt").read_text() == "7"
     assert not list(tmp_path.glob("ne*"))
 
 
-def test_episodes_in_one_process_start_afresh(script, play, tmp_path):
-    (tmp_path / "tally.py").write_text("runs = []")
+def test_a_script_that_will_not_stop_is_replaced(script, play):
     game = script(
         """
-        import tally
-        tally.runs.append(1)
-        assert len(tally.runs) == 1 and pygame.font and not os.path.exists("best.txt")
-        assert pygame.display.Info().current_w == 64 and not pygame.event.get()
-        open("best.txt", "w").close()
-        pygame.font, score = None, 0
-        pygame.time.set_timer(USEREVENT, 1)
-        for score in (0, os.getpid(), os.getpid() + pygame.event.custom_type(), 0):
-            pygame.display.flip()
+        score = 0
+        while True:
+            try:
+                score += 1
+                pygame.display.flip()
+            except:
+                pass
         """
     )
-    assert rewards(play(game, [0, 0])) == rewards(play(game, [0, 0]))
+    assert rewards(play(game, [0, 0])) == rewards(play(game, [0, 0])) == [1, 1]
 
 
 def test_a_sound_lasts_its_length_in_frames_and_any_mode_is_a_plain_window(script, play):

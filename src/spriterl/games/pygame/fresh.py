@@ -9,14 +9,15 @@ import random
 import selectors
 import sys
 from importlib.machinery import EXTENSION_SUFFIXES
+from os import urandom
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import numpy as np
+import numpy.random
 
 from spriterl.games.pygame.clocks import StandIns, Time
-from spriterl.games.pygame.lookup import is_installed
+from spriterl.games.pygame.lookup import is_installed, running
 
 
 class Interpreter:
@@ -69,7 +70,7 @@ class Interpreter:
         sys.stdin = io.StringIO()
         self._entropy.seed(f"entropy {seed}")
         random.seed(seed)
-        np.random.seed(seed)
+        numpy.random.seed(seed)
         self._code = self._code or compile(
             self._script.read_bytes(), self._script, "exec", dont_inherit=True
         )
@@ -77,12 +78,18 @@ class Interpreter:
         vars(main).update(__file__=str(self._script), __builtins__=builtins)
         exec(self._code, vars(main))
 
+    def _draw(self, count: int) -> bytes:
+        """Not from the episode's stream while a library is imported, as only the first does."""
+        files = (f.f_code.co_filename for f in running() if f.f_code.co_name == "<module>")
+        importing = any(is_installed(f) and Path(f).parent != self._script.parent for f in files)
+        return urandom(count) if importing else self._entropy.randbytes(count)
+
     def _stand_ins(self, time: Time) -> StandIns:
         """Chance comes from the episode's seed, and asyncio sleeps in the game's time."""
-        entropy, reseed, shared = self._entropy, random.Random.seed, random.seed.__self__  # type: ignore[attr-defined]
+        entropy, reseed, shared = self._draw, random.Random.seed, random.seed.__self__  # type: ignore[attr-defined]
 
         def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
-            reseed(self, entropy.getrandbits(64) if a is None else a, version)
+            reseed(self, entropy(8) if a is None else a, version)
 
         selector = getattr(asyncio, "IocpProactor", selectors.DefaultSelector)
 
@@ -92,8 +99,8 @@ class Interpreter:
 
         return {
             random.Random: {"seed": seed},
-            random: {"seed": seed.__get__(shared), "_urandom": entropy.randbytes},
-            os: {"urandom": entropy.randbytes, "_exit": sys.exit}
+            random: {"seed": seed.__get__(shared), "_urandom": entropy},
+            os: {"urandom": entropy, "_exit": sys.exit}
             | dict.fromkeys(("execv", "execve"), lambda *restart: sys.exit()),
             selector: {"select": select},
             builtins: {"input": lambda prompt="": "1"},  # serves as a name and as a number

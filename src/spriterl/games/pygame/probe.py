@@ -1,5 +1,6 @@
 """Works out a script's settings by reading it, and by playing short trials from one seed."""
 
+import math
 import random
 import re
 import statistics
@@ -66,7 +67,8 @@ class Probe:
     def __init__(self, settings: ScriptSettings) -> None:
         self.settings, self._given, self._script = settings, settings, settings.script
         self.notes: list[str] = []
-        self._longest = _LONG
+        self._safe = math.inf
+        """The frames before the earliest hang, each of which costs seconds."""
         self._crash: Crash | None = None
 
     def run(self) -> None:
@@ -130,20 +132,21 @@ class Probe:
             start = order(settings, seed)
             known = not settings.score or settings.score.split(".")[-1] in self._source.names
             report = process.start(start if known else start._replace(patience=_UNKNOWN))
-            for step, action in enumerate([*plan[: self._longest], None]):
+            for step, action in enumerate([*plan, None]):
                 seen = zlib.crc32(report.picture), report.gain
                 numbers = process.ask("numbers") if survey and step % 5 == 0 else {}
                 moments.append(
                     Moment(seen, report.frames, report.ended, process.ask("facts"), numbers)
                 )
                 stands = survey and step > _TRIAL and len(set(_seen(moments[-_TRIAL:]))) == 1
-                if action is None or report.ended or stands:
+                risky = sum(moment.frames for moment in moments) + settings.repeat > self._safe
+                if action is None or report.ended or stands or risky:
                     break
                 report = process.hold(keys.action(action), settings.repeat)
         except Crash as crash:
             self._crashed(crash)
-            if crash.hang:  # each costs seconds
-                self._longest = max(len(moments) - 1, 0) // 2
+            if crash.hang:
+                self._safe = sum(moment.frames for moment in moments)
         return moments
 
     def _named(self) -> list[str]:
@@ -222,9 +225,12 @@ class Probe:
             return not answers(waiting, key) and (stirs or answers(start, key))
 
         self._choose(start=())
-        for start in self._starts(thorough=not (answers(("",)) or answers(("3s",)))):
+        deaf = False
+        with suppress(SpriterlError):  # it ends within seconds
+            deaf = not any(self._safe < math.inf or answers((tap,)) for tap in ("", "3s"))
+        for start in self._starts(thorough=deaf):
             with suppress(SpriterlError):  # it quit
-                if begins(start):
+                if self._safe > _UNKNOWN and begins(start):
                     self._choose(start=start)
                     self.notes.append(f"each episode begins with {', '.join(start)} (game.start)")
                     return

@@ -130,7 +130,8 @@ class Process:
         status, log = self._child.wait(), (self._scratch / ERRORS).read_text("utf-8", "replace")
         self.close()
         *_, dump = re.split(r"(?m)^(?=Timeout \(|Fatal Python error)", log)
-        calls = re.findall(r'(?m)^  File "(.*)", line (\d+) in (.*)', dump.split("\nThread")[-1])
+        stack = next((part for part in dump.split("\n\n") if " in <module>" in part), "")
+        calls = re.findall(r'(?m)^  File "(.*)", line (\d+) in (.*)', stack)
         lines = [
             f'  File "{file}", line {line}, in {name}\n'
             for file, line, name in reversed(calls)

@@ -83,7 +83,14 @@ class Mixer:
 
     def stand_ins(self) -> StandIns:
         mixer, real, load = self, pygame.mixer.Sound, pygame.mixer.music.load
-        decoded: Any = cache(real)
+        in_format: Any = cache(lambda file, format: real(file))
+
+        def decoded(file: Any) -> Any:
+            return in_format(file, pygame.mixer.get_init())
+
+        class Channel:
+            def __new__(cls, id: int) -> Any:
+                return mixer._channel(id)
 
         class Sound(real):  # type: ignore[valid-type, misc]
             def __init__(self, *given: Any, **named: Any) -> None:
@@ -121,12 +128,11 @@ class Mixer:
         return {
             pygame.mixer: {
                 "Sound": Sound,
-                "Channel": self._channel,
+                "Channel": Channel,
                 "find_channel": self._free,
                 "get_busy": lambda: any(channel.get_busy() for channel in self._channels),
                 "stop": self._stop,
                 "fadeout": lambda time: self._stop(),
-                "quit": lambda: None,  # closing the device takes real time
             },
             pygame.mixer.music: {"load": choose, "play": play}
             | {name: of_music(name) for name in passed_on},
