@@ -3,10 +3,9 @@
 The names in `__all__` and the command line are public. Every other submodule is private.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-
-import gymnasium
 
 from spriterl.core.errors import SpriterlError
 
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
         Run,
         evaluate,
         explain,
+        export,
         load,
         make_encoder,
         make_env,
@@ -34,6 +34,7 @@ __all__ = [
     "SpriterlError",
     "evaluate",
     "explain",
+    "export",
     "load",
     "make_encoder",
     "make_env",
@@ -45,7 +46,20 @@ __all__ = [
     "wrappers",
 ]
 
-gymnasium.register("spriterl/BattleCity-v0", "spriterl.games.battle_city.env:BattleCityEnv")
+
+def _register() -> None:
+    """Importing Gymnasium sets variables for pygame, which belong to the user's own game."""
+    names = ("PYGAME_HIDE_SUPPORT_PROMPT", "SDL_AUDIODRIVER")
+    before = {name: os.environ[name] for name in names if name in os.environ}
+    import gymnasium
+
+    for name in set(names) - set(before):
+        os.environ.pop(name, None)
+    os.environ.update(before)
+    gymnasium.register("spriterl/BattleCity-v0", "spriterl.games.battle_city.env:BattleCityEnv")
+
+
+_register()
 
 
 def __getattr__(name: str) -> Any:

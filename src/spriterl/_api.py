@@ -11,14 +11,15 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from spriterl.commands import evaluation
+from spriterl.commands import bot, evaluation
+from spriterl.commands import export as exporting
 from spriterl.commands import run as training
 from spriterl.commands import watch as filming
 from spriterl.commands.object_finder import ObjectFinder as ObjectFinder
 from spriterl.commands.run import Run
-from spriterl.commands.standalone import FeatureEncoder, TrainedAgent
+from spriterl.commands.standalone import FeatureEncoder
 from spriterl.config import assembly, catalogue, games, overrides, own_agents
-from spriterl.config.config import RunSettings, new_config
+from spriterl.config.config import new_config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose
 from spriterl.core.seeding import stream
@@ -124,15 +125,19 @@ def explain(path: _Path, *, env: _Env | None = None, progress: bool = True) -> P
     return explain_run(RunFolder(path), progress, env)
 
 
-def load(path: _Path, *, seed: int | None = None, env: _Env | None = None) -> TrainedAgent:
-    """The agent of a run folder. `seed` drives its exploration; by default it is the run's."""
-    folder = RunFolder(path)
-    config = assembly.read_config(folder, env)
-    seed = config.run.seed if seed is None else validated(RunSettings, {"seed": seed}).seed
-    game = assembly.build_game(config, "eval")
-    agent, _ = assembly.trained_agent(folder, config, game)
-    game.close()
-    return TrainedAgent(agent.player(stream(seed, "eval/actions")), game)
+def export(
+    path: _Path, out: _Path, *, megabytes: float = 4, env: _Env | None = None
+) -> dict[str, Any]:
+    """Write a run's bot alone, in one small file for `load`. This is `spriterl export`."""
+    return exporting.export(RunFolder(path), out, megabytes, env)
+
+
+def load(path: _Path, *, seed: int | None = None, env: _Env | None = None) -> bot.Bot:
+    """The agent of a run folder, or of a file from `export`, which needs no game and no `env`.
+
+    `seed` drives its exploration; by default it is the run's.
+    """
+    return bot.load(path, seed, env)
 
 
 def register(name: str, cls: type) -> None:

@@ -179,7 +179,7 @@ def test_a_large_picture_is_shrunk_with_no_copy_of_its_own_size(look):
     game, env = game_of(Catch, look=look, zoom=21), Catch(look, 21)
     observation = env.reset(seed=0)[0]
     tracemalloc.start()
-    view = game.prepare(observation)
+    view = game.reader.view(observation)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     expected = env.render()[::4, ::4, [1, 1, 1] if look == "grey" else [0, 1, 2]]

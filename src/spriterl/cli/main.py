@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from spriterl.cli import playing
+from spriterl.cli import playing, shipping
 from spriterl.cli.flags import (
     Agent,
     Assignments,
@@ -122,7 +122,7 @@ def evaluate(
     show(result, output.evaluation(result), as_json)
 
 
-for command in playing.COMMANDS:
+for command in (*playing.COMMANDS, *shipping.COMMANDS):
     app.command()(command)
 
 

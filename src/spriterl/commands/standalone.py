@@ -1,4 +1,4 @@
-"""Agents and encoders for use outside a run. They check what users pass; the inner parts do not."""
+"""An encoder for use outside a run. It checks what users pass; the inner parts do not."""
 
 import operator
 from collections.abc import Iterable
@@ -10,38 +10,9 @@ import numpy as np
 from spriterl.config.assembly import RandomPlay
 from spriterl.config.config import new_config
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Actor, Game, Glimpse, Sparse, View
+from spriterl.core.protocols import Glimpse, Sparse
 from spriterl.core.views import checked
-from spriterl.games import palette
 from spriterl.rl.policy import Sight
-
-
-class TrainedAgent:
-    """What `spriterl.load` gives. It plays as in `spriterl eval`, and learns nothing."""
-
-    def __init__(self, player: Actor, game: Game) -> None:
-        self._player, self._shapes = player, game.shapes
-        self._prepare, self._own_action = game.prepare, game.own_action
-        player.reset()
-
-    def reset(self) -> None:
-        """Call this before each episode."""
-        self._player.reset()
-
-    def act(self, observation: Any) -> Any:
-        """The action for an observation from `spriterl.make_env`, or a user's game's picture."""
-        view = self._player.view
-        ours = np.shape(observation) == self._shapes[view] and observation.dtype == np.uint8
-        if not ours:
-            observation = self._prepare(observation)
-        if view == "rgb" and np.shape(observation) == self._shapes["palette"]:
-            observation = palette.to_rgb(self._checked(observation, "palette"))
-        elif view == "palette" and np.shape(observation) == self._shapes["rgb"]:
-            observation = palette.quantise(self._checked(observation, "rgb"))
-        return self._own_action(self._player.act(self._checked(observation, view), 0.0))
-
-    def _checked(self, observation: np.ndarray, view: View) -> np.ndarray:
-        return checked(observation, view, self._shapes[view], "observation")
 
 
 class FeatureEncoder:

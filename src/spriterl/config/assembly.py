@@ -19,6 +19,7 @@ from spriterl.core.seeding import stream
 from spriterl.core.settings import Settings
 from spriterl.core.state import State, part
 from spriterl.games.gym import can_be_copied
+from spriterl.games.port import Port
 from spriterl.rl.random_play import RandomAgent
 from spriterl.storage import checkpoint
 from spriterl.storage.checkpoint import CHECKPOINT
@@ -92,7 +93,7 @@ def game_maker(config: Config) -> Callable[[np.random.Generator], Game]:
     return partial(games.game_class(config.game), config.sections["game"], **given)
 
 
-def view_of(config: Config, game: Game) -> View:
+def view_of(config: Config, game: Game | Port) -> View:
     """The view that the agent reads, if the game has it."""
     if (view := _view(config.parts, game)) in game.shapes:
         return view
@@ -112,12 +113,12 @@ def view_of(config: Config, game: Game) -> View:
     )
 
 
-def _view(parts: dict[str, Any], game: Game) -> View:
+def _view(parts: dict[str, Any], game: Game | Port) -> View:
     view: View = parts.get("encoder", parts["agent"]).view
     return next(iter(game.shapes)) if view == "picture" else view
 
 
-def build_encoder(config: Config, game: Game) -> Any:
+def build_encoder(config: Config, game: Game | Port) -> Any:
     """The agent's encoder, or None if it has none."""
     view = view_of(config, game)
     if not (cls := config.parts.get("encoder")):
@@ -127,7 +128,7 @@ def build_encoder(config: Config, game: Game) -> Any:
     return encoder
 
 
-def build_agent(config: Config, game: Game) -> Agent:
+def build_agent(config: Config, game: Game | Port) -> Agent:
     """An agent that has learned nothing yet."""
     classes, settings, seed = config.parts, config.sections, config.run.seed
     exploration = stream(seed, "exploration")

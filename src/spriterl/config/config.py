@@ -16,7 +16,7 @@ from pydantic import Field
 
 from spriterl.config import catalogue, games
 from spriterl.config.overrides import dotted
-from spriterl.config.own_agents import agent_name
+from spriterl.config.own_agents import agent_name, plugins
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, nearest
 from spriterl.core.rounds import Pupil
@@ -183,6 +183,22 @@ def stored_config(document: Mapping[str, Any]) -> Config:
     if config.run.protocol not in (catalogue.protocols() if games.is_atari(game) else [None]):
         raise SpriterlError(f"{config.run.protocol!r} is not a protocol of {game}")
     return config
+
+
+def agent_config(document: Mapping[str, Any]) -> Config:
+    """Only what builds a run's agent. It imports no game, and no file that the document names."""
+    values, name = dotted(document), document["agent"]["name"]
+    if name not in (*catalogue.agents(), *plugins()):
+        raise SpriterlError(f"its agent is not known here; call spriterl.register({name!r}, ...)")
+    row = _row(agent := agent_name(name), values)
+    sections = {}
+    for section, cls in catalogue.parts(agent, row).items():
+        own = {
+            k: v for k, v in document[section].items() if f"{section}.{k}" not in _CATALOGUE_KEYS
+        }
+        sections[section] = validated(cls.Settings, own, section)
+    run = validated(RunSettings, {"seed": values["seed"]})
+    return Config(values["game.name"], agent, run, sections, _joins(values), row)
 
 
 def _layer(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from spriterl.core.settings import Settings as BaseSettings
-from spriterl.core.state import State
+from spriterl.core.state import State, without_replay
 
 View = Literal["palette", "rgb", "objects", "picture"]
 """Ways to look at a game.
@@ -136,13 +136,9 @@ class Game(Part, ABC):
         """The present picture in RGB, at the size at which the game draws it."""
         return self.view("rgb")
 
-    def prepare(self, picture: Any) -> Any:
-        """A view, from a picture that a user has taken from the game itself."""
-        return picture
-
-    def own_action(self, action: int) -> Any:
-        """What a user passes to the game itself for this action."""
-        return action
+    def conversions(self) -> dict[str, Any]:
+        """For a `Port`: how a user's own pictures become views, and actions the game's own."""
+        return {}
 
     def close(self) -> None:
         """Free what it holds outside this process."""
@@ -212,6 +208,10 @@ class Learner(Part, ABC):
     def values(self, features: Features) -> np.ndarray:
         """A value for each action. Changes nothing."""
 
+    def exported(self, size: int) -> State:
+        """As `Agent.exported`."""
+        return self.state()
+
 
 class Actor(Part, ABC):
     """What the loop drives: an agent that learns, or a player that does not."""
@@ -258,3 +258,7 @@ class Agent(Part, ABC):
     @abstractmethod
     def player(self, rng: np.random.Generator) -> Actor:
         """An actor that plays what has been learned, and changes none of it."""
+
+    def exported(self, size: int) -> State:
+        """A state that `restore` takes, and that only has to play. `size` is bytes to aim for."""
+        return without_replay(self.state())

@@ -104,10 +104,13 @@ class DeepQ(Learner):
             optimiser=tensors.optimiser_state(self._optimiser),
         )
 
+    def exported(self, size: int) -> State:
+        return {k: a for k, a in self.state().items() if not k.startswith(("target", "optimiser"))}
+
     def restore(self, state: State) -> None:
         self._updates = state["updates"].item()
         tensors.restore_network(self._network, part(state, "network"))
-        tensors.restore_network(self._target, part(state, "target"))
+        tensors.restore_network(self._target, part(state, "target") or part(state, "network"))
         tensors.restore_optimiser(self._optimiser, part(state, "optimiser"))
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:

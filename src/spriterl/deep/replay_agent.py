@@ -91,6 +91,10 @@ class ReplayAgent(Agent, Actor):
             encoder=self.encoder.state(), learner=self.learner.state(), replay=self.replay.state()
         )
 
+    def exported(self, size: int) -> State:
+        own = {k: a for k, a in self.state().items() if not k.startswith(("learner/", "replay/"))}
+        return own | nest(learner=self.learner.exported(size), replay=Replay(0, 0).state())
+
     def restore(self, state: State) -> None:
         self.decisions, self._largest_reward, *streams = unpack(state["progress"])
         self._exploring.bit_generator.state, self._sampling.bit_generator.state = streams

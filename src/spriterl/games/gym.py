@@ -20,6 +20,7 @@ from spriterl.games.branching import copy_of
 from spriterl.games.camera import Camera, Env, PictureSettings, prefers_rendering
 from spriterl.games.hangs import Watchdog
 from spriterl.games.palette import quantise
+from spriterl.games.pygame.env import PygameEnv
 
 IN_MEMORY = "<in memory>"
 """Ends the name of a game that was passed as an object, which no id can make again."""
@@ -107,6 +108,9 @@ class GymGame(Game):
         names = named() if named else getattr(game, "action_names", None) or ()
         if isinstance(space, gymnasium.spaces.Discrete) and len(names) == space.n:
             self.action_names = [str(names[choice - space.start]) for choice in choices]
+            if isinstance(game, PygameEnv):  # key codes would lose the mouse, and the rarer keys
+                self.action_keys = [game.action_keys[choice - space.start] for choice in choices]
+                return
         # ALE has the method for continuous actions too, but raises this.
         with suppress(AttributeError, NotImplementedError):
             own = env.game if hasattr(env.game, "get_keys_to_action") else game
@@ -148,7 +152,7 @@ class GymGame(Game):
         total, frames, terminated, truncated = 0.0, 0, False, False
         while frames < self.repeat and not (terminated or truncated):
             with self._watchdog:
-                step = self._env.step(self.own_action(action))
+                step = self._env.step(self.action_map.own(action))
             observation, reward, terminated, truncated, _ = step
             self._moved(observation)
             total, frames = total + _number(reward), frames + 1
@@ -184,11 +188,9 @@ class GymGame(Game):
     def full_picture(self) -> np.ndarray:
         return self.reader.rgb(self._picture())
 
-    def prepare(self, picture: Any) -> np.ndarray:
-        return self.reader.view(picture)
-
-    def own_action(self, action: int) -> Any:
-        return self.action_map.own(action)
+    def conversions(self) -> dict[str, Any]:
+        size = self.reader.size[::-1]
+        return {"size": size, "reader": self.reader, "action_map": self.action_map}
 
     def state(self) -> State:
         return {"rng": pack(self._rng.bit_generator.state)}

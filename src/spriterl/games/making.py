@@ -1,6 +1,7 @@
 """Making a user's environment, from its id or from what was passed in Python."""
 
 import importlib
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -53,6 +54,7 @@ def adapter(env: Env) -> Lenient:
 def made(game: str, arguments: Mapping[str, Any]) -> Env:
     """`game` is ID, MODULE:ID or MODULE:CLASS."""
     module, _, name = game.rpartition(":")
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "hide")  # its greeting would spoil --json
     try:
         if not (spec := _find(module, name)):  # Gymnasium completes a version, or offers an id
             return Lenient(gymnasium.make(name, disable_env_checker=True, **arguments))

@@ -1,11 +1,12 @@
-"""The Atari games that ale-py ships, and their names."""
+"""The Atari games that ale-py ships, and their names.
+
+ale-py is under the GPL, so it is imported only when it is asked: a shipped bot runs without it.
+"""
 
 import contextlib
 import re
 import sys
 from pathlib import Path
-
-from ale_py import ALEInterface, roms
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import fold
@@ -20,6 +21,8 @@ _TITLES = {  # titles that are more than a respelling of the ROM's id
 
 def rom_id(name: str) -> str | None:
     """The ROM that `name` spells, if any."""
+    from ale_py import roms
+
     known = {fold(rom): rom for rom in roms.get_all_rom_ids()} | _TITLES
     return known.get(fold(bare_name(name)))
 
@@ -31,11 +34,15 @@ def bare_name(name: str) -> str:
 
 def supported() -> list[str]:
     """The ids of the ROMs that ALE can play."""
+    from ale_py import ALEInterface, roms
+
     return sorted(r for r in roms.get_all_rom_ids() if ALEInterface.isSupportedROM(_locate(r)))
 
 
 def path(rom: str) -> Path:
     """The file of a ROM. ALE ends the process on one that it cannot play, so ask first."""
+    from ale_py import ALEInterface
+
     file = _locate(rom)
     if not ALEInterface.isSupportedROM(file):
         raise SpriterlError(
@@ -46,6 +53,8 @@ def path(rom: str) -> Path:
 
 
 def _locate(rom: str) -> Path:
+    from ale_py import roms
+
     try:
         with contextlib.redirect_stdout(sys.stderr):  # it prints when ALE_ROMS_DIR is set
             return Path(str(roms.get_rom_path(rom)))

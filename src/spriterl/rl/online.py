@@ -56,6 +56,10 @@ class OnlineAgent(Agent, Actor):
         parts = nest(encoder=self.encoder.state(), learner=self.learner.state())
         return parts | {"rng": pack(self._rng.bit_generator.state)}
 
+    def exported(self, size: int) -> State:
+        parts = nest(encoder=self.encoder.state(), learner=self.learner.exported(size))
+        return parts | {"rng": pack(self._rng.bit_generator.state)}
+
     def restore(self, state: State) -> None:
         self.encoder.restore(part(state, "encoder"))
         self.learner.restore(part(state, "learner"))

@@ -25,6 +25,7 @@ from spriterl.core.kernels import kernel
 from spriterl.core.protocols import Encoder, Features, Learner, Sparse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State, pack, unpack
+from spriterl.rl.compact import compact
 from spriterl.rl.policy import drawn_action
 from spriterl.rl.rows import NO_LIMIT, RowTable, Table, fill_rows, find_rows, grown
 
@@ -158,6 +159,10 @@ class Sarsa(Learner):
             "weights": self._memory[0][1 : self._table.rows],
             "scales": pack([self._most_active, self._reward_unit]),
         }
+
+    def exported(self, size: int) -> State:
+        state = self.state()
+        return compact("weights", state.pop("ids"), state.pop("weights"), size) | state
 
     def restore(self, state: State) -> None:
         self._table.restore(state["ids"])

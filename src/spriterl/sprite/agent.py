@@ -138,6 +138,15 @@ class NetworkAgent(Pupil):
             relevance=self._judge.state() if self._judge else {},
         )
 
+    def exported(self, size: int) -> State:
+        relevance = self._judge.state() if self._judge else {}
+        return {"sampling": pack(self._rng.bit_generator.state)} | nest(
+            encoder=self.encoder.state(),
+            learner=self.learner.exported(size),
+            rewards=numbers(self._rewards),
+            relevance={name: np.zeros_like(array) for name, array in relevance.items()},
+        )
+
     def restore(self, state: State) -> None:
         self._rng.bit_generator.state = unpack(state["sampling"])
         self.encoder.restore(part(state, "encoder"))

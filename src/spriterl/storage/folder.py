@@ -34,6 +34,8 @@ CRASHES = "crashes"
 RESULT = "result.json"
 TENSORBOARD = "tensorboard"
 _LOCK = ".lock"
+_TRAINED = (CHECKPOINT, EPISODES, EVALUATIONS, REPLAY, CURVE, SEES, CRASHES, RESULT)
+OWN_NAMES = (CONFIG, *_TRAINED, TENSORBOARD, _LOCK)
 
 
 class RunFolder:
@@ -75,7 +77,7 @@ class RunFolder:
                 f"{self.path} already holds a run; go on with `{self.resume_command}`, "
                 "or choose another output folder"
             )
-        for name in (CHECKPOINT, EPISODES, EVALUATIONS, REPLAY, CURVE, SEES, CRASHES, RESULT):
+        for name in _TRAINED:
             if (self.path / name).exists():
                 raise SpriterlError(
                     f"{self.path} already holds {name}, which a run would replace; "

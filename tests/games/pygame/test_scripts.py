@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from spriterl.core.errors import GameCrash, SpriterlError
+from spriterl.games.port import Port
 
 
 def rewards(outcomes):
@@ -331,7 +332,7 @@ def test_the_view_is_what_the_lens_makes_of_the_full_picture(script, play):
     full = game.full_picture()
     assert full.shape == (301, 610, 3) and game.view("rgb").shape == game.shapes["rgb"]
     np.testing.assert_array_equal(game.view("rgb")[:, :204], full[::3, ::3])
-    np.testing.assert_array_equal(game.view("rgb"), game.prepare(full))
+    np.testing.assert_array_equal(game.view("rgb"), Port.of(game).view(full, "rgb"))
 
 
 PARENT = """

@@ -75,6 +75,11 @@ class Controls:
             self._press(held.codes)
             self._point(held.place or self._place, held.buttons)
 
+    def events(self, held: Held) -> list[Any]:
+        """Hold these keys, and take the events that it causes."""
+        self.hold(held)
+        return self._get()
+
     def _press(self, keys: list[int]) -> None:
         before, self._keys, self._pressed = self._keys, keys, _Pressed(keys)
         for key in before:

@@ -32,7 +32,7 @@ class PygameEnv(gymnasium.Env[np.ndarray, Any]):
 
         if isinstance(actions, str) or not actions:
             raise SpriterlError('actions should be a list of keys, such as ["", "left", "right"]')
-        self._names, self._keys = list(actions), list(map(keys.action, actions))
+        self._names, self.action_keys = list(actions), list(map(keys.action, actions))
         if not inspect.isgeneratorfunction(loop):
             raise SpriterlError("the loop should `yield` its score after it draws each frame")
         self._guest, self._score = Guest(loop, fps), 0.0
@@ -47,7 +47,7 @@ class PygameEnv(gymnasium.Env[np.ndarray, Any]):
         return [name or "no key" for name in self._names]
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
-        return {tuple(held.codes): action for action, held in enumerate(self._keys)}
+        return {tuple(held.codes): action for action, held in enumerate(self.action_keys)}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -64,7 +64,7 @@ class PygameEnv(gymnasium.Env[np.ndarray, Any]):
     ) -> tuple[tuple[np.ndarray, float, bool, bool, dict[str, Any]], int]:
         """Several steps as one, which copies only the last picture, and how many were played."""
         before = self._score
-        played, going = self._advance(self._keys[action], frames)
+        played, going = self._advance(self.action_keys[action], frames)
         return (self._picture, self._score - before, not going, False, {}), played
 
     def render(self) -> Any:

@@ -123,11 +123,8 @@ class ScriptGame(Game):
     def branch(self, action: int, name: View) -> np.ndarray:
         raise SpriterlError("this agent needs a game that can be copied, which a script cannot be")
 
-    def prepare(self, picture: Any) -> np.ndarray:
-        return pictures.view(picture, self._size)
-
-    def own_action(self, action: int) -> keys.Held:
-        return self._held[action]
+    def conversions(self) -> dict[str, Any]:
+        return {"size": self._size}
 
     def state(self) -> State:
         return {"rng": pack(self._rng.bit_generator.state)}

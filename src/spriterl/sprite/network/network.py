@@ -19,6 +19,7 @@ from spriterl.core.kernels import kernel
 from spriterl.core.protocols import Encoder, Features, Learner, Sparse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State
+from spriterl.rl.compact import compact
 from spriterl.rl.rows import RowTable, grown
 from spriterl.sprite.network.row_operations import WIDTH, add_row, fetch_row, row_dot, row_sum
 
@@ -169,6 +170,19 @@ class SparseNetwork(Learner):
             "adam_steps": np.array([self._adam_steps]),
             "usual_square": np.array([self._usual_square]),
         }
+
+    def exported(self, size: int) -> State:
+        """Without the muted rows, and with zeros, which take no room, for the optimiser."""
+        state = self.state()
+        live = ~state["muted"]
+        ids, rows = state["ids"][live[1:]], state["rows"][live]
+        table = compact("rows", ids, rows, size)
+        head = np.zeros_like(state["head"])
+        head[0] = state["head"][0]
+        count = len(table["ids"]) + 1
+        blank = {name: np.zeros(count, state[name].dtype) for name in ("muted", "squares")}
+        del state["rows"]
+        return state | blank | {"head": head} | table
 
     def restore(self, state: State) -> None:
         self.table.restore(state["ids"])

@@ -1,0 +1,46 @@
+"""How exported bots play beside their run: python exported_play.py DIR EPISODES MEGABYTES...
+
+Agreement is the share of decisions at which the rounded weights have the run's best action, in the
+run's own play. Each bot's episodes start from the same seed.
+"""
+
+import sys
+from pathlib import Path
+from statistics import fmean, stdev
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import spriterl
+from spriterl.commands.export import read_bot
+from spriterl.config import assembly
+from spriterl.rl.policy import Sight
+from spriterl.storage.folder import RunFolder
+from spriterl.training.loop import episode
+
+if __name__ == "__main__":
+    folder, episodes = RunFolder(sys.argv[1]), int(sys.argv[2])
+    config = assembly.read_config(folder)
+    agents = {"run": assembly.trained_agent(folder, config, assembly.build_game(config, "eval"))[0]}
+    with TemporaryDirectory() as place:
+        for megabytes in sys.argv[3:]:
+            bot = spriterl.export(folder.path, Path(place, "bot"), megabytes=float(megabytes))
+            agents[f"{bot['bytes'] / 1e6:.2f} MB"] = read_bot(Path(bot["out"]))[1]
+
+    game, sight = assembly.build_game(config, "eval"), Sight(agents["run"].encoder.twin())
+    best = []
+    while len(best) < 5000:
+        sight.reset()
+        for moment in episode(game, agents["run"].player(np.random.default_rng(len(best)))):
+            if moment.action is not None:
+                sight.note_action(moment.action)
+            features = sight.see(game.view(agents["run"].view))
+            best.append([agent.learner.values(features).argmax() for agent in agents.values()])
+
+    print("bot", "rows", "agreement", "score", sep="\t")
+    for (name, agent), chosen in zip(agents.items(), np.transpose(best), strict=True):
+        game, player = assembly.build_game(config, "eval"), agent.player(np.random.default_rng(0))
+        scores = [[*episode(game, player)][-1].score for _ in range(episodes)]
+        rows, agreement = len(agent.learner.state()["ids"]), fmean(chosen == np.array(best)[:, 0])
+        error = stdev(scores) / episodes**0.5
+        print(name, rows, f"{agreement:.1%}", f"{fmean(scores):.4g} ± {error:.2g}", sep="\t")

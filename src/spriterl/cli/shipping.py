@@ -1,0 +1,27 @@
+"""The command that makes a bot to ship."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from spriterl.cli.flags import Folder, Json, show
+
+
+def export(
+    folder: Folder,
+    out: Annotated[Path, Option(metavar="FILE", help="The bot's file, such as game.bot.")],
+    megabytes: Annotated[
+        float, Option(metavar="N", help="A larger table of weights is rounded to about this size.")
+    ] = 4,
+    as_json: Json = False,
+) -> None:
+    """Write a run's bot alone, in one small file for spriterl.load."""
+    from spriterl import _api
+
+    bot = _api.export(folder, out, megabytes=megabytes)
+    weights = "exact" if bot["exact"] else "rounded"
+    show(bot, f"Wrote {bot['out']}: {bot['bytes'] / 1e6:.2f} MB, with {weights} weights", as_json)
+
+
+COMMANDS = (export,)

@@ -1,0 +1,71 @@
+"""What stands between an agent and its game. It survives JSON, and needs no game."""
+
+import sys
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, PositiveInt
+
+from spriterl.core.errors import SpriterlError
+from spriterl.core.protocols import Game, View
+from spriterl.core.views import checked
+from spriterl.games import palette
+from spriterl.games.actions import ActionMap
+from spriterl.games.pictures import Reader
+from spriterl.games.pygame import keys, pictures
+
+
+class Port(BaseModel):
+    """It has a `Game`'s facts, and what that game gives as its `conversions`."""
+
+    actions: PositiveInt
+    action_keys: list[list[str]]
+    shapes: dict[View, tuple[int, ...]]
+    repeat: PositiveInt
+    frame_rate: float
+    size: tuple[int, int] | None = None
+    """The width and height at which a user's game draws."""
+    reader: Reader | None = None
+    action_map: ActionMap | None = None
+    """A game with a size and without these is a pygame script."""
+
+    @classmethod
+    def of(cls, game: Game) -> Self:
+        facts = {
+            name: getattr(game, name) for name in ("actions", "shapes", "repeat", "frame_rate")
+        }
+        held = [sorted(names) for names in game.action_keys]
+        return cls(**facts, action_keys=held, **game.conversions())
+
+    def view(self, picture: Any, name: View) -> np.ndarray:
+        """The view of a picture that a user has taken from the game, or from `make_env`."""
+        shapes = self.shapes
+        array = isinstance(picture, np.ndarray)
+        if self.size and not (array and (picture.shape, picture.dtype) == (shapes[name], np.uint8)):
+            pygame = sys.modules.get("pygame")
+            if self.reader and not (pygame and isinstance(picture, pygame.Surface)):
+                picture = self.reader.view(picture)
+            else:
+                picture = pictures.view(picture, self.size)
+        if name == "rgb" and np.shape(picture) == shapes["palette"]:
+            picture = palette.to_rgb(self._checked(picture, "palette"))
+        elif name == "palette" and np.shape(picture) == shapes["rgb"]:
+            picture = palette.quantise(self._checked(picture, "rgb"))
+        return self._checked(picture, name)
+
+    def _checked(self, picture: Any, name: View) -> np.ndarray:
+        return checked(picture, name, self.shapes[name], "observation")
+
+    def own(self, action: int) -> Any:
+        """What a user passes to the game itself."""
+        if self.action_map:
+            return self.action_map.own(action)
+        return self.held[action] if self.size else action
+
+    @cached_property
+    def held(self) -> list[keys.Held]:
+        """The keys of each action."""
+        if not any(self.action_keys) and (self.action_map or not self.size):
+            raise SpriterlError("this game has no keys for its actions; call hold or act instead")
+        return [keys.Held(names) for names in self.action_keys]
