@@ -47,7 +47,7 @@ def running() -> list[FrameType]:
 
 
 def scopes(frames: list[FrameType]) -> list[Scope]:
-    """Where names are sought: locals, the script's globals, those of its running modules, modules."""
+    """Where names are sought: locals, globals from the script outward, and the modules."""
     spaces = [vars(sys.modules["__main__"]), *(frame.f_globals for frame in frames)]
     functions = [frame for frame in frames if frame.f_code.co_flags & CO_OPTIMIZED]
     return [*functions, *{id(space): space for space in spaces}.values(), sys.modules]
