@@ -1,7 +1,7 @@
-"""The speed of each wrapper over that of the bare Atari game, on the same actions and in turns."""
+"""The speed of each wrapper over that of the bare Atari game, in CPU time and in turns."""
 
 from statistics import median
-from time import perf_counter
+from time import process_time
 
 import gymnasium
 import numpy as np
@@ -9,15 +9,15 @@ import numpy as np
 from spriterl.wrappers import ObjectGrid, ObjectList, SparseFeatures
 
 GAMES = ("Asterix", "BeamRider", "Freeway", "Seaquest", "SpaceInvaders")
-TURNS, STEPS = 10, 100
+TURNS, STEPS = 40, 25
 
 
 def seconds(env: gymnasium.Env, actions: np.ndarray) -> float:
-    began = perf_counter()
+    began = process_time()
     for action in actions:
         if any(env.step(action)[2:4]):
             env.reset()
-    return perf_counter() - began
+    return process_time() - began
 
 
 def ratio(wrapper: type, game: str) -> float:

@@ -24,7 +24,7 @@ def find_blobs(labels: np.ndarray, reach: int) -> Blobs:
 
 def join_runs(runs: np.ndarray, width: int, reach: int) -> Blobs:
     """The same from (runs, 4) int64 label, y, left, right in reading order, which it overwrites."""
-    return Blobs(*_blobs(runs, width, reach))
+    return Blobs(*blobs_of(runs, width, reach))
 
 
 @kernel
@@ -53,19 +53,20 @@ def _runs(labels: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _blobs(runs: np.ndarray, width: int, reach: int) -> tuple[np.ndarray, np.ndarray]:
-    """Union-find over runs, where a root is its blob's first run.
+def blobs_of(runs: np.ndarray, width: int, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """`join_runs` for kernels. It is union-find over runs, where a root is its blob's first run.
 
     `latest` is the last run of each label in each column. An older one there that is still within
     reach is within reach of that run too, so it need not be looked at.
     """
-    parent = np.arange(len(runs))
+    parent = np.empty(len(runs), np.int64)
     latest, met = np.empty((128, width), np.int32), np.zeros(128, np.bool_)
     for run in range(len(runs)):
         label, y, left, right = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
         if not met[label]:  # few labels are there, and clearing all would empty the CPU's cache
             latest[label], met[label] = -1, True
-        root, seen = run, -1
+        root = parent[run] = run
+        seen = -1
         for x in range(np.uint64(max(left - reach, 0)), np.uint64(min(right + reach + 1, width))):
             if latest[label, x] != seen:
                 seen = other = latest[label, x]

@@ -112,8 +112,12 @@ def _listed(things: np.ndarray, shape: tuple[int, int, int], count: int) -> np.n
     for i, thing in enumerate(things):
         ranks[i] = (thing.fixed * MAX_KINDS + (thing.kind - 1) % MAX_KINDS) * 256 + i
     rows = np.zeros((count, _COLUMNS), np.float32)
-    for row, rank in enumerate(np.sort(ranks)[:count]):
-        thing = things[rank % 256]
+    for i, thing in enumerate(things):
+        row = 0
+        for other in range(len(ranks)):
+            row += ranks[other] < ranks[i]
+        if row >= count:
+            continue
         x, y = (
             (2 * thing.x + thing.width) / shape[1] - 1,
             (2 * thing.y + thing.height) / shape[0] - 1,

@@ -10,9 +10,10 @@ from spriterl.core.protocols import Encoder, Glimpse, Sparse, View
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.sprite.features import ids as object_features
-from spriterl.sprite.features import records as object_records
 from spriterl.sprite.features.control import ControlTest
+from spriterl.sprite.features.records import NO_PICTURE, blank_memory, record
 from spriterl.sprite.finder.finder import Finder
+from spriterl.sprite.finder.scenes import FLOOR
 from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS, THING
 from spriterl.sprite.finder.tracker import Tracker
 from spriterl.sprite.finder.vocabulary import Vocabulary
@@ -48,7 +49,7 @@ class Objects(Encoder):
     def _start(self, noting: bool) -> None:
         """Make all that belongs to one game. Twins share the rest."""
         self._tracker = Tracker(self.vocabulary, noting)
-        self._memory = object_records.blank_memory()
+        self._memory = blank_memory()
 
     def twin(self, noting: bool = False) -> Self:
         twin = copy.copy(self)
@@ -68,7 +69,7 @@ class Objects(Encoder):
 
     def reset(self) -> None:
         self._tracker.reset()
-        self._memory = object_records.blank_memory()
+        self._memory = blank_memory()
 
     def note_action(self, action: int) -> None:
         self._memory["action"] = action
@@ -76,9 +77,15 @@ class Objects(Encoder):
     def observe(self, view: np.ndarray) -> np.ndarray:
         picture = self.vocabulary.lens.picture(view)
         things = self._tracker.look(picture)
-        floor = self.vocabulary.scenes[self._tracker.scene].floor
-        around = (picture, floor) if self._rays else None
-        return object_records.record(things, self._memory, self.control, self.kept, around)
+        floor = self.vocabulary.scenes.layers[self._tracker.scene, FLOOR]
+        return record(
+            things,
+            self._memory,
+            self.control,
+            self.kept,
+            picture if self._rays else NO_PICTURE,
+            floor,
+        )
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
         return Sparse(object_features.feature_ids(records[-1], self._offsets))
@@ -162,4 +169,4 @@ class TrueObjects(Objects):
         things["fixed"] = things["display"] = ~moving[things["kind"]]
         if self._noting:
             self._moved |= moving
-        return object_records.record(things, self._memory, self.control, self.kept, None)
+        return record(things, self._memory, self.control, self.kept, NO_PICTURE, NO_PICTURE)

@@ -66,7 +66,7 @@ def kinds_of(ids: np.ndarray) -> np.ndarray:
     return ids[:, None].view(np.uint8)[:, 4:2:-1]
 
 
-@kernel
+@kernel(inline="always")  # or it is compiled anew for each mix of constants
 def _id(feature: int, kind: int, other: int, a: int, b: int, c: int) -> int:
     return feature << 40 | kind << 32 | other << 24 | (a & 255) << 16 | (b & 255) << 8 | c & 255
 
@@ -85,7 +85,7 @@ def feature_ids(record: np.ndarray, offsets: bool) -> np.ndarray:
     ids = np.empty(2 * MAX_FEATURES, np.int64)
     ids[0] = _id(Feature.ACTION.value, NOBODY, NOBODY, 0, action >> 8, action)
     ids[1] = _id(Feature.REST.value, NOBODY, NOBODY, 0, players, BINS[FINE, head.rest])
-    n = 2
+    n = np.int64(2)
     for ray in range(head.rays):
         which, reach = 2 * ray + head.thick[ray], BINS[FINE, head.reach[ray]] // 2
         ids[n], n = _id(Feature.RAY.value, PLAYER, NOBODY, which, head.ink[ray], reach), n + 1

@@ -7,7 +7,7 @@ nearest to it. Replays store it, so a change of layout needs a migration.
 import numpy as np
 
 from spriterl.core.kernels import kernel
-from spriterl.sprite.finder.inks import ink_table
+from spriterl.sprite.finder.inks import ink_at
 
 RAY_LENGTH = 48  # pixels
 RAYS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
@@ -34,20 +34,10 @@ OBJECT = np.dtype(
 )
 MEMORY = np.dtype([("action", "<i4"), ("player", "<i4"), ("rest", "<i4")])
 """What a record needs of the moments before. `player` is a track."""
+NO_PICTURE = np.zeros((0, 0, 1), np.uint8)
 _HEAD_BYTES, _OBJECT_BYTES = HEAD.itemsize, OBJECT.itemsize
 _LONGEST_REST = 200
 _THICK = 6  # pixels along a ray: a wall, not a pill
-
-
-def record(
-    things: np.ndarray,
-    memory: np.ndarray,
-    control: np.ndarray,
-    kept: np.ndarray,
-    around: tuple[np.ndarray, np.ndarray] | None,
-) -> np.ndarray:
-    """It updates the one row of `memory`. `around` is the picture and its floor, for the rays."""
-    return _record(things, memory, control, kept, around, ink_table())
 
 
 def blank_memory() -> np.ndarray:
@@ -81,21 +71,22 @@ def _player(things: np.ndarray, track: int, control: np.ndarray) -> int:
 
 
 @kernel
-def _record(
+def record(
     things: np.ndarray,
     memory: np.ndarray,
     control: np.ndarray,
     kept: np.ndarray,
-    around: tuple[np.ndarray, np.ndarray] | None,
-    table: np.ndarray,
+    picture: np.ndarray,
+    floor: np.ndarray,
 ) -> np.ndarray:
+    """It updates the one row of `memory`. With NO_PICTURE, there are no rays."""
     last = memory[0]
     player = _player(things, last.player, control)
     track = things[player].track if player >= 0 else -1
     resting = track == last.player and (player < 0 or things[player].dx == things[player].dy == 0)
     last.player, last.rest = track, min(last.rest + 1, _LONGEST_REST) if resting else 0
     order = np.empty(len(things), np.int64)  # the distance, and then the index
-    n = 0
+    n = np.int64(0)
     for i in range(len(things)):
         thing = things[i]
         if i != player and not kept[thing.kind]:
@@ -129,32 +120,26 @@ def _record(
         row.width, row.height = thing.width, thing.height
         row.dx = np.sign(thing.dx) * np.ceil(abs(thing.dx))
         row.dy = np.sign(thing.dy) * np.ceil(abs(thing.dy))
-    if around is not None and player >= 0:
-        _cast_rays(out, things, around[0], around[1], table)
+    if len(picture) and player >= 0:
+        _cast_rays(out, things, picture, floor)
     return out
 
 
 @kernel
 def _cast_rays(
-    record: np.ndarray,
-    things: np.ndarray,
-    picture: np.ndarray,
-    floor: np.ndarray,
-    table: np.ndarray,
+    record: np.ndarray, things: np.ndarray, picture: np.ndarray, floor: np.ndarray
 ) -> None:
     """Fill in the head's rays, which start at the first object.
 
     Scenery is what is neither the floor under the player nor in a thing's box.
     A ray is three lines wide.
     """
-    height, width, channels = picture.shape
+    height, width, _ = picture.shape
     heads, objects = opened(record)
     head = heads[0]
     head.rays = len(RAYS)
     x0, y0 = min(max(objects[0].x, 0), width - 1), min(max(objects[0].y, 0), height - 1)
-    under = floor[y0, x0, 0] >> 1
-    if channels == 3:
-        under = table[floor[y0, x0, 0] >> 3, floor[y0, x0, 1] >> 3, floor[y0, x0, 2] >> 3]
+    under = ink_at(floor, y0, x0)
     for ray, (across, down) in enumerate(RAYS):
         nearest, found, thickness = RAY_LENGTH, under, 0
         for side in (0, -2, 2):
@@ -163,9 +148,7 @@ def _cast_rays(
                 x, y = x0 + step * across - side * down, y0 + step * down + side * across
                 if not (0 <= x < width and 0 <= y < height) or (step >= nearest and not run):
                     break
-                ink = picture[y, x, 0] >> 1
-                if channels == 3:
-                    ink = table[picture[y, x, 0] >> 3, picture[y, x, 1] >> 3, picture[y, x, 2] >> 3]
+                ink = ink_at(picture, y, x)
                 if run:
                     if ink != found or run == _THICK:
                         break

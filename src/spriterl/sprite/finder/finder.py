@@ -7,7 +7,7 @@ import numpy as np
 
 from spriterl.core.protocols import Glimpse
 from spriterl.sprite.finder.families import find_families
-from spriterl.sprite.finder.scenes import Scenes, find_background
+from spriterl.sprite.finder.scenes import Scenes, find_background, foreground
 from spriterl.sprite.finder.tracker import Tracker
 from spriterl.sprite.finder.vocabulary import Vocabulary
 
@@ -30,7 +30,7 @@ class Finder:
         held = list(islice(pictures, _HELD_BYTES // int(np.prod(known.lens.shape))))
         known.scenes = Scenes([find_background([glimpse.view for glimpse in held])])
         sample = held[:: -(-len(held) // _FAMILY_PICTURES)]
-        runs = [known.scenes.foreground(glimpse.view, 0)[0].copy() for glimpse in sample]
+        runs = [foreground(glimpse.view, known.scenes.layers, 0)[0].copy() for glimpse in sample]
         known.families = find_families(runs, known.lens.shape)
         rehearsal = held * -(-_FEWEST // len(held))
         for glimpse in rehearsal:

@@ -1,8 +1,8 @@
 """Colours as a few inks: a palette's own colours, or coarse classes of RGB."""
 
-from functools import cache
-
 import numpy as np
+
+from spriterl.core.kernels import kernel
 
 INKS = 128
 _HUES = 12
@@ -13,11 +13,10 @@ def inks(picture: np.ndarray) -> np.ndarray:
     """The ink of each pixel of (..., C)."""
     if picture.shape[-1] == 1:
         return picture[..., 0] >> 1
-    return ink_table()[*np.moveaxis(picture >> 3, -1, 0)]
+    return _TABLE[*np.moveaxis(picture >> 3, -1, 0)]
 
 
-@cache
-def ink_table() -> np.ndarray:
+def _table() -> np.ndarray:
     """(32, 32, 32) uint8: the ink of RGB without its three low bits.
 
     The inks are four greys, and twelve hues each dark or light.
@@ -29,3 +28,16 @@ def ink_table() -> np.ndarray:
     hue = np.round(angle / (2 * np.pi) * _HUES) % _HUES
     grey = (chroma < 28) | (chroma < 0.2 * high)
     return np.where(grey, high // 64, 4 + 2 * hue + (high > 140)).astype(np.uint8)
+
+
+_TABLE = _table()
+
+
+@kernel
+def ink_at(picture: np.ndarray, y: int, x: int) -> int:
+    """The ink of one pixel of (H, W, C)."""
+    if picture.shape[2] == 1:
+        return int(np.int64(picture[y, x, 0] >> 1))
+    return int(
+        np.int64(_TABLE[picture[y, x, 0] >> 3, picture[y, x, 1] >> 3, picture[y, x, 2] >> 3])
+    )

@@ -55,9 +55,6 @@ class Kinds:
     def __len__(self) -> int:
         return self.poses.heads.item(-1)
 
-    def sort(self, things: np.ndarray, notes: Notes) -> None:
-        sort(things, self.poses, self.limit, notes)
-
     def learn(self, sightings: np.ndarray) -> None:
         """From the bytes of SIGHTING records."""
         _learn(sightings.copy().view(SIGHTING), self.poses, self.limit)
@@ -103,8 +100,6 @@ def sort(things: np.ndarray, known: Poses, limit: float, notes: Notes) -> None:
     poses, places, used = known.poses, known.places.reshape(-1), notes.used
     rows, columns = known.places.shape[1:3]
     for thing in things:
-        if thing.missed:
-            continue
         row, column = (thing.y + thing.height // 2) // _CELL, (thing.x + thing.width // 2) // _CELL
         family = np.int64(thing.family)
         cell = 2 * ((family * rows + row) * columns + column)

@@ -4,10 +4,11 @@ import numpy as np
 
 from spriterl.core.kernels import kernel
 from spriterl.sprite.finder.families import LEADING, REACH, TRIM, UNSEEN
-from spriterl.sprite.finder.inks import ink_table
-from spriterl.sprite.finder.scenes import Scene
+from spriterl.sprite.finder.inks import ink_at
+from spriterl.sprite.finder.scenes import foreground
+from spriterl.sprite.finder.stencil_search import paint
 from spriterl.sprite.finder.things import MAX_THINGS, THING
-from spriterl.vision.blobs import join_runs
+from spriterl.vision.blobs import blobs_of
 
 _MAX_PIECES = 384
 _SPECK = 0.25  # of its family's usual pixels: a smaller piece is trim
@@ -15,25 +16,34 @@ _OVERHANG = 6  # pixels; trim that reaches further belongs to several sprites, a
 _LEADS = 1e6  # added to the rank of a piece that is not trim
 _LEAN = 0.025  # of the box
 _PIXELS, _X, _Y, _XX, _YY, _XY, _ENDS, _BLENDING = range(8)
+_BLANK = np.zeros(1, THING)
 
 
+@kernel
 def find_things(
-    picture: np.ndarray, runs: np.ndarray, scene: Scene, families: np.ndarray
-) -> np.ndarray:
-    """At most MAX_THINGS, the largest, in reading order. It overwrites `runs`."""
-    blending = _prepare(runs, picture, scene.ground, families, ink_table())
-    boxes, runs = join_runs(runs, picture.shape[1], REACH)
-    things = np.empty(min(len(boxes), MAX_THINGS), THING)
-    return things[: _things(things, boxes, runs, blending, families, picture.shape)]
+    things: np.ndarray,
+    picture: np.ndarray,
+    layers: np.ndarray,
+    grounds: np.ndarray,
+    scene: int,
+    families: np.ndarray,
+    marks: np.ndarray,
+) -> tuple[int, int, bool]:
+    """Fill in `things`, and `marks` unless it is empty. Returns their number, and as `foreground`.
+
+    They are the MAX_THINGS largest, in reading order.
+    """
+    runs, scene, strange = foreground(picture, layers, scene)
+    if len(marks):
+        paint(marks, runs)
+    blending = _prepare(runs, picture, grounds[scene], families)
+    boxes, runs = blobs_of(runs, picture.shape[1], np.int64(REACH))
+    return _things(things, boxes, runs, blending, families, picture.shape), scene, strange
 
 
 @kernel
 def _prepare(
-    runs: np.ndarray,
-    picture: np.ndarray,
-    ground: np.ndarray,
-    families: np.ndarray,
-    table: np.ndarray,
+    runs: np.ndarray, picture: np.ndarray, ground: np.ndarray, families: np.ndarray
 ) -> np.ndarray:
     """Turn inks into families, and count each run's ends that go on as ground of the same ink."""
     blending = np.zeros(len(runs), np.int64)
@@ -43,12 +53,7 @@ def _prepare(
         if not ground[ink]:
             continue
         for x in (runs[n, 2] - 1, runs[n, 3] + 1):
-            if not 0 <= x < picture.shape[1]:
-                continue
-            beside = picture[y, x, 0] >> 1
-            if picture.shape[2] == 3:
-                beside = table[picture[y, x, 0] >> 3, picture[y, x, 1] >> 3, picture[y, x, 2] >> 3]
-            blending[n] += beside == ink
+            blending[n] += 0 <= x < picture.shape[1] and ink_at(picture, y, x) == ink
     return blending
 
 
@@ -85,7 +90,7 @@ def _things(
     """
     sums = _moments(runs, blending, len(boxes))
     pieces, ranks = np.empty(_MAX_PIECES, np.int64), np.zeros(len(boxes))
-    count = 0
+    count = np.int64(0)
     for p in range(len(boxes)):
         width, height = boxes[p, 3] - boxes[p, 1] + 1, boxes[p, 4] - boxes[p, 2] + 1
         scenery = width > 0.75 * shape[1] or width * height > 0.2 * shape[0] * shape[1]
@@ -100,8 +105,7 @@ def _things(
     for _ in range(2):  # a sprite that has grown by its trim may now reach more of its own
         roots = _attach(pieces[:roots], ranks, boxes, sums, families)
 
-    things.view(np.uint8)[:] = 0
-    n = 0
+    n = np.int64(0)
     for p in pieces[:roots]:
         larger = 0
         for q in pieces[: roots if roots > MAX_THINGS else 0]:
@@ -121,7 +125,9 @@ def _attach(
     Going to one alone, a piece never joins two sprites. Those that remain move to the front
     of `pieces`. Returns their number.
     """
-    owner, stray = np.arange(len(boxes)), np.zeros(len(boxes), np.bool_)
+    owner, stray = np.empty(len(boxes), np.int64), np.zeros(len(boxes), np.bool_)
+    for p in pieces:
+        owner[p] = p
     for i in range(len(pieces)):
         for j in range(i + 1, len(pieces)):
             p, q = pieces[i], pieces[j]
@@ -173,6 +179,7 @@ def _is_limb(boxes: np.ndarray, sums: np.ndarray, p: int, q: int) -> bool:
 
 @kernel
 def _describe(things: np.ndarray, n: int, box: np.ndarray, sums: np.ndarray) -> None:
+    things[n] = _BLANK[0]
     thing, pixels = things[n], sums[_PIXELS]
     thing.family, thing.x, thing.y = box[0], box[1], box[2]
     thing.width, thing.height = box[3] - box[1] + 1, box[4] - box[2] + 1

@@ -1,14 +1,13 @@
 """Backgrounds, one for each scene of a game, and the pixels that stand out from them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from spriterl.core.kernels import kernel
 from spriterl.core.state import State
-from spriterl.sprite.finder.inks import INKS, ink_table, inks
+from spriterl.sprite.finder.inks import INKS, ink_at, inks
 from spriterl.vision.blobs import find_blobs
 
 MAX_SCENES = 16
@@ -24,61 +23,60 @@ _TREMBLING = 0.05  # of a sprite's pixels
 _CELL, _WINDOW = 8, 7  # the floor is the commonest colour in this many cells of this many pixels
 _LARGEST, _CROWD = 0.05, 24  # a blob over this share, or one of so many of its ink, is scenery
 _GROUND = 0.08  # of the background's area
-_BYTES = np.uint64(0x0101010101010101)
-
-
-class Scene(NamedTuple):
-    background: np.ndarray
-    floor: np.ndarray
-    """What shows where a part of the background has gone, such as a brick or a pill."""
-    ground: np.ndarray
-    """(INKS,) bool: the inks that cover much of the background."""
+_BYTES, _TOPS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
+BACKGROUND, FLOOR = range(2)
 
 
 class Scenes:
-    """The scenes seen so far."""
+    """The scenes seen so far. The arrays have a row for each:
+
+    layers   (2, H, W, C): the background, and the floor, which shows where a part of the background
+             has gone, such as a brick or a pill
+    grounds  (INKS,) bool: the inks that cover much of the background
+    """
 
     def __init__(self, backgrounds: Sequence[np.ndarray]) -> None:
-        self._scenes = [_scene(background) for background in backgrounds]
-        self._tolerance = _tolerance(backgrounds[0])
-        self._limit = _MISFIT * backgrounds[0][..., 0].size
+        self.layers = np.array([(background, _floor(background)) for background in backgrounds])
+        self.grounds = np.array([_ground(background) for background in backgrounds])
 
     def __len__(self) -> int:
-        return len(self._scenes)
-
-    def __getitem__(self, number: int) -> Scene:
-        return self._scenes[number]
-
-    def foreground(self, picture: np.ndarray, last: int) -> tuple[np.ndarray, int, bool]:
-        """The runs that are neither background nor floor, their scene, and whether it may be new.
-
-        A run is ink, y, left and right. The `last` scene stays while it fits.
-        """
-        runs, changed = _runs(picture, *self[last][:2], self._tolerance, ink_table())
-        if changed <= self._limit:
-            return runs, last, False
-        misfits = [_misfit(picture, scene.background, self._tolerance) for scene in self._scenes]
-        best = int(np.argmin(misfits))
-        if best != last:
-            runs = _runs(picture, *self[best][:2], self._tolerance, ink_table())[0]
-        return runs, best, misfits[best] > self._limit and len(self) < MAX_SCENES
-
-    def differ(self, picture: np.ndarray, other: np.ndarray) -> bool:
-        return bool(_misfit(picture, other, self._tolerance) > self._limit)
+        return len(self.layers)
 
     def learn(self, background: np.ndarray, known: int) -> None:
         """Its tracker knew that many scenes. Another may have brought the same one since."""
-        background = background.copy()
-        since = self._scenes[known:]
-        if len(self) < MAX_SCENES and all(self.differ(background, s.background) for s in since):
-            self._scenes.append(_scene(background))
+        background, since = background.copy(), self.layers[known:, BACKGROUND]
+        if len(self) < MAX_SCENES and all(differ(background, other) for other in since):
+            self.layers = np.append(self.layers, [(background, _floor(background))], axis=0)
+            self.grounds = np.append(self.grounds, [_ground(background)], axis=0)
 
     def state(self) -> State:
-        return {"backgrounds": np.array([scene.background for scene in self._scenes])}
+        return {"backgrounds": self.layers[:, BACKGROUND].copy()}
 
 
-def _tolerance(picture: np.ndarray) -> int:
-    return _TOLERANCE if picture.shape[2] == 3 else 1
+def differ(picture: np.ndarray, other: np.ndarray) -> bool:
+    """Whether they are of two scenes."""
+    return bool(_misfit(picture, other) > _MISFIT * picture[..., 0].size)
+
+
+@kernel
+def foreground(picture: np.ndarray, layers: np.ndarray, scene: int) -> tuple[np.ndarray, int, bool]:
+    """The runs that are neither background nor floor, their scene, and whether even that misfits.
+
+    A run is ink, y, left and right. The last picture's `scene` stays while it fits.
+    """
+    limit = _MISFIT * (picture.shape[0] * picture.shape[1])
+    runs = np.empty((MAX_RUNS, 4), np.int64)
+    count, changed = _runs(runs, picture, layers[scene, BACKGROUND], layers[scene, FLOOR])
+    if changed <= limit:
+        return runs[:count], scene, False
+    best, least = scene, np.inf
+    for other in range(len(layers)):
+        misfit = _misfit(picture, layers[other, BACKGROUND])
+        if misfit < least:
+            best, least = other, misfit
+    if best != scene:
+        count = _runs(runs, picture, layers[best, BACKGROUND], layers[best, FLOOR])[0]
+    return runs[:count], best, least > limit
 
 
 def find_background(pictures: Sequence[np.ndarray]) -> np.ndarray:
@@ -91,7 +89,7 @@ def find_background(pictures: Sequence[np.ndarray]) -> np.ndarray:
     counts = np.zeros((rows, columns, _SLOTS), np.int32)
     changes = np.zeros((rows, columns, 2), np.int32)
     for picture in pictures:
-        _tally(picture, colours, counts, changes, _tolerance(picture))
+        _tally(picture, colours, counts, changes)
     order = np.argsort(-counts, axis=2, kind="stable")[..., :2, None]
     first, second = np.moveaxis(np.take_along_axis(colours, order, 2), 2, 0)
     areas = np.bincount(inks(first).ravel(), minlength=INKS)
@@ -129,7 +127,7 @@ def new_background(pictures: Sequence[np.ndarray], sprite_inks: np.ndarray) -> n
     return np.ascontiguousarray(background[*nearest])
 
 
-def _scene(background: np.ndarray) -> Scene:
+def _floor(background: np.ndarray) -> np.ndarray:
     from scipy.ndimage import uniform_filter
 
     rows, columns, channels = background.shape
@@ -141,28 +139,27 @@ def _scene(background: np.ndarray) -> Scene:
         cells = np.add.reduceat(cells, range(0, side, _CELL), axis)
     nearby = uniform_filter(cells, (_WINDOW, _WINDOW, 1), mode="constant").argmax(2)
     floor = background.reshape(-1, channels)[places[common][nearby]]
-    floor = np.ascontiguousarray(floor.repeat(_CELL, 0).repeat(_CELL, 1)[:rows, :columns])
-    ground = np.bincount(inks(background).ravel(), minlength=INKS) > _GROUND * codes.size
-    return Scene(np.ascontiguousarray(background), floor, ground)
+    return floor.repeat(_CELL, 0).repeat(_CELL, 1)[:rows, :columns]
+
+
+def _ground(background: np.ndarray) -> np.ndarray:
+    areas = np.bincount(inks(background).ravel(), minlength=INKS)
+    return areas > _GROUND * areas.sum()
 
 
 @kernel
-def _apart(a: np.ndarray, i: int, b: np.ndarray, j: int, channels: int, tolerance: int) -> bool:
+def _apart(a: np.ndarray, i: int, b: np.ndarray, j: int, channels: int) -> bool:
     """Whether the pixels that start at these bytes of two flat arrays differ."""
     step = channels // 2  # with one channel, it is read three times; a branch here would cost more
     gap = abs(np.int64(a[np.uint64(i)]) - np.int64(b[np.uint64(j)]))
     gap = max(gap, abs(np.int64(a[np.uint64(i + step)]) - np.int64(b[np.uint64(j + step)])))
     gap = max(gap, abs(np.int64(a[np.uint64(i + 2 * step)]) - np.int64(b[np.uint64(j + 2 * step)])))
-    return bool(gap > tolerance)
+    return bool(gap > (_TOLERANCE if step else 1))
 
 
 @kernel
 def _tally(
-    picture: np.ndarray,
-    colours: np.ndarray,
-    counts: np.ndarray,
-    changes: np.ndarray,
-    tolerance: int,
+    picture: np.ndarray, colours: np.ndarray, counts: np.ndarray, changes: np.ndarray
 ) -> None:
     """Count each pixel's colour in one of its slots; a new colour takes the least used.
 
@@ -174,12 +171,12 @@ def _tally(
     for pixel in range(len(tallies)):
         at, first, slot = pixel * channels, pixel * _SLOTS * channels, moves[pixel, 1]
         new = tallies[pixel, slot] == 0
-        if new or _apart(now, at, known, first + slot * channels, channels, tolerance):
+        if new or _apart(now, at, known, first + slot * channels, channels):
             moves[pixel, 0] += not new
             slot = 0
             for other in range(_SLOTS):
                 new = tallies[pixel, other] == 0 or _apart(
-                    now, at, known, first + other * channels, channels, tolerance
+                    now, at, known, first + other * channels, channels
                 )
                 if not new or tallies[pixel, other] < tallies[pixel, slot]:
                     slot = other
@@ -194,12 +191,12 @@ def _tally(
 
 
 @kernel
-def _misfit(picture: np.ndarray, other: np.ndarray, tolerance: int) -> int:
+def _misfit(picture: np.ndarray, other: np.ndarray) -> int:
     """The number of pixels that differ, judged from every 13th."""
     channels, a, b = picture.shape[2], picture.reshape(-1), other.reshape(-1)
     count = 0
     for at in range(0, len(a), 13 * channels):
-        count += _apart(a, at, b, at, channels, tolerance)
+        count += _apart(a, at, b, at, channels)
     return 13 * count
 
 
@@ -207,57 +204,66 @@ def _misfit(picture: np.ndarray, other: np.ndarray, tolerance: int) -> int:
 def _unequal(a: np.uint64, b: np.uint64) -> np.uint64:
     """The top bit of each byte in which two words of palette bytes have different colours."""
     colours = (a ^ b) >> np.uint64(1) & _BYTES * np.uint64(127)
-    return colours + _BYTES * np.uint64(127) & _BYTES * np.uint64(128)
+    return colours + _BYTES * np.uint64(127) & _TOPS
+
+
+@kernel
+def _first(flags: np.uint64) -> int:
+    """The first byte of a word whose top bit is set, or 8."""
+    return int(np.int64(trailing_zeros(flags & _TOPS))) >> 3
 
 
 @kernel
 def _runs(
-    picture: np.ndarray,
-    background: np.ndarray,
-    floor: np.ndarray,
-    tolerance: int,
-    table: np.ndarray,
-) -> tuple[np.ndarray, int]:
-    """The foreground's runs of one ink, and the number of pixels that are not background."""
-    _, width, channels = picture.shape
+    runs: np.ndarray, picture: np.ndarray, background: np.ndarray, floor: np.ndarray
+) -> tuple[int, int]:
+    """Fill in `runs`. Returns their number, and that of the pixels that are not background.
+
+    It takes eight pixels at a time, as the bytes of a word; a byte's top bit is its pixel's flag.
+    """
+    height, width, channels = picture.shape
     now, behind, under = picture.reshape(-1), background.reshape(-1), floor.reshape(-1)
     words, behind_words = now.view(np.uint64), behind.view(np.uint64)
-    under_words = under.view(np.uint64)
-    runs = np.empty((MAX_RUNS, 4), np.int64)
+    under_words, length = under.view(np.uint64), width // 8 * channels
+    byte, last_byte = np.uint64(8), np.uint64(56)
     n = changed = 0
-    last_pixel = last_ink = -2
-    for group in range(len(words) // channels):  # eight pixels, which mostly are all background
-        word = np.uint64(group * channels)
-        different = words[word] ^ behind_words[word]
-        if channels == 3:
-            for later in (word + np.uint64(1), word + np.uint64(2)):
-                different |= words[later] ^ behind_words[later]
-        if not different:
-            continue
-        y, left = divmod(8 * group, width)
-        if channels == 1:  # a byte is a pixel, so all eight are compared at once
-            standing = _unequal(words[word], behind_words[word])
-            changed += int(np.int64((standing >> np.uint64(7)) * _BYTES >> np.uint64(56)))
-            standing &= _unequal(words[word], under_words[word])
-        else:
-            standing = np.uint64(0)
-            for k in range(8):
-                at = 3 * (8 * group + k)
-                if _apart(now, at, behind, at, 3, tolerance):
-                    changed += 1
-                    bit = np.uint64(_apart(now, at, under, at, 3, tolerance))
-                    standing |= bit << np.uint64(8 * k)
-        while standing and n < MAX_RUNS:
-            k = int(np.int64(trailing_zeros(standing))) >> 3
-            standing &= standing - np.uint64(1)
-            pixel = 8 * group + k
-            i = np.uint64(pixel * channels)
-            ink = now[i] >> 1
+    for y in range(height):
+        different = np.uint64(0)
+        for word in range(np.uint64(y * length), np.uint64(y * length + length)):
+            different |= words[word] ^ behind_words[word]
+        standing = colours = np.uint64(0)
+        for left in range(0, width if different else 0, 8):
+            word = np.uint64(y * length + left // 8 * channels)
+            standing_before, colour_before = standing >> last_byte, colours >> last_byte
+            standing, colours = np.uint64(0), words[word]
+            different = colours ^ behind_words[word]
             if channels == 3:
-                ink = table[now[i] >> 3, now[i + np.uint64(1)] >> 3, now[i + np.uint64(2)] >> 3]
-            if left + k == 0 or pixel != last_pixel + 1 or ink != last_ink:
-                new = np.uint64(n)
-                runs[new, 0], runs[new, 1], runs[new, 2] = ink, y, left + k
+                for later in (word + np.uint64(1), word + np.uint64(2)):
+                    different |= words[later] ^ behind_words[later]
+            if not different:
+                continue
+            if channels == 1:
+                standing = _unequal(colours, behind_words[word])
+                changed += int(np.int64((standing >> np.uint64(7)) * _BYTES >> last_byte))
+                standing &= _unequal(colours, under_words[word])
+            else:
+                colours = np.uint64(0)
+                for k in range(8):
+                    at = 3 * (y * width + left + k)
+                    if _apart(now, at, behind, at, channels):
+                        changed += 1
+                        standing |= np.uint64(_apart(now, at, under, at, channels) << 8 * k + 7)
+                        colours |= np.uint64(ink_at(picture, y, left + k) << 8 * k + 1)
+            goes_on = standing & (standing << byte | standing_before)
+            goes_on &= ~_unequal(colours, colours << byte | colour_before)
+            if goes_on & np.uint64(128) and n < MAX_RUNS:
+                runs[np.uint64(n - 1), 3] += _first(~goes_on)
+            starts = standing & ~goes_on
+            while starts and n < MAX_RUNS:
+                k, new = _first(starts), np.uint64(n)
+                runs[new, 0] = colours >> np.uint64(8 * k + 1) & np.uint64(127)
+                runs[new, 1], runs[new, 2] = y, left + k
+                runs[new, 3] = left + k + _first(~(goes_on >> byte >> np.uint64(8 * k)))
+                starts &= starts - np.uint64(1)
                 n += 1
-            runs[np.uint64(n - 1), 3], last_pixel, last_ink = left + k, pixel, ink
-    return runs[:n], changed
+    return n, changed

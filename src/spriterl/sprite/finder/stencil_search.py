@@ -19,6 +19,22 @@ _BITS = 12  # of a hash
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
+def blank_marks(shape: tuple[int, ...]) -> np.ndarray:
+    """Room for a picture's marks. The margin stays taken: a sprite may be partly off the screen."""
+    return np.full((shape[0] + 2 * SIDE, shape[1] + 2 * SIDE), TAKEN, np.uint8)
+
+
+@kernel
+def paint(marks: np.ndarray, runs: np.ndarray) -> None:
+    """Put a frame's foreground in the place of the last one's."""
+    for y in range(np.uint64(SIDE), np.uint64(len(marks) - SIDE)):
+        for x in range(np.uint64(SIDE), np.uint64(marks.shape[1] - SIDE)):
+            marks[y, x] = 0
+    for n in range(len(runs)):
+        for x in range(runs[n, 2], runs[n, 3] + 1):
+            marks[runs[n, 1] + SIDE, x + SIDE] = runs[n, 0] + 1
+
+
 @kernel
 def _patch(marks: np.ndarray, y: int, x: int) -> int:
     """The 3 × 3 marks around a pixel as one number, or 0 if they have under three inks."""
@@ -39,15 +55,23 @@ def _bucket(number: int) -> int:
 
 def patch_index(inks: np.ndarray, notes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The stencils' patches by bucket, as rows of (bucket, patch, slot, y, x), and their starts."""
-    entries = sorted(
-        (_bucket(patch), patch, slot, y, x)
-        for slot in np.flatnonzero(notes[:, SEEN] == PLACES).tolist()
-        for y in range(1, notes[slot, HEIGHT] - 1)
-        for x in range(1, notes[slot, WIDTH] - 1)
-        if (patch := _patch(inks[slot], y, x))
-    )
-    table = np.array(entries, np.int64).reshape(-1, 5)
+    table = _patches(inks, notes)
+    table = table[np.argsort(table[:, 0].astype(np.int16), kind="stable")]
     return table, np.searchsorted(table[:, 0], np.arange(2**_BITS + 1))
+
+
+@kernel
+def _patches(inks: np.ndarray, notes: np.ndarray) -> np.ndarray:
+    table, n = np.empty((len(inks) * SIDE * SIDE, 5), np.int64), 0
+    for slot in range(len(inks)):
+        for y in range(1, notes[slot, HEIGHT] - 1 if notes[slot, SEEN] == PLACES else 0):
+            for x in range(1, notes[slot, WIDTH] - 1):
+                patch = _patch(inks[slot], y, x)
+                if patch:
+                    for column, value in enumerate((_bucket(patch), patch, slot, y, x)):
+                        table[n, column] = value
+                    n += 1
+    return table[:n]
 
 
 @kernel

@@ -42,11 +42,6 @@ _LEFT = 0.25  # of a thing's pixels: with no more than that unexplained, its ste
 _EVERY, _ENOUGH = 4, 32  # a lesson has the looks of one frame in 4, until it has 32
 
 
-def blank_marks(shape: tuple[int, ...]) -> np.ndarray:
-    """Room for a picture's marks. The margin stays taken: a sprite may be partly off the screen."""
-    return np.full((shape[0] + 2 * SIDE, shape[1] + 2 * SIDE), TAKEN, np.uint8)
-
-
 class Stencils:
     """The arrays are the whole state, with a row for each slot:
 
@@ -62,16 +57,13 @@ class Stencils:
         self._clock = np.zeros(1, np.int64)
         self._index = patch_index(self._inks, self._notes)
 
-    def paint(self, marks: np.ndarray, runs: np.ndarray) -> None:
-        """Put a frame's foreground in `marks`."""
-        marks[SIDE:-SIDE, SIDE:-SIDE] = 0
-        _paint(marks, runs)
+    def mend(self, things: np.ndarray, count: int, marks: np.ndarray, noted: Notes) -> int:
+        """Put stencils in the place of those of the first `count` things that they explain.
 
-    def mend(self, things: np.ndarray, marks: np.ndarray, noted: Notes) -> np.ndarray:
-        """The frame's things, with stencils in the place of those that they explain."""
-        mended = np.empty(MAX_THINGS, THING)
+        Returns the new count.
+        """
         memory = (self._inks, self._notes, self._things)
-        return mended[: _mend(things, mended, marks, memory, self._index, noted)]
+        return _mend(things[:count].copy(), things, marks, memory, self._index, noted)
 
     def learn(self, lesson: State) -> None:
         self._clock += lesson["frames"]
@@ -108,13 +100,6 @@ class Stencils:
         for name, array in self.state().items():
             array[:] = state[name]
         self._index = patch_index(self._inks, self._notes)
-
-
-@kernel
-def _paint(marks: np.ndarray, runs: np.ndarray) -> None:
-    for n in range(len(runs)):
-        for x in range(runs[n, 2], runs[n, 3] + 1):
-            marks[runs[n, 1] + SIDE, x + SIDE] = runs[n, 0] + 1
 
 
 @kernel
@@ -244,7 +229,7 @@ def _learn(
     inks, notes, _ = memory
     read = 0
     for i in range(len(looks) if _has_room(notes) else 0):
-        crop, pixels = np.zeros((SIDE, SIDE), np.uint8), 0
+        crop, pixels = np.zeros((SIDE, SIDE), np.uint8), np.int64(0)
         for y in range(looks[i].height):
             for x in range(looks[i].width):
                 crop[y, x] = marks[read]

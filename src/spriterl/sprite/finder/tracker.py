@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from spriterl.core.kernels import kernel
 from spriterl.core.state import State
 from spriterl.sprite.finder.families import UNSEEN
+from spriterl.sprite.finder.kinds import Poses, sort
 from spriterl.sprite.finder.notes import Notes
 from spriterl.sprite.finder.pieces import find_things
-from spriterl.sprite.finder.scenes import SETTLE, new_background
-from spriterl.sprite.finder.stencils import blank_marks
+from spriterl.sprite.finder.scenes import MAX_SCENES, SETTLE, differ, new_background
+from spriterl.sprite.finder.stencil_search import blank_marks
 from spriterl.sprite.finder.things import MAX_THINGS, THING
 from spriterl.sprite.finder.tracks import carry
 from spriterl.sprite.finder.vocabulary import Vocabulary
@@ -18,7 +20,11 @@ class Tracker:
 
     def __init__(self, vocabulary: Vocabulary, noting: bool = False) -> None:
         self.vocabulary = vocabulary
-        self._marks = blank_marks(vocabulary.lens.shape)
+        self._marks = np.zeros((0, 0), np.uint8)
+        if vocabulary.stencils:
+            self._marks = blank_marks(vocabulary.lens.shape)
+        self._found = np.zeros(MAX_THINGS, THING)
+        self._tracks, self._spare = (np.zeros(2 * MAX_THINGS, THING) for _ in range(2))
         self.set_noting(noting)
         self.reset()
 
@@ -30,45 +36,56 @@ class Tracker:
         """Forget the episode, but not the notes."""
         self.scene = 0
         self._strange: list[np.ndarray] = []  # the latest pictures, while they fit no scene
-        self._tracks = self.things = np.zeros(0, THING)
-        self._numbers = np.zeros(1, np.int64)
+        self._count = self._numbered = 0
+        self.things = self._tracks[:0]
+        """Those that were found, then the missing ones that are likely to be there still."""
 
     def look(self, picture: np.ndarray) -> np.ndarray:
-        """The THING records of the next picture, which is of the working size."""
-        known = self.vocabulary
-        runs, self.scene, strange = known.scenes.foreground(picture, self.scene)
-        if strange and self.noting and not self._new_scene:
+        """The THING records of the next picture, of the working size. Valid until the next."""
+        known, found, marks = self.vocabulary, self._found, self._marks
+        scenes, kinds = known.scenes, known.kinds
+        count, self.scene, strange = find_things(
+            found, picture, scenes.layers, scenes.grounds, self.scene, known.families, marks
+        )
+        if strange and self.noting and not self._new_scene and len(scenes) < MAX_SCENES:
             self._watch(picture)
-        else:
+        elif self._strange:
             self._strange = []
         if known.stencils:
-            known.stencils.paint(self._marks, runs)
-        things = find_things(picture, runs, known.scenes[self.scene], known.families)
-        if known.stencils:
-            things = known.stencils.mend(things, self._marks, self._notes)
-        known.kinds.sort(self.follow(things), self._notes)
+            count = known.stencils.mend(found, count, marks, self._notes)
+        before, self._tracks, self._spare = self._tracks, self._spare, self._tracks
+        counts = (count, self._count, self._numbered)
+        self._count, shown, self._numbered = _follow(
+            found,
+            before,
+            self._tracks,
+            counts,
+            known.returns,
+            kinds.poses,
+            kinds.limit,
+            self._notes,
+        )
+        self.things = self._tracks[:shown]
         return self.things
 
     def follow(self, things: np.ndarray) -> np.ndarray:
-        """The things with their tracks, then the missing ones that are likely to be there still.
-
-        What is written to the result stays with its tracks.
-        """
-        out = np.empty(min(len(things) + len(self._tracks), 2 * MAX_THINGS), THING)
-        returns = self.vocabulary.returns
-        count, shown = carry(things, self._tracks, out, returns, self._numbers, self._notes)
-        self._tracks, self.things = out[:count], out[:shown]
+        """Only track things that were found by other means. What is written to them stays."""
+        before, self._tracks, self._spare = self._tracks[: self._count], self._spare, self._tracks
+        self._count, shown, self._numbered = carry(
+            things, before, self._tracks, self.vocabulary.returns, self._numbered, self._notes
+        )
+        self.things = self._tracks[:shown]
         return self.things
 
     def _watch(self, picture: np.ndarray) -> None:
         """A flash passes, but a new room stays."""
-        scenes = self.vocabulary.scenes
-        if self._strange and scenes.differ(picture, self._strange[0]):
+        known = self.vocabulary
+        if self._strange and differ(picture, self._strange[0]):
             self._strange = []
         self._strange.append(picture.copy())
         if len(self._strange) == SETTLE:
-            background = new_background(self._strange, self.vocabulary.families["role"] != UNSEEN)
-            self._new_scene = {"background": background, "scenes": np.array([len(scenes)])}
+            background = new_background(self._strange, known.families["role"] != UNSEEN)
+            self._new_scene = {"background": background, "scenes": np.array([len(known.scenes)])}
             self._strange = []
 
     def lesson(self) -> State:
@@ -79,15 +96,33 @@ class Tracker:
     def state(self) -> State:
         shape = (len(self._strange), *self.vocabulary.lens.shape)
         return {
-            "tracks": self._tracks.view(np.uint8),
+            "tracks": self._tracks[: self._count].view(np.uint8),
             "shown": np.array([len(self.things)]),
-            "numbered": self._numbers,
+            "numbered": np.array([self._numbered]),
             "scene": np.array([self.scene]),
             "strange": np.array(self._strange, np.uint8).reshape(shape),
         }
 
     def restore(self, state: State) -> None:
-        self._tracks = np.frombuffer(state["tracks"].tobytes(), THING).copy()
+        tracks = state["tracks"].view(THING)
+        self._tracks[: len(tracks)], self._count = tracks, len(tracks)
         self.things = self._tracks[: state["shown"].item()]
-        self._numbers[:], self.scene = state["numbered"], state["scene"].item()
+        self._numbered, self.scene = state["numbered"].item(), state["scene"].item()
         self._strange = list(state["strange"].copy())
+
+
+@kernel
+def _follow(
+    found: np.ndarray,
+    before: np.ndarray,
+    tracks: np.ndarray,
+    counts: tuple[int, int, int],
+    returns: np.ndarray,
+    poses: Poses,
+    limit: float,
+    notes: Notes,
+) -> tuple[int, int, int]:
+    """`carry`, then `sort`. `counts` are of `found`, of `before`, and of all tracks so far."""
+    after = carry(found[: counts[0]], before[: counts[1]], tracks, returns, counts[2], notes)
+    sort(tracks[: counts[0]], poses, limit, notes)
+    return after

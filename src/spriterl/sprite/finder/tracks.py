@@ -4,18 +4,40 @@ import numpy as np
 
 from spriterl.core.kernels import kernel
 from spriterl.sprite.finder.notes import RETURNS, Notes, append
-from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS
+from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS, UNKNOWN
 
 _GAP = 5  # frames that a track outlives its thing
 _FASTEST = 34.0  # pixels a decision
 _REAPPEARS = 8.0  # pixels from where a thing was expected, and 4 more for each frame that it missed
 _FAR = 12  # pixels from home
+_SMOOTH = 4  # pixels from where a thing was expected
 RETURNS_SHAPE = (MAX_KINDS, _GAP + 1, 2)
+"""By kind and frames missed: the tracks that were lost, and those of them that came back.
+
+For no frames missed, it has the smooth moves from one frame to the next, and all comebacks.
+"""
 
 
 @kernel
-def _match(things: np.ndarray, tracks: np.ndarray) -> np.ndarray:
-    """Each thing's track, or -1. Pairs that are each other's best go first."""
+def _wait(returns: np.ndarray, kind: int) -> int:
+    """If a kind's things take turns to be drawn, the frames that each usually misses; else 0.
+
+    They do if they come back more often than they move smoothly, and a third of the lost do.
+    """
+    if kind == UNKNOWN or returns[kind, 0, 1] < max(returns[kind, 0, 0], 20):
+        return 0
+    gap = _GAP
+    while 2 * returns[kind, gap, 1] < returns[kind, 1, 1]:
+        gap -= 1
+    return gap if 3 * returns[kind, gap, 1] > returns[kind, 1, 0] else 0
+
+
+@kernel
+def _match(things: np.ndarray, tracks: np.ndarray, returns: np.ndarray) -> np.ndarray:
+    """Each thing's track, or -1. Pairs that are each other's best go first.
+
+    Only a track that is due may jump, or it would hop between things that take turns.
+    """
     pairs = np.empty((len(things) * len(tracks), 2), np.int32)
     costs = np.empty(len(pairs), np.float32)
     xs, ys = np.empty(len(tracks), np.float32), np.empty(len(tracks), np.float32)
@@ -31,21 +53,24 @@ def _match(things: np.ndarray, tracks: np.ndarray) -> np.ndarray:
                 continue
             track = tracks[j]
             surprise = abs(x - xs[j] - track.dx) + abs(y - ys[j] - track.dy)
+            late = track.missed - _wait(returns, np.int64(track.kind))
             unlike = abs(thing.shape[2] - track.shape[2])
             if thing.family != track.family:
                 possible = surprise <= 2 and unlike == 0 and not track.missed  # it changed colour
             else:
-                unsure = not track.missed or track.age == 1
+                unsure = late == 0 or (late > 0 and track.age == 1)
                 possible = surprise <= _REAPPEARS + 4 * track.missed or (unsure and unlike < 2)
             if possible:
                 pairs[n, 0], pairs[n, 1] = i, j
-                costs[n] = surprise + 6 * unlike + 2 * track.missed + (thing.family != track.family)
+                costs[n] = surprise + 6 * unlike + 2 * abs(late) + (thing.family != track.family)
                 n += 1
 
-    source, taken = np.full(len(things), -1), np.zeros(len(tracks), np.bool_)
+    source, taken = np.empty(len(things), np.int64), np.zeros(len(tracks), np.bool_)
+    things_best, tracks_best = np.empty(len(things), np.float32), np.empty(len(tracks), np.float32)
+    source[:] = -1
     while n:
-        things_best = np.full(len(things), np.inf, np.float32)
-        tracks_best = np.full(len(tracks), np.inf, np.float32)
+        for k in range(n):
+            things_best[pairs[k, 0]] = tracks_best[pairs[k, 1]] = np.inf
         for k in range(n):
             i, j = pairs[k, 0], pairs[k, 1]
             things_best[i], tracks_best[j] = (
@@ -83,21 +108,21 @@ def carry(
     tracks: np.ndarray,
     out: np.ndarray,
     returns: np.ndarray,
-    numbers: np.ndarray,
+    numbered: int,
     notes: Notes,
-) -> tuple[int, int]:
-    """Put the new tracks in `out`. Returns their number, and how many of them to show.
+) -> tuple[int, int, int]:
+    """Put the new tracks in `out`. Returns their count, how many to show, and `numbered`.
 
     A missing thing moves on at its velocity.
     """
-    source = _match(things, tracks)
+    source = _match(things, tracks, returns)
     found = np.zeros(len(tracks), np.bool_)
     for i in range(len(things)):
         out[i] = things[i]
         thing = out[i]
         if source[i] < 0:
-            numbers[0] += 1
-            thing.track, thing.age, thing.pose, thing.growth = numbers[0], 1, -1, 4
+            numbered += 1
+            thing.track, thing.age, thing.pose, thing.growth = numbered, 1, -1, 4
             thing.home_x, thing.home_y = thing.x, thing.y
             continue
         track, found[source[i]] = tracks[source[i]], True
@@ -116,7 +141,10 @@ def carry(
         thing.moves = track.moves + (across != 0 or down != 0)
         restless = thing.changes >= 5 and 3 * thing.changes > thing.age
         thing.travelled = track.travelled or (far and thing.moves >= 3) or restless
-        for gap in range(1, steps):
+        surprise = abs(thing.dx - track.dx) + abs(thing.dy - track.dy)
+        if not track.missed and (across or down) and surprise <= _SMOOTH:
+            append(notes.returns, notes.used, RETURNS, _lost(track.kind, np.int64(0)))
+        for gap in range(steps if track.missed else 0):
             append(notes.returns, notes.used, RETURNS, _lost(track.kind, gap) + 1)
 
     n = shown = len(things)
@@ -124,17 +152,15 @@ def carry(
         for j, track in enumerate(tracks):
             if found[j] or track.missed == _GAP or n == len(out):
                 continue
-            lost, back = (
-                returns[track.kind, track.missed + 1, 0],
-                returns[track.kind, track.missed + 1, 1],
-            )
+            kind, gap = np.int64(track.kind), track.missed + 1
+            lost, back = returns[kind, gap, 0], returns[kind, gap, 1]
             if showing and not (lost >= 10 and 2 * back > lost and n < MAX_THINGS):
                 continue
             out[n], found[j] = track, True
             out[n].x += int(np.rint(track.dx))
             out[n].y += int(np.rint(track.dy))
             out[n].missed += 1
-            append(notes.returns, notes.used, RETURNS, _lost(track.kind, track.missed + 1))
+            append(notes.returns, notes.used, RETURNS, _lost(track.kind, gap))
             n += 1
         shown = n if showing else shown
-    return n, shown
+    return n, shown, numbered

@@ -21,7 +21,6 @@ class Vocabulary:
         self.families = find_families([], self.lens.shape)
         self.stencils = Stencils() if self.lens.shape[2] == 3 else None
         self.returns = np.zeros(RETURNS_SHAPE, np.int64)
-        """By kind and frames missed: the tracks that were lost, and those that came back."""
         self.kinds = Kinds(self.lens.shape, by_shape)
 
     def learn(self, lesson: State) -> None:
