@@ -33,6 +33,10 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     return compiled
 
 
+leaf = kernel(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+"""For a kernel that makes no array and returns none, and so need not count references to any."""
+
+
 @cache
 def _stamp(file: Path) -> int:
     """A checksum of a module and of all that it imports from the package, but for `core`."""

@@ -47,12 +47,12 @@ class _Finding(Seeing):
 
     def _forget(self) -> None:
         self.finder.reset()
+        self._inner = inner_finder(self.finder)
 
     def _things(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
         """The THING records, and the shape of the picture that they are measured in."""
-        finder = inner_finder(self.finder)
-        known = finder.vocabulary
-        return finder.find(checked_frame(frame, known.shape)), known.lens.shape
+        known = self._inner.vocabulary
+        return self._inner.find(checked_frame(frame, known.shape)), known.lens.shape
 
 
 class ObjectList(_Finding, RecordConstructorArgs):

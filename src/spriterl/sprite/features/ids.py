@@ -7,7 +7,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import kernel, leaf
 from spriterl.sprite.features.records import opened
 from spriterl.sprite.finder.things import MAX_KINDS
 
@@ -71,7 +71,7 @@ def _id(feature: int, kind: int, other: int, a: int, b: int, c: int) -> int:
     return feature << 40 | kind << 32 | other << 24 | (a & 255) << 16 | (b & 255) << 8 | c & 255
 
 
-@kernel
+@leaf
 def _heading(dx: int, dy: int) -> int:
     return 4 + np.sign(dx) + 3 * np.sign(dy)
 
@@ -123,7 +123,7 @@ def feature_ids(record: np.ndarray, offsets: bool) -> np.ndarray:
     return _distinct(ids[:n])[:MAX_FEATURES]
 
 
-@kernel
+@leaf
 def _own_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, name: int) -> int:
     x, y, dx, dy = rows[r].x, rows[r].y, BINS[SPEED, rows[r].dx], BINS[SPEED, rows[r].dy]
     width, height = rows[r].width // 3, rows[r].height // 3
@@ -139,7 +139,7 @@ def _own_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, name: int) 
     return n + 8
 
 
-@kernel
+@leaf
 def _pair_features(
     ids: np.ndarray, n: int, rows: np.ndarray, players: int, r: int, s: int, depth: int
 ) -> int:
@@ -177,7 +177,7 @@ def _pair_features(
     return n
 
 
-@kernel
+@leaf
 def _neighbour_features(
     ids: np.ndarray, n: int, rows: np.ndarray, players: int, r: int, detail: bool
 ) -> int:

@@ -4,9 +4,11 @@ A record is flat bytes: one HEAD, and then an OBJECT for each object, the player
 nearest to it. Replays store it, so a change of layout needs a migration.
 """
 
+from typing import Any
+
 import numpy as np
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import kernel, leaf
 from spriterl.sprite.finder.inks import ink_at
 
 RAY_LENGTH = 48  # pixels
@@ -56,7 +58,7 @@ def read(record: np.ndarray) -> tuple[np.void, np.ndarray]:
     return heads[0], objects
 
 
-@kernel
+@leaf
 def _player(things: np.ndarray, track: int, control: np.ndarray) -> int:
     """Its index, or -1. It stays the player while it is tracked, unless a likelier one shows."""
     best, best_score = -1, 0.0
@@ -121,24 +123,22 @@ def record(
         row.dx = np.sign(thing.dx) * np.ceil(abs(thing.dx))
         row.dy = np.sign(thing.dy) * np.ceil(abs(thing.dy))
     if len(picture) and player >= 0:
-        _cast_rays(out, things, picture, floor)
+        _cast_rays(head, objects[0], things, picture, floor)
     return out
 
 
-@kernel
+@leaf
 def _cast_rays(
-    record: np.ndarray, things: np.ndarray, picture: np.ndarray, floor: np.ndarray
+    head: Any, player: Any, things: np.ndarray, picture: np.ndarray, floor: np.ndarray
 ) -> None:
-    """Fill in the head's rays, which start at the first object.
+    """Fill in the head's rays, which start at the player's OBJECT.
 
     Scenery is what is neither the floor under the player nor in a thing's box.
     A ray is three lines wide.
     """
     height, width, _ = picture.shape
-    heads, objects = opened(record)
-    head = heads[0]
     head.rays = len(RAYS)
-    x0, y0 = min(max(objects[0].x, 0), width - 1), min(max(objects[0].y, 0), height - 1)
+    x0, y0 = min(max(player.x, 0), width - 1), min(max(player.y, 0), height - 1)
     under = ink_at(floor, y0, x0)
     for ray, (across, down) in enumerate(RAYS):
         nearest, found, thickness = RAY_LENGTH, under, 0

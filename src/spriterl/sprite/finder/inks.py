@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import leaf
 
 INKS = 128
 _HUES = 12
@@ -33,7 +33,7 @@ def _table() -> np.ndarray:
 _TABLE = _table()
 
 
-@kernel
+@leaf
 def ink_at(picture: np.ndarray, y: int, x: int) -> int:
     """The ink of one pixel of (H, W, C)."""
     if picture.shape[2] == 1:

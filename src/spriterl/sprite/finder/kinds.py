@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import leaf
 from spriterl.core.state import State
 from spriterl.sprite.finder.inks import INKS
 from spriterl.sprite.finder.notes import PLACES, SIGHTING, SIGHTINGS, Notes, append
@@ -67,12 +67,12 @@ class Kinds:
             array[:] = state[name]
 
 
-@kernel
+@leaf
 def _is_fixed(places: np.ndarray, place: int) -> bool:
     return bool(place >= 0 and places[place] >= 10 and 500 * places[place + 1] < places[place])
 
 
-@kernel
+@leaf
 def _nearest(
     known: Poses, family: int, fixed: bool, shape: np.ndarray, limit: float
 ) -> tuple[int, int]:
@@ -94,7 +94,7 @@ def _nearest(
     return settled if settled_gap < limit else own, settled
 
 
-@kernel
+@leaf
 def sort(things: np.ndarray, known: Poses, limit: float, notes: Notes) -> None:
     """Fill in `kind`, `pose`, `known`, `fixed` and `display`."""
     poses, places, used = known.poses, known.places.reshape(-1), notes.used
@@ -129,7 +129,7 @@ def sort(things: np.ndarray, known: Poses, limit: float, notes: Notes) -> None:
             thing.kind, thing.known = poses[settled, _KIND], sure
 
 
-@kernel
+@leaf
 def _learn(sightings: np.ndarray, known: Poses, limit: float) -> None:
     """Each sighting is left with the pose and the kind that its track has after it."""
     poses, shapes, turns, places, heads = known
@@ -163,7 +163,7 @@ def _learn(sightings: np.ndarray, known: Poses, limit: float) -> None:
             seen.kind = poses[own, _KIND]
 
 
-@kernel
+@leaf
 def _settle(known: Poses, own: int) -> None:
     poses, _, turns, _, heads = known
     partner = 1

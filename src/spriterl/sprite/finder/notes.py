@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import leaf
 from spriterl.core.state import State
 from spriterl.sprite.finder.things import SHAPE, THING
 
@@ -63,7 +63,7 @@ def _counted(indices: np.ndarray) -> np.ndarray:
     return np.array(np.unique(indices, return_counts=True), np.int32)
 
 
-@kernel
+@leaf
 def append(indices: np.ndarray, used: np.ndarray, which: int, index: int) -> None:
     if used[which] < len(indices):
         indices[used[which]] = index

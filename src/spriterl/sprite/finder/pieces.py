@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import kernel, leaf
 from spriterl.sprite.finder.families import LEADING, REACH, TRIM, UNSEEN
 from spriterl.sprite.finder.inks import ink_at
 from spriterl.sprite.finder.scenes import foreground
@@ -167,7 +167,7 @@ def _attach(
     return roots
 
 
-@kernel
+@leaf
 def _is_limb(boxes: np.ndarray, sums: np.ndarray, p: int, q: int) -> bool:
     """Whether piece p is a large part that sticks out of q, as a pole or a barrel does."""
     shared = 1.0  # of q's box
@@ -177,7 +177,7 @@ def _is_limb(boxes: np.ndarray, sums: np.ndarray, p: int, q: int) -> bool:
     return bool(shared < 0.5 and sums[p, _PIXELS] > _SPECK * sums[q, _PIXELS])
 
 
-@kernel
+@leaf
 def _describe(things: np.ndarray, n: int, box: np.ndarray, sums: np.ndarray) -> None:
     things[n] = _BLANK[0]
     thing, pixels = things[n], sums[_PIXELS]

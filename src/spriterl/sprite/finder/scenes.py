@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import kernel, leaf
 from spriterl.core.state import State
 from spriterl.sprite.finder.inks import INKS, ink_at, inks
 from spriterl.vision.blobs import find_blobs
@@ -147,7 +147,7 @@ def _ground(background: np.ndarray) -> np.ndarray:
     return areas > _GROUND * areas.sum()
 
 
-@kernel
+@leaf
 def _apart(a: np.ndarray, i: int, b: np.ndarray, j: int, channels: int) -> bool:
     """Whether the pixels that start at these bytes of two flat arrays differ."""
     step = channels // 2  # with one channel, it is read three times; a branch here would cost more
@@ -157,7 +157,7 @@ def _apart(a: np.ndarray, i: int, b: np.ndarray, j: int, channels: int) -> bool:
     return bool(gap > (_TOLERANCE if step else 1))
 
 
-@kernel
+@leaf
 def _tally(
     picture: np.ndarray, colours: np.ndarray, counts: np.ndarray, changes: np.ndarray
 ) -> None:
@@ -190,7 +190,7 @@ def _tally(
         tallies[pixel, slot] += 1
 
 
-@kernel
+@leaf
 def _misfit(picture: np.ndarray, other: np.ndarray) -> int:
     """The number of pixels that differ, judged from every 13th."""
     channels, a, b = picture.shape[2], picture.reshape(-1), other.reshape(-1)
@@ -200,20 +200,20 @@ def _misfit(picture: np.ndarray, other: np.ndarray) -> int:
     return 13 * count
 
 
-@kernel
+@leaf
 def _unequal(a: np.uint64, b: np.uint64) -> np.uint64:
     """The top bit of each byte in which two words of palette bytes have different colours."""
     colours = (a ^ b) >> np.uint64(1) & _BYTES * np.uint64(127)
     return colours + _BYTES * np.uint64(127) & _TOPS
 
 
-@kernel
+@leaf
 def _first(flags: np.uint64) -> int:
     """The first byte of a word whose top bit is set, or 8."""
     return int(np.int64(trailing_zeros(flags & _TOPS))) >> 3
 
 
-@kernel
+@leaf
 def _runs(
     runs: np.ndarray, picture: np.ndarray, background: np.ndarray, floor: np.ndarray
 ) -> tuple[int, int]:
@@ -221,35 +221,39 @@ def _runs(
 
     It takes eight pixels at a time, as the bytes of a word; a byte's top bit is its pixel's flag.
     """
-    height, width, channels = picture.shape
+    _, width, channels = picture.shape
     now, behind, under = picture.reshape(-1), background.reshape(-1), floor.reshape(-1)
     words, behind_words = now.view(np.uint64), behind.view(np.uint64)
-    under_words, length = under.view(np.uint64), width // 8 * channels
-    byte, last_byte = np.uint64(8), np.uint64(56)
-    n = changed = 0
-    for y in range(height):
-        different = np.uint64(0)
-        for word in range(np.uint64(y * length), np.uint64(y * length + length)):
-            different |= words[word] ^ behind_words[word]
-        standing = colours = np.uint64(0)
-        for left in range(0, width if different else 0, 8):
-            word = np.uint64(y * length + left // 8 * channels)
-            standing_before, colour_before = standing >> last_byte, colours >> last_byte
-            standing, colours = np.uint64(0), words[word]
-            different = colours ^ behind_words[word]
-            if channels == 3:
-                for later in (word + np.uint64(1), word + np.uint64(2)):
-                    different |= words[later] ^ behind_words[later]
-            if not different:
+    under_words = under.view(np.uint64)
+    one, byte, last_byte = np.uint64(1), np.uint64(8), np.uint64(56)
+    standing = colours = np.uint64(0)
+    n = changed = y = 0
+    last = -1  # the first pixel of the last eight that were looked at
+    for block in range(0, len(words), 64):
+        different = np.uint64(0)  # a bit for each word; most are all background
+        for bit in range(np.uint64(min(len(words) - block, 64))):
+            word = np.uint64(block) + bit
+            different |= np.uint64(words[word] != behind_words[word]) << bit
+        while different:
+            word = np.uint64(block) + trailing_zeros(different)
+            different &= different - one
+            pixel = 8 * np.int64(word if channels == 1 else word // np.uint64(3))
+            if pixel == last:
                 continue
+            while pixel >= (y + 1) * width:
+                y += 1
+            left = pixel - y * width
+            standing_before = (standing >> last_byte) * np.uint64(left > 0 and pixel == last + 8)
+            colour_before, last = colours >> last_byte, pixel
             if channels == 1:
+                colours = words[word]
                 standing = _unequal(colours, behind_words[word])
                 changed += int(np.int64((standing >> np.uint64(7)) * _BYTES >> last_byte))
                 standing &= _unequal(colours, under_words[word])
             else:
-                colours = np.uint64(0)
+                standing = colours = np.uint64(0)
                 for k in range(8):
-                    at = 3 * (y * width + left + k)
+                    at = 3 * (pixel + k)
                     if _apart(now, at, behind, at, channels):
                         changed += 1
                         standing |= np.uint64(_apart(now, at, under, at, channels) << 8 * k + 7)
@@ -264,6 +268,6 @@ def _runs(
                 runs[new, 0] = colours >> np.uint64(8 * k + 1) & np.uint64(127)
                 runs[new, 1], runs[new, 2] = y, left + k
                 runs[new, 3] = left + k + _first(~(goes_on >> byte >> np.uint64(8 * k)))
-                starts &= starts - np.uint64(1)
+                starts &= starts - one
                 n += 1
     return n, changed

@@ -6,7 +6,7 @@ a stencil has been laid. A frame has a margin of SIDE. `stencils` describes `ink
 
 import numpy as np
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import kernel, leaf
 
 SIDE = 32
 TAKEN = 255
@@ -24,7 +24,7 @@ def blank_marks(shape: tuple[int, ...]) -> np.ndarray:
     return np.full((shape[0] + 2 * SIDE, shape[1] + 2 * SIDE), TAKEN, np.uint8)
 
 
-@kernel
+@leaf
 def paint(marks: np.ndarray, runs: np.ndarray) -> None:
     """Put a frame's foreground in the place of the last one's."""
     for y in range(np.uint64(SIDE), np.uint64(len(marks) - SIDE)):
@@ -35,7 +35,7 @@ def paint(marks: np.ndarray, runs: np.ndarray) -> None:
             marks[runs[n, 1] + SIDE, x + SIDE] = runs[n, 0] + 1
 
 
-@kernel
+@leaf
 def _patch(marks: np.ndarray, y: int, x: int) -> int:
     """The 3 × 3 marks around a pixel as one number, or 0 if they have under three inks."""
     key = seen = 0
@@ -48,7 +48,7 @@ def _patch(marks: np.ndarray, y: int, x: int) -> int:
     return key if seen & seen - 1 else 0
 
 
-@kernel
+@leaf
 def _bucket(number: int) -> int:
     return int(np.int64(np.uint64(number) * _MIX >> np.uint64(64 - _BITS)))
 
@@ -74,7 +74,7 @@ def _patches(inks: np.ndarray, notes: np.ndarray) -> np.ndarray:
     return table[:n]
 
 
-@kernel
+@leaf
 def compare(
     marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, slot: int, y: int, x: int
 ) -> tuple[int, int]:
@@ -88,7 +88,7 @@ def compare(
     return int(np.int64(agree)), int(np.int64(taken))
 
 
-@kernel
+@leaf
 def take(marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, slot: int, y: int, x: int) -> None:
     for row in range(notes[slot, HEIGHT]):
         for column in range(SIDE):

@@ -7,7 +7,7 @@ with all that the sprites above it leave in view. Only a textured sprite can be 
 
 import numpy as np
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import kernel, leaf
 from spriterl.core.state import State
 from spriterl.sprite.finder.inks import INKS, RGB_INKS
 from spriterl.sprite.finder.notes import FRAMES, LOOKS, MARKS, Notes
@@ -63,7 +63,7 @@ class Stencils:
         Returns the new count.
         """
         memory = (self._inks, self._notes, self._things)
-        return _mend(things[:count].copy(), things, marks, memory, self._index, noted)
+        return _mend(things[:count].copy(), things, marks, memory, self._index, tuple(noted))
 
     def learn(self, lesson: State) -> None:
         self._clock += lesson["frames"]
@@ -102,7 +102,7 @@ class Stencils:
         self._index = patch_index(self._inks, self._notes)
 
 
-@kernel
+@leaf
 def _unexplained(marks: np.ndarray, things: np.ndarray, i: int) -> int:
     """The foreground's pixels in a thing's box that no stencil has taken."""
     thing, count = things[i], 0
@@ -112,7 +112,7 @@ def _unexplained(marks: np.ndarray, things: np.ndarray, i: int) -> int:
     return count
 
 
-@kernel
+@leaf
 def _equal(
     marks: np.ndarray,
     inks: np.ndarray,
@@ -138,7 +138,7 @@ def _equal(
     return found
 
 
-@kernel
+@leaf
 def _on_screen(start: int, length: int, side: int) -> tuple[int, int]:
     """The part of a span of the marks that is in the picture: its start there, and its length."""
     first = max(start, SIDE)
@@ -152,7 +152,7 @@ def _mend(
     marks: np.ndarray,
     memory: tuple[np.ndarray, ...],
     index: tuple[np.ndarray, np.ndarray],
-    noted: Notes,
+    lists: tuple[np.ndarray, ...],
 ) -> int:
     """Fill in `mended`, and count them."""
     inks, notes, records = memory
@@ -163,6 +163,7 @@ def _mend(
         y, x = things[i].y + SIDE, things[i].x + SIDE
         slots[i] = _equal(marks, inks, notes, things, i, pixels[i], y, x)
         whole[i] = slots[i] >= 0 and notes[slots[i], SEEN] == PLACES
+    noted = Notes(*lists)
     used = noted.used
     noting = used[FRAMES] % _EVERY == 0 and used[LOOKS] < min(_ENOUGH, len(noted.looks))
     noting = noting and _has_room(notes)
@@ -203,7 +204,7 @@ def _mend(
     return n
 
 
-@kernel
+@leaf
 def _has_room(notes: np.ndarray) -> bool:
     stencils = 0
     for slot in range(_SLOTS):
@@ -211,7 +212,7 @@ def _has_room(notes: np.ndarray) -> bool:
     return stencils < _SLOTS - _ON_TRIAL
 
 
-@kernel
+@leaf
 def _counts(notes: np.ndarray, things: np.ndarray, i: int, slot: int) -> bool:
     """Whether a thing is a new look that fits a slot, or a look on trial in a new place."""
     thing = things[i]
@@ -245,7 +246,7 @@ def _learn(
     return -1, len(looks), read
 
 
-@kernel
+@leaf
 def _put_on_trial(
     memory: tuple[np.ndarray, ...], things: np.ndarray, i: int, crop: np.ndarray
 ) -> int:

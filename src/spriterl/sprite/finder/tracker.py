@@ -55,15 +55,9 @@ class Tracker:
             count = known.stencils.mend(found, count, marks, self._notes)
         before, self._tracks, self._spare = self._tracks, self._spare, self._tracks
         counts = (count, self._count, self._numbered)
+        poses, notes = tuple(kinds.poses), tuple(self._notes)  # Numba is slow to take named tuples
         self._count, shown, self._numbered = _follow(
-            found,
-            before,
-            self._tracks,
-            counts,
-            known.returns,
-            kinds.poses,
-            kinds.limit,
-            self._notes,
+            found, before, self._tracks, counts, known.returns, poses, kinds.limit, notes
         )
         self.things = self._tracks[:shown]
         return self.things
@@ -118,11 +112,12 @@ def _follow(
     tracks: np.ndarray,
     counts: tuple[int, int, int],
     returns: np.ndarray,
-    poses: Poses,
+    poses: tuple[np.ndarray, ...],
     limit: float,
-    notes: Notes,
+    lists: tuple[np.ndarray, ...],
 ) -> tuple[int, int, int]:
     """`carry`, then `sort`. `counts` are of `found`, of `before`, and of all tracks so far."""
+    notes = Notes(*lists)
     after = carry(found[: counts[0]], before[: counts[1]], tracks, returns, counts[2], notes)
-    sort(tracks[: counts[0]], poses, limit, notes)
+    sort(tracks[: counts[0]], Poses(*poses), limit, notes)
     return after

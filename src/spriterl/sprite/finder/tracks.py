@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import kernel, leaf
 from spriterl.sprite.finder.notes import RETURNS, Notes, append
 from spriterl.sprite.finder.things import MAX_KINDS, MAX_THINGS, UNKNOWN
 
@@ -18,7 +18,7 @@ For no frames missed, it has the smooth moves from one frame to the next, and al
 """
 
 
-@kernel
+@leaf
 def _wait(returns: np.ndarray, kind: int) -> int:
     """If a kind's things take turns to be drawn, the frames that each usually misses; else 0.
 
@@ -41,8 +41,10 @@ def _match(things: np.ndarray, tracks: np.ndarray, returns: np.ndarray) -> np.nd
     pairs = np.empty((len(things) * len(tracks), 2), np.int32)
     costs = np.empty(len(pairs), np.float32)
     xs, ys = np.empty(len(tracks), np.float32), np.empty(len(tracks), np.float32)
+    lates = np.empty(len(tracks), np.int64)
     for j in range(len(tracks)):
         track = tracks[j]
+        lates[j] = track.missed - _wait(returns, np.int64(track.kind))
         xs[j], ys[j] = track.x + track.width / 2, track.y + track.height / 2
     n = 0
     for i in range(len(things)):
@@ -51,9 +53,8 @@ def _match(things: np.ndarray, tracks: np.ndarray, returns: np.ndarray) -> np.nd
         for j in range(len(tracks)):
             if abs(x - xs[j]) + abs(y - ys[j]) > _FASTEST:
                 continue
-            track = tracks[j]
+            track, late = tracks[j], lates[j]
             surprise = abs(x - xs[j] - track.dx) + abs(y - ys[j] - track.dy)
-            late = track.missed - _wait(returns, np.int64(track.kind))
             unlike = abs(thing.shape[2] - track.shape[2])
             if thing.family != track.family:
                 possible = surprise <= 2 and unlike == 0 and not track.missed  # it changed colour
@@ -90,13 +91,13 @@ def _match(things: np.ndarray, tracks: np.ndarray, returns: np.ndarray) -> np.nd
     return source
 
 
-@kernel
+@leaf
 def _shift(near: int, far: int) -> int:
     """How far a box has moved, from the moves of two opposite sides. Growing is not moving."""
     return 0 if near * far <= 0 else min(near, far) if near > 0 else max(near, far)
 
 
-@kernel
+@leaf
 def _lost(kind: int, gap: int) -> int:
     """The flat index in `returns` of such tracks that were lost. Those that came back follow."""
     return 2 * (kind * (_GAP + 1) + gap)
