@@ -93,6 +93,19 @@ def test_an_object_that_flickers_is_found_where_it_should_be():
     ]
 
 
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_objects_that_take_turns_to_be_drawn_are_all_found_and_keep_their_tracks(count):
+    def walkers(time):
+        """They walk far apart at first, and later close together."""
+        spacing = 22 + bounce(min(time, 400) // 20, 1, 0, 20)
+        return [(BLUE, bounce(time, 1, 10, 140), 10 + n * spacing, 8, 8) for n in range(count)]
+
+    _, seen = play(lambda time: [walkers(time)[time % count]], steps=520)
+    for time in range(420, 510):
+        assert boxes(seen[time]) == [box[1:] for box in walkers(time)]
+    assert len({o.track for objects in seen[420:510] for o in objects}) == count
+
+
 def test_a_digit_of_the_score_is_not_the_paddle_that_it_looks_like():
     _, seen = play(lambda t: [paddle_and_ball(t)[0], (RED, 100 + 20 * (t // 70), 10, 4, 24)])
     paddle, digit = sorted(seen[-1], key=lambda o: o.x)
