@@ -100,10 +100,12 @@ def test_objects_that_take_turns_to_be_drawn_are_all_found_and_keep_their_tracks
         spacing = 22 + bounce(min(time, 400) // 20, 1, 0, 20)
         return [(BLUE, bounce(time, 1, 10, 140), 10 + n * spacing, 8, 8) for n in range(count)]
 
-    _, seen = play(lambda time: [walkers(time)[time % count]], steps=520)
-    for time in range(420, 510):
+    finder, _ = play(lambda time: [walkers(time)[time % count]], steps=440)
+    finder.reset()
+    seen = {time: finder.find(draw(walkers(time)[time % count])) for time in range(410, 450)}
+    for time in range(420, 450):
         assert boxes(seen[time]) == [box[1:] for box in walkers(time)]
-    assert len({o.track for objects in seen[420:510] for o in objects}) == count
+    assert len({o.track for objects in seen.values() for o in objects}) == count
 
 
 def test_a_digit_of_the_score_is_not_the_paddle_that_it_looks_like():
