@@ -1,16 +1,21 @@
 """Play as a GIF."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from colorsys import hsv_to_rgb
+from contextlib import nullcontext
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import GifImagePlugin, Image, ImageDraw, ImageFont
 
-_DOUBLED = 300  # pixels; a picture with no longer side is shown at twice its size
-_CAPTION = 12  # rows under the picture, before scaling
-_FASTEST = 0.02  # seconds; browsers slow down any frame that is shorter
+_SMALL = 300  # pixels; a picture with no longer side is enlarged
+_CAPTION = 12  # rows under the picture, before they are doubled
+_SHORTEST = 2  # hundredths of a second; browsers slow down any frame that is shorter
+_LONGEST = 65_535  # hundredths of a second: what a GIF's delay can hold
+_CLEAR = 255  # the colour of pixels that stay as they were
 
 
 def kind_colour(kind: int) -> tuple[int, ...]:
@@ -18,30 +23,91 @@ def kind_colour(kind: int) -> tuple[int, ...]:
     return tuple(round(255 * part) for part in hsv_to_rgb(kind * 0.618 % 1, 0.7 * (kind > 0), 1))
 
 
-def with_boxes(rgb: np.ndarray, boxes: Iterable[Any]) -> np.ndarray:
-    """A copy with a frame around each box, which has a kind, x, y, width and height by name."""
+def enlarged(rgb: np.ndarray) -> np.ndarray:
+    """A small picture at a whole multiple of its size. Any other is left as it is."""
+    zoom = _SMALL // max(rgb.shape[:2]) + 1
+    return rgb.repeat(zoom, 1).repeat(zoom, 0) if zoom > 1 else rgb
+
+
+def with_boxes(rgb: np.ndarray, boxes: Iterable[Any], scale: float = 1) -> np.ndarray:
+    """A copy with a frame around each box, which has a kind, x, y, width and height by name.
+
+    `scale` is the picture's pixels to one of the boxes'.
+    """
     image = Image.fromarray(rgb)
     draw, thickness = ImageDraw.Draw(image), 1 + max(image.size) // 400
     for box in boxes:
         x, y = box["x"], box["y"]
-        corners = (x - 1, y - 1, x + box["width"], y + box["height"])
-        draw.rectangle(corners, outline=kind_colour(box["kind"]), width=thickness)
+        edges = np.rint(scale * np.array([x, y, x + box["width"], y + box["height"]]))
+        corners = edges + np.repeat([-thickness, thickness - 1], 2)
+        draw.rectangle(corners.tolist(), outline=kind_colour(box["kind"]), width=thickness)
     return np.asarray(image)
 
 
 def save_film(
     path: Path | BinaryIO, shots: Iterable[tuple[np.ndarray, str]], seconds: float
 ) -> None:
-    """Each shot is an RGB picture and its caption, and lasts `seconds`."""
-    font = ImageFont.load_default_imagefont()
+    """Each shot is an RGB picture and its caption, and lasts `seconds`.
 
-    def framed(rgb: np.ndarray, caption: str) -> Image.Image:
-        image = Image.fromarray(np.pad(rgb, ((0, _CAPTION), (0, 0), (0, 0))))
-        ImageDraw.Draw(image).text((3, len(rgb)), caption, fill="white", font=font)
-        scale = 2 if max(rgb.shape) <= _DOUBLED else 1
-        size = (scale * image.width, scale * image.height)
-        return image.quantize(dither=Image.Dither.NONE).resize(size, Image.Resampling.NEAREST)
+    It is written frame by frame: Pillow's own `save` would hold the whole film in memory.
+    """
+    before = None
+    with path.open("wb") if isinstance(path, Path) else nullcontext(path) as file:
+        for picture, delay in _frames(shots, seconds):
+            if before is None:
+                blank = Image.new("P", picture.shape[1::-1])
+                file.writelines(GifImagePlugin.getheader(blank, info={"loop": 0})[0])
+            patch, corner = _changes(~picture if before is None else before, picture)
+            options = {"duration": 10 * min(delay, _LONGEST), "include_color_table": True}
+            options |= {} if before is None else {"transparency": _CLEAR}
+            file.writelines(GifImagePlugin.getdata(patch, corner, disposal=1, **options))
+            before = picture
+        file.write(b";")
 
-    images = (framed(*shot) for shot in shots)
-    duration = round(1000 * max(seconds, _FASTEST))
-    next(images).save(path, "GIF", save_all=True, append_images=images, duration=duration, loop=0)
+
+def _frames(
+    shots: Iterable[tuple[np.ndarray, str]], seconds: float
+) -> Iterator[tuple[np.ndarray, int]]:
+    """Pictures, with delays that add up to the true time. Quick shots are thinned out evenly."""
+    every = math.ceil(_SHORTEST / 100 / seconds)
+    held: list[tuple[np.ndarray, int]] = []  # the last two pictures, and when each appears
+    end = 0
+    for number, (rgb, caption) in enumerate(shots):
+        start, end = end, round(100 * seconds * (number + 1))
+        if number % every:
+            continue
+        rgb = enlarged(rgb)
+        picture = np.vstack([rgb, _caption(caption, rgb.shape[1])])
+        if not (held and np.array_equal(picture, held[-1][0])):
+            held.append((picture, start))
+        if len(held) > 2:
+            oldest, shown = held.pop(0)
+            yield oldest, held[0][1] - shown
+    if len(held) == 2 and end - held[1][1] < _SHORTEST:
+        held.pop()
+    ends = [start for _, start in held[1:]] + [end]
+    for (picture, start), stop in zip(held, ends, strict=False):
+        yield picture, max(stop - start, _SHORTEST)
+
+
+@lru_cache(1)
+def _caption(text: str, width: int) -> np.ndarray:
+    strip = Image.new("RGB", (width // 2 + 1, _CAPTION))
+    text = text.encode("latin-1", "replace").decode("latin-1")  # all that this font has
+    ImageDraw.Draw(strip).text((3, 0), text, "white", ImageFont.load_default_imagefont())
+    return np.asarray(strip).repeat(2, 0).repeat(2, 1)[:, :width]
+
+
+def _changes(before: np.ndarray, picture: np.ndarray) -> tuple[Image.Image, tuple[int, int]]:
+    """A patch that turns one picture into the other, and its top left corner."""
+    red, green, blue = np.moveaxis(before != picture, 2, 0)
+    changed = red | green | blue
+    pixels = Image.fromarray(picture.reshape(-1, 3).compress(changed.ravel(), 0)[None])
+    count = len(pixels.getcolors(_CLEAR) or range(_CLEAR))  # each one asked for costs time
+    colours = pixels.quantize(count, Image.Quantize.MAXCOVERAGE)
+    indices = np.full(changed.shape, _CLEAR, np.uint8)
+    indices[changed] = np.asarray(colours)[0]
+    rows, columns = np.flatnonzero(changed.any(1)), np.flatnonzero(changed.any(0))
+    patch = Image.fromarray(indices[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
+    patch.putpalette(bytes(colours.getpalette() or ()).ljust(3 * 256, b"\0"))
+    return patch, (int(columns[0]), int(rows[0]))
