@@ -118,11 +118,13 @@ def watch(
     return filming.watch(folder, film, seed, seconds, boxes, progress, env)
 
 
-def explain(path: _Path, *, env: _Env | None = None, progress: bool = True) -> Path:
+def explain(
+    path: _Path, *, decisions: _Count | None = None, env: _Env | None = None, progress: bool = True
+) -> Path:
     """Write a run's `explain.html`, and return its path. This is `spriterl explain`."""
     from spriterl.commands.explain import explain_run
 
-    return explain_run(RunFolder(path), progress, env)
+    return explain_run(RunFolder(path), progress, env, decisions)
 
 
 def export(

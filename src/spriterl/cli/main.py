@@ -127,15 +127,6 @@ for command in (*playing.COMMANDS, *shipping.COMMANDS):
 
 
 @app.command()
-def explain(folder: Folder, as_json: Json = False) -> None:
-    """Show what a run's agent sees and does, in DIR/explain.html."""
-    from spriterl import _api
-
-    page = _api.explain(folder)
-    show({"out": str(page)}, f"Wrote {page}", as_json)
-
-
-@app.command()
 def objects(
     source: Annotated[
         str, Argument(metavar="SOURCE", help="A game, a folder of screenshots, a GIF or a video.")

@@ -1,17 +1,29 @@
 """Kept episodes, and the games that they belong to."""
 
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from spriterl.config import games
 from spriterl.config.config import Config, new_config
+from spriterl.config.overrides import dotted
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Game
 from spriterl.storage import episodes
 from spriterl.storage.episodes import Label, PlayedBy
-from spriterl.training.tape import Tape
+from spriterl.training.tape import Randomness, Tape, Taped
+
+_OF_TRAINING = {"copies", "on_crash"}
+
+
+@contextmanager
+def taping(game: Game) -> Iterator[Taped]:
+    """The game as training and `eval` play it. It is closed afterwards."""
+    with closing(game), Randomness().own():
+        yield Taped(game)
 
 
 def label_of(
@@ -21,7 +33,7 @@ def label_of(
     settings = config.sections["game"]
     settings = type(settings).model_validate(settings.model_dump() | dict(game.chosen))
     return Label(
-        game=settings.model_dump(mode="json", exclude={"copies", "on_crash", "hang_seconds"}),
+        game=settings.model_dump(mode="json", exclude=_OF_TRAINING),
         protocol=config.run.protocol,
         action_names=list(game.action_names),
         score=score,
@@ -38,10 +50,13 @@ def keep(
     episodes.write(path, tape.state(), label_of(config, game, score, crash))
 
 
-def config_of(path: Path, label: Label, env: Any = None) -> Config:
-    """A config that builds the episode's game again."""
+def config_of(
+    path: Path, label: Label, env: Any = None, settings: Mapping[str, Any] | None = None
+) -> Config:
+    """A config that builds the episode's game again, but for the user's `settings`."""
+    own = {"game": label.game, "protocol": label.protocol, "agent": "random"}
     try:
-        config = new_config({"game": label.game, "protocol": label.protocol, "agent": "random"})
+        config = new_config(dotted(own) | dotted(settings or {}))
     except SpriterlError as error:
         raise SpriterlError(f"{path}: {error}") from None
     if env is not None and not games.is_gym(config.game):
@@ -65,16 +80,17 @@ def read_demos(path: str | os.PathLike[str], config: Config, game: Game) -> list
 
 def refuse_if_foreign(path: Path, label: Label, own: Label) -> None:
     """Its actions would mean something else, or lead somewhere else, in the game of `own`."""
-    if (name := label.game.get("name")) != own.game["name"]:
+    name, script = str(label.game.get("name")), games.is_script(own.game["name"])
+    # A script's folder may have moved, with its demonstrations.
+    if games.short_name(name) != games.short_name(own.game["name"]) or (
+        games.is_script(name) != script
+    ):
         raise SpriterlError(f"{path} is an episode of {name}, not of {own.game['name']}")
     refuse_other_actions(path, label, own.action_names)
-    theirs = (
-        config_of(path, label)
-        .sections["game"]
-        .model_dump(mode="json", exclude={"copies", "on_crash", "hang_seconds"})
-    )
+    theirs = config_of(path, label).sections["game"].model_dump(mode="json", exclude=_OF_TRAINING)
+    harmless = {"name", "hang_seconds", "survival"} if script else {"hang_seconds"}
     for key in own.game | theirs:
-        if theirs.get(key) != own.game.get(key):
+        if theirs.get(key) != own.game.get(key) and key not in harmless:
             raise SpriterlError(
                 f"{path} was played with game.{key} = {theirs.get(key)!r:.60}, "
                 f"and this game has {own.game.get(key)!r:.60}"

@@ -8,12 +8,28 @@ from typing import Any
 import numpy as np
 
 from spriterl.commands.evaluation import described, open_run
+from spriterl.commands.kept import taping
 from spriterl.core.errors import SpriterlError
+from spriterl.core.protocols import Game
 from spriterl.core.seeding import stream
+from spriterl.reports.film import enlarged, save_film, with_boxes
 from spriterl.storage.files import replacing
 from spriterl.storage.folder import RunFolder
-from spriterl.training.loop import Moment, decisions
+from spriterl.training.loop import episode
 from spriterl.training.progress import progress
+
+
+def gif_path(out: str | os.PathLike[str]) -> Path:
+    path = Path(out).expanduser()
+    if path.suffix.lower() != ".gif":
+        raise SpriterlError(f"the film is a GIF, so the name {str(path)!r} should end in .gif")
+    return path
+
+
+def boxed(picture: np.ndarray, found: np.ndarray, game: Game) -> np.ndarray:
+    """The game's own picture, with the objects that were found in its view."""
+    picture = enlarged(picture)
+    return with_boxes(picture, found, len(picture) / game.shapes["rgb"][0])
 
 
 def watch(
@@ -26,33 +42,31 @@ def watch(
     env: Any,
 ) -> dict[str, Any]:
     """Film the first episode that `evaluate` plays with this seed, for `seconds` at most."""
-    from spriterl.reports.film import save_film, with_boxes  # loads Pillow
-    from spriterl.sprite.features.encoder import Objects
-
-    path = Path(out).expanduser()
-    if path.suffix.lower() != ".gif":
-        raise SpriterlError(f"watch writes a GIF, so the name {str(path)!r} should end in .gif")
+    path = gif_path(out)
     config, request, game, agent, _ = open_run(folder, seed, env, seconds=seconds)
     player = agent.player(stream(request.seed, "eval/actions"))
     limit = max(1, round(request.seconds * game.frame_rate))
-    last = Moment(0, 0.0, None)
+    film = {"seed": request.seed, "frames": 0, "score": 0.0, "out": str(path)}
 
-    encoder = getattr(agent, "encoder", None)
-    if boxes and not isinstance(encoder, Objects):
-        raise SpriterlError(f"{config.agent} finds no objects, so it has no boxes; sprite does")
-
-    def shots() -> Iterator[tuple[np.ndarray, str]]:
-        nonlocal last
+    def shots(game: Game) -> Iterator[tuple[np.ndarray, str]]:
+        moments = episode(game, player)
+        next(moments)
+        picture = game.full_picture().copy()
         with progress("filming", limit, "frames", show) as bar:
-            for last, rgb in decisions(game, player):
-                bar.update(last.frames, last.frames)
-                if boxes and isinstance(encoder, Objects):
-                    rgb = with_boxes(rgb, encoder.things[encoder.kept[encoder.things["kind"]]])
-                yield rgb, f"{config.agent}   score {last.score:g}"
-                if last.frames >= limit:
+            for moment in moments:
+                film.update(frames=moment.frames, score=moment.score)
+                bar.update(moment.frames, moment.frames)
+                if boxes:
+                    if (found := player.found()) is None:
+                        raise SpriterlError(
+                            f"{config.agent} finds no objects, so it has no boxes; sprite does"
+                        )
+                    picture = boxed(picture, found, game)
+                yield picture, f"{config.agent}   score {moment.score:g}"
+                if moment.frames >= limit:
                     return
+                picture = game.full_picture().copy()
 
-    with replacing(path) as partial:
-        save_film(partial, shots(), game.repeat / game.frame_rate)
-    film = {"seed": request.seed, "frames": last.frames, "score": last.score, "out": str(path)}
+    with taping(game) as taped, replacing(path) as partial:
+        save_film(partial, shots(taped), game.repeat / game.frame_rate)
     return described(config) | film

@@ -1,5 +1,6 @@
 """Atari 2600 games, through the Arcade Learning Environment."""
 
+import re
 import warnings
 import zlib
 from functools import cached_property
@@ -47,6 +48,10 @@ class Atari(Game):
         self._frames, self._cap, self._averaging = 0, settings.max_frames, settings.colour_averaging
         self.actions = len(self._actions)
         self.action_names = [action.name.lower() for action in self._actions]
+        self.action_keys = [
+            frozenset(re.findall("up|down|left|right|space", name.replace("fire", "space")))
+            for name in self.action_names
+        ]
         self.repeat = settings.repeat
         self.shapes: dict[View, tuple[int, ...]] = {
             "palette": self._screen.shape,

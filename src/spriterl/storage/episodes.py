@@ -5,17 +5,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from filelock import FileLock
 from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.state import State
-from spriterl.storage.files import replacing, writing
+from spriterl.storage.files import replacing
+from spriterl.storage.locks import holding
 
 FORMAT = 1
 SUFFIX = ".safetensors"
+_WAIT = 30  # seconds, for another recorder of the same folder
 _MARK = "spriterl episode"
 
 PlayedBy = Literal["agent", "person", "script"]
@@ -71,7 +72,7 @@ def files(folder: Path) -> list[Path]:
 
 def add(folder: Path, tape: State, label: Label) -> Path:
     """Write an episode under a name that no other in the folder has."""
-    with writing(folder), FileLock(folder / ".lock"):
+    with holding(folder / ".lock", _WAIT):
         number = len(files(folder)) + 1
         while (path := folder / f"episode-{number:04}{SUFFIX}").exists():
             number += 1

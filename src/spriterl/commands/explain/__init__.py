@@ -3,14 +3,20 @@
 import io
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, cast
+from typing import Any
+
+from pydantic import Field
 
 from spriterl.commands.evaluation import open_run
 from spriterl.commands.explain.features import strongest_features
 from spriterl.commands.explain.kinds import kinds_and_pairs
+from spriterl.commands.explain.places import places
 from spriterl.commands.explain.play import study
-from spriterl.config import catalogue
+from spriterl.commands.kept import taping
+from spriterl.config import catalogue, games
+from spriterl.core.settings import Settings
 from spriterl.core.state import nest
+from spriterl.core.validation import validated
 from spriterl.linear.screen import ScreenEncoder
 from spriterl.reports.film import save_film, with_boxes
 from spriterl.reports.html import render
@@ -23,35 +29,41 @@ PAGE = "explain.html"
 _CLIP_SECONDS, _CLIP_DECISIONS = 30, 400
 
 
-def explain_run(folder: RunFolder, show: bool, env: Any) -> Path:
-    config, request, game, trained, log = open_run(folder, None, env)
-    agent = cast(Any, trained)
-    encoder = getattr(agent, "encoder", None)
-    objects = isinstance(encoder, Objects)
-    linear = isinstance(encoder, ScreenEncoder) and isinstance(agent.learner, Sarsa)
-    seconds = game.repeat / game.frame_rate
-    filmed = min(max(round(_CLIP_SECONDS / seconds), 1), _CLIP_DECISIONS)
-    count = 6000 if objects else 1000 if linear else filmed
-    play = study(game, agent, request.seed, count, show)
+class _Length(Settings):
+    decisions: int | None = Field(ge=1, le=100_000)  # their pictures are held in memory
+
+
+def explain_run(folder: RunFolder, show: bool, env: Any, decisions: object = None) -> Path:
+    asked = validated(_Length, {"decisions": decisions}).decisions
+    config, request, own_game, agent, log = open_run(folder, None, env)
+    objects = isinstance(agent.encoder, Objects)
+    linear = isinstance(agent.encoder, ScreenEncoder) and isinstance(agent.learner, Sarsa)
+    parts: dict[str, Any] = {}
+    with taping(own_game) as game:
+        seconds = game.repeat / game.frame_rate
+        filmed = min(max(round(_CLIP_SECONDS / seconds), 1), _CLIP_DECISIONS)
+        count = asked or (6000 if objects else 1000 if linear else filmed)
+        play = study(game, agent, request.seed, count, show)
+        if objects:
+            parts = kinds_and_pairs(game, agent, play, request.seed)
+        elif linear:
+            parts = {"features": strongest_features(game, agent, play)}
+        elif figure := catalogue.agents()[config.agent].get("figure"):
+            with TemporaryDirectory() as place:
+                path = catalogue.resolve(figure)(nest(agent=agent.state()), Path(place))
+                parts = {"classes": path and path.read_bytes()}
 
     clip = io.BytesIO()
     shots = ((with_boxes(s.picture(), s.things), f"score {s.score:g}") for s in play[:filmed])
     save_film(clip, shots, seconds)
-    parts: dict[str, Any] = {}
-    if objects:
-        parts = kinds_and_pairs(game, agent, play, request.seed)
-    elif linear:
-        parts = {"features": strongest_features(game, agent, play)}
-    elif figure := catalogue.agents()[config.agent].get("figure"):
-        with TemporaryDirectory() as place:
-            path = catalogue.resolve(figure)(nest(agent=agent.state()), Path(place))
-            parts = {"classes": path and path.read_bytes()}
     page = render(
         "explain.html",
-        title=f"{config.agent} on {config.game}",
+        title=f"{config.agent} on {games.short_name(config.game)}",
         frames=log.total_frames,
         decisions=len(play),
         clip=clip.getvalue(),
+        marked=any(shot.player for shot in play),
+        **places(play, seconds),
         **parts,
     )
     write_text(folder.path / PAGE, page)

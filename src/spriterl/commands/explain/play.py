@@ -8,6 +8,7 @@ import numpy as np
 from spriterl.core.protocols import Game
 from spriterl.core.seeding import stream
 from spriterl.sprite.features.encoder import Objects
+from spriterl.sprite.features.records import read
 from spriterl.sprite.finder.things import THING
 from spriterl.training.loop import decisions
 from spriterl.training.progress import progress
@@ -25,6 +26,16 @@ class Shot(NamedTuple):
     """The objects that the agent saw, if it sees any."""
     record: np.ndarray
     """What its encoder made of them."""
+    last: bool = False
+    """Whether its action ended the episode."""
+
+    @property
+    def player(self) -> tuple[int, int] | None:
+        """The middle of what the agent took for the player."""
+        if not self.record.size:
+            return None
+        head, objects = read(self.record)
+        return objects[["x", "y"]][0].item() if head["players"] else None
 
     def picture(self) -> np.ndarray:
         return np.frombuffer(zlib.decompress(self.packed), np.uint8).reshape(self.shape)
@@ -44,3 +55,4 @@ def study(game: Game, agent: Any, seed: int, count: int, show: bool) -> list[Sho
                 bar.update(len(shots), len(shots) * game.repeat)
                 if len(shots) == count:
                     return shots
+            shots[-1] = shots[-1]._replace(last=True)

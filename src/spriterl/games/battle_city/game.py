@@ -24,6 +24,10 @@ class BattleCity(Game):
     Settings = BattleCitySettings
     actions = len(rules.ACTIONS)
     action_names: Sequence[str] = rules.ACTIONS
+    action_keys = tuple(
+        frozenset(name.replace("fire", "space").split("-")) - {"stay", "move"}
+        for name in rules.ACTIONS
+    )
     frame_rate = 15.0
 
     def __init__(self, settings: BattleCitySettings, rng: np.random.Generator) -> None:
