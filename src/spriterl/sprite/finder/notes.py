@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from spriterl.core.kernels import leaf
+from spriterl.core.kernels import kernel, leaf
 from spriterl.core.state import State
 from spriterl.sprite.finder.things import SHAPE, THING
 
@@ -46,7 +46,7 @@ class Notes(NamedTuple):
         return cls._make([*lists, np.zeros(FRAMES + 1, np.int64)])
 
     def lesson(self) -> State:
-        """Hand over all that is noted. Indices come as (2, n): each one, and its count."""
+        """Hand over all that is noted. Indices come as rows of an index and its count."""
         *lengths, frames = self.used.tolist()
         self.used[:] = 0
         lesson = {"frames": np.array([frames])} if frames else {}
@@ -54,13 +54,27 @@ class Notes(NamedTuple):
             if length:
                 rows = self[number][:length]
                 lesson[self._fields[number]] = (
-                    _counted(rows) if number < SIGHTINGS else rows.view(np.uint8).copy()
+                    _counted(np.sort(rows)) if number < SIGHTINGS else rows.view(np.uint8).copy()
                 )
         return lesson
 
 
+@kernel
 def _counted(indices: np.ndarray) -> np.ndarray:
-    return np.array(np.unique(indices, return_counts=True), np.int32)
+    rows, n = np.empty((len(indices), 2), np.int32), 0
+    for index in indices:
+        if not n or rows[n - 1, 0] != index:
+            rows[n, 0], rows[n, 1] = index, 0
+            n += 1
+        rows[n - 1, 1] += 1
+    return rows[:n]
+
+
+@leaf
+def count(counts: np.ndarray, rows: np.ndarray) -> None:
+    """Add a lesson's rows to the flat array that they index."""
+    for n in range(len(rows)):
+        counts[rows[n, 0]] += rows[n, 1]
 
 
 @leaf

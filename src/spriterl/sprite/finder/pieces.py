@@ -113,7 +113,7 @@ def _things(
         if larger < MAX_THINGS:
             _describe(things, n, boxes[p], sums[p])
             n += 1
-    return n
+    return int(n)
 
 
 @kernel

@@ -237,7 +237,7 @@ def _runs(
         while different:
             word = np.uint64(block) + trailing_zeros(different)
             different &= different - one
-            pixel = 8 * np.int64(word if channels == 1 else word // np.uint64(3))
+            pixel = 8 * int(np.int64(word if channels == 1 else word // np.uint64(3)))
             if pixel == last:
                 continue
             while pixel >= (y + 1) * width:

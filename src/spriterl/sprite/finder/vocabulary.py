@@ -7,6 +7,7 @@ from spriterl.core.state import State, nest, part
 from spriterl.sprite.finder.families import FAMILY, find_families
 from spriterl.sprite.finder.inks import INKS
 from spriterl.sprite.finder.kinds import Kinds
+from spriterl.sprite.finder.notes import count
 from spriterl.sprite.finder.scenes import Scenes
 from spriterl.sprite.finder.stencils import Stencils
 from spriterl.sprite.finder.tracks import RETURNS_SHAPE
@@ -27,7 +28,7 @@ class Vocabulary:
         """Take in what a tracker has noted."""
         for name, counts in (("returns", self.returns), ("places", self.kinds.places)):
             if name in lesson:
-                counts.ravel()[lesson[name][0]] += lesson[name][1]
+                count(counts.ravel(), lesson[name])
         if "sightings" in lesson:
             self.kinds.learn(lesson["sightings"])
         if self.stencils and "frames" in lesson:
