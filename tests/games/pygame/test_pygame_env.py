@@ -117,3 +117,12 @@ def test_what_it_cannot_do_in_one_process_is_said():
         spriterl.PygameEnv(waiting, [""])
     with pytest.warns(UserWarning, match=r"a real tick\(\).*pygame:FILE"):
         spriterl.PygameEnv(hidden, [""])
+
+
+def test_held_frames_give_what_single_steps_give():
+    one, two = (spriterl.PygameEnv(dice, [""]) for _ in range(2))
+    one.reset(seed=1), two.reset(seed=1)
+    last = [one.step(0) for _ in range(3)][-1]
+    (picture, *rest), frames = two.hold(0, 9)
+    np.testing.assert_array_equal(picture, last[0])
+    assert (rest, frames) == (list(last[1:]), 3)
