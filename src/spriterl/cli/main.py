@@ -64,7 +64,7 @@ def train(
 ) -> None:
     """Train an agent on a game.
 
-    With no budget it takes about five minutes, or uses the protocol's own. Ctrl-C saves and
+    With no budget it takes a few minutes, or uses the protocol's own. Ctrl-C saves and
     stops; a second Ctrl-C stops at once.
     """
     from spriterl import _api

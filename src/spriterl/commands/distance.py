@@ -1,6 +1,6 @@
 """The distance between an agent's Q and OPT's (Chen, Yuan and Li, 2019, section IV-B)."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -31,17 +31,17 @@ def q_distance(
     _check(config, opt_config, opt_folder)
     game = assembly.build_game(config, "distance")
     agents = [
-        cast(Any, assembly.trained_agent(f, c, game)[0])
+        assembly.trained_agent(f, c, game)[0]
         for f, c in ((folder, config), (opt_folder, opt_config))
     ]
+    joins = [(a.encoder, a.learner) for a in agents if a.encoder and a.learner]
     player = agents[1].player(stream(config.run.seed, "distance/actions"))
     rows = []
     with progress("comparing", count, "episodes", show) as bar:
         for done in range(count):
-            sights = [Sight(agent.encoder) for agent in agents]
+            sights = [(Sight(encoder.twin()), learner) for encoder, learner in joins]
             for _ in episode(game, player):
-                pairs = zip(agents, sights, strict=True)
-                rows.append([a.learner.values(s.see(game.view(a.view))) for a, s in pairs])
+                rows.append([q.values(s.see(game.view(s.encoder.view))) for s, q in sights])
             bar.update(done + 1, len(rows))
     values, opt_values = np.array(rows, float).swapaxes(0, 1)
     return {

@@ -99,13 +99,14 @@ def play_lanes(
     for number in range(count):
         lane = number % config.copies + number // (_LANE * config.copies) * config.copies
         lanes.setdefault(lane, []).append(number)
-    own, pacing = _Lanes(config, agent, kind, seed, lanes), Pacing(workers)
-    played, frames = own.turn(0)
+    own, maker = _Lanes(config, agent, kind, seed, lanes), assembly.RunMaker(config)
+    played, frames = own.turn(0)  # kernels load
+    pacing = Pacing(workers)
     with closing(own), ExitStack() as stack, progress("testing", count, "episodes", show) as bar:
         helpers: Iterable[Worker] = ()
         while len(played) < count:
-            if pacing.due(len(played) / count) and assembly.travels(config):
-                helpers = _helpers(stack, own, config, agent, kind, seed, pacing)
+            if pacing.due(len(played) / count) and own.waiting and maker.travels:
+                helpers = _helpers(stack, own, maker, agent, kind, seed, pacing)
             for helper in helpers:
                 helper.ask("turn", _TURN)
             for ended, passed in [own.turn(_TURN), *(helper.answer() for helper in helpers)]:
@@ -119,7 +120,7 @@ def play_lanes(
 def _helpers(
     stack: ExitStack,
     own: _Lanes,
-    config: Config,
+    maker: assembly.RunMaker,
     agent: Agent,
     kind: str,
     seed: int,
@@ -128,8 +129,8 @@ def _helpers(
     """This process plays too, so it starts one fewer than were asked for."""
     waiting, count = [*own.waiting], min(pacing.workers, len(own.waiting) + 1)
     shares = [{lane: own.waiting[lane] for lane in waiting[n::count]} for n in range(count - 1)]
-    state = without_replay(agent.state()) if shares else {}
-    given = (assembly.RunMaker(config), state, own.tape if pacing.strict else None, kind, seed)
+    state = without_replay(agent.state())
+    given = (maker, state, own.tape if pacing.strict else None, kind, seed)
     try:
         workers = stack.enter_context(closing(Workers(_in_worker, [(*given, s) for s in shares])))
     except CannotStart as error:

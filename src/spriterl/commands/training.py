@@ -31,7 +31,8 @@ class Training:
         self.game, self.agent, self.log = game, agent, EpisodeLog()
         self.saved_episodes, self.crashes = 0, Crashes(folder, config, game, show)
         self._unplayed: State = {}  # a checkpoint's games, which are brought back only to train
-        self._play = assembly.build_play(assembly.RunMaker(config), game, agent)
+        self._maker = assembly.RunMaker(config)
+        self._play = assembly.build_play(self._maker, game, agent)
         self.close = self._play.close
         self._unit, self._budget = config.budget
         users = games.is_users(config.game)
@@ -78,9 +79,7 @@ class Training:
         if self._unplayed:
             self._play.restore(self._unplayed)
         log, first_frame = self.log, self.log.total_frames
-        pacing = Pacing(
-            workers if assembly.travels(self.config) else 1, self._spent() / self._budget
-        )
+        pacing = Pacing(workers, self._spent() / self._budget)
         stop.patient = True
         with (
             progress("training", self._budget, self._unit, self.show, self._spent()) as bar,
@@ -109,7 +108,7 @@ class Training:
                     break
                 if now >= self._next_save:
                     self.save()
-                if pacing.due(spent / self._budget):
+                if pacing.due(spent / self._budget) and self._maker.travels:
                     self._play.spread(pacing.workers, pacing.strict)
         self.save()
         stop.patient = False

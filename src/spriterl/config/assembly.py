@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import gymnasium
@@ -39,11 +39,6 @@ def build_game(config: Config, purpose: str, seed: int | None = None) -> Game:
     return game_maker(config)(rng)
 
 
-def travels(config: Config) -> bool:
-    """Whether the game can be built again, in this process or another."""
-    return config.env is None or can_be_copied(config.env, config.sections["game"])
-
-
 class RunMaker:
     """Builds the copies of a run, here or in a worker."""
 
@@ -52,11 +47,17 @@ class RunMaker:
         name = config.game.rpartition(":")[2]  # the user's script may have registered it
         self._spec = gymnasium.registry.get(name) if games.is_gym(config.game) else None
 
+    @cached_property
+    def travels(self) -> bool:
+        """Whether the game can be built again, in this process or another."""
+        env = self.config.env
+        return env is None or can_be_copied(env, self.config.sections["game"])
+
     def game(self, copy: int) -> Game:
         config = self.config
         if self._spec:
             gymnasium.registry.setdefault(self._spec.id, self._spec)
-        if copy and not travels(config):
+        if copy and not self.travels:
             config = replace(config, env=_duplicate(config))
         return build_game(config, f"train/{copy}" if copy else "train")
 
