@@ -42,11 +42,11 @@ def members(name, cls):
 
 def names(place):
     run = spriterl.train("pong", "random", episodes=1, out=place / "pong", progress=False)
-    modules = {"": spriterl, "wrappers.": spriterl.wrappers}
+    modules = {"": spriterl, "parts.": spriterl.parts, "wrappers.": spriterl.wrappers}
     for prefix, module in modules.items():
         for name in module.__all__:
             value = getattr(module, name)
-            if name in ("ObjectFinder", "Run", "SpriterlError", "wrappers"):
+            if name in ("ObjectFinder", "Run", "SpriterlError", "parts", "wrappers"):
                 yield name  # users never call these
             else:
                 yield from arguments(prefix + name, value)

@@ -107,7 +107,7 @@ class Config:
         own, game = self.settings(), self.sections["game"]
         if self.run.protocol:
             return {key: own[key] for key in self.off_protocol()}
-        training = {*GameSettings.model_fields, "layout"}
+        training = {*GameSettings.model_fields, *game.unremarkable}
         return dotted(
             {"game": game.model_dump(mode="json", exclude_defaults=True, exclude=training)}
         )

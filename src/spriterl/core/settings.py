@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
@@ -64,6 +64,9 @@ class Settings(BaseModel):
 
 class GameSettings(Settings):
     """What the section `game` has for every game."""
+
+    unremarkable: ClassVar[tuple[str, ...]] = ()
+    """Settings of its own that a score need not name."""
 
     name: str
     copies: int = Field(1, ge=1, le=256)

@@ -152,10 +152,10 @@ class GymGame(Game):
         total, frames, terminated, truncated = 0.0, 0, False, False
         while frames < self.repeat and not (terminated or truncated):
             with self._watchdog:
-                step = self._env.step(self.action_map.own(action))
+                step, played = self._hold(action, min(self.repeat, cap - self._frames) - frames)
             observation, reward, terminated, truncated, _ = step
             self._moved(observation)
-            total, frames = total + _number(reward), frames + 1
+            total, frames = total + _number(reward), frames + played
             if not math.isfinite(total):
                 raise SpriterlError(f"the game gave the reward {reward}; rewards must be finite")
             if self._frames + frames >= cap and not (terminated or truncated):
@@ -163,6 +163,13 @@ class GymGame(Game):
                 truncated = True
         self._frames += frames
         return Outcome(total, frames, bool(terminated), bool(truncated and not terminated))
+
+    def _hold(self, action: int, most: int) -> tuple[Any, int]:
+        """A step and its frames. A bare pygame loop plays several, and copies only the last."""
+        own = self.action_map.own(action)
+        if type(loop := making.adapter(self._env).game) is PygameEnv:
+            return loop.hold(own, max(most, 1))
+        return self._env.step(own), 1
 
     def bare_step(self, action: int) -> None:
         self.step(action)

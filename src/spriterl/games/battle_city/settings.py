@@ -16,6 +16,8 @@ _NUMBER = re.compile(r"\s*[-+]?\d{1,18}\s*")
 class BattleCitySettings(GameSettings):
     """The section `game`."""
 
+    unremarkable = ("layout",)
+
     name: str = "battle-city"
     map: int | str = Field(default=1, description="1 to 8, or the path of a map file")
     layout: str = Field(

@@ -16,6 +16,8 @@ from spriterl.games.pygame.process import Process
 
 
 class ScriptSettings(GameSettings):
+    unremarkable = ("mouse", "start", "fps", "size", "frame_end", "fall", "folder", "hang_seconds")
+
     score: str | None = None
     over: str | None = None
     survival: float = Field(0.0, ge=-1e9, le=1e9)
