@@ -122,7 +122,7 @@ class GymGame(Game):
     def _notes(self) -> list[str]:
         notes = []
         if self.action_map.dtype:
-            listed = ", ".join([*self.action_names[:_LISTED], *["..."] * (self.actions > _LISTED)])
+            listed = ", ".join([*self.action_names[:_LISTED], *["etc"] * (self.actions > _LISTED)])
             notes.append(
                 f"The game's actions become {self.actions} choices: {listed}. "
                 "game.action_choices takes another number, or a list."
