@@ -64,7 +64,9 @@ def made(game: str, arguments: Mapping[str, Any]) -> Env:
         return gymnasium.make(spec, disable_env_checker=True, **arguments)
     except gymnasium.error.UnregisteredEnv as error:
         hint = "If a module registers it, write gym:MODULE:ID."
-        if module:
+        if "gym" in sys.modules:
+            hint = "Nor does the older gym have it."
+        elif module:
             hint = f"If {module} registers it with the older gym, that must be installed too."
         raise SpriterlError(f"unknown Gymnasium id {name!r}: {error} {hint}") from None
     except (gymnasium.error.Error, ModuleNotFoundError) as error:
