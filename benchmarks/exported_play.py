@@ -43,4 +43,4 @@ if __name__ == "__main__":
         scores = [[*episode(game, player)][-1].score for _ in range(episodes)]
         rows, agreement = len(agent.learner.state()["ids"]), fmean(chosen == np.array(best)[:, 0])
         error = stdev(scores) / episodes**0.5
-        print(name, rows, f"{agreement:.1%}", f"{fmean(scores):.4g} ± {error:.2g}", sep="\t")
+        print(name, rows, f"{agreement:.1%}", f"{fmean(scores):,.1f} ± {error:,.1f}", sep="\t")

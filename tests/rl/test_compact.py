@@ -50,4 +50,9 @@ def test_tiny_huge_and_zero_rows_neither_overflow_nor_divide_by_zero():
     missed, left_out, _ = errors(ids, rows, 30_000)
     assert left_out[:3].tolist() == [True, False, True]
     assert missed[1] < 1e-3 * np.linalg.norm(rows[2])
-    assert errors(ids, 0 * rows, 1000)[1].all()
+    assert errors(ids, 0 * rows, 30_000)[1].all()
+
+
+def test_coarse_rounding_is_warned_of_with_the_size_that_avoids_it():
+    with pytest.warns(UserWarning, match=r"in 0.1 MB .* 0.2 megabytes"):
+        compact("rows", *table(10_000, 64), 100_000)

@@ -5,6 +5,8 @@ has grown long, so the step falls as 1 / √length. Rows that round to zero are 
 comes about under zlib, since most numbers are small.
 """
 
+import math
+import warnings
 import zlib
 
 import numpy as np
@@ -15,6 +17,7 @@ _ROUNDED = "/rounded/"
 _MOST_STEPS = 32_000  # within int16
 _SAMPLE = 8192  # rows, on which each try at the size is made
 _TRIES = 12
+_SAFE_BITS = 2.5  # for each weight; docs/export.md has the measurements
 
 
 def compact(name: str, ids: np.ndarray, rows: np.ndarray, size: int) -> State:
@@ -25,6 +28,12 @@ def compact(name: str, ids: np.ndarray, rows: np.ndarray, size: int) -> State:
     if ids.nbytes + rows.nbytes <= size:
         return {"ids": ids, name: rows}
     exact, rows = np.split(rows, [len(rows) - len(ids)])
+    if size < (safe := rows.size * _SAFE_BITS / 8):
+        warnings.warn(
+            f"in {size / 1e6:g} MB the weights are rounded coarsely, and the bot may play worse "
+            f"than the run; {math.ceil(safe / 1e5) / 10:g} megabytes would avoid that",
+            stacklevel=1,
+        )
     axes = np.linalg.eigh((rows.T @ rows).astype(float))[1].astype(np.float32)
     lengths = np.linalg.norm(rows, axis=1)
     ids, rows, lengths = ids[lengths > 0], rows[lengths > 0] @ axes, lengths[lengths > 0]
