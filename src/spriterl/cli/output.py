@@ -38,7 +38,8 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
     basis = f"the mean of {basis}" if result.episodes or result.test_scores else "so far"
     fitted = f"; {result.fit_frames:,} more frames went to fitting" if result.fit_frames else ""
     lines = [
-        f"\n{result.agent} on {games.short_name(result.game)}{conditions(result.protocol, result.changed)}: "
+        f"\n{result.agent} on {games.short_name(result.game)}"
+        f"{conditions(result.protocol, result.changed)}: "
         f"score {short_score(result.score)}, {basis}",
         f"  {result.frames:,} frames and {result.episodes:,} episodes of training, "
         f"in {result.seconds:,.0f} s{fitted}",
