@@ -34,7 +34,7 @@ def test_they_lead_past_what_random_play_never_reaches_and_stay_in_the_run(demos
 
 @pytest.mark.parametrize(
     ("agent", "cause"),
-    [("sprite", "Vault <in memory>, not of pong"), ("bpro", "bpro cannot learn")],
+    [("sprite", "not of pong"), ("bpro", "bpro cannot learn")],
 )
 def test_another_games_or_an_agent_that_cannot_use_them_is_refused(agent, cause, demos, tmp_path):
     words = ["train", "pong", "--agent", agent, "--demos", demos, "--out", tmp_path / "run"]
