@@ -149,3 +149,19 @@ def test_an_exception_in_the_game_reaches_the_user_and_the_checkpoint_stays(tmp_
 
 def test_sprite_walks_to_a_coin_that_lies_still_in_a_new_place_each_time(tmp_path):
     assert spriterl.train(Coin, frames=20_000, out=tmp_path, progress=False).score > 0.9
+
+
+def test_a_bot_gives_make_env_the_numbers_that_it_takes(trained):
+    bot, env, score = spriterl.load(trained.out), spriterl.make_env(GAME), 0
+    for seed in range(10):
+        observation, over = env.reset(seed=seed)[0], False
+        bot.reset()
+        while not over:
+            observation, reward, over, _, _ = env.step(bot.act(observation))
+            score += reward
+    assert score >= 9
+
+
+def test_what_a_game_prints_stays_out_of_the_json(tmp_path, monkeypatch):
+    monkeypatch.setattr(Catch, "close", lambda _: print("goodbye"))
+    assert document("train", GAME, "--agent=random", "--episodes=1", "--out", tmp_path)["episodes"]

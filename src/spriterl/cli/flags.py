@@ -1,8 +1,9 @@
 """The application, and the flags that several commands share."""
 
 import json
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 from typer import Argument, Option
@@ -43,6 +44,9 @@ Workers = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
 
+STDOUT: ContextVar[TextIO] = ContextVar("stdout")
+"""The real one. Under --json, whatever a game prints goes to stderr."""
+
 
 def show(document: Any, text: str, as_json: bool) -> None:
-    print(json.dumps(document, indent=2) if as_json else text)
+    print(json.dumps(document, indent=2) if as_json else text, file=STDOUT.get())

@@ -4,7 +4,7 @@ import io
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 from spriterl.cli import playing, shipping
 from spriterl.cli.flags import (
+    STDOUT,
     Agent,
     Assignments,
     Episodes,
@@ -290,8 +291,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a pipe or a file is not UTF-8
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    STDOUT.set(sys.stdout)
     try:
-        app(prog_name="spriterl")
+        with redirect_stdout(sys.stderr if "--json" in sys.argv else sys.stdout):
+            app(prog_name="spriterl")
     except SpriterlError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -44,12 +44,12 @@ class Bot:
     def act(self, observation: Any) -> Any:
         """One decision, on an observation from `spriterl.make_env` or a user's game's picture."""
         self._decide(observation)
-        return self._port.own(self._action)
+        return self._for(observation)
 
     def hold(self, observation: Any) -> Any:
         """As `act`, for a loop that calls once a frame: a decision lasts `repeat` calls."""
         self._pass_frame(observation)
-        return self._port.own(self._action)
+        return self._for(observation)
 
     def keys(self, screen: Any) -> Held:
         """As `hold`, in place of `pygame.key.get_pressed()`."""
@@ -67,6 +67,9 @@ class Bot:
                 clocks.Time(lambda: None), lambda: None, lambda: False
             )
         return self._controls.events(self._keys)
+
+    def _for(self, observation: Any) -> Any:
+        return self._action if self._port.is_ours(observation) else self._port.own(self._action)
 
     def _pass_frame(self, picture: Any) -> None:
         if not self._frames_left:

@@ -41,8 +41,7 @@ class Port(BaseModel):
     def view(self, picture: Any, name: View) -> np.ndarray:
         """The view of a picture that a user has taken from the game, or from `make_env`."""
         shapes = self.shapes
-        array = isinstance(picture, np.ndarray)
-        if self.size and not (array and (picture.shape, picture.dtype) == (shapes[name], np.uint8)):
+        if self.size and not (self.is_ours(picture) or self._is_view(picture, "rgb")):
             pygame = sys.modules.get("pygame")
             if self.reader and not (pygame and isinstance(picture, pygame.Surface)):
                 picture = self.reader.view(picture)
@@ -53,6 +52,15 @@ class Port(BaseModel):
         elif name == "palette" and np.shape(picture) == shapes["rgb"]:
             picture = palette.quantise(self._checked(picture, "rgb"))
         return self._checked(picture, name)
+
+    def is_ours(self, picture: Any) -> bool:
+        """Whether it can only be from `make_env`, which takes an action's number."""
+        views = any(self._is_view(picture, name) for name in self.shapes)
+        return views and picture.shape[1::-1] != self.size
+
+    def _is_view(self, picture: Any, name: View) -> bool:
+        form = (picture.shape, picture.dtype) if isinstance(picture, np.ndarray) else None
+        return form == (self.shapes[name], np.uint8)
 
     def _checked(self, picture: Any, name: View) -> np.ndarray:
         return checked(picture, name, self.shapes[name], "observation")
