@@ -56,7 +56,10 @@ def test_a_folder_gives_its_tapes_and_a_crash_loses_its_last_action(tmp_path):
     ("settings", "cause"),
     [
         ({"game": "battle-city"}, "an episode of pong, not of battle-city"),
-        ({"game": "pong", "game.actions": "minimal"}, "this game has noop, fire, right, left,"),
+        (
+            {"game": "pong", "game.actions": "minimal"},
+            "actions = .all., and this game has .minimal",
+        ),
         ({"game": "pong", "game.repeat": 4}, "game.repeat = 5, and this game has 4"),
     ],
 )

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from command_line import command, contents, document, refusal
 from PIL import Image, ImageSequence
-from toy_games import Catch
+from toy_games import Catch, Coin
 
 import spriterl
 from spriterl import SpriterlError
@@ -105,6 +105,12 @@ def test_a_policys_own_error_is_no_crash_of_the_game(tmp_path):
     assert (tape["actions"].tolist(), label.crash) == ([1, 1], None)
 
 
+def test_a_game_whose_actions_have_changed_is_not_replayed(tmp_path):
+    file = record(Catch, tmp_path)["episodes"][0]["file"]
+    with pytest.raises(SpriterlError, match="action -1, action 0, action 1; this game has"):
+        api.replay(file, env=Coin)
+
+
 def test_a_crash_in_this_process_is_raised_again_as_itself(tmp_path):
     with pytest.raises(ZeroDivisionError):
         record(CATCH, tmp_path, settings={"game.fault": "crash", "game.after": 4})
@@ -159,7 +165,7 @@ def test_demonstrations_move_with_their_script_and_serve_no_other(crashed, tmp_p
     assert len(read("walk.py", hang_seconds=9)[0].actions) == 199
     with pytest.raises(SpriterlError, match=r"walk\.py, not of pygame:.*run\.py"):
         read("run.py")
-    with pytest.raises(SpriterlError, match="actions no key, right; this game has no key, left"):
+    with pytest.raises(SpriterlError, match=r"game.keys = \['right'\], and this game has \['left"):
         read("walk.py", keys="left")
 
 

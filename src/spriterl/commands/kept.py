@@ -86,20 +86,20 @@ def refuse_if_foreign(path: Path, label: Label, own: Label) -> None:
         games.is_script(name) != script
     ):
         raise SpriterlError(f"{path} is an episode of {name}, not of {own.game['name']}")
-    refuse_other_actions(path, label, own.action_names)
     theirs = config_of(path, label).sections["game"].model_dump(mode="json", exclude=_OF_TRAINING)
     harmless = {"name", "hang_seconds", "survival"} if script else {"hang_seconds"}
     for key in own.game | theirs:
         if theirs.get(key) != own.game.get(key) and key not in harmless:
             raise SpriterlError(
-                f"{path} was played with game.{key} = {theirs.get(key)!r:.60}, "
-                f"and this game has {own.game.get(key)!r:.60}"
+                f"{path} was played with game.{key} = {theirs.get(key)!r:.200}, "
+                f"and this game has {own.game.get(key)!r:.200}"
             )
+    refuse_other_actions(path, label, own.action_names)
 
 
 def refuse_other_actions(path: Path, label: Label, names: list[str]) -> None:
     if label.action_names != names:
         raise SpriterlError(
-            f"{path} was played with the actions {', '.join(label.action_names)}; "
-            f"this game has {', '.join(names)}"
+            f"{path} was played with the actions {', '.join(label.action_names):.200}; "
+            f"this game has {', '.join(names):.200}"
         )
