@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         train,
         watch,
     )
+    from spriterl._api_playing import play, record, replay
 
 __all__ = [
     "ObjectFinder",
@@ -39,7 +40,10 @@ __all__ = [
     "make_encoder",
     "make_env",
     "parts",
+    "play",
+    "record",
     "register",
+    "replay",
     "resume",
     "train",
     "watch",
@@ -68,7 +72,8 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'spriterl' has no attribute {name!r}")
     if name in ("parts", "wrappers"):
         return import_module(f"spriterl.{name}")
-    return getattr(import_module("spriterl._api"), name)
+    playing = name in ("play", "record", "replay")
+    return getattr(import_module("spriterl._api" + "_playing" * playing), name)
 
 
 def __dir__() -> list[str]:

@@ -22,7 +22,7 @@ from spriterl.training.pacing import checked_workers
 class _Request(Settings):
     seed: int = Field(ge=0, le=2**63 - 1)
     episodes: PositiveCount = 1
-    seconds: float = Field(1.0, gt=0, le=300)  # of play in a GIF, which is built in memory
+    seconds: float = Field(1.0, gt=0, le=300)  # of play in a GIF
 
 
 def play_episodes(

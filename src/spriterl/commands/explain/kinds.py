@@ -19,6 +19,7 @@ from spriterl.sprite.features.records import read
 _PAIRS = 3
 _EDGES = np.array([-72, -40, -22, -12, -4, 5, 13, 23, 41, 73])  # pixels between a map's cells
 _FEWEST = 3  # decisions in a cell
+_SIDE_FEWEST = 20  # decisions on each side, for a rule
 _TRIED = 3000  # random decisions, to see how each action moves the player
 _SIDES = {"above": (1, -1), "below": (1, 1), "left of": (0, -1), "right of": (0, 1)}
 _ARROWS = {"": "·", "up": "↑", "down": "↓", "left": "←", "right": "→"}
@@ -125,8 +126,10 @@ def _rules(table: np.ndarray, labels: np.ndarray) -> list[dict[str, Any]]:
     rules = []
     for side, (axis, sign) in _SIDES.items():
         near = abs(table[:, :2]).max(1) < _EDGES[-2]
+        if min((near & (s * table[:, axis] > 4)).sum() for s in (1, -1)) < _SIDE_FEWEST:
+            near[:] = True  # a good player lines up from afar
         here, opposite = (labels[table[near & (s * table[:, axis] > 4), 2]] for s in (sign, -sign))
-        if min(len(here), len(opposite)) < 20:
+        if min(len(here), len(opposite)) < _SIDE_FEWEST:
             continue
         arrows = set(labels.tolist()) <= _ARROWS.keys()
         words = ("up", "down", "left", "right") if arrows else sorted(set(labels.tolist()))
