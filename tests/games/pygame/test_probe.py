@@ -77,6 +77,22 @@ def test_several_flips_between_ticks_are_one_frame_and_a_paddle_gets_a_row_of_pl
 
 
 @pytest.mark.parametrize(
+    "effect", ["score += event.pos == (1, 1)", "while (clicks := clicks + 1) > 2: pass"]
+)
+def test_a_click_stays_an_action_where_trial_play_misses_its_target_or_hangs(script, effect):
+    text = f"""
+        score = clicks = 0
+        for _ in range(30):
+            for event in pygame.event.get(MOUSEBUTTONDOWN):
+                {effect}
+            screen.fill("black"), screen.fill("red", (pygame.mouse.get_pos(), (2, 2)))
+            pygame.display.flip(), clock.tick(15)
+        """
+    game = script(text, probed=True, start="", hang_seconds=0.2)
+    assert game.chosen["keys"] == ["mouse+mouse1"]
+
+
+@pytest.mark.parametrize(
     ("text", "given", "message"),
     [
         ("def broken(:", {}, r"game.py does not compile: invalid syntax \(game.py, line 7\)"),
@@ -86,14 +102,21 @@ def test_several_flips_between_ticks_are_one_frame_and_a_paddle_gets_a_row_of_pl
         (
             RUNNER + SHORT,
             {"score": "pts"},
-            r"called 'pts' .* changed: score \(0 to \d+\), x .*=score",
+            r"called 'pts' .* changed: score \(0 to \d+\), x [^K]*=score",
         ),
         (RUNNER + SHORT, {"score": "screen"}, "screen is <Surface.* not a number; .*=score"),
         (RUNNER + SHORT, {"over": "lost", "keys": "a"}, "'lost'; its flags are: paused"),
+        (RUNNER + SHORT, {"over": "not paused"}, "never false .* --set game.over=paused$"),
+        (
+            f"{RUNNER}running = True\nfor n in range(99):\n    running, y = n < 95, n; frame()",
+            {"over": "running", "start": "", "keys": "left,right"},
+            'running is true while game.py is played.* game.over="not running"$',
+        ),
+        ("", {"over": "lives <= 0"}, 'write "not lives"'),
         ("", {"score": "a+b"}, "looked up, never evaluated"),
         ("", {"keys": "left,rihgt"}, "did you mean 'right'"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_a_script_that_cannot_be_played_is_refused_in_one_line(script, text, given, message):
     with pytest.raises(SpriterlError, match=message) as error:

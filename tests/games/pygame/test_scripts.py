@@ -218,7 +218,7 @@ def test_a_state_decides_the_episode_whatever_came_before(script, play, tmp_path
         import numpy, pathlib, secrets, sqlite3, tally
         print("noise" * 99_999), input("name?"), tally.runs.append(1)
         assert tally.runs == [1] and pygame.mixer and "SEEN" not in os.environ
-        assert sys.argv[1:] == ["--level", "a b"] and __name__ == "__main__"
+        assert sys.argv[1:] == ["--level", "a b", r"C:\\maps\\#1"] and __name__ == "__main__"
         assert not {"gymnasium", "numba", "pydantic"} & set(sys.modules)
         assert open("best.txt").read() == "7" and not os.path.exists("new.db")
         pathlib.Path("next.txt").write_text("8"), os.replace("next.txt", "best.txt")
@@ -235,7 +235,7 @@ def test_a_state_decides_the_episode_whatever_came_before(script, play, tmp_path
             pygame.display.flip()
             score += draw()
         """,
-        args="--level 'a b'",
+        args=r"--level 'a b' C:\maps\#1",
     )
     start, first = game.state(), rewards(play(game, [0] * 9))
     second = rewards(play(game, [0] * 9))
@@ -244,6 +244,22 @@ def test_a_state_decides_the_episode_whatever_came_before(script, play, tmp_path
     assert rewards(play(game, [0] * 9)) == first
     assert (tmp_path / "best.txt").read_text() == "7"
     assert not list(tmp_path.glob("ne*"))
+
+
+def test_a_wait_for_another_program_takes_no_game_time_and_fonts_are_listed_once(script, play):
+    game = script(
+        """
+        import subprocess
+        listed = pygame.sysfont.is_init
+        pygame.font.SysFont("arial", 9)
+        subprocess.run([sys.executable, "-S", "-c", ""], timeout=60)
+        assert pygame.time.get_ticks() == 0
+        score = 0
+        pygame.display.flip()
+        score = int(listed)
+        """
+    )
+    assert [rewards(play(game, [0])) for _ in "12"] == [[0], [1]]
 
 
 def test_a_script_that_will_not_stop_is_replaced(script, play):

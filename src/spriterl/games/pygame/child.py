@@ -10,7 +10,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import cycle, islice
 from os import _exit
@@ -44,7 +44,8 @@ class _Stop(SystemExit):
 class Child:
     """A request is a `Start`, (keys, frames, whether to send the picture), or a question's name."""
 
-    def __init__(self, script: str, scratch: str, patience: str, *arguments: str) -> None:
+    def __init__(self, script: str, scratch: str, patience: str, parent: str, *arguments: str):
+        self._lives = _life(int(parent))
         self._requests, self._answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         for stream in (0, 1):
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)
@@ -170,6 +171,7 @@ class Child:
             return Failure("scoreless", self._score.other or lacking)
         elif self._over and self._over.read(lookup.scopes(self._stack)):
             text = f"game.over, {self._order.over}, was never false {when}"
+            text += f"; for the opposite, use --set {lookup.opposite(self._order.over or '')}"
         else:
             text = "it ended during the keys of game.start"
         return Failure("refusal", text)
@@ -268,9 +270,9 @@ class Child:
 
     def _watch(self) -> NoReturn:
         """End the process when the parent has gone, or the script hangs."""
-        parent, main = os.getppid(), threading.main_thread().ident or 0
+        main = threading.main_thread().ident or 0
         beats, since, looks = 0, process_time(), 0
-        while os.getppid() == parent:
+        while self._lives():
             # This ends a script that hangs in compiled code, where no Python thread gets a turn.
             faulthandler.dump_traceback_later(2 * self._patience + 1, exit=True, file=2)
             sleep(_WATCH)
@@ -293,6 +295,17 @@ class Child:
             if sys.platform != "win32":
                 os.killpg(0, signal.SIGKILL)  # this process, and any that the script has started
         _exit(0)
+
+
+def _life(parent: int) -> Callable[[], bool]:
+    """Whether that process still runs. On Windows an orphan keeps its parent's id."""
+    if sys.platform == "win32":
+        import _winapi
+
+        handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
+        return lambda: _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_TIMEOUT
+    first = os.getppid()
+    return lambda: os.getppid() == first
 
 
 def _users(stack: traceback.StackSummary) -> traceback.StackSummary:

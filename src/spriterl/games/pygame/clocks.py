@@ -105,7 +105,9 @@ class Time:
             return read
 
         def sleep(seconds: float, real: Callable[[float], None] = time.sleep) -> None:
-            if get_ident() != self.thread or seconds < 0:
+            # A wait for another program, as `SysFont`'s for fc-list, is never the same length.
+            outside = sys._getframe(1).f_globals.get("__name__") == "subprocess"
+            if get_ident() != self.thread or seconds < 0 or outside:
                 return real(seconds)
             self.wait(1000 * seconds)
 

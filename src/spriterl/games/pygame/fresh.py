@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy.random
+import pygame.sysfont
 
 from spriterl.games.pygame.clocks import StandIns, Time
 from spriterl.games.pygame.lookup import is_installed, running
@@ -32,6 +33,7 @@ class Interpreter:
         self._modules, self._path = set(sys.modules), [str(script.parent), *sys.path]
         self._folder, self._variables = Path.cwd(), dict(os.environ)
         shared = [m for name, m in sys.modules.items() if name.partition(".")[0] == "pygame"]
+        shared.remove(pygame.sysfont)  # so that the system's fonts are listed only once
         self._spaces = [(vars(module), dict(vars(module))) for module in (*shared, builtins)]
         self._code: Any = None
         gc.freeze()  # so that collecting an episode's remains is quick

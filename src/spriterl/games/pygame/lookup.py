@@ -35,6 +35,11 @@ def parsed(typed: str) -> str:
     return path
 
 
+def opposite(flag: str) -> str:
+    """The setting for the other way round, as it is typed in a shell."""
+    return f"game.over={flag[4:]}" if flag.startswith("not ") else f'game.over="not {flag}"'
+
+
 def running() -> list[FrameType]:
     """The game's functions and modules that are running, innermost first."""
     frames = []

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.pygame import keys
+from spriterl.games.pygame import keys, lookup
 from spriterl.games.pygame.messages import MOST_FLIPS, Facts, Start
 from spriterl.games.pygame.process import Crash, Scoreless
 from spriterl.games.pygame.settings import ScriptSettings, grid, sides
@@ -92,6 +92,8 @@ class Probe:
                 self._read()  # now with what it imports after its title
             self._choose(score=given.score, over=given.over)
             self._check_names()
+            if given.over:
+                self._check_sense(given.over)
             self._pace()
             self._choose_actions()
             self._watch_play()
@@ -260,6 +262,17 @@ class Probe:
             self._choose(score=None, over=None)
             raise SpriterlError(f"{error}; {self._offer()}") from None
 
+    def _check_sense(self, over: str) -> None:
+        """Refuse a flag such as `running`, with which an episode would start as the game ends."""
+        plan = self._mashing(_TRIAL)
+        flagged, free = self._trial(plan), self._trial(plan, over=None)
+        late = flagged and free and flagged[0].facts.now > free[-1].facts.now
+        if late and _lively(free) and not _lively(flagged):
+            raise SpriterlError(
+                f"game.over: {over} is true while {self._script.name} is played, and should turn "
+                f"true at its end; use --set {lookup.opposite(over)}"
+            )
+
     def _long_play(self) -> list[Moment]:
         moments: list[Moment] = []
         for seed in range(5):
@@ -268,7 +281,11 @@ class Probe:
         return moments
 
     def _offer(self) -> str:
-        values = {p: v for p, v in _values(self._long_play()).items() if not isinstance(v[0], bool)}
+        values = {
+            path: taken
+            for path, taken in _values(self._long_play()).items()
+            if not isinstance(taken[0], bool) and not path.endswith("K_UNDERSCORE")  # pygame's own
+        }
         counters = self._source.counters()
 
         def rank(path: str) -> tuple[bool, ...]:
@@ -360,11 +377,12 @@ class Probe:
         across, down = tour(spread, [4], button) != middle, tour([4], spread, button) != middle
         if clicks and not (across or down) and middle != _seen(idle):
             return ("mouse1",) * ("space" not in self._named()), "0"
-        if not (clicks or across or down or needed):
+        untried = self._source.clicks and self._safe < _TRIAL * self.settings.repeat
+        if not (clicks or across or down or needed or untried):
             return (), "0"
-        clicks = clicks or (self._source.clicks and not (across or down))
         mouse = "24" if across == down else "9x1" if across else "1x9"
-        return ("mouse+mouse1" if clicks else "mouse",), mouse
+        # A click that did nothing here may have missed its target.
+        return ("mouse+mouse1" if self._source.clicks else "mouse",), mouse
 
     def _watch_play(self) -> None:
         """Whether the score falls, whether `over` exists, and whether the game repeats itself."""

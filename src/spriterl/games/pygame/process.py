@@ -105,6 +105,7 @@ class Process:
             file.truncate(_LARGEST)
             self._picture = mmap.mmap(file.fileno(), 0)
         program: list[Any] = [sys.executable, "-P", Path(__file__).with_name("launch.py")]
+        ours = self._scratch, str(self._patience), str(os.getpid())
         paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         variables = {
             "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in paths),
@@ -112,7 +113,7 @@ class Process:
         }
         with (self._scratch / ERRORS).open("ab") as errors:
             self._child = subprocess.Popen(
-                [*program, self.script, self._scratch, str(self._patience), *self._arguments],
+                [*program, self.script, *ours, *self._arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,

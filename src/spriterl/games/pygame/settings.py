@@ -52,7 +52,7 @@ class ScriptSettings(GameSettings):
         folder = self.script.parent / Path(self.folder or ".").expanduser()
         if not folder.is_dir():
             raise SpriterlError(f"game.folder: there is no folder {folder}")
-        return Process(self.script, folder, shlex.split(self.args), self.hang_seconds)
+        return Process(self.script, folder, _words(self.args), self.hang_seconds)
 
     @field_validator("score")
     @classmethod
@@ -62,6 +62,10 @@ class ScriptSettings(GameSettings):
     @field_validator("over")
     @classmethod
     def _flag(cls, typed: str | None) -> str | None:
+        if typed and (
+            spent := re.fullmatch(r"\s*([\w.]+)\s*(?:[<=]=\s*(?:0|False)|<\s*1)\s*", typed)
+        ):
+            raise ValueError(f'is looked up, never evaluated; write "not {spent[1]}"')
         if typed and (negated := re.fullmatch(r"\s*not\s(.*)", typed)):
             return f"not {parsed(negated[1])}"
         return cls._path(typed)
@@ -88,9 +92,16 @@ class ScriptSettings(GameSettings):
 
     @field_validator("args")
     @classmethod
-    def _words(cls, typed: str) -> str:
-        shlex.split(typed)
+    def _command_line(cls, typed: str) -> str:
+        _words(typed)
         return typed
+
+
+def _words(line: str) -> list[str]:
+    """Quotes group words. A backslash is itself, as in the paths of Windows."""
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", ""
+    return list(words)
 
 
 def sides(text: str) -> tuple[int, int]:
