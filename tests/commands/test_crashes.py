@@ -59,6 +59,29 @@ def test_training_goes_on_if_asked_and_lists_each_crash_once(agent, tmp_path):
     assert len(episodes(tmp_path)) == 301
 
 
+@pytest.mark.parametrize("on_crash", ["stop", "continue"])
+def test_a_crash_in_watch_or_explain_is_kept_and_stops_them_only_if_it_would_stop_training(
+    on_crash, tmp_path
+):
+    class Broken(Catch):
+        def step(self, action):
+            if self.time == 4:
+                raise IndexError("off the edge")
+            return super().step(action)
+
+    spriterl.train(Catch, "random", episodes=1, out=tmp_path, settings={"game.on_crash": on_crash})
+    if on_crash == "stop":
+        for command in (spriterl.watch, spriterl.explain):
+            with pytest.raises(IndexError, match=r"(?s)off the edge.*spriterl replay"):
+                command(tmp_path, env=Broken)
+    else:
+        with pytest.warns(UserWarning, match="the film ends where the game crashed"):
+            assert spriterl.watch(tmp_path, env=Broken)["frames"] == 4
+        assert "3 of 3 episodes" in spriterl.explain(tmp_path, env=Broken, decisions=14).read_text()
+    (file,) = kept.files(tmp_path / "crashes")
+    assert len(kept.read(file)[0]["actions"]) == 5
+
+
 @pytest.mark.parametrize("hang", ["while True: pass", "time.sleep(1000)"])
 def test_a_game_that_hangs_is_a_crash_too(hang, tmp_path):
     class Stuck(Catch):

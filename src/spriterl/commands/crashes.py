@@ -2,22 +2,36 @@
 
 import re
 import zlib
+from collections.abc import Iterator
 
 from spriterl.commands.kept import keep
 from spriterl.config.config import Config
 from spriterl.core.errors import GameCrash
 from spriterl.core.names import shell_command
-from spriterl.core.protocols import Game
+from spriterl.core.protocols import Actor, Game
 from spriterl.storage import episodes
 from spriterl.storage.folder import CRASHES, RunFolder
-from spriterl.training.copies import Crash
+from spriterl.training.copies import Crash, crash_of
+from spriterl.training.loop import Moment, episode
 from spriterl.training.progress import say
+from spriterl.training.tape import Taped
 
 
 class Crashes:
     def __init__(self, folder: RunFolder, config: Config, game: Game, show: bool) -> None:
         self._folder, self._config, self._game, self._show = folder, config, game, show
         self.fatal = config.sections["game"].on_crash == "stop"
+
+    def episode(self, game: Taped, actor: Actor) -> Iterator[Moment]:
+        """As the loop's. A crash is met, and where it is not fatal the moments just stop."""
+        moment = None
+        try:
+            for moment in episode(game, actor):
+                yield moment
+        except Exception as error:
+            if not (crash := crash_of(game, error)):
+                raise
+            self.meet(crash, moment.score if moment else 0.0)
 
     def meet(self, crash: Crash, score: float) -> None:
         """Keep its episode and, if crashes are fatal, raise the game's own exception."""

@@ -14,8 +14,7 @@ from spriterl.commands.window import Closed, Window, open_display
 from spriterl.core.protocols import Actor, Game
 from spriterl.core.seeding import stream
 from spriterl.storage.folder import RunFolder
-from spriterl.training.copies import crash_of
-from spriterl.training.loop import episode
+from spriterl.training.loop import Moment
 from spriterl.training.progress import say
 
 
@@ -69,17 +68,10 @@ def play(
         actor = _Together(player, taped, window, config.agent)
         say(f"{window.legend()} {window.boxes_key.title()} shows and hides the boxes.", show)
         while not (given and len(scores) == request.episodes):
-            try:
-                for moment in episode(taped, actor):
-                    score = moment.score
-            except Exception as error:
-                if not (crash := crash_of(taped, error)):
-                    raise
-                Crashes(folder, config, game, show).meet(crash, actor.score)
-                scores.append(actor.score)
-                continue
-            scores.append(score)
-            say(f"episode {len(scores)}: score {score:g}", show)
-            window.linger(game.full_picture(), f"the end: score {score:g}")
+            *_, last = Moment(0), *Crashes(folder, config, game, show).episode(taped, actor)
+            scores.append(last.score)
+            if last.over:
+                say(f"episode {len(scores)}: score {last.score:g}", show)
+                window.linger(game.full_picture(), f"the end: score {last.score:g}")
     played = {"seed": request.seed, "scores": scores, "your_decisions": actor.yours}
     return described(config) | played

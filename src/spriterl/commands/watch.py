@@ -1,12 +1,14 @@
 """Filming an episode: what `spriterl watch` does."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from spriterl.commands.crashes import Crashes
 from spriterl.commands.evaluation import described, open_run
 from spriterl.commands.kept import taping
 from spriterl.core.errors import SpriterlError
@@ -15,8 +17,8 @@ from spriterl.core.seeding import stream
 from spriterl.reports.film import enlarged, save_film, with_boxes
 from spriterl.storage.files import replacing
 from spriterl.storage.folder import RunFolder
-from spriterl.training.loop import episode
 from spriterl.training.progress import progress
+from spriterl.training.tape import Taped
 
 
 def gif_path(out: str | os.PathLike[str]) -> Path:
@@ -47,10 +49,12 @@ def watch(
     player = agent.player(stream(request.seed, "eval/actions"))
     limit = max(1, round(request.seconds * game.frame_rate))
     film = {"seed": request.seed, "frames": 0, "score": 0.0, "out": str(path)}
+    crashes = Crashes(folder, config, game, show)
 
-    def shots(game: Game) -> Iterator[tuple[np.ndarray, str]]:
-        moments = episode(game, player)
-        next(moments)
+    def shots(game: Taped) -> Iterator[tuple[np.ndarray, str]]:
+        moments = crashes.episode(game, player)
+        if not (moment := next(moments, None)):
+            raise SpriterlError("the game crashed at its start, so there is nothing to film")
         picture = game.full_picture().copy()
         with progress("filming", limit, "frames", show) as bar:
             for moment in moments:
@@ -66,6 +70,9 @@ def watch(
                 if moment.frames >= limit:
                     return
                 picture = game.full_picture().copy()
+        if not moment.over:
+            warnings.warn("the film ends where the game crashed", stacklevel=1)
+            yield enlarged(picture) if boxes else picture, "crashed"
 
     with taping(game) as taped, replacing(path) as partial:
         save_film(partial, shots(taped), game.repeat / game.frame_rate)

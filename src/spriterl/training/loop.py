@@ -53,10 +53,10 @@ def rest(game: Game, actor: Actor, moment: Moment) -> Iterator[Moment]:
         yield moment
 
 
-def decisions(game: Game, actor: Actor) -> Iterator[tuple[Moment, np.ndarray]]:
-    """Play one episode. Yields after each decision, with the RGB picture that it was made on."""
+def decisions(game: Game, moments: Iterator[Moment]) -> Iterator[tuple[Moment, np.ndarray]]:
+    """The moments that follow a decision, each with the RGB picture that it was made on."""
     picture = np.zeros(0)
-    for moment in episode(game, actor):
+    for moment in moments:
         if moment.action is not None:
             yield moment, picture
         picture = game.view("rgb").copy()

@@ -152,6 +152,8 @@ def test_a_script_runs_in_the_folder_that_has_its_assets(script, tmp_path):
 
 def test_a_missing_script_is_named(script):
     with pytest.raises(SpriterlError, match=r"cannot read the script .*gone.py: No such file"):
+        script("", probed=True, name="pygame:gone.py")
+    with pytest.raises(SpriterlError, match=r"If it has moved, change game.name"):
         script("", name="pygame:gone.py")
 
 

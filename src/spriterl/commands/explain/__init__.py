@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
+from spriterl.commands.crashes import Crashes
 from spriterl.commands.evaluation import open_run
 from spriterl.commands.explain.features import strongest_features
 from spriterl.commands.explain.kinds import kinds_and_pairs
@@ -43,7 +44,9 @@ def explain_run(folder: RunFolder, show: bool, env: Any, decisions: object = Non
         seconds = game.repeat / game.frame_rate
         filmed = min(max(round(_CLIP_SECONDS / seconds), 1), _CLIP_DECISIONS)
         count = asked or (6000 if objects else 1000 if linear else filmed)
-        play = study(game, agent, request.seed, count, show)
+        play = study(
+            game, Crashes(folder, config, own_game, show), agent, request.seed, count, show
+        )
         if objects:
             parts = kinds_and_pairs(game, agent, play, request.seed)
         elif linear:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from spriterl.commands.explain.play import Shot
-from spriterl.core.protocols import Game, Sparse
+from spriterl.core.protocols import Sparse
 from spriterl.core.seeding import stream
 from spriterl.reports.film import kind_colour
 from spriterl.reports.gallery import Gallery, kind_name
@@ -15,6 +15,8 @@ from spriterl.reports.html import png
 from spriterl.rl.policy import Sight
 from spriterl.sprite.features.ids import PLAYER
 from spriterl.sprite.features.records import read
+from spriterl.training.copies import crash_of
+from spriterl.training.tape import Taped
 
 _PAIRS = 3
 _EDGES = np.array([-72, -40, -22, -12, -4, 5, 13, 23, 41, 73])  # pixels between a map's cells
@@ -26,7 +28,7 @@ _ARROWS = {"": "·", "up": "↑", "down": "↓", "left": "←", "right": "→"}
 _ARROWS |= {"up left": "↖", "up right": "↗", "down left": "↙", "down right": "↘"}
 
 
-def kinds_and_pairs(game: Game, agent: Any, play: Sequence[Shot], seed: int) -> dict[str, Any]:
+def kinds_and_pairs(game: Taped, agent: Any, play: Sequence[Shot], seed: int) -> dict[str, Any]:
     encoder, gallery = agent.encoder, Gallery()
     for shot in play[::4]:
         gallery.add(shot.picture(), shot.things[shot.things["missed"] == 0])
@@ -65,17 +67,22 @@ def _effects(agent: Any, play: Sequence[Shot]) -> dict[int, float]:
     return effects
 
 
-def _moves(game: Game, encoder: Any, seed: int) -> list[str]:
+def _moves(game: Taped, encoder: Any, seed: int) -> list[str]:
     """Where each action takes the player, such as "up left". Actions' names often mislead."""
     rng, sight = stream(seed, "explain/actions"), Sight(encoder.twin())
     seen: list[list[tuple[int, int]]] = [[] for _ in range(game.actions)]
     over, action = True, 0
     for step in range(_TRIED):
-        if over:
-            game.reset()
-            sight.reset()
         action = action if step % 2 else int(rng.integers(game.actions))
-        *_, terminated, truncated = game.step(action)
+        try:
+            if over:
+                game.reset()
+                sight.reset()
+            *_, terminated, truncated = game.step(action)
+        except Exception as error:
+            if not (over := bool(crash_of(game, error))):
+                raise
+            continue  # the agent's own play came through, so the page need not be lost
         sight.see(game.view(encoder.view))
         head, objects = read(sight.records[-1])
         if step % 2 and head["players"]:

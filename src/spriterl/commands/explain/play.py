@@ -5,13 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spriterl.core.protocols import Game
+from spriterl.commands.crashes import Crashes
+from spriterl.core.errors import SpriterlError
 from spriterl.core.seeding import stream
 from spriterl.sprite.features.encoder import Objects
 from spriterl.sprite.features.records import read
 from spriterl.sprite.finder.things import THING
 from spriterl.training.loop import decisions
 from spriterl.training.progress import progress
+from spriterl.training.tape import Taped
+
+_FAILED = 20  # episodes in a row that may crash before a decision
 
 
 class Shot(NamedTuple):
@@ -41,18 +45,24 @@ class Shot(NamedTuple):
         return np.frombuffer(zlib.decompress(self.packed), np.uint8).reshape(self.shape)
 
 
-def study(game: Game, agent: Any, seed: int, count: int, show: bool) -> list[Shot]:
+def study(
+    game: Taped, crashes: Crashes, agent: Any, seed: int, count: int, show: bool
+) -> list[Shot]:
     """`count` decisions, as `eval` plays them."""
     player, shots = agent.player(stream(seed, "eval/actions")), list[Shot]()
+    failed = 0
     with progress("playing", count, "decisions", show) as bar:
-        while True:
-            for number, (moment, rgb) in enumerate(decisions(game, player)):
+        while failed < _FAILED:
+            failed += 1
+            for number, (moment, rgb) in enumerate(decisions(game, crashes.episode(game, player))):
                 things, record = np.zeros(0, THING), np.zeros(0)
                 if isinstance(agent.encoder, Objects):
                     things, record = player.sight.encoder.things.copy(), player.sight.records[-1]
                 seen = (zlib.compress(rgb.data, 1), rgb.shape, number == 0)
                 shots.append(Shot(*seen, moment.action or 0, moment.score, things, record))
+                failed = 0
                 bar.update(len(shots), len(shots) * game.repeat)
                 if len(shots) == count:
                     return shots
-            shots[-1] = shots[-1]._replace(last=True)
+            shots[-1:] = [shot._replace(last=True) for shot in shots[-1:]]
+    raise SpriterlError(f"the game crashed at the start of {_FAILED} episodes in a row")

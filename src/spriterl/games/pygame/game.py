@@ -29,7 +29,7 @@ class ScriptGame(Game):
 
     def __init__(self, settings: ScriptSettings, rng: np.random.Generator) -> None:
         keys.library()
-        _check(settings.script)
+        _check(settings.script, stored=None not in (settings.size, settings.folder))
         taps = [tap for tap in settings.start or () if keys.pause(tap) is None]
         for typed in (*taps, *(settings.keys or ())):
             keys.action(typed)
@@ -155,11 +155,12 @@ class _Stillness:
             self.tried.add(action)
 
 
-def _check(script: Path) -> None:
+def _check(script: Path, stored: bool) -> None:
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(script.read_bytes(), script, "exec", dont_inherit=True)
     except OSError as error:
-        raise SpriterlError(f"cannot read the script {script}: {error.strerror}") from None
+        moved = ". If it has moved, change game.name, which a run keeps in config.json" * stored
+        raise SpriterlError(f"cannot read the script {script}: {error.strerror}{moved}") from None
     except (SyntaxError, ValueError) as error:
         raise SpriterlError(f"{script.name} does not compile: {error}") from None
