@@ -1,6 +1,5 @@
 """A crash is a finding."""
 
-import os
 import sys
 import time
 
@@ -32,16 +31,14 @@ class Fragile(Catch):
 def test_a_crash_stops_the_run_with_the_users_exception_and_is_kept(
     agent, settings, workers, tmp_path
 ):
-    home = os.getpid()
-
     class Mine(Catch):
         def step(self, action):
-            if self.time == 9 and (workers == 1 or os.getpid() != home):
+            if self.time == 9 and (workers == 1 or self.steps > 600):
                 raise IndexError("off the edge")
             return super().step(action)
 
     with pytest.raises(LookupError, match="off the") as raised:
-        spriterl.train(Mine, agent, frames=5000, out=tmp_path, settings=settings, workers=workers)
+        spriterl.train(Mine, agent, frames=9000, out=tmp_path, settings=settings, workers=workers)
     (file,) = kept.files(tmp_path / "crashes")
     tape, label = kept.read(file)
     assert len(tape["actions"]) == 10 and "in step" in label.crash

@@ -149,3 +149,16 @@ def test_args_reaches_an_argument_that_has_a_settings_name(tmp_path):
     flags = ["--agent=random", "--episodes=1", "--set=game.args.repeat=3", "--out", tmp_path]
     assert document("train", "gym:toy_games:repeating", *flags)["score"] == 30
     assert document("eval", tmp_path, "--episodes=1")["score"] == 30
+
+
+def test_a_game_is_closed_once_and_a_failure_to_close_costs_nothing(tmp_path):
+    closed = []
+
+    class Clumsy(Catch):
+        def close(self):
+            closed.append(self)
+            raise OSError("no window")
+
+    with pytest.warns(UserWarning, match=r"close\(\) raised OSError"):
+        assert spriterl.train(Clumsy, "basic", episodes=2, out=tmp_path).episodes == 2
+    assert len(closed) == len(set(map(id, closed))) <= 5

@@ -1,6 +1,7 @@
 """Checkpoints in mid-episode."""
 
 import itertools
+import random
 
 import numpy as np
 import pytest
@@ -48,3 +49,28 @@ def test_a_game_that_does_not_repeat_itself_is_named_and_trains_on(tmp_path):
     with pytest.warns(UserWarning, match="does not repeat itself|no episode") as warned:
         assert spriterl.resume(tmp_path, frames=50, env=Lawless, progress=False).frames == 1050
     assert "does not repeat itself" in str(warned[0].message)
+
+
+class Twinkling(Catch):
+    """Drawing it takes from `random`, and moves a star on."""
+
+    def reset(self, *, seed=None, options=None):
+        self.drawn = 0
+        return super().reset(seed=seed)
+
+    drawn = 0
+
+    def render(self):
+        picture, self.drawn = super().render(), self.drawn + 1
+        picture[random.randrange(40), self.drawn % 48] = 255
+        return picture
+
+
+def test_saving_and_resuming_change_nothing_where_drawing_changes_the_game(tmp_path, monkeypatch):
+    monkeypatch.setattr("spriterl.commands.training._SAVING_SHARE", 0.5)
+    fixed = {"game.look": "vector", "game.render_mode": "rgb_array", "encoder.fit_frames": 100}
+    for name, count, seconds in (("whole", 150, 1000), ("parts", 100, 0)):
+        settings = fixed | {"checkpoint.seconds": seconds, "agent.epsilon_decisions": 500}
+        spriterl.train(Twinkling, episodes=count, out=tmp_path / name, settings=settings, workers=1)
+    spriterl.resume(tmp_path / "parts", episodes=150, env=Twinkling, workers=1)
+    np.testing.assert_equal(outcome(tmp_path / "parts"), outcome(tmp_path / "whole"))

@@ -141,3 +141,11 @@ def test_the_cores_respect_affinity_and_a_containers_limit(files, limit, tmp_pat
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert cores(tmp_path) == limit
+
+
+def test_a_game_that_the_script_has_changed_stays_in_its_process(tmp_path, monkeypatch):
+    step = Catch.step
+    monkeypatch.setattr(Catch, "step", lambda *a: (lambda s: (s[0], 100 * s[1], *s[2:]))(step(*a)))
+    with pytest.warns(UserWarning, match="stays in one process.*other pictures or rewards"):
+        run = spriterl.train(Catch, episodes=150, out=tmp_path, workers=2, progress=False)
+    assert set(run.scores) == {0, 100}

@@ -217,7 +217,7 @@ def _on_workers(
     agent.restore(part(state, "agent"))
     with closing(assembly.build_play(maker, game, agent)) as play:
         play.restore(part(state, "play"))
-        play.spread(workers, strict=False)
+        play.spread(workers)
         ticks = play.ticks()
         _train(config, ticks, agent.warm_up * game.repeat // 4, (), bar, before)  # kernels load
         busy = process_time()

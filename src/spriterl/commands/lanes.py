@@ -20,7 +20,7 @@ from spriterl.core.state import State, without_replay
 from spriterl.training.loop import episode
 from spriterl.training.pacing import Pacing
 from spriterl.training.progress import progress
-from spriterl.training.tape import Randomness, Tape, Taped
+from spriterl.training.tape import Randomness, Taped
 from spriterl.training.workers import CannotStart, Worker, Workers
 
 _LANE = 30  # episodes
@@ -42,7 +42,7 @@ class _Lanes:
     def __init__(
         self, config: Config, agent: Agent, kind: str, seed: int, lanes: dict[int, list[int]]
     ) -> None:
-        self.waiting, self.tape = lanes, Tape({})
+        self.waiting = lanes
         self._steps, self._randomness = self._play(config, agent, kind, seed), Randomness()
         self._frames = 0
         self.close = self._steps.close
@@ -58,10 +58,10 @@ class _Lanes:
                 for number in numbers:
                     before = self._frames
                     for moment in episode(game, player):
-                        self._frames, self.tape = before + moment.frames, game.tape
+                        self._frames = before + moment.frames
                         if len(game.tape.actions) % 32 == 31:
                             yield None
-                    checksum = zlib.crc32(repr((self.tape.actions, self.tape.checks)).encode())
+                    checksum = zlib.crc32(repr((game.tape.actions, game.tape.checks)).encode())
                     yield Played(number, moment.score, moment.frames, moment.truncated, checksum)
 
     def turn(self, seconds: float) -> tuple[list[Played], int]:
@@ -78,15 +78,13 @@ class _Lanes:
 def _in_worker(
     maker: assembly.RunMaker,
     state: State,
-    tape: Tape | None,
     kind: str,
     seed: int,
     lanes: dict[int, list[int]],
 ) -> _Lanes:
-    with closing(maker.game(0)) as game, Randomness().own():
+    maker.arrive()
+    with closing(maker.game(0)) as game:
         agent = assembly.build_agent(maker.config, game)
-        for _ in Taped(game).repeated(tape) if tape else ():
-            pass
     agent.restore(state)
     return _Lanes(maker.config, agent, kind, seed, lanes)
 
@@ -130,7 +128,8 @@ def _helpers(
     waiting, count = [*own.waiting], min(pacing.workers, len(own.waiting) + 1)
     shares = [{lane: own.waiting[lane] for lane in waiting[n::count]} for n in range(count - 1)]
     state = without_replay(agent.state())
-    given = (maker, state, own.tape if pacing.strict else None, kind, seed)
+    maker.depart()
+    given = (maker, state, kind, seed)
     try:
         workers = stack.enter_context(closing(Workers(_in_worker, [(*given, s) for s in shares])))
     except CannotStart as error:

@@ -109,7 +109,7 @@ class Training:
                 if now >= self._next_save:
                     self.save()
                 if pacing.due(spent / self._budget) and self._maker.travels:
-                    self._play.spread(pacing.workers, pacing.strict)
+                    self._play.spread(pacing.workers)
         self.save()
         stop.patient = False
         if stop.signal_number:

@@ -31,6 +31,7 @@ from spriterl.training.progress import progress
 from spriterl.training.rounds import Rounds
 from spriterl.training.solo import Solo
 from spriterl.training.tape import Randomness, Taped
+from spriterl.training.trials import Trial, repeats, sample
 
 
 def build_game(config: Config, purpose: str, seed: int | None = None) -> Game:
@@ -46,6 +47,7 @@ class RunMaker:
         self.config = config
         name = config.game.rpartition(":")[2]  # the user's script may have registered it
         self._spec = gymnasium.registry.get(name) if games.is_gym(config.game) else None
+        self._sample: list[Trial] = []
 
     @cached_property
     def travels(self) -> bool:
@@ -53,10 +55,22 @@ class RunMaker:
         env = self.config.env
         return env is None or can_be_copied(env, self.config.sections["game"])
 
-    def game(self, copy: int) -> Game:
-        config = self.config
+    def depart(self) -> None:
+        """A worker imports a game's module anew, so it lacks what the user's script has changed."""
+        if games.is_gym(self.config.game):
+            with closing(build_game(self.config, "sample")) as game:
+                self._sample = sample(game)
+
+    def arrive(self) -> None:
         if self._spec:
             gymnasium.registry.setdefault(self._spec.id, self._spec)
+        if self._sample:
+            with closing(build_game(self.config, "sample")) as game:
+                if not repeats(game, self._sample):
+                    raise SpriterlError("it gives other pictures or rewards in a new process")
+
+    def game(self, copy: int) -> Game:
+        config = self.config
         if copy and not self.travels:
             config = replace(config, env=_duplicate(config))
         return build_game(config, f"train/{copy}" if copy else "train")

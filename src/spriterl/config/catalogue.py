@@ -75,6 +75,7 @@ def row(
         raise SpriterlError(f"the agent {agent!r} has no encoder or learner to replace")
     if encoder:
         paths["encoder"] = all_encoders()[encoder]
+        own["settings"] = {k: v for k, v in own.get("settings", {}).items() if k != "encoder"}
     if learner:
         own = own | learners()[learner]
         paths |= own["parts"]

@@ -20,7 +20,7 @@ from spriterl.config.own_agents import agent_name, plugins
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, nearest
 from spriterl.core.rounds import Pupil
-from spriterl.core.settings import MAX_COUNT, Count, GameSettings, PositiveCount, Settings
+from spriterl.core.settings import Count, GameSettings, PositiveCount, Settings
 from spriterl.core.validation import keys, validated
 
 BUDGET = ("frames", "episodes")
@@ -45,7 +45,7 @@ class TestSettings(Settings):
 
 
 class CheckpointSettings(Settings):
-    seconds: float = Field(60.0, ge=0, le=MAX_COUNT)
+    seconds: float = Field(60.0, ge=0, le=1e300)
 
 
 class LogSettings(Settings):

@@ -16,7 +16,7 @@ _SHOWN = 8  # crops of each class
 
 
 class AodSettings(ReplaySettings):
-    iteration: int = Field(5_000, ge=10, le=MAX_COUNT)
+    iteration: int = Field(5_000, ge=2, le=MAX_COUNT)
     """Decisions between runs of k-means."""
     filter_iterations: Count = 10
     """Irrelevant classes are dropped in this many iterations, from the first on."""

@@ -24,6 +24,7 @@ from spriterl.games.pygame.env import PygameEnv
 
 IN_MEMORY = "<in memory>"
 """Ends the name of a game that was passed as an object, which no id can make again."""
+_last_asked: list[Any] = []  # a factory, and whether its games are new: they may be costly
 _LISTED = 8  # choices in a note
 
 
@@ -84,7 +85,7 @@ class GymGame(Game):
     Settings = GymSettings
 
     def __init__(self, settings: GymSettings, rng: np.random.Generator, source: Any = None) -> None:
-        self._settings, self._rng, self._source = settings, rng, source
+        self._settings, self._rng, self._source, self._closed = settings, rng, source, False
         self._env = env = _make(settings, source)
         self.action_map = action_map(env.action_space, settings.action_choices)
         self.actions = len(self.action_map.choices)
@@ -206,8 +207,10 @@ class GymGame(Game):
         self._rng.bit_generator.state = unpack(state["rng"])
 
     def close(self) -> None:
-        if self._source is None or _is_new(self._env, self._source, self._settings):
-            self._env.close()
+        """Once, and never an environment that the user made."""
+        if not self._closed and can_be_copied(self._source, self._settings):
+            _close(self._env)
+        self._closed = True
 
 
 def _number(reward: Any) -> float:
@@ -220,21 +223,22 @@ def _number(reward: Any) -> float:
 
 def can_be_copied(source: Any, settings: GymSettings | None = None) -> bool:
     """Whether each game that is built from `env=` is its own. `settings` has its arguments."""
-    if source is None:
-        return True
-    settings = settings or GymSettings.model_validate({"name": ""})
-    env = _make(settings, source)
-    if new := _is_new(env, source, settings):
+    if source is None or isinstance(source, gymnasium.Env):
+        return source is None
+    if not _last_asked or _last_asked[0] is not source:
+        settings = settings or GymSettings.model_validate({"name": ""})
+        envs = _make(settings, source), _make(settings, source)
+        _last_asked[:] = source, not making.same_game(*envs)
+        for env in envs if _last_asked[1] else ():
+            _close(env)
+    return _last_asked[1]
+
+
+def _close(env: Env) -> None:
+    try:
         env.close()
-    return new
-
-
-def _is_new(env: Env, source: Any, settings: GymSettings) -> bool:
-    """Whether the source made `env` for us alone, as shown by what it gives next."""
-    other = _make(settings, source)
-    if new := not making.same_game(env, other):
-        other.close()
-    return new
+    except Exception as error:
+        warnings.warn(f"the game's close() raised {error!r:.200}", stacklevel=1)
 
 
 def name_of(source: Any) -> str:

@@ -23,7 +23,7 @@ _CELL = 5  # pixels a side, in the filter's grid
 
 
 class CafSettings(BasicSettings):
-    fit_frames: Annotated[PositiveCount, Field(le=1_000_000)] = 60_000  # branches included
+    fit_frames: Annotated[PositiveCount, Field(le=10**8)] = 60_000  # branches included
     label_every: int = Field(5, ge=1, le=1000)  # decisions between two branchings
 
 

@@ -24,7 +24,7 @@ MAX_OBJECTS = 128  # on one screen; pairs grow with the square of this
 
 
 class DiscoSettings(ScreenSettings):
-    fit_frames: Annotated[PositiveCount, Field(le=100_000)] = 18_000  # its screens are kept
+    fit_frames: Annotated[PositiveCount, Field(le=10**7)] = 18_000  # its screens are kept
     classes: int = Field(10, ge=1, le=32)
     overlap: float = Field(0.6, gt=0, le=1)  # with a class's shape, for a blob to be of it
     reach: int = Field(2, ge=1, le=32)  # pixels this near, of any colours, join one blob

@@ -108,8 +108,8 @@ class Copy:
             return nest(game=self.game.game.state())
         return nest(tape=self.game.checked_tape().state(), episode=self.actor.episode_state())
 
-    def restore(self, state: State, strict: bool = False) -> None:
-        """Play the episode again up to where it was. If `strict`, the game must repeat itself."""
+    def restore(self, state: State) -> None:
+        """Play the episode again up to where it was."""
         if not (tape := part(state, "tape")):
             self.game.game.restore(part(state, "game"))
             return
@@ -121,8 +121,6 @@ class Copy:
             if self._moment.over:
                 raise NotRepeatedError("the game does not repeat itself: an episode ended early")
         except NotRepeatedError as error:
-            if strict:
-                raise
             warnings.warn(f"{error}; that episode is given up", stacklevel=1)
             self._abandon(acted=True)
         self._moments = rest(self.game, self.actor, self._moment)

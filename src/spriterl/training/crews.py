@@ -15,6 +15,12 @@ from spriterl.training.workers import Workers
 class Maker(Protocol):
     """Builds a run's parts, in any process."""
 
+    def depart(self) -> None:
+        """Get ready to be sent to a worker."""
+
+    def arrive(self) -> None:
+        """In a worker: make sure that its game is the one which was left behind."""
+
     def game(self, copy: int) -> Game: ...
 
     def replica(self, game: Game) -> Pupil: ...
@@ -66,14 +72,17 @@ class LocalCrew:
         return self._played.popleft()
 
     def states(self) -> dict[int, State]:
-        copies = self._copies.items()
-        return {n: copy.state() | nest(explorer=explorer.state()) for n, (copy, explorer) in copies}
+        states = {}
+        for number, (copy, explorer) in self._copies.items():
+            with copy.randomness.own():  # it may draw a picture
+                states[number] = copy.state() | nest(explorer=explorer.state())
+        return states
 
-    def restore(self, states: Mapping[int, State], strict: bool) -> None:
+    def restore(self, states: Mapping[int, State]) -> None:
         for number, state in states.items():
             copy, explorer = self._copy(number)
             explorer.restore(part(state, "explorer"))
-            copy.restore(state, strict)
+            copy.restore(state)
 
     def close(self) -> None:
         for game in [*self._unused.values(), *(copy.game for copy, _ in self._copies.values())]:
@@ -83,14 +92,13 @@ class LocalCrew:
 class RemoteCrew:
     """Of n workers, number w has the copies w, w + n, w + 2n and so on."""
 
-    def __init__(
-        self, agent: Pupil, maker: Maker, count: int, states: Mapping[int, State], strict: bool
-    ) -> None:
+    def __init__(self, agent: Pupil, maker: Maker, count: int, states: Mapping[int, State]) -> None:
+        maker.depart()
         self._count, self._memory = count, SharedMemory(agent.shared_bytes())
         self._news = agent.news(self._memory.map)
         news = next(self._news)
         shares = [{n: s for n, s in states.items() if n % count == w} for w in range(count)]
-        starts = [(maker, self._memory, news, w, share, strict) for w, share in enumerate(shares)]
+        starts = [(maker, self._memory, news, w, share) for w, share in enumerate(shares)]
         self._workers = Workers(_Hand, starts, self._memory.descriptors)
 
     def order(self, active: int, decisions: int) -> None:
@@ -122,13 +130,13 @@ class _Hand:
         news: State,
         first: int,
         states: Mapping[int, State],
-        strict: bool,
     ) -> None:
+        maker.arrive()
         game = maker.game(first)
         self._agent, self._memory = maker.replica(game), memory
         self._agent.follow(memory.map, news)
         self._crew = LocalCrew(self._agent, maker, game, first)
-        self._crew.restore(states, strict)
+        self._crew.restore(states)
         self.states, self.close = self._crew.states, self._crew.close
 
     def play(self, news: State, numbers: range, decisions: int) -> list[Stint]:

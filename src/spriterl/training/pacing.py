@@ -24,16 +24,15 @@ class Pacing:
     """Workers that were asked for start at once. Else one for each core does, if there is need."""
 
     def __init__(self, workers: int | None, done: float = 0) -> None:
-        self.workers, self.strict = workers or cores(), workers is None
-        """If nobody asked, workers take over only a game that they can be seen to repeat."""
+        self.workers, self._unasked = workers or cores(), workers is None
         self._began, self._first = perf_counter(), done
-        self._next = math.inf if self.workers == 1 else self._began + _TRIAL * self.strict
+        self._next = math.inf if self.workers == 1 else self._began + _TRIAL * self._unasked
 
     def due(self, done: float) -> bool:
         """True once at most. `done` is the share of the work."""
         if (now := perf_counter()) < self._next:
             return False
-        if self.strict and (now - self._began) * (1 - done) < _WORTH * (done - self._first):
+        if self._unasked and (now - self._began) * (1 - done) < _WORTH * (done - self._first):
             return False
         self._next = math.inf
         return True

@@ -62,14 +62,14 @@ class Rounds:
             self._collect()
         return self._crew.states()
 
-    def spread(self, workers: int, strict: bool) -> None:
-        """Hand the games over to workers. If `strict`, they must play there as they did here."""
+    def spread(self, workers: int) -> None:
+        """Hand the games over to workers."""
         each = -(-self._copies // workers)
         if each == self._copies:
             return
         count, states = -(-self._copies // each), self._copy_states()
         try:
-            crew = RemoteCrew(self._agent, self._maker, count, states, strict)
+            crew = RemoteCrew(self._agent, self._maker, count, states)
         except CannotStart as error:
             warnings.warn(f"training stays in one process: {error}", stacklevel=1)
             return
@@ -87,7 +87,7 @@ class Rounds:
     def restore(self, state: State) -> None:
         assert isinstance(self._crew, LocalCrew)
         restore_numbers(self._progress, state)
-        self._crew.restore(parts(part(state, "copies")), strict=False)
+        self._crew.restore(parts(part(state, "copies")))
         for stints in parts(part(state, "played")).values():
             self._played.append([Stint.of(stint) for stint in parts(stints).values()])
         self._ticks.extend(map(Tick.of, parts(part(state, "ticks")).values()))

@@ -16,7 +16,7 @@ class Solo:
             while True:
                 yield self._copy.step()
 
-    def spread(self, workers: int, strict: bool) -> None:
+    def spread(self, workers: int) -> None:
         """There is nothing to give to a worker."""
 
     def state(self) -> State:

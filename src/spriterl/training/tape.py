@@ -4,8 +4,8 @@ import random
 import traceback
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -29,16 +29,20 @@ class Tape:
     """The last may be one that the game did not survive."""
     checks: dict[int, int] = field(default_factory=dict)
     """Checksums of the picture, by the number of decisions before it."""
+    looked: bool = False
+    """Whether its pictures were asked for. Drawing them may change the game."""
 
     def state(self) -> State:
         return nest(start=self.start) | {
             "actions": np.array(self.actions, np.int32),
             "checks": np.array(list(self.checks.items()), np.int64).reshape(-1, 2),
+            "looked": np.array([self.looked]),
         }
 
     @classmethod
     def of(cls, state: State) -> Self:
-        return cls(part(state, "start"), state["actions"].tolist(), dict(state["checks"].tolist()))
+        actions, checks = state["actions"].tolist(), dict(state["checks"].tolist())
+        return cls(part(state, "start"), actions, checks, state["looked"].item())
 
 
 class Taped(Game):
@@ -80,10 +84,11 @@ class Taped(Game):
 
     def checked_tape(self) -> Tape:
         """A copy of the tape that has the present picture's checksum too."""
-        tape = self.tape
-        return Tape(
-            tape.start, [*tape.actions], tape.checks | {len(tape.actions): self._checksum()}
-        )
+        tape = replace(self.tape, actions=[*self.tape.actions], checks=dict(self.tape.checks))
+        if tape.looked:
+            with suppress(Exception):  # the next decision will meet it too
+                tape.checks[len(tape.actions)] = self._checksum()
+        return tape
 
     def _checksum(self) -> int:
         return zlib.crc32(np.ascontiguousarray(self.game.view(next(iter(self.shapes)))).data)
@@ -98,6 +103,8 @@ class Taped(Game):
         self.game.restore(tape.start)
         outcome = Outcome(0.0, self.reset(), False, False)
         for done in range(len(tape.actions) + 1):
+            if tape.looked:
+                self.view(next(iter(self.shapes)))
             early = (outcome.terminated or outcome.truncated) and done < len(tape.actions)
             if early or (done in tape.checks and self._checksum() != tape.checks[done]):
                 raise NotRepeatedError(
@@ -109,10 +116,12 @@ class Taped(Game):
                 outcome = self.step(tape.actions[done])
 
     def view(self, name: View) -> np.ndarray:
+        self.tape.looked = True
         self.seen[name] = view = self.game.view(name)
         return view
 
     def full_picture(self) -> np.ndarray:
+        self.tape.looked = True
         return self.game.full_picture()
 
     def branch(self, action: int, name: View) -> np.ndarray:

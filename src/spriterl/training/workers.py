@@ -43,6 +43,8 @@ class Worker:
             env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             pass_fds=descriptors,
             pipesize=_PIPE_BYTES,
+            process_group=0,  # Ctrl-C is for its parent; on Windows, the flag below
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._name = f"{name} (process {self._process.pid})"
         self._answers: SimpleQueue[Any] = SimpleQueue()
