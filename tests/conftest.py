@@ -37,3 +37,11 @@ def real_screens():
         return seen[every - 1 :: every], np.median(seen[::5], axis=0).astype(np.uint8)
 
     return screens
+
+
+@pytest.fixture(autouse=True)
+def frugal(request, monkeypatch):
+    """Workers start only where a test asks, and curves are drawn only where one looks at them."""
+    monkeypatch.setattr("spriterl.training.pacing.cores", lambda: 1)
+    if request.path.stem not in ("test_cli", "test_curve"):
+        monkeypatch.setattr("spriterl.reports.curve.save_curve", lambda *_: None)

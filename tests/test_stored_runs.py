@@ -41,7 +41,9 @@ def test_a_run_scores_as_it_did_and_is_shown_without_being_rewritten(name, tmp_p
     assert_scores_as_it_did(folder)
     boxes = ["--boxes"] * name.startswith("sprite")
     assert Image.open(document("watch", folder, "--seconds=1", *boxes)["out"]).n_frames > 1
-    assert "data:image/gif" in Path(document("explain", folder)["out"]).read_text("utf-8")
+    assert "data:image/gif" in Path(document("explain", folder, "--decisions=60")["out"]).read_text(
+        "utf-8"
+    )
     assert document("report", folder, "--out", tmp_path / "report")["runs"] == 1
     assert before.items() < contents(folder).items()
 

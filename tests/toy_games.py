@@ -30,7 +30,7 @@ class Catch(gymnasium.Env):
         return self._observation(), {}
 
     def step(self, action):
-        self.x, self.time = np.clip(self.x + action, 0, 6), self.time + 1
+        self.x, self.time = min(max(self.x + action, 0), 6), self.time + 1
         self.steps += 1
         fault = self.fault if self.steps > self.after else None
         if fault == "crash":
@@ -45,17 +45,17 @@ class Catch(gymnasium.Env):
         top = 3 * min(self.time, 10) + 2
         picture[top : top + 3, 6 * self.ball + 4 : 6 * self.ball + 7] = (250, 220, 40)
         picture[42:45, 6 * self.x + 3 : 6 * self.x + 8] = (40, 120, 250)
-        return picture.repeat(self.zoom, 0).repeat(self.zoom, 1)
+        return picture if self.zoom == 1 else picture.repeat(self.zoom, 0).repeat(self.zoom, 1)
 
     def _observation(self):
         picture = self.render()
         return {
-            "rgb": picture,
-            "grey": picture[..., 1].copy(),
-            "channels-first": picture.transpose(2, 0, 1).copy(),
-            "float": picture / np.float32(255),
-            "vector": np.array([self.x, self.ball], np.float32),
-        }[self.look]
+            "rgb": lambda: picture,
+            "grey": lambda: picture[..., 1].copy(),
+            "channels-first": lambda: picture.transpose(2, 0, 1).copy(),
+            "float": lambda: picture / np.float32(255),
+            "vector": lambda: np.array([self.x, self.ball], np.float32),
+        }[self.look]()
 
 
 class Coin(gymnasium.Env):

@@ -14,7 +14,7 @@ GAME = "gym:toy_games:Catch-v0"
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    return spriterl.train(GAME, frames=12_000, out=tmp_path_factory.mktemp("catch"), progress=False)
+    return spriterl.train(GAME, frames=9000, out=tmp_path_factory.mktemp("catch"), progress=False)
 
 
 def test_sprite_is_the_default_and_learns_a_small_game_that_it_then_plays_from_raw_pictures(
@@ -32,7 +32,9 @@ def test_sprite_is_the_default_and_learns_a_small_game_that_it_then_plays_from_r
 
 
 def test_the_page_tells_the_truth_about_a_player_that_follows_the_ball(trained):
-    page = (trained.out / document("explain", trained.out)["out"]).read_text("utf-8")
+    page = (trained.out / document("explain", trained.out, "--decisions=1500")["out"]).read_text(
+        "utf-8"
+    )
     assert "left of the player: <b>go left</b>" in page
     assert "right of the player: <b>go right</b>" in page
     assert "the player</td>" in page

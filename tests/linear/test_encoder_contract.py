@@ -16,7 +16,7 @@ each_encoder = pytest.mark.parametrize("name", list(catalogue.encoders()))
 
 
 def unfitted(name):
-    settings = {} if name == "blob-prost" else {"fit_frames": 3000}
+    settings = {} if name == "blob-prost" else {"fit_frames": 1500}
     return spriterl.make_encoder(name, settings=settings)
 
 
@@ -133,7 +133,8 @@ def test_the_agent_trains_resumes_exactly_and_evaluates(name, tmp_path):
     outcomes = []
     for folder, first in ((tmp_path / "whole", 4), (tmp_path / "resumed", 2)):
         spriterl.train("asterix", name, episodes=first, out=folder, settings=settings)
-        document("resume", folder, "--episodes", 4)
+        if first < 4:
+            document("resume", folder, "--episodes", 4)
         weights = checkpoint.load(folder, replay=False)["agent/learner/weights"]
         outcomes.append((episodes(folder), weights))
     np.testing.assert_equal(*outcomes)

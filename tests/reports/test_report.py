@@ -21,7 +21,8 @@ def store(tmp_path):
         folder, log = RunFolder(tmp_path / "runs" / str(next(numbers))), EpisodeLog()
         folder.write_config(config.document())
         for _ in range(played):
-            log.add(1000, score, 1.0)
+            log.total_frames, log.total_seconds = log.total_frames + 1000, log.total_seconds + 1
+            log.add(score)
         folder.write_episodes(log)
         return folder.path
 

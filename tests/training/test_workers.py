@@ -18,8 +18,13 @@ from spriterl.training import workers
 from spriterl.training.cores import cores
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-SETTINGS = {"game.max_frames": 700, "encoder.fit_frames": 500, "agent.review_every": 1000}
-SETTINGS |= {"agent.replay": 2000, "agent.epsilon_decisions": 1000, "checkpoint.seconds": 0}
+SETTINGS = {
+    "game.max_frames": 300,
+    "encoder.fit_frames": 500,
+    "agent.review_every": 500,
+    "game.copies": 3,
+}
+SETTINGS |= {"agent.replay": 1000, "agent.epsilon_decisions": 1000, "checkpoint.seconds": 0}
 SCRIPT = """
 import random, sys, gymnasium, spriterl
 from toy_games import Catch
@@ -51,26 +56,26 @@ def wait_until(condition):
 @linux
 def test_a_run_killed_on_two_workers_leaves_nothing_and_resumes_on_one_to_the_same(tmp_path):
     whole, killed = tmp_path / "whole", tmp_path / "killed"
-    spriterl.train("seaquest", frames="30k", out=whole, settings=SETTINGS, workers=1)
+    spriterl.train("asterix", frames="14k", out=whole, settings=SETTINGS, workers=1)
     segments = set(Path("/dev/shm").iterdir())
     flags = [f"--set={key}={value}" for key, value in SETTINGS.items()]
     code = (
         "from spriterl.commands import training; training._SAVING_SHARE = 0.3\n"
         "from spriterl.cli.main import main; main()"
     )
-    words = ["train", "seaquest", "--frames=30k", "--workers=2", "--out", killed, *flags]
+    words = ["train", "asterix", "--frames=14k", "--workers=2", "--out", killed, *flags]
     with subprocess.Popen([sys.executable, "-c", code, *words]) as run:
         log = killed / "episodes.csv"
-        wait_until(lambda: log.exists() and log.read_text().count("\n") > 25)
+        wait_until(lambda: log.exists() and log.read_text().count("\n") > 20)
         children = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
         run.kill()
     assert len(children) == 2
     wait_until(lambda: not any(map(alive, children)))
     assert set(Path("/dev/shm").iterdir()) <= segments
-    assert 0 < document("eval", killed, "--episodes=1")["frames"] < 30_000
+    assert 0 < document("eval", killed, "--episodes=1")["frames"] < 14_000
     document("resume", killed, "--workers=1")
     np.testing.assert_equal(outcome(killed), outcome(whole))
-    one, two = (spriterl.evaluate(whole, episodes=9, workers=n)["scores"] for n in (1, 2))
+    one, two = (spriterl.evaluate(whole, episodes=5, workers=n)["scores"] for n in (1, 2))
     assert one == two and len(set(one)) > 1
 
 

@@ -187,7 +187,7 @@ class RandomPlay:
                 self.played += game.actions * game.repeat
                 return [game.branch(action, self._view) for action in range(game.actions)]
 
-            while self.played < self._frames:
+            while self.played < max(self._frames, 1):
                 before = Moment(0)
                 try:
                     for moment in episode(game, actor):

@@ -36,7 +36,7 @@ _DIVERGED = 1e12  # an error of this many first rewards; float32 weights are sti
 
 
 class SarsaSettings(Settings):
-    alpha: float = Field(gt=0, le=1e6)
+    alpha: float = Field(gt=0, le=1e300)
     lambda_: Probability = Field(alias="lambda")
     gamma: Probability
     trace_threshold: float = Field(0.01, ge=1e-6, le=1)

@@ -50,7 +50,7 @@ def kinds_and_pairs(game: Taped, agent: Any, play: Sequence[Shot], seed: int) ->
         }
         for kind in sorted(gallery.counts, key=lambda kind: -effects[kind])
     ]
-    moves = _moves(game, encoder, seed) if players else []
+    moves = _moves(game, encoder, seed, min(_TRIED, len(play))) if players else []
     pairs = (_pair(row, play, game.action_names, moves) for row in kinds if not row["note"])
     return {"kinds": kinds, "pairs": [pair for pair in pairs if pair][:_PAIRS] if players else []}
 
@@ -67,12 +67,12 @@ def _effects(agent: Any, play: Sequence[Shot]) -> dict[int, float]:
     return effects
 
 
-def _moves(game: Taped, encoder: Any, seed: int) -> list[str]:
+def _moves(game: Taped, encoder: Any, seed: int, tried: int) -> list[str]:
     """Where each action takes the player, such as "up left". Actions' names often mislead."""
     rng, sight = stream(seed, "explain/actions"), Sight(encoder.twin())
     seen: list[list[tuple[int, int]]] = [[] for _ in range(game.actions)]
     over, action = True, 0
-    for step in range(_TRIED):
+    for step in range(tried):
         action = action if step % 2 else int(rng.integers(game.actions))
         try:
             if over:
