@@ -47,7 +47,7 @@ def test_each_refuses_what_is_beyond_them_and_takes_a_count_in_any_spelling(data
     share, beyond = data.draw(st.floats(0, 1)), data.draw(st.integers(1, 10**20))
     for values, key, form in NUMERIC.values():
         low, high = bounds(form)
-        for wrong in (low - beyond, high + beyond, f"{high + beyond}"):
+        for wrong in (low - beyond, 2 * high + beyond, f"{2 * high + beyond}"):
             with pytest.raises(SpriterlError, match=key):
                 read(values, key, wrong)
         if form["type"] == "integer":

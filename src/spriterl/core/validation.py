@@ -1,6 +1,7 @@
 """Settings checked against their model, with an error of one line."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -48,6 +49,7 @@ def _explain(model: type[Settings], problem: Mapping[str, Any], section: str) ->
     return f"{prefix}{name} = {problem['input']!r:.60}: {cause}"
 
 
+@cache
 def _range(model: type[Settings], key: str, too_high: bool) -> str:
     """The whole of a setting's range, where pydantic names only the side that was crossed."""
     field = model.model_json_schema()["properties"].get(key, {})
