@@ -92,3 +92,10 @@ def test_a_game_that_hangs_is_a_crash_too(hang, tmp_path):
         spriterl.train(Stuck, "random", out=tmp_path, settings={"game.hang_seconds": 0.5})
     (file,) = kept.files(tmp_path / "crashes")
     assert len(kept.read(file)[0]["actions"]) == 5
+
+
+def test_test_episodes_obey_the_setting_too(tmp_path):
+    settings = {"game.on_crash": "continue", "test.episodes": 60}
+    run = spriterl.train(Fragile, "random", episodes=1, out=tmp_path, settings=settings)
+    assert len(run.test_scores) == 60 and run.crashes
+    assert spriterl.evaluate(tmp_path, episodes=60, env=Fragile)["crashed"] > 0

@@ -50,7 +50,7 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
             lines += _cautions(test)
     for crash in result.crashes:
         replay = shell_command("spriterl", "replay", crash["file"])
-        lines += [f"\nThe game crashed: {crash['cause']}\n  To see it again: {replay}"]
+        lines += [f"\nA crash is kept: {crash['cause']}\n  To see it again: {replay}"]
     if others:
         changed = ", ".join(config.off_protocol())
         caution = f" (not comparable: this run changed {changed})" if changed else ""
@@ -82,6 +82,8 @@ def _cautions(evaluation: dict[str, Any]) -> list[str]:
     count, lines = evaluation["episodes"], []
     if cut := evaluation.get("truncated_at_cap"):
         lines += [f"  {cut:,} of the {count:,} episodes were cut at the cap, game.max_frames"]
+    if crashed := evaluation.get("crashed"):
+        lines += [f"  {crashed:,} of the {count:,} episodes ended in a crash of the game"]
     if (distinct := evaluation.get("distinct_episodes", count)) < count:
         same = "were one and the same" if distinct == 1 else f"were only {distinct:,} distinct ones"
         lines += [f"  the {count:,} episodes {same}, so they are no sample of {count:,}"]

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
+from spriterl.commands.crashes import Crashes
 from spriterl.commands.lanes import play_lanes
 from spriterl.config import assembly
 from spriterl.config.config import Config
@@ -29,6 +30,7 @@ def play_episodes(
     config: Config,
     agent: Agent,
     log: EpisodeLog,
+    crashes: Crashes,
     kind: str,
     episodes: int,
     seed: int,
@@ -36,7 +38,7 @@ def play_episodes(
     show: bool,
 ) -> dict[str, Any]:
     """An evaluation, as the run folder keeps it."""
-    played = play_lanes(config, agent, kind, episodes, seed, workers, show)
+    played = play_lanes(config, agent, kind, episodes, seed, workers, show, crashes.meet)
     cap = config.settings().get("game.max_frames", math.inf)
     return {
         "kind": kind,
@@ -47,6 +49,7 @@ def play_episodes(
         "scores": [one.score for one in played],
         "changed": config.changed(),
         "truncated_at_cap": sum(one.truncated and one.frames >= cap for one in played),
+        "crashed": sum(one.crash is not None for one in played),
         "distinct_episodes": len({(one.checksum, one.score) for one in played}),
     }
 
@@ -77,8 +80,9 @@ def evaluate(
     """Play test episodes with the last checkpoint, and keep their scores in the run folder."""
     config, request, game, agent, log = open_run(folder, seed, env, episodes=episodes)
     game.close()
+    crashes, count = Crashes(folder, config, game, show), checked_workers(workers)
     evaluation = play_episodes(
-        config, agent, log, "eval", request.episodes, request.seed, checked_workers(workers), show
+        config, agent, log, crashes, "eval", request.episodes, request.seed, count, show
     )
     try:
         kept = str(folder.add_evaluation(evaluation))

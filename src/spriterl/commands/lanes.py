@@ -6,7 +6,7 @@ order. There are as many lanes side by side as the run has copies, and each hold
 
 import warnings
 import zlib
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from statistics import fmean
 from time import perf_counter
@@ -14,10 +14,11 @@ from typing import NamedTuple
 
 from spriterl.config import assembly
 from spriterl.config.config import Config
-from spriterl.core.protocols import Agent
+from spriterl.core.protocols import Actor, Agent
 from spriterl.core.seeding import stream
 from spriterl.core.state import State, without_replay
-from spriterl.training.loop import episode
+from spriterl.training.copies import Crash, crash_of
+from spriterl.training.loop import Moment, episode
 from spriterl.training.pacing import Pacing
 from spriterl.training.progress import progress
 from spriterl.training.tape import Randomness, Taped
@@ -34,6 +35,7 @@ class Played(NamedTuple):
     truncated: bool
     checksum: int
     """Of its actions and its pictures."""
+    crash: Crash | None
 
 
 class _Lanes:
@@ -56,13 +58,20 @@ class _Lanes:
             player = agent.player(stream(seed, f"{purpose}/actions"))
             with closing(Taped(assembly.build_game(config, purpose, seed))) as game:
                 for number in numbers:
-                    before = self._frames
-                    for moment in episode(game, player):
-                        self._frames = before + moment.frames
-                        if len(game.tape.actions) % 32 == 31:
-                            yield None
-                    checksum = zlib.crc32(repr((game.tape.actions, game.tape.checks)).encode())
-                    yield Played(number, moment.score, moment.frames, moment.truncated, checksum)
+                    yield from self._episode(number, game, player)
+
+    def _episode(self, number: int, game: Taped, player: Actor) -> Iterator[Played | None]:
+        before, moment, crash = self._frames, Moment(0), None
+        try:
+            for moment in episode(game, player):
+                self._frames = before + moment.frames
+                if len(game.tape.actions) % 32 == 31:
+                    yield None
+        except Exception as error:
+            if not (crash := crash_of(game, error)):
+                raise
+        checksum = zlib.crc32(repr((game.tape.actions, game.tape.checks)).encode())
+        yield Played(number, moment.score, moment.frames, moment.truncated, checksum, crash)
 
     def turn(self, seconds: float) -> tuple[list[Played], int]:
         """The episodes that ended, and the frames played."""
@@ -90,17 +99,31 @@ def _in_worker(
 
 
 def play_lanes(
-    config: Config, agent: Agent, kind: str, count: int, seed: int, workers: int | None, show: bool
+    config: Config,
+    agent: Agent,
+    kind: str,
+    count: int,
+    seed: int,
+    workers: int | None,
+    show: bool,
+    on_crash: assembly.OnCrash,
 ) -> list[Played]:
     """In the order of their numbers."""
     lanes: dict[int, list[int]] = {}
     for number in range(count):
         lane = number % config.copies + number // (_LANE * config.copies) * config.copies
         lanes.setdefault(lane, []).append(number)
+
+    def met(episodes: list[Played]) -> list[Played]:
+        for one in episodes:
+            if one.crash:
+                on_crash(one.crash, one.score)
+        return episodes
+
     own, maker = _Lanes(config, agent, kind, seed, lanes), assembly.RunMaker(config)
-    played, frames = own.turn(0)  # kernels load
-    pacing = Pacing(workers)
     with closing(own), ExitStack() as stack, progress("testing", count, "episodes", show) as bar:
+        ended, frames = own.turn(0)  # kernels load
+        played, pacing = met(ended), Pacing(workers)
         helpers: Iterable[Worker] = ()
         while len(played) < count:
             if pacing.due(len(played) / count) and own.waiting and maker.travels:
@@ -108,11 +131,11 @@ def play_lanes(
             for helper in helpers:
                 helper.ask("turn", _TURN)
             for ended, passed in [own.turn(_TURN), *(helper.answer() for helper in helpers)]:
-                played, frames = played + ended, frames + passed
+                played, frames = played + met(ended), frames + passed
             bar.score = fmean(one.score for one in played) if played else bar.score
             bar.update(len(played), frames)
         bar.update(count, frames)
-    return sorted(played)
+    return sorted(played, key=lambda one: one.number)
 
 
 def _helpers(

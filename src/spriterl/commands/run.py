@@ -133,7 +133,8 @@ def _complete(
                 _draw(training)
             test_scores = _test(training, workers)
         except (KeyboardInterrupt, WorkerLost) as error:
-            kept = f"{training.saved_episodes:,} episodes saved. To go on: {folder.resume_command}"
+            saved = training.saved_episodes
+            kept = f"{saved:,} episode{'s' * (saved != 1)} saved. To go on: {folder.resume_command}"
             if isinstance(error, WorkerLost):
                 raise WorkerLost(f"{error}, with {kept}") from None
             raise Stopped(f"Stopped, with {kept}", stop.signal_number or signal.SIGINT) from None
@@ -200,8 +201,7 @@ def _test(training: Training, workers: int | None) -> list[float]:
         return []
     if scores := folder.test_scores(log.total_frames, episodes):
         return scores
-    evaluation = play_episodes(
-        config, training.agent, log, "test", episodes, config.run.seed, workers, training.show
-    )
+    request = ("test", episodes, config.run.seed, workers, training.show)
+    evaluation = play_episodes(config, training.agent, log, training.crashes, *request)
     folder.add_evaluation(evaluation)
     return evaluation["scores"]

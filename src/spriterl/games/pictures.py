@@ -113,6 +113,6 @@ def frames(array: np.ndarray, layout: str) -> np.ndarray:
     axes += "".join(letter for letter in "sc" if letter not in axes)
     array = array.reshape(array.shape + (1,) * (4 - array.ndim))
     array = array.transpose([axes.index(letter) for letter in "shwc"])
-    if array.shape[-1] not in CHANNELS:
+    if np.shape(array)[-1] not in CHANNELS:
         array = array[0].reshape(*array.shape[1:3], -1, 3).transpose(2, 0, 1, 3)
     return array[::-1] if "r" in layout else array
