@@ -1,4 +1,5 @@
 import functools
+import gc
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 
 import spriterl
 
+gc.set_threshold(100_000)  # Numba makes millions of objects as it compiles
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -41,7 +43,10 @@ def real_screens():
 
 @pytest.fixture(autouse=True)
 def frugal(request, monkeypatch):
-    """Workers start only where a test asks, and curves are drawn only where one looks at them."""
+    """Workers start only where a test asks, and a run's pictures are made only where one looks."""
     monkeypatch.setattr("spriterl.training.pacing.cores", lambda: 1)
+    monkeypatch.setattr("os.fsync", lambda _: None)
     if request.path.stem not in ("test_cli", "test_curve"):
         monkeypatch.setattr("spriterl.reports.curve.save_curve", lambda *_: None)
+    if request.path.stem not in ("test_conditions", "test_crashes", "test_small_pictures"):
+        monkeypatch.setattr("spriterl.commands.run.first_look", lambda *_: None)

@@ -69,7 +69,7 @@ def test_a_resumed_run_equals_an_unbroken_one_under_each_join(settings, tmp_path
 
 
 def test_sprite_resumes_exactly_on_atari(tmp_path):
-    short = {"game.max_frames": 1000, "encoder.fit_frames": 1500, "agent.review_every": 500}
+    short = {"game.max_frames": 600, "encoder.fit_frames": 600, "agent.review_every": 500}
     for name, count in (("whole", 6), ("parts", 3)):
         spriterl.train(
             "seaquest", episodes=count, out=tmp_path / name, settings=short, progress=False

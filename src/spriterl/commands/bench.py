@@ -18,6 +18,8 @@ import numpy as np
 from spriterl.config import assembly, games
 from spriterl.config.config import Config, new_config
 from spriterl.config.copies import settled
+from spriterl.config.fitting import fit
+from spriterl.config.maker import RunMaker, build_play
 from spriterl.core.protocols import Game, Outcome, View
 from spriterl.core.settings import Count, PositiveCount, Settings
 from spriterl.core.state import State, nest, part
@@ -99,7 +101,7 @@ class _Mirrored(Game):
         self._twin.close()
 
 
-class _TimedMaker(assembly.RunMaker):
+class _TimedMaker(RunMaker):
     def __init__(self, config: Config, tally: _Tally) -> None:
         parts = config.parts
         if encoder := parts.get("encoder"):
@@ -144,13 +146,13 @@ def _bench(config: Config, settings: _BenchSettings, workers: int, show: bool) -
     tally, repeat = _Tally(), config.sections["game"].repeat
     share, maker = config.row["decisions"] * repeat // 30, _TimedMaker(config, tally)
     agent = assembly.build_agent(maker.config, game := maker.game(0))
-    assembly.fit(config, agent, show)
+    fit(config, agent, show)
     warm_up = max(share if settings.warm_up is None else settings.warm_up, agent.warm_up * repeat)
     frames, shared = settings.frames or share, config.copies > 1 and workers > 1
     total = warm_up + frames * (1 + shared)
     with progress(config.game, total, "frames", show) as bar:
         with (
-            closing(assembly.build_play(maker, game, agent)) as play,
+            closing(build_play(maker, game, agent)) as play,
             closing(play.ticks()) as ticks,
         ):
             warmed, _ = _train(config, ticks, max(warm_up, 1), maker.games, bar, 0)
@@ -212,10 +214,10 @@ def _on_workers(
     config: Config, state: State, workers: int, frames: int, bar: Bar, before: int
 ) -> tuple[float, float]:
     """Frames a second, and the seconds a frame for which this process is busy."""
-    maker = assembly.RunMaker(config)
+    maker = RunMaker(config)
     agent = assembly.build_agent(config, game := maker.game(0))
     agent.restore(part(state, "agent"))
-    with closing(assembly.build_play(maker, game, agent)) as play:
+    with closing(build_play(maker, game, agent)) as play:
         play.restore(part(state, "play"))
         play.spread(workers)
         ticks = play.ticks()

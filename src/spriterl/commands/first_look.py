@@ -5,8 +5,8 @@ from contextlib import closing
 import numpy as np
 from PIL import Image
 
-from spriterl.config.assembly import RandomPlay
 from spriterl.config.config import Config
+from spriterl.config.fitting import OnCrash, RandomPlay
 from spriterl.core.protocols import Agent
 from spriterl.core.views import PictureCheck
 from spriterl.games.palette import to_rgb
@@ -17,13 +17,13 @@ _FEWEST, _MOST = 60, 1000  # decisions of random play: more only while nothing s
 _SHOWN = 4
 
 
-def first_look(config: Config, agent: Agent) -> Image.Image | None:
+def first_look(config: Config, agent: Agent, on_crash: OnCrash) -> Image.Image | None:
     """None for an agent that reads no picture of ours."""
     if not agent.encoder or agent.view == "objects":
         return None
     sight, check, shots = Sight(agent.encoder.twin()), PictureCheck(), list[np.ndarray]()
     frames = _MOST * config.sections["game"].repeat
-    with closing(iter(RandomPlay(config, agent.view, frames, False, lambda *_: None))) as play:
+    with closing(iter(RandomPlay(config, agent.view, frames, False, on_crash))) as play:
         for number, glimpse in enumerate(play):
             if glimpse.first:
                 sight.reset()

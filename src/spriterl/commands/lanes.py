@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 from spriterl.config import assembly
 from spriterl.config.config import Config
+from spriterl.config.fitting import OnCrash
+from spriterl.config.maker import RunMaker
 from spriterl.core.protocols import Actor, Agent
 from spriterl.core.seeding import stream
 from spriterl.core.state import State, without_replay
@@ -85,7 +87,7 @@ class _Lanes:
 
 
 def _in_worker(
-    maker: assembly.RunMaker,
+    maker: RunMaker,
     state: State,
     kind: str,
     seed: int,
@@ -106,7 +108,7 @@ def play_lanes(
     seed: int,
     workers: int | None,
     show: bool,
-    on_crash: assembly.OnCrash,
+    on_crash: OnCrash,
 ) -> list[Played]:
     """In the order of their numbers."""
     lanes: dict[int, list[int]] = {}
@@ -120,17 +122,17 @@ def play_lanes(
                 on_crash(one.crash, one.score)
         return episodes
 
-    own, maker = _Lanes(config, agent, kind, seed, lanes), assembly.RunMaker(config)
+    own, maker = _Lanes(config, agent, kind, seed, lanes), RunMaker(config)
     with closing(own), ExitStack() as stack, progress("testing", count, "episodes", show) as bar:
         ended, frames = own.turn(0)  # kernels load
         played, pacing = met(ended), Pacing(workers)
-        helpers: Iterable[Worker] = ()
+        others: Iterable[Worker] = ()
         while len(played) < count:
             if pacing.due(len(played) / count) and own.waiting and maker.travels:
-                helpers = _helpers(stack, own, maker, agent, kind, seed, pacing)
-            for helper in helpers:
-                helper.ask("turn", _TURN)
-            for ended, passed in [own.turn(_TURN), *(helper.answer() for helper in helpers)]:
+                others = _workers(stack, own, maker, agent, kind, seed, pacing)
+            for worker in others:
+                worker.ask("turn", _TURN)
+            for ended, passed in [own.turn(_TURN), *(worker.answer() for worker in others)]:
                 played, frames = played + met(ended), frames + passed
             bar.score = fmean(one.score for one in played) if played else bar.score
             bar.update(len(played), frames)
@@ -138,10 +140,10 @@ def play_lanes(
     return sorted(played, key=lambda one: one.number)
 
 
-def _helpers(
+def _workers(
     stack: ExitStack,
     own: _Lanes,
-    maker: assembly.RunMaker,
+    maker: RunMaker,
     agent: Agent,
     kind: str,
     seed: int,

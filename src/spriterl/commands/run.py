@@ -18,6 +18,7 @@ from spriterl.commands.training import Training
 from spriterl.config import assembly, catalogue, games
 from spriterl.config.config import Config
 from spriterl.config.copies import settled
+from spriterl.config.fitting import fit
 from spriterl.core.errors import WorkerLost
 from spriterl.core.rounds import Pupil
 from spriterl.core.state import nest
@@ -163,8 +164,8 @@ def _complete(
 
 def _fit(training: Training, demos: Sequence[Tape]) -> None:
     config, agent = training.config, training.agent
-    training.log.fit_frames = assembly.fit(config, agent, training.show, training.crashes.meet)
-    if picture := first_look(config, agent):
+    training.log.fit_frames = fit(config, agent, training.show, training.crashes.meet)
+    if picture := first_look(config, agent, training.crashes.meet):
         with _harmless(), replacing(training.folder.path / SEES) as partial:
             picture.save(partial, "PNG")
     if demos and isinstance(agent, Pupil):

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from spriterl.config.assembly import RandomPlay
 from spriterl.config.config import new_config
+from spriterl.config.fitting import RandomPlay
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Glimpse, Sparse
 from spriterl.core.views import checked

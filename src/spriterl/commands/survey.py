@@ -15,6 +15,7 @@ from PIL import Image
 from spriterl.commands.object_finder import ObjectFinder
 from spriterl.config import assembly, catalogue, games
 from spriterl.config.config import new_config
+from spriterl.config.fitting import RandomPlay
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import alike, fold
 from spriterl.games import roms
@@ -56,9 +57,9 @@ def survey(source: str, out: Path, settings: Mapping[str, Any], show: bool) -> d
         config = new_config(settings, {"game": source, "agent": "random"})
         game = assembly.build_game(config, "fit")
         view, repeat = assembly.view_of(config, game), game.repeat
-        play = assembly.RandomPlay(config, view, _FIT_DECISIONS * repeat, show)
+        play = RandomPlay(config, view, _FIT_DECISIONS * repeat, show)
         finder = ObjectFinder.fit(_watched((glimpse.view for glimpse in play), source))
-        play = assembly.RandomPlay(config, view, _FIT_DECISIONS * repeat, show=False)
+        play = RandomPlay(config, view, _FIT_DECISIONS * repeat, show=False)
         frames = (glimpse.view for glimpse in islice(play, _GAME_FRAMES))
         names, count, seconds = [], _GAME_FRAMES, repeat / game.frame_rate
 

@@ -9,6 +9,7 @@ from typing import Any
 from spriterl.commands.crashes import Crashes
 from spriterl.config import assembly, catalogue, games
 from spriterl.config.config import Config
+from spriterl.config.maker import RunMaker, build_play
 from spriterl.core.protocols import Agent, Game
 from spriterl.core.state import State, nest, part
 from spriterl.storage import checkpoint
@@ -31,8 +32,8 @@ class Training:
         self.game, self.agent, self.log = game, agent, EpisodeLog()
         self.saved_episodes, self.crashes = 0, Crashes(folder, config, game, show)
         self._unplayed: State = {}  # a checkpoint's games, which are brought back only to train
-        self._maker = assembly.RunMaker(config)
-        self._play = assembly.build_play(self._maker, game, agent)
+        self._maker = RunMaker(config)
+        self._play = build_play(self._maker, game, agent)
         self.close = self._play.close
         self._unit, self._budget = config.budget
         users = games.is_users(config.game)

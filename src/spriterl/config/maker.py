@@ -1,0 +1,84 @@
+"""The copies of a run, and what plays them."""
+
+from contextlib import closing
+from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import gymnasium
+
+from spriterl.config import games
+from spriterl.config.assembly import build_agent, build_game
+from spriterl.config.config import Config
+from spriterl.core.errors import SpriterlError
+from spriterl.core.protocols import Actor, Agent, Game
+from spriterl.core.rounds import Explorer, Pupil
+from spriterl.core.seeding import stream
+from spriterl.games.gym import can_be_copied
+from spriterl.training.rounds import Rounds
+from spriterl.training.solo import Solo
+from spriterl.training.trials import Trial, repeats, sample
+
+
+class RunMaker:
+    """Builds the copies of a run, here or in a worker."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        name = config.game.rpartition(":")[2]  # the user's script may have registered it
+        self._spec = gymnasium.registry.get(name) if games.is_gym(config.game) else None
+        self._sample: list[Trial] = []
+
+    @cached_property
+    def travels(self) -> bool:
+        """Whether the game can be built again, in this process or another."""
+        env = self.config.env
+        return env is None or can_be_copied(env, self.config.sections["game"])
+
+    def depart(self) -> None:
+        """A worker imports a game's module anew, so it lacks what the user's script has changed."""
+        if games.is_gym(self.config.game):
+            with closing(build_game(self.config, "sample")) as game:
+                self._sample = sample(game)
+
+    def arrive(self) -> None:
+        if self._spec:
+            gymnasium.registry.setdefault(self._spec.id, self._spec)
+        if self._sample:
+            with closing(build_game(self.config, "sample")) as game:
+                if not repeats(game, self._sample):
+                    raise SpriterlError("it gives other pictures or rewards in a new process")
+
+    def game(self, copy: int) -> Game:
+        config = self.config
+        if copy and not self.travels:
+            config = replace(config, env=_duplicate(config))
+        return build_game(config, f"train/{copy}" if copy else "train")
+
+    def replica(self, game: Game) -> Pupil:
+        agent = build_agent(self.config, game)
+        assert isinstance(agent, Pupil)
+        return agent
+
+    def explorer(self, agent: Pupil, copy: int) -> Explorer:
+        return agent.explorer(copy, stream(self.config.run.seed, f"exploration/{copy}"))
+
+
+def _duplicate(config: Config) -> Any:
+    """For a run that was trained on a factory, and is resumed on an object."""
+    try:
+        return deepcopy(config.env() if callable(config.env) else config.env)
+    except Exception as error:
+        raise SpriterlError(
+            f"this run plays {config.copies} copies of its game, and env= cannot be copied "
+            f"({error}); pass a function that makes one"
+        ) from None
+
+
+def build_play(maker: RunMaker, game: Game, agent: Agent) -> Solo | Rounds:
+    """What trains the agent. `game` becomes its first copy."""
+    if isinstance(agent, Pupil):
+        return Rounds(game, agent, maker, maker.config.copies)
+    assert isinstance(agent, Actor)
+    return Solo(game, agent)
