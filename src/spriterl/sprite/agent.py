@@ -1,6 +1,5 @@
 """The agent of `sprite`, which joins its parts: explorers, replay, fitting and their like."""
 
-import math
 import mmap
 from collections.abc import Iterator, Sequence
 
@@ -20,12 +19,11 @@ from spriterl.core.state import (
     unpack,
 )
 from spriterl.rl.policy import Player, falling
-from spriterl.sprite.breakthroughs import Breakthroughs
 from spriterl.sprite.curiosity import Curiosity
 from spriterl.sprite.demonstrations import Demonstrations
 from spriterl.sprite.exploring import Mood, NetworkExplorer
 from spriterl.sprite.features.encoder import Objects
-from spriterl.sprite.fitting import BLOCK, fit_round
+from spriterl.sprite.fitting import fit_round
 from spriterl.sprite.network import sharing
 from spriterl.sprite.network.moments import Ending
 from spriterl.sprite.network.network import SparseNetwork
@@ -37,7 +35,6 @@ from spriterl.sprite.ruts import RestlessPlayer
 from spriterl.sprite.settings import NetworkAgentSettings
 
 _GUIDED_EPSILON = 0.1  # where ε starts, after demonstrations
-_REHEARSED = 0.08  # the most of a round's fitting
 
 
 class NetworkAgent(Pupil):
@@ -66,7 +63,6 @@ class NetworkAgent(Pupil):
         self._rewards = Rewards()
         curious = settings.curiosity and isinstance(encoder, Objects)
         self._curiosity = Curiosity(settings.curiosity) if curious else None
-        self._breakthroughs = Breakthroughs(settings.rehearse)
         self._judge: Judge | None = None
         if settings.relevance and isinstance(encoder, Objects):
             rounds = settings.review_every // settings.learn_every
@@ -86,8 +82,7 @@ class NetworkAgent(Pupil):
         rewarded = rewards.decisions - (0 if curious else rewards.unrewarded)
         epsilon = falling(start, settings.epsilon, settings.epsilon_decisions, rewarded)
         holding = settings.hold and epsilon > settings.epsilon
-        habit = settings.habit if rewards.losses_are_rare else 0.0
-        return self._told or Mood(epsilon, holding, rewards.loops_are_ruts, habit)
+        return self._told or Mood(epsilon, holding, rewards.loops_are_ruts)
 
     def player(self, rng: np.random.Generator) -> Actor:
         cls = RestlessPlayer if self._rewards.loops_are_ruts else Player
@@ -105,13 +100,9 @@ class NetworkAgent(Pupil):
         if self._judge:
             scores = np.concatenate([stretch["scores"] for stretch in stretches])
             self._judge.hear(replay, added, scores, worth)
-        fitted = settings.replays * self.round
-        if settings.rehearse:
-            self._breakthroughs.hear(replay, stretches, added, self._rng)
-        rehearsed = self._breakthroughs.take(replay, math.ceil(_REHEARSED * fitted / BLOCK))
-        fit_round(self.learner, replay, added, settings.replays, rehearsed, worth, self._rng)
+        fit_round(self.learner, replay, added, settings.replays, worth, self._rng)
         if self._demonstrations:
-            self._demonstrations.rehearse(fitted, worth, self._rng)
+            self._demonstrations.rehearse(settings.replays * self.round, worth, self._rng)
 
     def study(self, stretches: Sequence[State]) -> None:
         self._demonstrations.keep(stretches)
@@ -155,7 +146,6 @@ class NetworkAgent(Pupil):
             rewards=numbers(self._rewards),
             replay=self._replay.state(),
             curiosity=self._curiosity.state() if self._curiosity else {},
-            breakthroughs=self._breakthroughs.state(),
             demonstrations=self._demonstrations.state(),
             relevance=self._judge.state() if self._judge else {},
         )
@@ -175,7 +165,6 @@ class NetworkAgent(Pupil):
         self.learner.restore(part(state, "learner"))
         restore_numbers(self._rewards, part(state, "rewards"))
         self._replay.restore(part(state, "replay"))
-        self._breakthroughs.restore(part(state, "breakthroughs"))
         self._demonstrations.restore(part(state, "demonstrations"))
         if self._curiosity:
             self._curiosity.restore(part(state, "curiosity"))

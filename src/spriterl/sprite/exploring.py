@@ -11,7 +11,6 @@ from spriterl.core.state import State, nest, numbers, pack, part, restore_number
 from spriterl.rl.policy import Sight, epsilon_greedy
 from spriterl.sprite.curiosity import Trail
 from spriterl.sprite.features.ids import place_id
-from spriterl.sprite.habits import Habits
 from spriterl.sprite.network.moments import Ending, as_sparse
 from spriterl.sprite.network.network import SparseNetwork
 from spriterl.sprite.ruts import Ruts
@@ -27,7 +26,6 @@ class Mood:
     epsilon: float
     holding: bool
     restless: bool
-    habit: float
 
 
 @dataclass
@@ -52,7 +50,7 @@ class NetworkExplorer(Explorer):
         self._network, self._ask_mood, self._rng = network, mood, rng
         self._sight, self._ruts = Sight(encoder.twin(noting=True)), Ruts()
         self._recorder, self._episode = Recorder(copy), _Episode()
-        self._trail, self._habits = Trail(), Habits(network.actions)
+        self._trail = Trail()
         self._mood: Mood | None = None
         self._scores: list[float] = []
 
@@ -60,13 +58,11 @@ class NetworkExplorer(Explorer):
         self._sight.reset()
         self._ruts.reset()
         self._trail.reset()
-        self._habits.reset()
         self._episode = _Episode()
 
     def act(self, view: np.ndarray, reward: float) -> int:
         action = self._choose(self._see(view, reward, Ending.NONE))
         self.overruled(action)
-        self._habits.note(action)
         return action
 
     def overruled(self, action: int) -> None:
@@ -79,8 +75,6 @@ class NetworkExplorer(Explorer):
 
     def _see(self, view: np.ndarray, reward: float, ending: Ending) -> Sparse:
         self._episode.score += reward
-        if reward > 0:
-            self._habits.pay()
         features = as_sparse(self._sight.see(view))
         landmark = 0
         if self._curious and ending != Ending.TERMINATED:
@@ -91,9 +85,6 @@ class NetworkExplorer(Explorer):
     def _choose(self, features: Sparse) -> int:
         mood = self._mood = self._mood or self._ask_mood()
         rng, episode, actions = self._rng, self._episode, self._network.actions
-        values = self._network.values(features)
-        if (habit := self._habits.action(float(values.max()), mood.habit, rng)) is not None:
-            return habit
         if mood.restless and rng.random() < self._ruts.chance(features.ids):
             return int(rng.integers(actions))
         epsilon = mood.epsilon
@@ -105,7 +96,7 @@ class NetworkExplorer(Explorer):
                 episode.hold -= 1
                 return episode.held
             epsilon = 0
-        return epsilon_greedy(values, epsilon, rng)
+        return epsilon_greedy(self._network.values(features), epsilon, rng)
 
     def stretch(self) -> State:
         scores, self._scores, self._mood = np.array(self._scores), [], None
@@ -119,16 +110,11 @@ class NetworkExplorer(Explorer):
         self._rng.bit_generator.state = unpack(state["rng"])
 
     def episode_state(self) -> State:
-        return numbers(self._episode) | nest(
-            sight=self._sight.episode_state(),
-            ruts=self._ruts.episode_state(),
-            trail=self._trail.state(),
-            habits=self._habits.state(),
-        )
+        sight, ruts = self._sight.episode_state(), self._ruts.episode_state()
+        return numbers(self._episode) | nest(sight=sight, ruts=ruts, trail=self._trail.state())
 
     def restore_episode(self, state: State) -> None:
         restore_numbers(self._episode, state)
         self._sight.restore_episode(part(state, "sight"))
         self._ruts.restore_episode(part(state, "ruts"))
         self._trail.restore(part(state, "trail"))
-        self._habits.restore(part(state, "habits"))

@@ -31,15 +31,11 @@ def fit_round(
     replay: SparseReplay,
     added: Sequence[Added],
     replays: int,
-    rehearsed: np.ndarray,
     worth: Worth,
     rng: np.random.Generator,
 ) -> None:
-    """Fit about `replays` moments for each new one, shuffled.
-
-    They are the new ones, the `rehearsed` blocks, and others of any age.
-    """
+    """Fit about `replays` moments for each new one, shuffled: those, and others of any age."""
     new = sum(end - first for _, first, end in added)
-    older = random_blocks(replay, max((replays - _NEWEST) * new // BLOCK - len(rehearsed), 0), rng)
-    starts = np.concatenate([*[newest_blocks(replay, added)] * _NEWEST, older, rehearsed])
+    older = random_blocks(replay, max(replays - _NEWEST, 0) * new // BLOCK, rng)
+    starts = np.concatenate([*[newest_blocks(replay, added)] * _NEWEST, older])
     network.fit(replay.steps, rng.permutation(network.targets(replay.steps, starts, BLOCK, worth)))

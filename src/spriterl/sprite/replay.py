@@ -15,7 +15,7 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.kernels import kernel
 from spriterl.core.protocols import Encoder
 from spriterl.core.state import SEALED, State
-from spriterl.sprite.network.moments import MOMENT, NO_VALUES, Ending, Steps
+from spriterl.sprite.network.moments import MOMENT, NO_VALUES, Steps
 from spriterl.sprite.stretches import unpacked
 
 _CHUNK = 5000  # moments
@@ -81,11 +81,6 @@ class SparseReplay:
         self._latest[copy] = self.end - 1 if len(counts) else before
         return Added(before if before >= self.first else first, first, self.end)
 
-    def episode(self, first: int) -> tuple[np.ndarray, np.ndarray]:
-        """The numbers and the rewards of a finished episode's moments, from this one on."""
-        numbers = _to_the_end(self.steps.moments, first)
-        return numbers, self.steps.moments["reward"][numbers % len(self.steps.moments)]
-
     def _unsealed(self) -> _Chunk:
         stretches = save({str(number): packed for number, packed in enumerate(self._open)})
         return _Chunk(*self._start, np.frombuffer(stretches, np.uint8))
@@ -117,16 +112,6 @@ class SparseReplay:
 
 def _name(first: int) -> str:
     return f"{SEALED}{first:012}"
-
-
-@kernel
-def _to_the_end(moments: np.ndarray, first: int) -> np.ndarray:
-    numbers = [first]
-    moment = moments[first % len(moments)]
-    while moment.ending == Ending.NONE.value and moment.next > numbers[-1]:
-        numbers.append(moment.next)
-        moment = moments[moment.next % len(moments)]
-    return np.array(numbers)
 
 
 @kernel(nogil=True)

@@ -8,7 +8,6 @@ from spriterl.sprite.network.returns import Worth
 
 _DENSE = 0.25  # of the decisions have a reward
 _MOST_UNITS = 5.0
-_SELDOM = 0.25  # losses for each win
 
 
 @dataclass
@@ -43,8 +42,3 @@ class Rewards:
     def loops_are_ruts(self) -> bool:
         """Where rewards are dense or only punish, a loop may be the best play."""
         return self.lost + self.won <= _DENSE * self.decisions and (self.won > 0 or not self.lost)
-
-    @property
-    def losses_are_rare(self) -> bool:
-        """Where they are common, a Q of zero is an even contest, with much at stake."""
-        return self.lost <= _SELDOM * self.won

@@ -29,10 +29,6 @@ class NetworkAgentSettings(Settings):
     ±5, and `clip` at ±1."""
     curiosity: float = Field(0, ge=0, le=100)
     """The mean bonus of a decision for reaching new places, in units of reward, while none come."""
-    habit: Probability = 0
-    """Where |Q| is under this share of its mean up to the last reward, play as until then."""
-    rehearse: int = Field(0, ge=0, le=10_000)
-    """How many more times the moments of an outstanding episode are fitted."""
     relevance: bool = True
     """Whether irrelevant kinds are dropped, where the encoder has kinds."""
     drowning: float = Field(1, ge=0, le=100)
