@@ -84,3 +84,11 @@ def test_a_new_run_takes_the_newest_revision_and_an_earlier_one_can_be_asked_for
 def test_new_blob_prost_runs_have_its_authors_colour_averaging(revision, averaging):
     config = new_config({"game": "pong", "agent": "blob-prost", "agent.revision": revision})
     assert config.sections["game"].colour_averaging is averaging
+
+
+@pytest.mark.parametrize(
+    ("agent", "keys"), [("blob-prost", []), ("bpro", ["game.colour_averaging"])]
+)
+def test_colour_averaging_is_comparable_only_for_the_agent_published_with_it(agent, keys):
+    config = new_config(PONG | {"agent": agent, "game.colour_averaging": True})
+    assert config.off_published() == keys

@@ -49,8 +49,7 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         replay = shell_command("spriterl", "replay", crash["file"])
         lines += [f"\nA crash is kept: {crash['cause']}\n  To see it again: {replay}"]
     if others:
-        own, settings = config.row.get("budgets", {}).get(result.protocol, {}), config.settings()
-        changed = ", ".join(k for k in config.off_protocol() if own.get(k) != settings[k])
+        changed = ", ".join(config.off_published())
         caution = f" (not comparable: this run changed {changed})" if changed else ""
         lines += [f"\nPublished for {result.game}{conditions(result.protocol, {})}{caution}:"]
         lines += [comparison(others)]

@@ -126,6 +126,11 @@ class Config:
         fixed = {"test.episodes": 0} | dotted(catalogue.protocols()[self.run.protocol])
         return [key for key, value in fixed.items() if "." in key and own[key] != value]
 
+    def off_published(self) -> list[str]:
+        """Those of them that the agent's own published runs did not have either."""
+        own, published = self.settings(), _published(self.row, self.run.protocol)
+        return [key for key in self.off_protocol() if own[key] != published.get(key)]
+
 
 def new_config(*layers: Mapping[str, Any]) -> Config:
     """The config that the user's layers of settings ask for. A value of None is not given."""
@@ -141,7 +146,7 @@ def new_config(*layers: Mapping[str, Any]) -> Config:
     if "demos" in given:
         given["demos"] = str(Path(str(given["demos"])).expanduser().resolve())
     values = _protocol(given.pop("protocol", None), game) | dotted(row.get("settings", {}))
-    values |= row.get("budgets", {}).get(values.get("protocol"), {})
+    values |= _published(row, values.get("protocol"))
     if "preset" in given:
         if "presets" not in row:
             raise SpriterlError(f"the agent {agent!r} has no presets")
@@ -166,6 +171,11 @@ def _schedules(config: Config) -> dict[str, int]:
         limits = {"encoder.fit_frames": frames // 5}
     own = config.settings()
     return {key: min(own[key], limit) for key, limit in limits.items() if key in own}
+
+
+def _published(row: Mapping[str, Any], protocol: str | None) -> dict[str, Any]:
+    """An agent's own budget or settings under a protocol."""
+    return dict(row.get("budgets", {}).get(protocol, {}))
 
 
 def _row(agent: str, values: Mapping[str, Any]) -> dict[str, Any]:
