@@ -14,7 +14,7 @@ from spriterl.core.validation import validated
 from spriterl.games.palette import quantise
 from spriterl.games.pygame import keys, pictures
 from spriterl.games.pygame.messages import Report
-from spriterl.games.pygame.probe import Probe, order
+from spriterl.games.pygame.probe.steps import probe
 from spriterl.games.pygame.settings import ScriptSettings, grid, sides
 
 _MOST_ACTIONS = 1024
@@ -33,15 +33,11 @@ class ScriptGame(Game):
         taps = [tap for tap in settings.start or () if keys.pause(tap) is None]
         for typed in (*taps, *(settings.keys or ())):
             keys.action(typed)
-        given, notes = settings.model_dump(mode="json"), []
+        given, notes = settings.model_dump(mode="json"), list[str]()
         unknown = [name for name in _WORKED_OUT if given[name] is None]
         if unknown or not (settings.score or settings.survival):
-            probe = Probe(settings)
-            probe.run()
-            settings, notes = (
-                validated(ScriptSettings, probe.settings.model_dump(), "game"),
-                probe.notes,
-            )
+            settings, notes = probe(settings)
+            settings = validated(ScriptSettings, settings.model_dump(), "game")
         found = settings.model_dump(mode="json")
         self.chosen = {name: found[name] for name in _WORKED_OUT if found[name] != given[name]}
         self._settings, self._rng, self._process = settings, rng, settings.process()
@@ -80,7 +76,7 @@ class ScriptGame(Game):
         ]
 
     def reset(self) -> int:
-        report = self._process.start(order(self._settings, int(self._rng.integers(2**32))))
+        report = self._process.start(self._settings.order(int(self._rng.integers(2**32))))
         self._frames, self._stillness = 0, _Stillness()
         self._see(report, 0)
         return 0

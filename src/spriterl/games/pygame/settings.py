@@ -12,6 +12,7 @@ from spriterl.core.settings import GameSettings, PositiveCount
 from spriterl.core.views import MAX_SIDE
 from spriterl.games.pygame import keys as keyboard
 from spriterl.games.pygame.lookup import parsed
+from spriterl.games.pygame.messages import Start
 from spriterl.games.pygame.process import Process
 
 
@@ -47,6 +48,24 @@ class ScriptSettings(GameSettings):
     @property
     def script(self) -> Path:
         return Path(self.name.partition(":")[2]).resolve()
+
+    def order(self, seed: int) -> Start:
+        """How an episode starts, with a stand-in for each setting that is not known yet."""
+        played = [
+            key for key in self.keys or () if keyboard.EVERY_PLACE not in keyboard.action(key)
+        ]
+        size = sides(self.size) if self.size else None
+        return Start(
+            seed,
+            self.score,
+            self.over,
+            self.fall == "restart",
+            self.start or (),
+            tuple(dict.fromkeys(["return", "space", *played, "mouse1"])),
+            self.fps or 60,
+            self.frame_end == "tick",
+            size,
+        )
 
     def process(self) -> Process:
         folder = self.script.parent / Path(self.folder or ".").expanduser()
