@@ -65,8 +65,10 @@ def test_aod_drops_classes_until_its_last_filtering_and_draws_that_one(tmp_path)
     scores, kept = state["agent/classes/scores"], state["agent/classes/kept"]
     assert 0 < kept.sum() < 20 and scores[kept].min() > scores[~kept].max()
     pixels = np.array(Image.open(folder / "classes.png").convert("RGB"))
-    orange, grey = ((pixels == colour).all(2).sum() for colour in ((217, 72, 15), (173, 181, 189)))
-    assert grey / (orange + grey) == pytest.approx(scores[~kept].sum() / scores.sum(), abs=0.02)
+    colours = (217, 72, 15), (173, 181, 189)
+    orange, grey = ((pixels == colour).all(2).sum(1).max() for colour in colours)  # longest bars
+    # The axis hides up to two pixels of a bar, and its end is rounded.
+    assert grey == pytest.approx(orange * scores[~kept].max() / scores.max(), abs=3)
 
 
 def test_a_report_has_the_papers_figures(run, tmp_path):
