@@ -23,8 +23,8 @@ LINES = {
     ("dreamerv3", 2_000_000): "DreamerV3, 2M frames: an A100, about 2 hours",
     ("dreamerv3", 10_000_000): "DreamerV3, 10M frames: an A100, about 9 hours",
     ("bbf_rr8", 400_000): "BBF, 400k frames: half an A100, 10 hours",
-    ("rainbow", 10_000_000): "Rainbow, 10M frames",
-    ("rainbow", 200_000_000): "Rainbow, 200M frames",
+    ("rainbow", 10_000_000): "Rainbow, 10M frames: a P100, about 6 hours",
+    ("rainbow", 200_000_000): "Rainbow, 200M frames: a P100, about 5 days",
 }
 
 
