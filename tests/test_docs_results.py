@@ -31,6 +31,7 @@ def test_a_drawn_table_is_what_report_gives(name, tmp_path, monkeypatch):
         ("linear-1m", "linear-agents.md"),
         ("lsh-codes", "linear-agents.md"),
         ("blob-prost", "linear-agents.md"),
+        ("dqn", "aod-rl.md"),
         ("sprite-1", "sprite-scores.md"),
         ("sprite-other", "sprite-scores.md"),
     ],
