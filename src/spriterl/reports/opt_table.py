@@ -1,7 +1,7 @@
 """AOD-RL's Table I: each agent's score as a share of OPT's, by map and condition."""
 
 from collections import defaultdict
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any
 
 from spriterl.reports import published
@@ -60,8 +60,8 @@ def opt_table(grouping: Grouping) -> Table | None:
         mark = " ‡" * (opt[0].terms != method.terms) + " †" * (
             not first.finished or not opt[1][0].finished
         )
-        above = f"({(score - floor) / (top - floor):.2f})" if top > floor else ""
-        cells[task][method] = Cell((f"{score / top:.2f}" if top > 0 else "–") + mark, above)
+        share = f"{score / top:.2f}" if top > 0 else "–"
+        cells[task][method] = Cell(share + mark, _detail(seeds, top, floor))
         ratios[method] += [score / top] * (top > 0)
         examples[task] = first
     if not cells:
@@ -86,11 +86,22 @@ def opt_table(grouping: Grouping) -> Table | None:
     header += [Cell(f"{agent} (published)", "2,000 episodes", published=True) for agent in agents]
     notes = [
         "Score / OPT, where OPT's score is above zero. In brackets, where there is a random run: "
-        "(score − random) / (OPT − random), which stays meaningful near zero.",
+        "(score − random) / (OPT − random), which stays meaningful near zero. "
+        "A cell is one seed, unless it counts its seeds and gives their standard deviation.",
         *notes_for(grouping, [*header, *(cell for row in rows for cell in row)]),
         "Published ratios: Chen, Yuan and Li 2019. Their game and maps are not ours.",
     ]
     return Table("opt-ratios", "Share of OPT's score (AOD-RL's Table I)", header, rows, notes)
+
+
+def _detail(seeds: list[Result], top: float, floor: float) -> str:
+    parts = []
+    if len(seeds) > 1:
+        spread = f"± {stdev(result.score for result in seeds) / top:.2f}, " if top > 0 else ""
+        parts.append(f"{spread}{len(seeds)} seeds")
+    if top > floor:
+        parts.append(f"({(_mean(seeds) - floor) / (top - floor):.2f})")
+    return " ".join(parts)
 
 
 def _place(task: str, example: Result) -> str:
