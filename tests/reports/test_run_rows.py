@@ -124,3 +124,11 @@ def test_revisions_are_named_without_the_defaults_that_they_changed(rows):
     text = "".join(f"{revision},pong,lsh,ale2018,1M frames,,0\n" for revision in (1, 2))
     methods = group(rows(f"revision,{HEADER}{text}"), {}).methods
     assert [method.label for method in methods] == ["lsh revision=1", "lsh revision=2"]
+
+
+def test_a_preset_is_named_without_its_values_but_for_those_that_were_overridden(rows):
+    given = ("", "preset=paper", "preset=paper agent.steps=3")
+    text = "".join(f"2,battle-city,aod,,1k frames,{settings},0\n" for settings in given)
+    labels = [method.label for method in group(rows(f"revision,{HEADER}{text}"), {}).methods]
+    assert len(labels) == 3
+    assert {"aod preset=paper", "aod steps=3 preset=paper"} < set(labels)

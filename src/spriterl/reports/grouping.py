@@ -11,6 +11,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from spriterl.config import catalogue
+from spriterl.config.overrides import dotted
 from spriterl.core.names import natural
 from spriterl.reports.runs import Result
 from spriterl.training.progress import short_count
@@ -60,6 +62,7 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
             method = {_REVISION: result.settings[_REVISION]} | method
         shown[id(result)] = task | method | changed
         own = {key: v for key, v in method.items() if key not in _BUDGET and key not in fixed}
+        own = _beyond_preset(result.agent, own)
         label = " ".join([result.agent, *_words(own), *["(yours)"] * yours])
         terms = [result.protocol or "no protocol given" * yours, *_words(changed), budget(result)]
         key = " ".join([result.game, *_words(task)]), Method(label, ", ".join(filter(None, terms)))
@@ -78,6 +81,13 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
 def _kin(result: Result) -> tuple[Any, ...]:
     """A label names the settings that differ among these, and so none that a revision changed."""
     return result.agent, result.settings.get(_REVISION), result.protocol, result.yours
+
+
+def _beyond_preset(agent: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """A preset's name stands for the values that it sets."""
+    presets = catalogue.agents().get(agent, {}).get("presets", {})
+    implied = dotted(presets.get(settings.get("preset"), {}))
+    return {key: v for key, v in settings.items() if (key, v) not in implied.items()}
 
 
 def _split(result: Result) -> tuple[dict[str, Any], dict[str, Any]]:
