@@ -86,7 +86,7 @@ def _kin(result: Result) -> tuple[Any, ...]:
 def _beyond_preset(agent: str, settings: dict[str, Any]) -> dict[str, Any]:
     """A preset's name stands for the values that it sets."""
     presets = catalogue.agents().get(agent, {}).get("presets", {})
-    implied = dotted(presets.get(settings.get("preset"), {}))
+    implied = dotted(presets.get(as_text(settings.get("preset")), {}))
     return {key: v for key, v in settings.items() if (key, v) not in implied.items()}
 
 
