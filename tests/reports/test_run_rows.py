@@ -137,4 +137,4 @@ def test_a_preset_is_named_without_its_values_but_for_those_that_were_overridden
 def test_the_preset_of_a_users_own_agent_may_be_any_value(rows):
     text = "".join(f"pong,mine,ale2018,1M frames,preset=[{n}],0\n" for n in (1, 2))
     labels = [method.label for method in group(rows(HEADER + text), {}).methods]
-    assert labels == ["mine preset=[1] (yours)", "mine preset=[2] (yours)"]
+    assert labels == ["mine preset=[1]", "mine preset=[2]"]
