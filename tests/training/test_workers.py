@@ -57,7 +57,6 @@ def wait_until(condition):
 def test_a_run_killed_on_two_workers_leaves_nothing_and_resumes_on_one_to_the_same(tmp_path):
     whole, killed = tmp_path / "whole", tmp_path / "killed"
     spriterl.train("asterix", frames="14k", out=whole, settings=SETTINGS, workers=1)
-    segments = set(Path("/dev/shm").iterdir())
     flags = [f"--set={key}={value}" for key, value in SETTINGS.items()]
     code = (
         "from spriterl.commands import training; training._SAVING_SHARE = 0.3\n"
@@ -68,10 +67,12 @@ def test_a_run_killed_on_two_workers_leaves_nothing_and_resumes_on_one_to_the_sa
         log = killed / "episodes.csv"
         wait_until(lambda: log.exists() and log.read_text().count("\n") > 20)
         children = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
+        maps = [Path(f"/proc/{pid}/maps").read_text() for pid in (run.pid, *children)]
         run.kill()
     assert len(children) == 2
     wait_until(lambda: not any(map(alive, children)))
-    assert set(Path("/dev/shm").iterdir()) <= segments
+    for mapped in maps:  # a segment in /dev/shm would outlive them
+        assert "memfd:spriterl" in mapped and "/dev/shm" not in mapped
     assert 0 < document("eval", killed, "--episodes=1")["frames"] < 14_000
     document("resume", killed, "--workers=1")
     np.testing.assert_equal(outcome(killed), outcome(whole))
