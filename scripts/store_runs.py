@@ -11,8 +11,11 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import gymnasium
+
 import spriterl
 
+SCRIPT = Path(__file__).parents[1] / "tests" / "toy_script.py"
 CATCH = "gym:toy_games:Catch-v0"
 RUNS = {
     "sprite-atari": (
@@ -44,6 +47,7 @@ RUNS = {
         | {"agent.states": 40, "agent.learn_after": 600, "agent.learn_every": 25}
         | {"learner.filters": "8,8,8,8", "learner.hidden": 16, "learner.precision": "float32"},
     ),
+    "bpro-gym": (CATCH, "bpro", "2k", {"game.args.zoom": 2}),
     "caf": ("asterix", "caf", "3k", {"encoder.fit_frames": 3000, "game.max_frames": 600}),
 }
 SUITE = f"""
@@ -82,8 +86,38 @@ def suite(out: Path) -> None:
     shutil.rmtree(out / "logs")
 
 
+def script(out: Path) -> None:
+    """A pygame script, with its run, its exported bot, a demonstration and a crash."""
+    out.mkdir()
+    shutil.copyfile(SCRIPT, out / SCRIPT.name)
+    game, settings = f"pygame:{out / SCRIPT.name}", {"game.score": "score"}
+    spriterl.record(game, out / "demos", policy=lambda _: "left", settings=settings)
+    small = {"agent.replay": 1000, "learner.rows": 1500, "game.copies": 2}
+    spriterl.train(game, frames="12k", out=out / "run", settings=settings | small)
+    spriterl.evaluate(out / "run", episodes=10)
+    spriterl.export(out / "run", out / "script.bot")
+    faulty = settings | {"game.args": "--faulty", "game.on_crash": "continue"}
+    spriterl.train(game, "random", episodes=10, out=out / "crashed", settings=faulty)
+
+
+def bot(out: Path) -> None:
+    """A bot with rounded weights, and its actions in ten episodes."""
+    out.mkdir()
+    with TemporaryDirectory() as place:
+        run("sprite-gym", Path(place))
+        spriterl.export(place, out / "catch.bot", megabytes=0.05)
+    loaded, env, actions = spriterl.load(out / "catch.bot"), gymnasium.make(CATCH[4:]), []
+    for seed in range(10):
+        picture, over = env.reset(seed=seed)[0], False
+        loaded.reset()
+        while not over:
+            actions.append(int(loaded.act(picture)))
+            picture, _, over, _, _ = env.step(actions[-1])
+    (out / "actions.json").write_text(json.dumps(actions))
+
+
 if __name__ == "__main__":
-    others = {"finder": finder, "suite": suite}
+    others = {"finder": finder, "suite": suite, "script": script, "bot": bot}
     for name in sys.argv[2:] or [*RUNS, *others]:
         with TemporaryDirectory() as place:
             out = Path(place, name)

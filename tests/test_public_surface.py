@@ -1,11 +1,12 @@
-"""All that was released is still there. `public_surface.json` holds it; additions are free.
+"""All that the released docs show is still there. `public_surface.json` holds it.
 
-At a release, `python tests/test_public_surface.py` writes that file anew.
+Additions are free. At a release, `python tests/test_public_surface.py` writes that file anew.
 """
 
 import dataclasses
 import inspect
 import json
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,6 +22,7 @@ from spriterl.games.battle_city import game as battle_city
 
 RELEASED = Path(__file__).with_name("public_surface.json")
 CATCH = "gym:toy_games:Catch-v0"
+SCRIPT = f"pygame:{Path(__file__).with_name('toy_script.py')}"
 
 
 def arguments(name, function):
@@ -52,6 +54,19 @@ def names(place):
                 yield from arguments(prefix + name, value)
     yield from (f"Run.{field.name}" for field in dataclasses.fields(run))
     yield from members("ObjectFinder", spriterl.ObjectFinder)
+    for base in (spriterl.parts.Agent, spriterl.parts.Encoder):
+        hooks = {
+            "act",
+            "encode",
+            "finish",
+            "fit",
+            "fit_frames",
+            "reset",
+            "restore",
+            "state",
+            "view",
+        }
+        yield from (f"parts.{base.__name__}.{hook}" for hook in hooks & set(dir(base)))
     yield from members("load()", type(spriterl.load(run.out)))
     yield from members("make_encoder()", type(spriterl.make_encoder("basic")))
     frames = np.zeros((20, 160, 160), np.uint8)
@@ -72,9 +87,10 @@ def flags(place):
 
 
 def settings(place):
-    for game in ("pong", "battle-city", CATCH):
+    games = {"pong": "pong", "battle-city": "battle-city", "gym": CATCH, "pygame": SCRIPT}
+    for kind, game in games.items():
         keys = new_config({"game": game, "agent": "random"}).settings()
-        yield from (f"{game}: {key}" for key in keys)
+        yield from (f"{kind}: {key}" for key in keys)
     for agent in (row["name"] for row in document("list", "agents")):
         keys = new_config({"game": "battle-city", "agent": agent}).settings()
         yield from (f"{agent}: {k}" for k in keys if k.startswith(("agent", "encoder", "learner")))
@@ -93,12 +109,17 @@ def documents(place):
     run, suite, short = place / "run", place / "suite", ["--set=game.max_frames=100"]
     (place / "suite.toml").write_text('games = ["asterix"]\nagents = ["random"]\nepisodes = 1')
     deep = ["battle-city", "--agent=opt", "--episodes=1", "--set=learner.filters=4,4,4,4"]
+    capped = {"game.max_frames": 100}
+    recorded = spriterl.record("freeway", place / "demos", policy=lambda _: 1, settings=capped)
+    yield from keys("record", recorded)
     commands = {
         "train": ["train", "asterix", "--agent=random", "--episodes=1", *short, "--out", run],
         "resume": ["resume", run],
         "eval": ["eval", run, "--episodes=1"],
         "watch": ["watch", run, "--seconds=1"],
         "explain": ["explain", run],
+        "export": ["export", run, "--out", place / "run.bot"],
+        "replay": ["replay", recorded["episodes"][0]["file"]],
         "objects": ["objects", place / "run" / "play.gif", "--out", place / "objects"],
         "bench": ["bench", "pong", "--agent=random", "--frames=1", "--warm-up=1", *short],
         "dry-run": ["suite", place / "suite.toml", "--out", suite, "--dry-run"],
@@ -128,4 +149,7 @@ def test_all_that_was_released_is_still_there(part, tmp_path):
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         surface = {name: sorted(set(part(Path(folder)))) for name, part in PARTS.items()}
+    pages = "".join(page.read_text("utf-8") for page in RELEASED.parents[1].glob("docs/*.md"))
+    shown = set(re.findall(r"\w+", " ".join(re.findall(r"`+([^`]+)`+", pages))))
+    surface["settings"] = [key for key in surface["settings"] if re.split("[ .]", key)[-1] in shown]
     RELEASED.write_text(json.dumps(surface, indent=0) + "\n")
