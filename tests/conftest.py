@@ -1,5 +1,6 @@
 import functools
 import gc
+import os
 
 import numpy as np
 import pytest
@@ -19,6 +20,12 @@ FIRST = ["test_stored_runs", "test_running", "test_atari", "test_deep_q", "test_
 def pytest_collection_modifyitems(items):
     places = {name: place for place, name in enumerate(FIRST)}
     items.sort(key=lambda item: places.get(item.path.stem, len(FIRST)))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_state_folder(tmp_path_factory):
+    """What the tests name is not trusted afterwards."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
 
 
 @pytest.fixture(scope="session")

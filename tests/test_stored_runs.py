@@ -13,9 +13,11 @@ from PIL import Image
 from safetensors.numpy import load
 
 import spriterl
+from spriterl.config import trust
 from spriterl.config.assembly import read_config
-from spriterl.config.overrides import dotted
+from spriterl.config.config import settings_of
 from spriterl.core.state import expand
+from spriterl.games.pygame.settings import WORKED_OUT
 from spriterl.storage import checkpoint
 from spriterl.storage.folder import RunFolder
 
@@ -28,6 +30,13 @@ RUNS = sorted(
 )
 # The first release's finder learned in `eval`. These are its scores with that switched off.
 UNTAUGHT = {"format-1/sprite-atari": [550, 350], "format-1/early-sprite": [2.07, -0.96]}
+
+
+@pytest.fixture(autouse=True)
+def named_before():
+    """Their owner has named this game, and so needs no --trust."""
+    for settings in ({}, {"game.args.zoom": 2}):
+        spriterl.make_env("gym:toy_games:Catch-v0", settings=settings)
 
 
 def unpacked(name, place):
@@ -98,8 +107,7 @@ def test_a_suite_takes_another_seed_and_reports_both_as_one_method(stored, tmp_p
 @pytest.mark.parametrize("name", RUNS)
 def test_a_migration_leaves_no_setting_to_a_default(name, tmp_path):
     folder = RunFolder(unpacked(name, tmp_path))
-    stored = dotted({key: v for key, v in folder.read_config().items() if key != "versions"})
-    assert stored == read_config(folder).settings()
+    assert settings_of(folder.read_config()) == read_config(folder).settings()
 
 
 def test_a_migrated_replay_holds_the_features_that_the_encoder_now_gives(tmp_path):
@@ -131,6 +139,8 @@ def scripted(tmp_path):
         config = json.loads(path.read_text())
         config["game"]["name"] = f"pygame:{folder / 'toy_script.py'}"
         path.write_text(json.dumps(config))
+    settings = {f"game.{key}": config["game"][key] for key in WORKED_OUT} | {"game.score": "score"}
+    spriterl.make_env(config["game"]["name"], settings=settings)
     return folder
 
 
@@ -159,7 +169,18 @@ def test_a_demonstration_and_a_crash_play_again_and_the_demonstration_teaches(sc
     (demonstration,) = scripted.glob("demos/*.safetensors")
     assert document("replay", demonstration, f"--set=game.name={game}")["repeated"]
     (crash,) = scripted.glob("crashed/crashes/*")
-    again = command("replay", crash, f"--set=game.name={game}")
+    again = command("replay", crash, f"--set=game.name={game}", "--trust")
     assert again.status == 1 and "The game crashed again" in again.out
     flags = ["--set=game.score=score", "--demos", demonstration.parent, "--episodes=1"]
     assert document("train", game, *flags, "--out", scripted / "taught")["episodes"] == 1
+
+
+def test_someone_elses_old_run_loads_without_its_script_but_needs_trust_for_its_module(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(trust, "_named_here", set())
+    monkeypatch.setattr(trust, "user_state_path", lambda *_, **__: tmp_path / "state")
+    assert spriterl.load(unpacked("format-2/script", tmp_path) / "run").repeat == 1
+    with pytest.raises(spriterl.SpriterlError, match=r"toy_games:Catch-v0.*trust=True"):
+        spriterl.load(folder := unpacked("format-2/sprite-gym", tmp_path))
+    assert spriterl.load(folder, trust=True).repeat == 1

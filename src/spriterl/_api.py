@@ -20,6 +20,7 @@ from spriterl.commands.run import Run
 from spriterl.commands.standalone import FeatureEncoder
 from spriterl.config import assembly, catalogue, games, overrides, own_agents
 from spriterl.config.config import new_config
+from spriterl.config.trust import remember
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose
 from spriterl.core.seeding import stream
@@ -79,14 +80,16 @@ def resume(
     frames: _Count | None = None,
     episodes: _Count | None = None,
     env: _Env | None = None,
+    trust: bool = False,
     workers: int | None = None,
     progress: bool = True,
 ) -> Run:
     """Go on with a run, to its old total or a new one. This is `spriterl resume`.
 
-    Here and below, `env` is the environment or the factory that the run was trained on.
+    Here and below, `env` is the environment or the factory that the run was trained on,
+    and `trust` lets the run's folder name code that you have never named yourself.
     """
-    return training.resume(RunFolder(path), frames, episodes, progress, env, workers)
+    return training.resume(RunFolder(path), frames, episodes, progress, env, workers, trust)
 
 
 def evaluate(
@@ -95,11 +98,12 @@ def evaluate(
     episodes: _Count = 30,
     seed: int | None = None,
     env: _Env | None = None,
+    trust: bool = False,
     workers: int | None = None,
     progress: bool = True,
 ) -> dict[str, Any]:
     """Score a run's agent. The result has `score` and `scores`. This is `spriterl eval`."""
-    return evaluation.evaluate(RunFolder(path), episodes, seed, progress, env, workers)
+    return evaluation.evaluate(RunFolder(path), episodes, seed, progress, env, workers, trust)
 
 
 def watch(
@@ -110,36 +114,44 @@ def watch(
     boxes: bool = False,
     seed: int | None = None,
     env: _Env | None = None,
+    trust: bool = False,
     progress: bool = True,
 ) -> dict[str, Any]:
     """Film one episode as a GIF, by default `play.gif` in the run. This is `spriterl watch`."""
     folder = RunFolder(path)
     film = out or folder.path / "play.gif"
-    return filming.watch(folder, film, seed, seconds, boxes, progress, env)
+    return filming.watch(folder, film, seed, seconds, boxes, progress, env, trust)
 
 
 def explain(
-    path: _Path, *, decisions: _Count | None = None, env: _Env | None = None, progress: bool = True
+    path: _Path,
+    *,
+    decisions: _Count | None = None,
+    env: _Env | None = None,
+    trust: bool = False,
+    progress: bool = True,
 ) -> Path:
     """Write a run's `explain.html`, and return its path. This is `spriterl explain`."""
     from spriterl.commands.explain import explain_run
 
-    return explain_run(RunFolder(path), progress, env, decisions)
+    return explain_run(RunFolder(path), progress, env, decisions, trust)
 
 
 def export(
-    path: _Path, out: _Path, *, megabytes: float = 4, env: _Env | None = None
+    path: _Path, out: _Path, *, megabytes: float = 4, env: _Env | None = None, trust: bool = False
 ) -> dict[str, Any]:
     """Write a run's bot alone, in one small file for `load`. This is `spriterl export`."""
-    return exporting.export(RunFolder(path), out, megabytes, env)
+    return exporting.export(RunFolder(path), out, megabytes, env, trust)
 
 
-def load(path: _Path, *, seed: int | None = None, env: _Env | None = None) -> bot.Bot:
-    """The agent of a run folder, or of a file from `export`, which needs no game and no `env`.
+def load(
+    path: _Path, *, seed: int | None = None, env: _Env | None = None, trust: bool = False
+) -> bot.Bot:
+    """The agent of a run folder, or of a file from `export`. It needs no game.
 
     `seed` drives its exploration; by default it is the run's.
     """
-    return bot.load(path, seed, env)
+    return bot.load(path, seed, env, trust)
 
 
 def register(name: str, cls: type) -> None:
@@ -163,7 +175,9 @@ def make_env(
     config = new_config(
         settings or {}, {"game": game, "protocol": protocol, "agent": agent or "random"}
     )
+    config = assembly.pinned(config)
     with closing(assembly.build_game(config, "eval")) as first:
+        remember(config.with_game(first.chosen))
         view = assembly.view_of(config, first)
     cls = ReplayedEnv if games.is_atari(config.game) else GameEnv
     env = cls(assembly.game_maker(config), view, render_mode)

@@ -26,13 +26,14 @@ def play(
     boxes: bool = False,
     seed: int | None = None,
     env: _Env | None = None,
+    trust: bool = False,
     progress: bool = True,
 ) -> dict[str, Any]:
     """Show a run's agent in a window, where your keys take over. This is `spriterl play`.
 
     It goes on until the window is closed, or for so many `episodes`. The result has `scores`.
     """
-    return playing.play(RunFolder(path), episodes, seed, boxes, progress, env)
+    return playing.play(RunFolder(path), episodes, seed, boxes, progress, env, trust)
 
 
 def record(
@@ -64,13 +65,14 @@ def replay(
     seconds: float | None = None,
     settings: Mapping[str, Any] | None = None,
     env: _Env | None = None,
+    trust: bool = False,
     progress: bool = True,
 ) -> dict[str, Any]:
     """Play a kept episode again, and film its last `seconds`. This is `spriterl replay`.
 
     If the game crashes, the film is written, and then the game's error is raised.
     """
-    result, crash = replaying.replay(path, out, seconds, settings, progress, env)
+    result, crash = replaying.replay(path, out, seconds, settings, progress, env, trust)
     if crash:
         raise crash
     return result

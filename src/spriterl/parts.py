@@ -9,17 +9,56 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spriterl.core import protocols
+from spriterl.core.attributes import (
+    attribute_state,
+    independent_copy,
+    opaque_checksums,
+    restore_attributes,
+)
 from spriterl.core.errors import SpriterlError
 from spriterl.core.settings import Settings
+from spriterl.core.state import State, compress
 
 __all__ = ["Agent", "Encoder", "Settings"]
 
 
-class Encoder(protocols.Encoder):
+class _OwnPart(protocols.Part):
+    """Unless it has a `state` and a `restore` of its own, its attributes are saved."""
+
+    settings: Any
+    fit_frames: int
+
+    def built(self) -> None:
+        self.fit_frames = getattr(self.settings, "fit_frames", self.fit_frames)
+        if self._has_own_state and type(self).restore is _OwnPart.restore and self.state():
+            raise SpriterlError(f"{type(self).__name__} has state(), and lacks restore(state)")
+        self._spriterl_as_built = {} if self._has_own_state else opaque_checksums(self)
+
+    @property
+    def _has_own_state(self) -> bool:
+        return type(self).state is not _OwnPart.state
+
+    def state(self) -> State:
+        return attribute_state(self, self._spriterl_as_built)
+
+    def restore(self, state: State) -> None:
+        restore_attributes(self, state)
+
+    def episode_state(self) -> State:
+        return {} if self._has_own_state else self.state()
+
+    def restore_episode(self, state: State) -> None:
+        restore_attributes(self, state)
+
+
+class Encoder(_OwnPart, protocols.Encoder):
     """Turns a picture into the features that are on. Sarsa(λ) learns from them, by default.
 
     The picture is the game's own, or else as the class attribute `view` says: "rgb" or "palette".
     """
+
+    _spriterl_original: Any = None
+    _spriterl_rounds = 0
 
     def __init__(self, settings: Any, shape: tuple[int, ...], rng: np.random.Generator) -> None:
         self.settings, self.shape, self.rng = settings, shape, rng
@@ -29,6 +68,7 @@ class Encoder(protocols.Encoder):
         """Whole numbers from 0 to 2⁶³ − 1, one for each feature that is on."""
 
     def observe(self, view: np.ndarray) -> np.ndarray:
+        self._spriterl_view = view
         ids = np.unique(np.asarray(self.encode(view)))
         if len(ids) and not (ids.dtype.kind in "iu" and 0 <= ids[0] <= ids[-1] < 2**63):
             raise SpriterlError(
@@ -40,11 +80,42 @@ class Encoder(protocols.Encoder):
     def features(self, records: Sequence[np.ndarray]) -> protocols.Sparse:
         return protocols.Sparse(records[-1])
 
+    def sole_twin(self) -> Self:
+        """It trains as itself, so what it learns in `encode` is kept."""
+        self.reset()
+        return self
 
-class Agent(protocols.Agent, protocols.Actor):
+    def twin(self, noting: bool = False) -> Self:
+        twin = independent_copy(self)
+        twin._spriterl_original, twin._spriterl_rounds = (self if noting else None), 0
+        twin.reset()
+        return twin
+
+    def lesson(self) -> State:
+        """What several copies learn in `encode` cannot be merged, so that is refused."""
+        if original := self._spriterl_original:
+            self._spriterl_rounds += 1
+            due = self._spriterl_rounds.bit_count() == 1  # ever more seldom
+            if due and self._behaviour(self) != self._behaviour(original):
+                raise SpriterlError(
+                    f"{type(self).__name__} keeps something from encode that reset() does not "
+                    "clear, and this learner plays copies that cannot share it; clear it, or "
+                    "learn it in fit, or use learner.name=sarsa"
+                )
+        return {}
+
+    def _behaviour(self, encoder: Self) -> tuple[bytes, bytes]:
+        """Its own state at an episode's start, and what it then makes of our last picture."""
+        fresh = encoder.twin()
+        fresh.rng = np.random.default_rng(0)
+        state = fresh.state() if self._has_own_state else {}
+        return compress(state).tobytes(), fresh.observe(self._spriterl_view).tobytes()
+
+
+class Agent(_OwnPart, protocols.Agent, protocols.Actor):
     """Chooses actions from 0 to `actions` - 1 in `act`, and learns while `learning` is true.
 
-    Give `state` and `restore` all that it learns, as named arrays. A test plays a shallow copy.
+    A test plays a shallow copy.
     """
 
     def __init__(

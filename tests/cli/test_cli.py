@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -36,7 +37,7 @@ def test_train_reports_what_its_folder_holds(trained):
     assert result["score"] == fmean(float(row[2]) for row in rows[1:])
     config = json.loads((folder / "config.json").read_text())
     assert (config["format"], config["game"]["max_frames"], config["learner"]["lambda"]) == (
-        2,
+        3,
         300,
         0.9,
     )
@@ -200,7 +201,7 @@ def edit(old, new):
         ("checkpoint.safetensors", flip_a_bit, "checksum"),
         ("config.json", truncate, "config.json is damaged"),
         ("config.json", os.remove, "not a run folder"),
-        ("config.json", edit('"format": 2', '"format": 99'), "format 99, which is newer"),
+        ("config.json", edit('"format": 3', '"format": 99'), "format 99, which is newer"),
         ("config.json", edit('"alpha": 0.5', '"alpha": NaN'), "config.json: learner.alpha"),
         ("config.json", edit('"all"', '"minimal"'), "does not fit"),
     ],
@@ -210,6 +211,20 @@ def test_a_damaged_run_is_refused_and_left_as_it_is(run, verb, name, damage, cau
     before = contents(run)
     assert cause in refusal(verb, run)
     assert contents(run) == before
+
+
+def test_a_file_that_may_not_be_read_or_migrated_is_not_called_damaged(run, monkeypatch):
+    def denied(path, *given, real=Path.open, **named):
+        if path.name == "checkpoint.safetensors":
+            raise PermissionError(13, "Permission denied")
+        return real(path, *given, **named)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", denied)
+        assert refusal("eval", run).endswith("checkpoint.safetensors: Permission denied")
+    monkeypatch.setattr("spriterl.storage.checkpoint.migrated_state", lambda *_: {}["lost"])
+    message = refusal("resume", run)
+    assert "could not be migrated" in message and "keep the file" in message
 
 
 def test_diverged_weights_stop_the_run_and_are_never_saved(tmp_path):

@@ -1,5 +1,6 @@
 """A crash is a finding."""
 
+import signal
 import sys
 import time
 
@@ -99,3 +100,33 @@ def test_test_episodes_obey_the_setting_too(tmp_path):
     run = spriterl.train(Fragile, "random", episodes=1, out=tmp_path, settings=settings)
     assert len(run.test_scores) == 60 and run.crashes
     assert spriterl.evaluate(tmp_path, episodes=60, env=Fragile)["crashed"] > 0
+
+
+@pytest.mark.parametrize(
+    ("game", "ours"),
+    [("freeway", "atari.Atari.step"), (Catch, "gym._number")],
+    ids=["atari", "gym"],
+)
+def test_a_fault_in_our_code_is_never_kept_as_a_crash(game, ours, tmp_path, monkeypatch):
+    monkeypatch.setattr(f"spriterl.games.{ours}", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        spriterl.train(game, "random", out=tmp_path, settings={"game.on_crash": "continue"})
+    assert not (tmp_path / "crashes").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
+def test_a_game_that_loses_its_helper_to_the_jobs_sigterm_has_not_crashed(tmp_path):
+    steps = []
+
+    class Helped(Catch):
+        def step(self, action):
+            steps.append(action)
+            if len(steps) == 25:
+                signal.raise_signal(signal.SIGTERM)
+                raise BrokenPipeError
+            return super().step(action)
+
+    with pytest.raises(KeyboardInterrupt):
+        spriterl.train(Helped, "random", episodes=5, out=tmp_path)
+    run = spriterl.resume(tmp_path, env=Helped)
+    assert (run.frames, run.crashes) == (50, [])

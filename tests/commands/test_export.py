@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -170,9 +171,7 @@ def test_loading_needs_no_game_and_no_emulator_and_touches_nothing(rival, pong, 
 def test_a_gymnasium_bot_gives_the_games_own_actions_with_no_env(tmp_path):
     env = Dot(Box(-1, 1, (2,)))
     run = train(env, "random", tmp_path / "run", 20, **{"game.action_choices": "[0.5, -1], [0, 1]"})
-    with pytest.raises(spriterl.SpriterlError, match="pass it again as env="):
-        spriterl.export(run, tmp_path / "bot")
-    bot = spriterl.load(spriterl.export(run, tmp_path / "bot", env=env)["out"])
+    bot = spriterl.load(spriterl.export(run, tmp_path / "bot")["out"])
     taken = {(action.dtype.name, *action) for action in decisions(bot, env)}
     assert taken == {("float32", 0.5, -1), ("float32", 0, 1)}
     with pytest.raises(spriterl.SpriterlError, match="has no keys"):
@@ -217,7 +216,9 @@ def test_a_bot_of_an_earlier_format_is_migrated_and_one_of_a_later_is_refused(
 
     step = (lambda old: old | {"agent": old["agent"] | {"epsilon": 0}}, favouring_action_5)
     now, state = migrations.FORMAT, bots.read(pong[1])
-    bots.write(tmp_path / "bot", state | {"label": pack(unpack(state["label"]) | {"format": 99})})
+    bots.write(
+        tmp_path / "bot", state | {"label": pack(unpack(state["label"]) | {"format": 99})}, 0
+    )
     with pytest.raises(spriterl.SpriterlError, match=rf"format 99, .* format {now}; upgrade"):
         spriterl.load(tmp_path / "bot")
     monkeypatch.setattr(migrations, "_STEPS", [*migrations._STEPS, step])
@@ -258,3 +259,28 @@ def test_export_replaces_nothing_but_a_bot(pong, tmp_path):
     assert "not a run folder" in refusal("export", bot, "--out", tmp_path / "bot")
     assert document("export", run, "--out", bot)["frames"] == 300
     assert contents(run) == before and (tmp_path / "game.py").read_text() == "print()"
+
+
+def test_a_bot_that_would_unpack_to_too_much_is_refused_before_it_is_kept(pong, tmp_path):
+    packer = zlib.compressobj(9, wbits=-15)
+    block = packer.compress(bytes(1 << 24)) + packer.flush(zlib.Z_FULL_FLUSH)
+    (tmp_path / "zeros.bot").write_bytes(b"spriterl bot 1\n\x78\x9c" + block * 256)
+    wide = {"planes": np.zeros((2, 1, 10**6), np.uint8), "axes": np.zeros((10**4, 1), np.float32)}
+    wide |= {"steps": np.zeros(1, np.float32)}
+    rounded = {f"agent/learner/weights/rounded/{name}": array for name, array in wide.items()}
+    bots.write(tmp_path / "wide.bot", bots.read(pong[1]) | rounded, 0)
+    for name in ("zeros.bot", "wide.bot"):
+        with pytest.raises(spriterl.SpriterlError, match="unpacks to over 256 MB"):
+            spriterl.load(tmp_path / name)
+
+
+def test_reset_lets_go_of_the_keys_in_its_events_too(rival):
+    bot, down = spriterl.load(rival[1]), set()
+    screen = pygame.Surface(bot._port.size)
+    bot._player.act = lambda *_: 1
+    for held in (True, False, True):
+        keys = bot.keys(screen).codes if held else []
+        for event in bot.events():
+            down ^= {event.key} if event.type in (pygame.KEYDOWN, pygame.KEYUP) else set()
+        assert down == set(keys) and bool(keys) == held
+        bot.reset()

@@ -69,7 +69,7 @@ def test_the_default_budget_is_the_protocols_own_where_it_has_one():
 @pytest.mark.parametrize("agent", list(catalogue.agents()))
 def test_a_stored_config_gives_the_same_settings_again(agent):
     config = new_config({"game": "battle-city", "agent": agent})
-    assert stored_config(config.document()) == config
+    assert stored_config(config.document(), trusted=False) == config
 
 
 def test_a_new_run_takes_the_newest_revision_and_an_earlier_one_can_be_asked_for():

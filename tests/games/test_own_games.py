@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from command_line import command, document, outcome, refusal
 from PIL import Image
-from toy_games import Catch, Coin
+from toy_games import Catch, Coin, Dot, showing
 
 import spriterl
 from spriterl.config.config import new_config
+from spriterl.games.gym import GymGame
+from spriterl.games.port import Port
 
 GAME = "gym:toy_games:Catch-v0"
 
@@ -167,3 +169,15 @@ def test_a_bot_gives_make_env_the_numbers_that_it_takes(trained):
 def test_what_a_game_prints_stays_out_of_the_json(tmp_path, monkeypatch):
     monkeypatch.setattr(Catch, "close", lambda _: print("goodbye"))
     assert document("train", GAME, "--agent=random", "--episodes=1", "--out", tmp_path)["episodes"]
+
+
+def test_a_view_as_high_as_a_pal_screen_has_the_usual_colours_but_in_a_run_that_learned_on_pals():
+    def colour(rows, **settings):
+        env = showing(Dot(), lambda _: np.full((rows, 160, 3), (200, 72, 72), np.uint8))
+        config = new_config({"game": {"name": "gym:flat", **settings}, "agent": "basic"})
+        game = GymGame(config.sections["game"], np.random.default_rng(0), env)
+        assert (Port.of(game).view(game.view("rgb"), "palette") == game.view("palette")).all()
+        return game.view("palette")[0, 0]
+
+    assert colour(250) == colour(210) == 70  # Breakout's red
+    assert colour(250, palette="by-height") != colour(210, palette="by-height") == 70

@@ -18,6 +18,9 @@ from spriterl.storage.log import EpisodeLog
 def store(tmp_path):
     def run(game, agent, score, played=4, **settings):
         config = new_config({"game": game, "agent": agent, "episodes": 4}, settings)
+        config = (
+            config if config.run.protocol else new_config(config.settings(), {"test.episodes": 0})
+        )
         folder, log = RunFolder(tmp_path / "runs" / str(next(numbers))), EpisodeLog()
         folder.write_config(config.document())
         for _ in range(played):

@@ -38,7 +38,7 @@ def test_a_trial_waits_until_its_kind_shows():
 
 def sightings(folder):
     """In an episode: the share of the enemies that have a box, and the boxes a frame on nothing."""
-    _, _, game, agent, _ = open_run(RunFolder(folder), 0, None)
+    _, _, game, agent, _ = open_run(RunFolder(folder), 0, None, False)
     player, enemies, junk = agent.player(np.random.default_rng(0)), [], []
     true = np.zeros((0, 5))
     for moment in islice(episode(game, player), 200):

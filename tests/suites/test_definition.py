@@ -5,6 +5,8 @@ from command_line import command, document, refusal
 
 from spriterl.reports import game_sets
 from spriterl.suites.definition import read_suite
+from spriterl.suites.folder import SuiteFolder
+from spriterl.suites.plan import plan
 
 
 @pytest.fixture
@@ -135,3 +137,12 @@ def test_a_mistake_anywhere_is_named_before_any_run_starts(planned, text, messag
 @pytest.mark.parametrize("flags", ["--shard 4/3", "--shard 2", "--workers 0", "--drop all"])
 def test_bad_flags_are_refused(planned, flags):
     assert flags.split()[0][2:] in planned('games = "pong"', *flags.split(), check=refusal)
+
+
+def test_ataris_settings_pass_a_gymnasium_game_by_and_its_arguments_reach_it(tmp_path):
+    games = ["pong", "gym:toy_games:Catch-v0"]
+    (tmp_path / "s.toml").write_text(f"games = {games}\nagents = 'random'")
+    changes = {"game.sticky": 0, "game.args.zoom": 2, "game.look": "grey"}
+    pong, catch = plan(read_suite(str(tmp_path / "s.toml"), changes), SuiteFolder(tmp_path), False)
+    assert pong.config.sections["game"].sticky == 0
+    assert catch.config.sections["game"].arguments == {"zoom": 2, "look": "grey"}

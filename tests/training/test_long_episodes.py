@@ -10,7 +10,12 @@ from toy_games import Catch
 
 import spriterl
 
-ENDLESS = {"game.fault": "endless", "game.max_frames": "1B", "encoder.fit_frames": 100}
+ENDLESS = {
+    "test.episodes": 0,
+    "game.fault": "endless",
+    "game.max_frames": "1B",
+    "encoder.fit_frames": 100,
+}
 DEEP = {
     "agent.epsilon_decisions": 9,
     "agent.learn_after": 1100,

@@ -149,9 +149,46 @@ def test_the_cores_respect_affinity_and_a_containers_limit(files, limit, tmp_pat
     assert cores(tmp_path) == limit
 
 
-def test_a_game_that_the_script_has_changed_stays_in_its_process(tmp_path, monkeypatch):
+@linux
+def test_workers_play_the_game_as_the_users_program_has_changed_it(tmp_path, monkeypatch):
     step = Catch.step
-    monkeypatch.setattr(Catch, "step", lambda *a: (lambda s: (s[0], 100 * s[1], *s[2:]))(step(*a)))
-    with pytest.warns(UserWarning, match="stays in one process.*other pictures or rewards"):
-        run = spriterl.train(Catch, episodes=150, out=tmp_path, workers=2, progress=False)
-    assert set(run.scores) == {0, 100}
+
+    def rare_bonus(self, action):
+        picture, reward, *rest = step(self, action)
+        return picture, reward + 100 * (reward and self.ball == 6), *rest
+
+    monkeypatch.setattr(Catch, "step", rare_bonus)
+    monkeypatch.setattr("warnings.warn", pytest.fail)
+    one, two = (
+        spriterl.train(Catch, episodes=400, out=tmp_path / str(count), workers=count).scores
+        for count in (1, 2)
+    )
+    assert one == two and 101 in two[-100:]
+
+
+def test_where_workers_cannot_inherit_the_game_they_are_not_used(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jax", None)
+    with pytest.warns(UserWarning, match="stays in one process.*use the command line"):
+        spriterl.train(Catch, episodes=60, out=tmp_path, workers=2)
+
+
+def test_a_run_moves_onto_all_cores_by_itself_if_enough_is_left(tmp_path, monkeypatch):
+    clock, spread = iter(np.arange(0, 1e4, 0.1)), []
+    monkeypatch.setattr("spriterl.training.pacing.perf_counter", lambda: next(clock))
+    monkeypatch.setattr("spriterl.training.pacing.cores", lambda: 2)
+    monkeypatch.setattr(
+        "spriterl.training.crews.Workers", lambda *a: spread.append(a) or workers.Workers(*a)
+    )
+    spriterl.train(Catch, episodes=40, out=tmp_path / "short")
+    assert not spread
+    moved = spriterl.train(Catch, episodes=300, out=tmp_path / "long")
+    assert [len(starts) for _, starts, *_ in spread] == [2]
+    assert moved.scores == spriterl.train(Catch, episodes=300, out=tmp_path / "1", workers=1).scores
+
+
+def test_a_fault_of_ours_in_a_worker_is_not_the_games_crash():
+    (worker,) = crew = workers.Workers(dict, [()])
+    worker.ask("pop", "missing")
+    with pytest.raises(RuntimeError, match=r"(?s)in a worker.*KeyError"):
+        worker.answer()
+    crew.close()

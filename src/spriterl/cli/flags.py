@@ -42,6 +42,9 @@ Workers = Annotated[
         metavar="N", help="Processes that play. It changes only the speed. [default: the cores]"
     ),
 ]
+Trust = Annotated[
+    bool, Option("--trust", help="Run the code that it names, though you never named it yourself.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
 
 STDOUT: ContextVar[TextIO] = ContextVar("stdout")

@@ -23,11 +23,13 @@ from spriterl.cli.flags import (
     PlaySeed,
     Protocol,
     Seed,
+    Trust,
     Workers,
     app,
     show,
 )
 from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost
+from spriterl.training.forking import COMMAND_LINE
 from spriterl.training.stopping import Stopped
 
 
@@ -43,7 +45,10 @@ def _saying_how_to_resume() -> Iterator[None]:
 @app.command()
 @_saying_how_to_resume()
 def train(
-    game: Annotated[str, Argument(metavar="GAME", help="See `spriterl list games`, or gym:ID.")],
+    game: Annotated[
+        str,
+        Argument(metavar="GAME", help="See `spriterl list games`, or gym:ID, or pygame:FILE.py."),
+    ],
     agent: Agent = None,
     protocol: Protocol = None,
     frames: Frames = None,
@@ -95,6 +100,7 @@ def resume(
     frames: Frames = None,
     episodes: Episodes = None,
     workers: Workers = None,
+    trust: Trust = False,
     as_json: Json = False,
 ) -> None:
     """Go on with a run, to its old total or a new one."""
@@ -102,7 +108,9 @@ def resume(
     from spriterl.commands import run
     from spriterl.storage.folder import RunFolder
 
-    result = run.resume(RunFolder(folder), frames, episodes, show=True, workers=workers)
+    result = run.resume(
+        RunFolder(folder), frames, episodes, show=True, workers=workers, trust=trust
+    )
     show(*output.run(result), as_json)
 
 
@@ -112,6 +120,7 @@ def evaluate(
     episodes: Annotated[str, Option(metavar="N", help="How many to play.")] = "30",
     seed: PlaySeed = None,
     workers: Workers = None,
+    trust: Trust = False,
     as_json: Json = False,
 ) -> None:
     """Score a run's agent, without changing it."""
@@ -119,7 +128,9 @@ def evaluate(
     from spriterl.commands import evaluation
     from spriterl.storage.folder import RunFolder
 
-    result = evaluation.evaluate(RunFolder(folder), episodes, seed, show=True, workers=workers)
+    result = evaluation.evaluate(
+        RunFolder(folder), episodes, seed, show=True, workers=workers, trust=trust
+    )
     show(result, output.evaluation(result), as_json)
 
 
@@ -154,6 +165,7 @@ def distance(
     folder: Folder,
     opt_folder: Annotated[Path, Argument(metavar="OPT_DIR", help="A run of the agent opt.")],
     episodes: Annotated[str, Option(metavar="N", help="How many to compare them on.")] = "10",
+    trust: Trust = False,
     as_json: Json = False,
 ) -> None:
     """Measure how far a deep agent's Q is from opt's."""
@@ -161,7 +173,7 @@ def distance(
     from spriterl.commands.distance import q_distance
     from spriterl.storage.folder import RunFolder
 
-    result = q_distance(RunFolder(folder), RunFolder(opt_folder), episodes, show=True)
+    result = q_distance(RunFolder(folder), RunFolder(opt_folder), episodes, show=True, trust=trust)
     show(result, output.distance(result), as_json)
 
 
@@ -221,6 +233,7 @@ def suite(
     frames: Frames = None,
     episodes: Episodes = None,
     assignments: Assignments = None,
+    trust: Trust = False,
     as_json: Json = False,
 ) -> None:
     """Train games × agents × seeds.
@@ -242,7 +255,9 @@ def suite(
         k: v for k, v in lists.items() if v is not None
     }
     options = {"workers": workers, "ray": ray, "gpus": gpus, "shard": shard, "drop": drop}
-    result = run_suite(source, changes, out, options | {"dry_run": dry_run}, show=True)
+    result = run_suite(
+        source, changes, out, options | {"dry_run": dry_run, "trust": trust}, show=True
+    )
     show(result, output.dry_run(result) if dry_run else output.suite(result), as_json)
     if result.get("failed"):
         raise typer.Exit(1)
@@ -292,6 +307,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     STDOUT.set(sys.stdout)
+    before = COMMAND_LINE.set(True)
     try:
         with redirect_stdout(sys.stderr if "--json" in sys.argv else sys.stdout):
             app(prog_name="spriterl")
@@ -304,3 +320,5 @@ def main() -> None:
     except GameCrash as crash:
         print(crash, *getattr(crash, "__notes__", ()), sep="\n", file=sys.stderr)
         sys.exit(1)
+    finally:
+        COMMAND_LINE.reset(before)

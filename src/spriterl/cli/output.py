@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from spriterl.config import catalogue, games
 from spriterl.config.own_agents import plugins
 from spriterl.core.names import choose, shell_command
+from spriterl.games import fingerprints
 from spriterl.reports import published
 from spriterl.reports.summary import comparison, conditions, table
 from spriterl.storage.folder import CURVE, SEES, RunFolder
@@ -16,11 +17,13 @@ from spriterl.training.progress import short_score
 if TYPE_CHECKING:
     from spriterl.commands.run import Run
 
+_FEW = 10  # test episodes
+
 
 def run(result: "Run") -> tuple[dict[str, Any], str]:
     from spriterl.config.assembly import read_config
 
-    config = read_config(RunFolder(result.out))
+    config = read_config(RunFolder(result.out), trusted=True)  # it has just been trained
     others = published.scores(result.game, result.protocol, result.frames)
     scored = RunFolder(result.out).result()["scored_episodes"]
     document = {k: v for k, v in asdict(result).items() if not isinstance(v, list)} | {
@@ -31,8 +34,9 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         "crashes": result.crashes,
         "published": [score._asdict() for score in others],
     }
-    basis = f"{scored:,} test" if result.test_scores else f"the last {scored:,} training"
-    basis = f"the mean of {basis} episodes" if scored else "so far"
+    basis = f"the mean of the last {scored:,} training episodes" if scored else "so far"
+    if result.test_scores:
+        basis = f"the mean of {scored:,} test episodes" if scored > 1 else "in one test episode"
     fitted = f"; {result.fit_frames:,} more frames went to fitting" if result.fit_frames else ""
     lines = [
         f"\n{result.agent} on {games.short_name(result.game)}"
@@ -41,10 +45,13 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         f"  {result.frames:,} frames and {result.episodes:,} episodes of training, "
         f"in {result.seconds:,.0f} s{fitted}",
     ]
-    for test in RunFolder(result.out).evaluations(result.frames):
-        if test["scores"] == result.test_scores and test["kind"] == "test":
-            document |= {key: test.get(key) for key in ("truncated_at_cap", "distinct_episodes")}
-            lines += _cautions(test)
+    if result.test_scores:
+        test = RunFolder(result.out).test(result.frames, scored)
+        conditions_kept = ("truncated_at_cap", "distinct_episodes", "unfinished")
+        document |= {key: test.get(key) for key in conditions_kept}
+        lines += _cautions(test)
+    if not result.protocol and len(result.test_scores) < _FEW:
+        lines += [f"  for a surer score: {shell_command('spriterl', 'eval', str(result.out))}"]
     for crash in result.crashes:
         replay = shell_command("spriterl", "replay", crash["file"])
         lines += [f"\nA crash is kept: {crash['cause']}\n  To see it again: {replay}"]
@@ -64,9 +71,11 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
 def evaluation(result: dict[str, Any]) -> str:
     scores = result["scores"]
     spread = f" ± {short_score(stdev(scores))} (standard deviation)" if len(scores) > 1 else ""
+    game = games.short_name(result["game"])
+    if changed := result["differs_from_training"]:
+        game = f"another game, {game} (changed in {fingerprints.listing(changed)})"
     line = (
-        f"{result['agent']} on {games.short_name(result['game'])}"
-        f"{conditions(result['protocol'], result['changed'])}, "
+        f"{result['agent']} on {game}{conditions(result['protocol'], result['changed'])}, "
         f"after {result['frames']:,} training frames: "
         f"score {short_score(result['score'])}{spread} over {len(scores):,} episodes"
     )
@@ -79,6 +88,8 @@ def _cautions(evaluation: dict[str, Any]) -> list[str]:
     count, lines = evaluation["episodes"], []
     if cut := evaluation.get("truncated_at_cap"):
         lines += [f"  {cut:,} of the {count:,} episodes were cut at the cap, game.max_frames"]
+    if evaluation.get("unfinished"):
+        lines += ["  the last episode was still going when the test ended, and counts as it stood"]
     if crashed := evaluation.get("crashed"):
         lines += [f"  {crashed:,} of the {count:,} episodes ended in a crash of the game"]
     if (distinct := evaluation.get("distinct_episodes", count)) < count:

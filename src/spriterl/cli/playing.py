@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from spriterl.cli.flags import Assignments, Folder, Json, PlaySeed, Protocol, Seed, show
+from spriterl.cli.flags import Assignments, Folder, Json, PlaySeed, Protocol, Seed, Trust, show
 from spriterl.training.stopping import Stopped
 
 _Boxes = Annotated[bool, Option("--boxes", help="Draw sprite's objects, by kind.")]
@@ -20,12 +20,13 @@ def play(
     episodes: _Episodes = None,
     boxes: _Boxes = False,
     seed: PlaySeed = None,
+    trust: Trust = False,
     as_json: Json = False,
 ) -> None:
     """Show a run's agent in a window, where your keys take over."""
     from spriterl import _api_playing
 
-    result = _api_playing.play(folder, episodes=episodes, boxes=boxes, seed=seed)
+    result = _api_playing.play(folder, episodes=episodes, boxes=boxes, seed=seed, trust=trust)
     scores = ", ".join(f"{score:g}" for score in result["scores"])
     show(result, f"Scores: {scores}" if scores else "No episode was finished.", as_json)
 
@@ -38,12 +39,13 @@ def watch(
     seconds: Annotated[float, Option(metavar="N", help="The most play to film; up to 300.")] = 60,
     boxes: _Boxes = False,
     seed: PlaySeed = None,
+    trust: Trust = False,
     as_json: Json = False,
 ) -> None:
     """Film one episode of a run's agent as a GIF."""
     from spriterl import _api
 
-    film = _api.watch(folder, out, seconds=seconds, boxes=boxes, seed=seed)
+    film = _api.watch(folder, out, seconds=seconds, boxes=boxes, seed=seed, trust=trust)
     text = f"Wrote {film['out']}: {film['frames']:,} frames of play, score {film['score']:g}"
     show(film, text, as_json)
 
@@ -84,6 +86,7 @@ def replay(
         float | None, Option(metavar="N", help="Film only the last. [default: 10 for a crash]")
     ] = None,
     assignments: Assignments = None,
+    trust: Trust = False,
     as_json: Json = False,
 ) -> None:
     """Play a kept episode again, and film it.
@@ -94,7 +97,7 @@ def replay(
     from spriterl.config.overrides import from_assignments
 
     settings = from_assignments(assignments or [])
-    result, _ = replay.replay(file, out, seconds, settings, show=True, env=None)
+    result, _ = replay.replay(file, out, seconds, settings, show=True, env=None, trusted=trust)
     lines = [f"{result['decisions']:,} decisions, score {result['score']:g}."]
     lines += [f"Wrote {result['out']}"] * bool(result["out"])
     was, now = ((result[key] or "").rstrip().rpartition("\n")[2] for key in ("kept_crash", "crash"))
@@ -113,12 +116,13 @@ def explain(
     decisions: Annotated[
         str | None, Option(metavar="N", help="How much play to study. [default: 6,000 for sprite]")
     ] = None,
+    trust: Trust = False,
     as_json: Json = False,
 ) -> None:
     """Show what a run's agent sees and does, in DIR/explain.html."""
     from spriterl import _api
 
-    page = _api.explain(folder, decisions=decisions)
+    page = _api.explain(folder, decisions=decisions, trust=trust)
     show({"out": str(page)}, f"Wrote {page}", as_json)
 
 

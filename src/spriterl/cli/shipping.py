@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from spriterl.cli.flags import Folder, Json, show
+from spriterl.cli.flags import Folder, Json, Trust, show
 
 
 def export(
@@ -14,12 +14,13 @@ def export(
     megabytes: Annotated[
         float, Option(metavar="N", help="A larger table of weights is rounded to about this size.")
     ] = 4,
+    trust: Trust = False,
     as_json: Json = False,
 ) -> None:
     """Write a run's bot alone, in one small file for spriterl.load."""
     from spriterl import _api
 
-    bot = _api.export(folder, out, megabytes=megabytes)
+    bot = _api.export(folder, out, megabytes=megabytes, trust=trust)
     weights = "exact" if bot["exact"] else "rounded"
     show(bot, f"Wrote {bot['out']}: {bot['bytes'] / 1e6:.2f} MB, with {weights} weights", as_json)
 

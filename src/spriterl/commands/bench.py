@@ -89,6 +89,9 @@ class _Mirrored(Game):
     def state(self) -> State:
         return self._game.state()
 
+    def raised(self, error: BaseException) -> bool:
+        return self._game.raised(error)
+
     def catch_up(self) -> None:
         twin, began = self._twin, perf_counter()
         for action in self._behind:
@@ -128,7 +131,7 @@ def bench_games(
     """Time one agent, given by layers of settings, on each game."""
     settings = validated(_BenchSettings, {"frames": frames, "warm_up": warm_up})
     count = checked_workers(workers) or cores()
-    configs = [new_config(*layers, {"game": name}) for name in names]
+    configs = [assembly.pinned(new_config(*layers, {"game": name})) for name in names]
     rows = [_bench(config, settings, count, show) for config in configs]
     medians = {
         f"median_{key}": median(values)

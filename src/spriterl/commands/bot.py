@@ -1,7 +1,6 @@
 """A trained agent in a user's own loop: what `spriterl.load` gives."""
 
 import os
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +26,7 @@ class Bot:
 
     def __init__(self, player: Actor, port: Port) -> None:
         self._player, self._port = player, port
+        self._controls: Controls | None = None
         self.reset()
 
     @property
@@ -35,26 +35,31 @@ class Bot:
         return self._port.repeat
 
     def reset(self) -> None:
-        """Call this before each episode."""
+        """Call this before each episode. It lets go of its keys."""
         self._player.reset()
         self._action = self._frames_left = 0
-        self._keys = Held()
-        self._controls: Controls | None = None
+        self._keys, self._reward = Held(), 0.0
+        if self._controls:
+            self._controls.hold(self._keys)
 
-    def act(self, observation: Any) -> Any:
-        """One decision, on an observation from `spriterl.make_env` or a user's game's picture."""
+    def act(self, observation: Any, reward: float = 0.0) -> Any:
+        """One decision, on an observation from `spriterl.make_env` or a user's game's picture.
+
+        `reward` is what the game has paid since the last call. Only an agent of your own reads it.
+        """
+        self._reward += reward
         self._decide(observation)
         return self._for(observation)
 
-    def hold(self, observation: Any) -> Any:
+    def hold(self, observation: Any, reward: float = 0.0) -> Any:
         """As `act`, for a loop that calls once a frame: a decision lasts `repeat` calls."""
-        self._pass_frame(observation)
+        self._pass_frame(observation, reward)
         return self._for(observation)
 
-    def keys(self, screen: Any) -> Held:
+    def keys(self, screen: Any, reward: float = 0.0) -> Held:
         """As `hold`, in place of `pygame.key.get_pressed()`."""
         held = self._port.held
-        self._pass_frame(screen)
+        self._pass_frame(screen, reward)
         self._keys = held[self._action]
         return self._keys
 
@@ -71,26 +76,27 @@ class Bot:
     def _for(self, observation: Any) -> Any:
         return self._action if self._port.is_ours(observation) else self._port.own(self._action)
 
-    def _pass_frame(self, picture: Any) -> None:
+    def _pass_frame(self, picture: Any, reward: float) -> None:
+        self._reward += reward
         if not self._frames_left:
             self._decide(picture)
             self._frames_left = self.repeat
         self._frames_left -= 1
 
     def _decide(self, picture: Any) -> None:
-        self._action = self._player.act(self._port.view(picture, self._player.view), 0.0)
+        view = self._port.view(picture, self._player.view)
+        self._action, self._reward = self._player.act(view, self._reward), 0.0
 
 
-def load(path: str | os.PathLike[str], seed: int | None, env: Any) -> Bot:
+def load(path: str | os.PathLike[str], seed: int | None, env: Any, trust: bool) -> Bot:
     """From a run folder or an exported file."""
     place = Path(path).expanduser()
     if not place.exists():
         raise SpriterlError(f"{place} is not a run folder or an exported bot: it does not exist")
     if place.is_dir():
         folder = RunFolder(place)
-        config = assembly.read_config(folder, env)
-        with closing(assembly.build_game(config, "eval")) as game:
-            agent, port = assembly.trained_agent(folder, config, game)[0], Port.of(game)
+        config = assembly.read_config(folder, env, trust)
+        agent, _, port = assembly.trained_bot(folder, config, trust)
     else:
         config, agent, port = read_bot(place)
     seed = config.run.seed if seed is None else validated(RunSettings, {"seed": seed}).seed

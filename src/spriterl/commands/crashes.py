@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterator
+from pathlib import Path
 
 from spriterl.commands.kept import keep
 from spriterl.config.config import Config
@@ -35,25 +36,38 @@ class Crashes:
 
     def meet(self, crash: Crash, score: float) -> None:
         """Keep its episode and, if crashes are fatal, raise the game's own exception."""
+        if not self.fatal or crash.stored:
+            self.note(crash, score)
+            return
+        path, _ = self._keep(crash, score)
+        error = crash.error or GameCrash(crash.text)
+        if error.__traceback__ is None and not isinstance(error, GameCrash):  # a worker met it
+            error.__cause__ = GameCrash(crash.text)
+        error.add_note(
+            f"\nThe game crashed, and the episode is kept. {_how_to_see(path)}\n"
+            "With --set game.on_crash=continue, a run trains on and lists its crashes."
+        )
+        raise error
+
+    def note(self, crash: Crash, score: float) -> None:
+        """Keep its episode, and go on."""
+        path, new = self._keep(crash, score)
+        say(f"The game crashed. {_how_to_see(path)}", self._show and new)
+
+    def _keep(self, crash: Crash, score: float) -> tuple[Path, bool]:
+        """Its file, and whether that is new."""
         # Two crashes are one if they are of one type, at one line.
         lines = re.findall(r'^  File ".*", line \d+', crash.text, re.MULTILINE)
         kinds = re.findall(r"^([\w.]+)(?::|$)", crash.text, re.MULTILINE)
         checksum = zlib.crc32(repr((lines[-1:], kinds[:1])).encode())
         path = self._folder.path / CRASHES / f"crash-{checksum:08x}{episodes.SUFFIX}"
-        again = f"To see it again: {shell_command('spriterl', 'replay', str(path))}"
-        if not path.exists():
+        if new := not path.exists():
             keep(path, self._config, self._game, crash.tape, score, crash.text)
-            say(f"The game crashed. {again}", self._show and not self.fatal)
-        if not self.fatal:
-            return
-        error = crash.error or GameCrash(crash.text)
-        if error.__traceback__ is None and not isinstance(error, GameCrash):  # a worker met it
-            error.__cause__ = GameCrash(crash.text)
-        error.add_note(
-            f"\nThe game crashed, and the episode is kept. {again}\n"
-            "With --set game.on_crash=continue, a run trains on and lists its crashes."
-        )
-        raise error
+        return path, new
+
+
+def _how_to_see(path: Path) -> str:
+    return f"To see it again: {shell_command('spriterl', 'replay', str(path))}"
 
 
 def listed(folder: RunFolder) -> list[dict[str, str]]:

@@ -2,19 +2,23 @@
 
 import math
 import warnings
+from contextlib import ExitStack
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 from pydantic import Field
 
 from spriterl.commands.crashes import Crashes
-from spriterl.commands.lanes import play_lanes
+from spriterl.commands.lanes import Played, play_lanes
 from spriterl.config import assembly
 from spriterl.config.config import Config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Agent, Game
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.validation import validated
+from spriterl.games.fingerprints import differences, listing, short_form
+from spriterl.games.gym import name_of
 from spriterl.storage.folder import RunFolder
 from spriterl.storage.log import EpisodeLog
 from spriterl.training.pacing import checked_workers
@@ -26,28 +30,21 @@ class _Request(Settings):
     seconds: float = Field(1.0, gt=0, le=300)  # of play in a GIF
 
 
-def play_episodes(
-    config: Config,
-    agent: Agent,
-    log: EpisodeLog,
-    crashes: Crashes,
-    kind: str,
-    episodes: int,
-    seed: int,
-    workers: int | None,
-    show: bool,
+def evaluation_of(
+    config: Config, kind: str, log: EpisodeLog, seed: int, played: list[Played]
 ) -> dict[str, Any]:
     """An evaluation, as the run folder keeps it."""
-    played = play_lanes(config, agent, kind, episodes, seed, workers, show, crashes.meet)
     cap = config.settings().get("game.max_frames", math.inf)
     return {
         "kind": kind,
         "frames": log.total_frames,
-        "episodes": episodes,
+        "episodes": len(played),
         "seed": seed,
         "score": fmean(one.score for one in played),
         "scores": [one.score for one in played],
-        "changed": config.changed(),
+        "game": config.game,
+        **_conditions(config),
+        "unfinished": sum(not one.ended for one in played),
         "truncated_at_cap": sum(one.truncated and one.frames >= cap for one in played),
         "crashed": sum(one.crash is not None for one in played),
         "distinct_episodes": len({(one.checksum, one.score) for one in played}),
@@ -55,18 +52,39 @@ def play_episodes(
 
 
 def open_run(
-    folder: RunFolder, seed: int | None, env: Any, **given: object
+    folder: RunFolder, seed: int | None, env: Any, trust: bool, **given: object
 ) -> tuple[Config, _Request, Game, Agent, EpisodeLog]:
-    config = assembly.read_config(folder, env)
+    """The config is of the game as it is now, which may not be the one that the run holds."""
+    config = assembly.playable(folder, assembly.read_config(folder, env, trust), trust)
     request = validated(_Request, {"seed": config.run.seed if seed is None else seed, **given})
     game = assembly.build_game(config, "eval", request.seed)
-    return config, request, game, *assembly.trained_agent(folder, config, game)
+    with ExitStack() as stack:
+        stack.callback(game.close)
+        agent, log = assembly.trained_agent(folder, config, game)
+        stack.pop_all()
+    now = game.fingerprint()
+    if changed := differences(config.fingerprint, now):
+        warnings.warn(
+            f"this is another game than the run was trained on: it differs in {listing(changed)}",
+            stacklevel=1,
+        )
+        name = config.game if env is None else name_of(env)
+        config = replace(config, game=name, fingerprint=now, differences=tuple(changed))
+    return config, request, game, agent, log
 
 
 def described(config: Config) -> dict[str, Any]:
     """What every score is given with."""
     names = {"game": config.game, "agent": config.agent, "protocol": config.run.protocol}
-    return names | {"changed": config.changed()}
+    return names | _conditions(config)
+
+
+def _conditions(config: Config) -> dict[str, Any]:
+    return {
+        "changed": config.changed(),
+        "fingerprint": short_form(config.fingerprint),
+        "differs_from_training": list(config.differences),
+    }
 
 
 def evaluate(
@@ -76,14 +94,15 @@ def evaluate(
     show: bool,
     env: Any = None,
     workers: object = None,
+    trust: bool = False,
 ) -> dict[str, Any]:
     """Play test episodes with the last checkpoint, and keep their scores in the run folder."""
-    config, request, game, agent, log = open_run(folder, seed, env, episodes=episodes)
+    config, request, game, agent, log = open_run(folder, seed, env, trust, episodes=episodes)
     game.close()
     crashes, count = Crashes(folder, config, game, show), checked_workers(workers)
-    evaluation = play_episodes(
-        config, agent, log, crashes, "eval", request.episodes, request.seed, count, show
-    )
+    seed = request.seed
+    played = play_lanes(config, agent, "eval", request.episodes, seed, count, show, crashes.meet)
+    evaluation = evaluation_of(config, "eval", log, seed, played)
     try:
         kept = str(folder.add_evaluation(evaluation))
     except SpriterlError as error:  # someone else's run can still be scored

@@ -1,7 +1,6 @@
 """The bot alone, in one small file: what `spriterl export` writes, and `spriterl.load` reads."""
 
 import os
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -27,18 +26,18 @@ class _Request(Settings):
 
 
 def export(
-    folder: RunFolder, out: str | os.PathLike[str], megabytes: object, env: Any
+    folder: RunFolder, out: str | os.PathLike[str], megabytes: object, env: Any, trust: bool
 ) -> dict[str, Any]:
     """Write the agent of the run's last checkpoint. It needs no lock, so training can go on."""
     size = int(validated(_Request, {"megabytes": megabytes}).megabytes * 1e6)
-    config, path = assembly.read_config(folder, env), Path(out).expanduser()
+    config, path = assembly.read_config(folder, env, trust), Path(out).expanduser()
     _check_place(path, folder)
-    with closing(assembly.build_game(config, "eval")) as game:
-        (agent, log), port = assembly.trained_agent(folder, config, game), Port.of(game)
+    agent, log, port = assembly.trained_bot(folder, config, trust)
     state = agent.exported(size)
     label = {"format": migrations.FORMAT, "config": _shippable(config), "port": port.model_dump()}
     totals = EpisodeLog(total_frames=log.total_frames)
-    bots.write(path, nest(agent=state, log=totals.state()) | {"label": pack(label)})
+    arrays = nest(agent=state, log=totals.state()) | {"label": pack(label)}
+    bots.write(path, arrays, compact.expanded_bytes(arrays))
     return described(config) | {
         "frames": log.total_frames,
         "repeat": port.repeat,
@@ -60,7 +59,7 @@ def _check_place(path: Path, folder: RunFolder) -> None:
 
 def _shippable(config: Config) -> dict[str, Any]:
     """The run's config, without the paths and the device of the machine that trained it."""
-    document: dict[str, Any] = config.document() | {"demos": None}
+    document: dict[str, Any] = config.document() | {"demos": None, "fingerprint": None}
     document["agent"].pop("source", None)
     if games.is_script(config.game):
         document["game"] |= {"name": f"{games.PYGAME}{games.short_name(config.game)}.py"}
@@ -74,18 +73,19 @@ def read_bot(path: Path) -> tuple[Config, Agent, Port]:
     state = bots.read(path)
     try:
         label = unpack(state.pop("label"))
+        bots.refuse_if_too_large("it", compact.expanded_bytes(state), path.stat().st_size)
         if (found := label["format"]) > migrations.FORMAT:
             raise SpriterlError(
                 f"its run has format {found}, which is newer than this spriterl's "
                 f"format {migrations.FORMAT}; upgrade spriterl to open it"
             )
         config = agent_config(migrations.migrated_config(label["config"], found))
-        port = Port.model_validate(label["port"])
+        port = Port.model_validate(migrations.migrated_port(label["port"], found))
         agent = assembly.build_agent(config, port)
         agent.restore(part(migrations.migrated_state(compact.expanded(state), found), "agent"))
     except SpriterlError as error:
         raise SpriterlError(f"{path}: {error}") from None
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (LookupError, MemoryError, TypeError, ValueError, RuntimeError) as error:
         cause = " ".join(repr(error).split())
         raise SpriterlError(f"{path} does not fit this spriterl's agent ({cause:.200})") from None
     return config, agent, port

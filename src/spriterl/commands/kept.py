@@ -87,7 +87,7 @@ def refuse_if_foreign(path: Path, label: Label, own: Label) -> None:
     ):
         raise SpriterlError(f"{path} is an episode of {name}, not of {own.game['name']}")
     theirs = config_of(path, label).sections["game"].model_dump(mode="json", exclude=_OF_TRAINING)
-    harmless = {"name", "hang_seconds", "survival"} if script else {"hang_seconds"}
+    harmless = {"hang_seconds", "palette", *(("name", "survival") if script else ())}
     for key in own.game | theirs:
         if theirs.get(key) != own.game.get(key) and key not in harmless:
             raise SpriterlError(

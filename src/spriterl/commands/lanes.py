@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from statistics import fmean
 from time import perf_counter
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from spriterl.config import assembly
 from spriterl.config.config import Config
@@ -38,6 +38,14 @@ class Played(NamedTuple):
     checksum: int
     """Of its actions and its pictures."""
     crash: Crash | None
+    ended: bool = True
+    """If not, it was cut where its test ran out of frames."""
+
+    @classmethod
+    def of(cls, number: int, game: Taped, last: Moment, crash: Crash | None) -> Self:
+        checksum = zlib.crc32(repr((game.tape.actions, game.tape.checks)).encode())
+        ended = last.over or crash is not None
+        return cls(number, last.score, last.frames, last.truncated, checksum, crash, ended)
 
 
 class _Lanes:
@@ -72,8 +80,7 @@ class _Lanes:
         except Exception as error:
             if not (crash := crash_of(game, error)):
                 raise
-        checksum = zlib.crc32(repr((game.tape.actions, game.tape.checks)).encode())
-        yield Played(number, moment.score, moment.frames, moment.truncated, checksum, crash)
+        yield Played.of(number, game, moment, crash)
 
     def turn(self, seconds: float) -> tuple[list[Played], int]:
         """The episodes that ended, and the frames played."""
@@ -153,10 +160,9 @@ def _workers(
     waiting, count = [*own.waiting], min(pacing.workers, len(own.waiting) + 1)
     shares = [{lane: own.waiting[lane] for lane in waiting[n::count]} for n in range(count - 1)]
     state = without_replay(agent.state())
-    maker.depart()
-    given = (maker, state, kind, seed)
+    starts = [(maker, state, kind, seed, share) for share in shares]
     try:
-        workers = stack.enter_context(closing(Workers(_in_worker, [(*given, s) for s in shares])))
+        workers = stack.enter_context(closing(Workers(_in_worker, starts, forked=maker.forks)))
     except CannotStart as error:
         warnings.warn(f"testing stays in one process: {error}", stacklevel=1)
         return ()

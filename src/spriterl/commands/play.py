@@ -54,11 +54,17 @@ class _Together(Actor):
 
 
 def play(
-    folder: RunFolder, episodes: object, seed: int | None, boxes: bool, show: bool, env: Any
+    folder: RunFolder,
+    episodes: object,
+    seed: int | None,
+    boxes: bool,
+    show: bool,
+    env: Any,
+    trust: bool,
 ) -> dict[str, Any]:
     """Untouched, its first episode is the first that `evaluate` plays with this seed."""
     given = {} if episodes is None else {"episodes": episodes}
-    config, request, game, agent, _ = open_run(folder, seed, env, **given)
+    config, request, game, agent, _ = open_run(folder, seed, env, trust, **given)
     scores: list[float] = []
     otherwise = f"`spriterl watch {shlex.quote(str(folder.path))}` films a GIF instead"
     with taping(game) as taped, open_display(otherwise) as display, suppress(Closed):

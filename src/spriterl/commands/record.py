@@ -14,7 +14,7 @@ import numpy as np
 from spriterl.commands.kept import label_of, refuse_if_foreign, taping
 from spriterl.commands.keyboard import Keyboard, keys_of
 from spriterl.commands.window import Closed, Window, open_display
-from spriterl.config import assembly
+from spriterl.config import assembly, trust
 from spriterl.config.config import Config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Actor, Game
@@ -95,7 +95,9 @@ def record(
         raise SpriterlError(f"{folder} is a file; demonstrations go into a folder")
     earlier = kept.files(folder)
     added: list[dict[str, Any]] = []
+    config = assembly.pinned(config)
     game = assembly.build_game(config, f"record {len(earlier)}")  # so that no start is repeated
+    trust.remember(config.with_game(game.chosen))
     with ExitStack() as stack:
         taped = stack.enter_context(taping(game))
         by: PlayedBy = "script" if policy else "person"

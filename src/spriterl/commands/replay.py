@@ -13,7 +13,10 @@ from pydantic import Field
 
 from spriterl.commands.kept import config_of, refuse_other_actions, taping
 from spriterl.commands.watch import gif_path
-from spriterl.config import assembly
+from spriterl.config import assembly, trust
+from spriterl.config.config import Config, new_config
+from spriterl.config.overrides import dotted
+from spriterl.core.errors import SpriterlError
 from spriterl.core.settings import Settings
 from spriterl.core.validation import validated
 from spriterl.reports.film import save_film
@@ -83,6 +86,17 @@ class _Showing:
             self.filmed = True
 
 
+def _playable(path: Path, config: Config, settings: Mapping[str, Any], trusted: bool) -> Config:
+    """A game that `settings` name is the user's choice, but its stored arguments are not."""
+    if named := dotted(settings).get("game.name"):
+        trust.remember(new_config(settings, {"game": named, "agent": "random"}))
+    try:
+        trust.require(trust.game_code(config), trusted)
+    except SpriterlError as error:
+        raise SpriterlError(f"{path}: {error}") from None
+    return assembly.pinned(config)
+
+
 def replay(
     file: str | os.PathLike[str],
     out: str | os.PathLike[str] | None,
@@ -90,6 +104,7 @@ def replay(
     settings: Mapping[str, Any] | None,
     show: bool,
     env: Any,
+    trusted: bool,
 ) -> tuple[dict[str, Any], BaseException | None]:
     """Gives the result, and what the game raised, if it did."""
     path = Path(file).expanduser()
@@ -97,7 +112,7 @@ def replay(
     film, tape = gif_path(out or path.with_suffix(".gif")), Tape.of(state)
     seconds = validated(_Request, {"seconds": seconds}).seconds
     seconds = seconds or (_BEFORE_CRASH if label.crash else None)
-    config = config_of(path, label, env, settings)
+    config = _playable(path, config_of(path, label, env, settings), settings or {}, trusted)
     with taping(assembly.build_game(config, "replay")) as game:
         refuse_other_actions(path, label, list(game.action_names))
         length = len(tape.actions)

@@ -40,7 +40,7 @@ def report(sources: Sequence[Path], out: Path, show: bool) -> dict[str, Any]:
         say(f"left out: {cause}", show)
     if not runs and not own:
         raise SpriterlError(f"there is no run with an episode in {', '.join(map(str, sources))}")
-    protocols = {n: {"test.episodes": 0} | dotted(p) for n, p in catalogue.protocols().items()}
+    protocols = {n: dotted(p) for n, p in catalogue.protocols().items()}
     page.write_report(out, runs + own, left_out, protocols)
     return {
         "summary": page.summary(runs + own),
@@ -57,9 +57,8 @@ def _distinct(found: Sequence[Result], left_out: list[str]) -> list[Result]:
     runs: dict[object, Result] = {}
     for number, run in enumerate(found):
         settings = sorted((k, json.dumps(v).removesuffix(".0")) for k, v in run.settings.items())
-        key = (
-            number if run.seed is None else (run.game, run.agent, run.protocol, run.seed, *settings)
-        )
+        names = run.game, run.fingerprint, run.agent, run.protocol, run.seed
+        key = number if run.seed is None else (*names, *settings)
         if twin := runs.get(key):
             run, copy = sorted((twin, run), key=lambda r: (not r.finished, -(r.frames or 0)))
             run = replace(run, note=run.note or copy.note)

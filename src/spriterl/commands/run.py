@@ -5,15 +5,17 @@ import signal
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from spriterl.commands import crashes
 from spriterl.commands.demos import demonstrate, demos_of
-from spriterl.commands.evaluation import play_episodes
+from spriterl.commands.evaluation import evaluation_of
+from spriterl.commands.final_test import final_test
 from spriterl.commands.first_look import first_look
+from spriterl.commands.lanes import play_lanes
 from spriterl.commands.training import Training
 from spriterl.config import assembly, catalogue, games
 from spriterl.config.config import Config
@@ -52,7 +54,7 @@ class Run:
     scores: list[float]
     """The game's score in each training episode."""
     test_scores: list[float]
-    """Its score in each of the protocol's test episodes."""
+    """Its score in each test episode, which it plays after training and learns nothing from."""
     out: Path
     changed: dict[str, Any] = field(default_factory=dict)
     """The settings that differ from the protocol's or, where there is none, from the game's own."""
@@ -67,7 +69,7 @@ def start(
     config: Config, out: str | os.PathLike[str] | None, show: bool, workers: object = None
 ) -> Run:
     """Train a new run."""
-    count = checked_workers(workers)
+    count, config = checked_workers(workers), assembly.pinned(config)
     with closing(assembly.build_game(config, "train")) as game:
         config, notes = settled(config, game)
         agent = assembly.build_agent(config, game)
@@ -86,14 +88,17 @@ def resume(
     show: bool,
     env: Any = None,
     workers: object = None,
+    trust: bool = False,
 ) -> Run:
     """Go on from the last checkpoint, to a new total if one is given."""
     count = checked_workers(workers)
     folder.read_config()  # so that no lock file is left in what is not a run
     with folder.locked():
         folder.refuse_if_dropped(checkpoint.CHECKPOINT, checkpoint.REPLAY)
-        config = assembly.read_config(folder, env).with_budget(frames, episodes)
+        config = assembly.read_config(folder, env, trust).with_budget(frames, episodes)
+        config = assembly.playable(folder, config, trust)
         with closing(assembly.build_game(config, "train")) as game:
+            config = replace(config, fingerprint=config.fingerprint or game.fingerprint())
             agent = assembly.build_agent(config, game)
             with closing(Training(config, folder, game, agent, show)) as training:
                 demos = [] if folder.has_checkpoint else demos_of(config, game, agent)
@@ -105,11 +110,15 @@ def _reopen(training: Training) -> None:
     folder = training.folder
     if folder.has_checkpoint:
         training.restore()
+    assembly.refuse_another_game(training.config, training.game)
     if training.done():
         say("The run has already reached that total, so there is nothing to train.", training.show)
     else:
         folder.mark_unfinished()
-        folder.write_config(folder.read_config() | training.config.run.model_dump())
+        config = training.config
+        folder.write_config(
+            folder.read_config() | config.run.model_dump() | {"fingerprint": config.fingerprint}
+        )
     folder.clear_partial_files()
 
 
@@ -135,7 +144,7 @@ def _complete(
         except (KeyboardInterrupt, WorkerLost) as error:
             saved = training.saved_episodes
             kept = f"{saved:,} episode{'s' * (saved != 1)} saved. To go on: {folder.resume_command}"
-            if isinstance(error, WorkerLost):
+            if isinstance(error, WorkerLost) and not stop.signal_number:
                 raise WorkerLost(f"{error}, with {kept}") from None
             raise Stopped(f"Stopped, with {kept}", stop.signal_number or signal.SIGINT) from None
     counted = test_scores or log.recent(catalogue.window(config.run.protocol))
@@ -199,13 +208,17 @@ def _draw(training: Training) -> None:
 
 
 def _test(training: Training, workers: int | None) -> list[float]:
-    """The scores of the protocol's test episodes, which are played once for each total."""
+    """The scores of the test episodes, which are played once for each total."""
     config, folder, log = training.config, training.folder, training.log
-    if not (episodes := config.sections["test"].episodes):
+    agent, crashes, show = training.agent, training.crashes, training.show
+    episodes, seed = config.sections["test"].episodes, config.run.seed
+    if episodes == 0:
         return []
-    if scores := folder.test_scores(log.total_frames, episodes):
-        return scores
-    request = ("test", episodes, config.run.seed, workers, training.show)
-    evaluation = play_episodes(config, training.agent, log, training.crashes, *request)
-    folder.add_evaluation(evaluation)
-    return evaluation["scores"]
+    if earlier := folder.test(log.total_frames, episodes):
+        return earlier["scores"]
+    if episodes is None:
+        played = final_test(config, agent, log.total_frames, show, crashes.note)
+    else:
+        played = play_lanes(config, agent, "test", episodes, seed, workers, show, crashes.meet)
+    folder.add_evaluation(evaluation_of(config, "test", log, seed, played))
+    return [one.score for one in played]

@@ -1,10 +1,13 @@
 """Playing a run up to its budget, with its log and its checkpoints."""
 
 import math
+import signal
 from contextlib import closing, nullcontext
 from statistics import fmean
 from time import perf_counter
 from typing import Any
+
+import numpy as np
 
 from spriterl.commands.crashes import Crashes
 from spriterl.config import assembly, catalogue, games
@@ -13,7 +16,8 @@ from spriterl.config.maker import RunMaker, build_play
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Agent, Game
 from spriterl.core.rounds import Pupil
-from spriterl.core.state import State, nest, part
+from spriterl.core.state import State, nest, pack, part, unpack
+from spriterl.games.port import Port
 from spriterl.storage import checkpoint
 from spriterl.storage.folder import TENSORBOARD, RunFolder
 from spriterl.storage.log import EpisodeLog
@@ -22,6 +26,8 @@ from spriterl.training.progress import progress
 from spriterl.training.stopping import StopRequest
 
 _SAVING_SHARE = 0.02  # of the time, at most
+_FIRST_SAVE = 1.0  # seconds, for a user's own agent
+_OWN_STREAM = "own/rng"
 _GRACE = 18_000  # frames past the budget in which an episode may end: Atari's longest
 _USERS_GRACE = 1000  # the same in a user's game, or else a twentieth of the budget
 
@@ -62,6 +68,8 @@ class Training:
             with catalogue.needing_extras("--tensorboard"):
                 self._events = catalogue.resolve("reports.tensorboard_log:events")
         self._next_save = perf_counter() + config.sections["checkpoint"].seconds
+        self._own_part: Any = (agent.encoder or agent) if config.has_own_agent else None
+        self._own_stream: Any = None  # a checkpoint's state of that part's generator
 
     def _spent(self) -> int:
         if self._reserve:
@@ -77,9 +85,11 @@ class Training:
 
     def state(self) -> State:
         play = self._play.state()
-        return nest(play=play, agent=self.agent.state(), log=self.log.state()) | assembly.stamp(
-            self.game, self.agent
-        )
+        state = nest(play=play, agent=self.agent.state(), log=self.log.state())
+        state[assembly.PORT] = pack(Port.of(self.game).model_dump())
+        if isinstance(rng := getattr(self._own_part, "rng", None), np.random.Generator):
+            state[_OWN_STREAM] = pack(rng.bit_generator.state)
+        return state | assembly.stamp(self.game, self.agent)
 
     def restore(self) -> None:
         state = checkpoint.load(self.folder.path, replay=True)
@@ -87,6 +97,7 @@ class Training:
             self.agent.restore(part(state, "agent"))
             self.log.restore(part(state, "log"))
         self.saved_episodes, self._unplayed = len(self.log), part(state, "play")
+        self._own_stream = unpack(state[_OWN_STREAM]) if _OWN_STREAM in state else None
 
     def save(self) -> None:
         began = perf_counter()
@@ -96,10 +107,21 @@ class Training:
         wait = max(self.config.sections["checkpoint"].seconds, (ended - began) / _SAVING_SHARE)
         self._next_save = ended + wait
 
+    def _may_be_killed(self, stop: StopRequest) -> bool:
+        """SIGTERM to a whole job ends any process that a Gymnasium game has started.
+
+        What the game raises then is no crash, so the run keeps its last checkpoint instead.
+        """
+        return stop.signal_number == signal.SIGTERM and games.is_gym(self.config.game)
+
     def train(self, workers: int | None, stop: StopRequest) -> None:
         """Up to the budget, a signal or a crash. Each of them saves."""
         if self._unplayed:
             self._play.restore(self._unplayed)
+        if self._own_stream:  # only now, since its `reset` may have drawn from it
+            self._own_part.rng.bit_generator.state = self._own_stream
+        if self._own_part:  # one that cannot be saved is refused before much is lost
+            self._next_save = min(self._next_save, perf_counter() + _FIRST_SAVE)
         log, first_frame = self.log, self.log.total_frames
         pacing = Pacing(workers, self._spent() / self._budget)
         stop.patient = True
@@ -111,6 +133,8 @@ class Training:
             began, first_seconds = perf_counter(), log.total_seconds
             bar.score = fmean(log.recent(self._window)) if log else math.nan
             for tick in ticks:
+                if tick.crash and self._may_be_killed(stop):
+                    raise KeyboardInterrupt
                 now = perf_counter()
                 log.total_frames += tick.frames
                 log.total_seconds, log.unfinished_score = first_seconds + now - began, tick.score
@@ -122,7 +146,7 @@ class Training:
                     scalars = {"score": tick.score, "recent_score": bar.score, "speed": speed}
                     add_event(log.total_frames, scalars)
                 if tick.crash:
-                    if self.crashes.fatal:
+                    if self.crashes.fatal and not tick.crash.stored:
                         self.save()
                     self.crashes.meet(tick.crash, tick.score)
                 bar.update(spent := self._spent(), log.total_frames - first_frame)
@@ -132,7 +156,8 @@ class Training:
                     self.save()
                 if pacing.due(spent / self._budget) and self._maker.travels:
                     self._play.spread(pacing.workers)
-        self.save()
+        if not (self._may_be_killed(stop) and self._play.holds_crash()):
+            self.save()
         stop.patient = False
         if stop.signal_number:
             raise KeyboardInterrupt

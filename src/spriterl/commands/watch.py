@@ -42,10 +42,11 @@ def watch(
     boxes: bool,
     show: bool,
     env: Any,
+    trust: bool,
 ) -> dict[str, Any]:
     """Film the first episode that `evaluate` plays with this seed, for `seconds` at most."""
     path = gif_path(out)
-    config, request, game, agent, _ = open_run(folder, seed, env, seconds=seconds)
+    config, request, game, agent, _ = open_run(folder, seed, env, trust, seconds=seconds)
     player = agent.player(stream(request.seed, "eval/actions"))
     limit = max(1, round(request.seconds * game.frame_rate))
     film = {"seed": request.seed, "frames": 0, "score": 0.0, "out": str(path)}

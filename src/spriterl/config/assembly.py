@@ -1,24 +1,28 @@
 """From a config, or a run folder, to a game and an agent."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from spriterl.config import catalogue, games
+from spriterl.config import catalogue, games, trust
 from spriterl.config.config import Config, stored_config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Agent, Game, View
 from spriterl.core.seeding import stream
-from spriterl.core.state import State, part
+from spriterl.core.state import State, part, unpack
+from spriterl.games.fingerprints import differences, listing
 from spriterl.games.port import Port
+from spriterl.games.pygame.snapshot import Snapshot
 from spriterl.storage import checkpoint
 from spriterl.storage.checkpoint import CHECKPOINT
 from spriterl.storage.folder import CONFIG, RunFolder
 from spriterl.storage.log import EpisodeLog
+
+PORT = "game/port"
 
 
 def build_game(config: Config, purpose: str, seed: int | None = None) -> Game:
@@ -28,8 +32,25 @@ def build_game(config: Config, purpose: str, seed: int | None = None) -> Game:
 
 
 def game_maker(config: Config) -> Callable[[np.random.Generator], Game]:
-    given = {} if config.env is None else {"source": config.env}
+    source = config.snapshot if config.env is None else config.env
+    given = {} if source is None else {"source": source}
     return partial(games.game_class(config.game), config.sections["game"], **given)
+
+
+def pinned(config: Config) -> Config:
+    """All games that are built from the result play a script as it is now, whatever is edited."""
+    if not games.is_script(config.game):
+        return config
+    settings = config.sections["game"]
+    return replace(config, snapshot=Snapshot(settings.script, settings.folder))
+
+
+def refuse_another_game(config: Config, game: Game) -> None:
+    if changed := differences(config.fingerprint, game.fingerprint()):
+        raise SpriterlError(
+            f"this is not the game that the run began on: it differs in {listing(changed)}. "
+            "A run holds one game, so put that back, or train a new run"
+        )
 
 
 def view_of(config: Config, game: Game | Port) -> View:
@@ -61,6 +82,7 @@ def build_encoder(config: Config, game: Game | Port) -> Any:
         return None
     encoder = cls(config.sections["encoder"], game.shapes[view], stream(config.run.seed, "encoder"))
     encoder.view = view
+    encoder.built()
     return encoder
 
 
@@ -72,6 +94,7 @@ def build_agent(config: Config, game: Game | Port) -> Agent:
         view = view_of(config, game)
         agent = classes["agent"](settings["agent"], game.shapes[view], game.actions, exploration)
         agent.view = view
+        agent.built()
         return agent
     learner = classes["learner"](
         settings["learner"], encoder, game.actions, stream(seed, "learner")
@@ -79,19 +102,35 @@ def build_agent(config: Config, game: Game | Port) -> Agent:
     return classes["agent"](settings["agent"], encoder, learner, exploration)
 
 
-def read_config(folder: RunFolder, env: Any = None) -> Config:
-    """`env` is the user's environment or its factory, for a run on a Gymnasium game."""
+def read_config(folder: RunFolder, env: Any = None, trusted: bool = False) -> Config:
+    """`env` is the user's environment or its factory, for a run on a Gymnasium game.
+
+    No game may be built from the result until it has passed through `playable`.
+    """
     document = folder.read_config()
-    try:
-        config = stored_config(document)
-    except SpriterlError as error:
-        raise SpriterlError(f"{folder.path / CONFIG}: {error}") from None
+    with _naming(folder):
+        config = stored_config(document, trusted)
     if env is not None and not games.is_gym(config.game):
         raise SpriterlError(f"{folder.path} is a run on {config.game}, which takes no env")
     return replace(config, env=env)
 
 
-def stamp(game: Game, agent: Agent) -> State:
+def playable(folder: RunFolder, config: Config, trusted: bool) -> Config:
+    """A stored config, once it is known that its game's code may run."""
+    with _naming(folder):
+        trust.require(trust.game_code(config), trusted)
+    return pinned(config)
+
+
+@contextmanager
+def _naming(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except SpriterlError as error:
+        raise SpriterlError(f"{folder.path / CONFIG}: {error}") from None
+
+
+def stamp(game: Game | Port, agent: Agent) -> State:
     """What a checkpoint notes of its game, to know it again."""
     return {
         "game/actions": np.array([game.actions]),
@@ -101,7 +140,7 @@ def stamp(game: Game, agent: Agent) -> State:
 
 @contextmanager
 def restoring(
-    folder: RunFolder, config: Config, state: State, game: Game, agent: Agent
+    folder: RunFolder, config: Config, state: State, game: Game | Port, agent: Agent
 ) -> Iterator[None]:
     """A checkpoint that is whole can still belong to another game, or another config."""
     try:
@@ -122,14 +161,36 @@ def restoring(
         ) from None
 
 
-def trained_agent(folder: RunFolder, config: Config, game: Game) -> tuple[Agent, EpisodeLog]:
-    """The agent at the run's last checkpoint, fit to play but not to train, and its log."""
+def _checkpoint(folder: RunFolder) -> State:
     folder.refuse_if_dropped(CHECKPOINT)
     if not folder.has_checkpoint:
         raise SpriterlError(f"{folder.path} has no checkpoint yet; run `{folder.resume_command}`")
+    return checkpoint.load(folder.path, replay=False)
+
+
+def trained_agent(
+    folder: RunFolder, config: Config, game: Game | Port, state: State | None = None
+) -> tuple[Agent, EpisodeLog]:
+    """The agent at the run's last checkpoint, fit to play but not to train, and its log."""
+    state = state or _checkpoint(folder)
     agent, log = build_agent(config, game), EpisodeLog()
-    state = checkpoint.load(folder.path, replay=False)
     with restoring(folder, config, state, game, agent):
         agent.restore(part(state, "agent"))
         log.restore(part(state, "log"))
     return agent, log
+
+
+def trained_bot(folder: RunFolder, config: Config, trusted: bool) -> tuple[Agent, EpisodeLog, Port]:
+    """The same without a game, and its port.
+
+    A checkpoint of format 1 or 2 has no port. Only a Gymnasium game has to run to give it.
+    """
+    state = _checkpoint(folder)
+    if PORT in state:
+        port = Port.model_validate(unpack(state[PORT]))
+    else:
+        if not games.is_script(config.game) or config.sections["game"].needs_trials:
+            config = playable(folder, config, trusted)
+        with closing(build_game(config, "eval")) as game:
+            port = Port.of(game)
+    return *trained_agent(folder, config, port, state), port

@@ -16,7 +16,7 @@ from pydantic import Field
 
 from spriterl.config import catalogue, games
 from spriterl.config.overrides import dotted
-from spriterl.config.own_agents import agent_name, plugins
+from spriterl.config.own_agents import agent_name, stored_agent
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, nearest
 from spriterl.core.rounds import Pupil
@@ -41,7 +41,8 @@ class RunSettings(Settings):
 
 
 class TestSettings(Settings):
-    episodes: Count = 0  # played after training, without learning
+    episodes: Count | None = None
+    """Played after training, without learning. None stands for a tenth of the run's frames."""
 
 
 class CheckpointSettings(Settings):
@@ -65,6 +66,17 @@ class Config:
     """The catalogue's, at the run's revision and with those joins."""
     env: Any = None
     """A user's environment or its factory, which no file can hold."""
+    snapshot: Any = None
+    """A script's files, as they stood when the command began."""
+    fingerprint: dict[str, str] | None = None
+    """That of the game which the run holds. Runs of formats 1 and 2 have none."""
+    differences: tuple[str, ...] = ()
+    """Where a run's agent plays a changed game: the parts of the fingerprint that have changed."""
+
+    @property
+    def has_own_agent(self) -> bool:
+        """Whether its agent or its encoder is a user's."""
+        return any(not isinstance(part, str) for part in self.row["parts"].values())
 
     @property
     def parts(self) -> dict[str, Any]:
@@ -93,11 +105,12 @@ class Config:
         sections["agent"] = {"revision": self.row["revision"], **source, **sections["agent"]}
         for section, name in {"agent": self.agent, **self.joins}.items():
             sections[section] = {"name": name, **sections[section]}
-        return {**self.run.model_dump(), **sections, "versions": _versions()}
+        facts = {"versions": _versions(), "fingerprint": self.fingerprint}
+        return {**self.run.model_dump(), **sections, **facts}
 
     def settings(self) -> dict[str, Any]:
         """Every setting, by dotted key."""
-        return dotted({key: value for key, value in self.document().items() if key != "versions"})
+        return settings_of(self.document())
 
     def with_budget(self, frames: object, episodes: object) -> Self:
         budget = _layer({"frames": frames, "episodes": episodes})
@@ -113,7 +126,7 @@ class Config:
         own, game = self.settings(), self.sections["game"]
         if self.run.protocol:
             return {key: own[key] for key in self.off_protocol()}
-        training = {*GameSettings.model_fields, *game.unremarkable}
+        training = {*GameSettings.model_fields, *game.unremarkable, "palette"}
         return dotted(
             {"game": game.model_dump(mode="json", exclude_defaults=True, exclude=training)}
         )
@@ -123,7 +136,7 @@ class Config:
         if self.run.protocol is None:
             return []
         own = self.settings()
-        fixed = {"test.episodes": 0} | dotted(catalogue.protocols()[self.run.protocol])
+        fixed = dotted(catalogue.protocols()[self.run.protocol])
         return [key for key, value in fixed.items() if "." in key and own[key] != value]
 
     def off_published(self) -> list[str]:
@@ -190,12 +203,19 @@ def _joins(values: Mapping[str, Any]) -> dict[str, str]:
     return {s: choose(s, values[f"{s}.name"], choices[s]) for s in choices if f"{s}.name" in values}
 
 
-def stored_config(document: Mapping[str, Any]) -> Config:
-    """The config of a run, from its `config.json` alone."""
-    values = dotted({key: value for key, value in document.items() if key != "versions"})
+def settings_of(document: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings in a `config.json`, by dotted key."""
+    return dotted({k: v for k, v in document.items() if k not in ("versions", "fingerprint")})
+
+
+def stored_config(document: Mapping[str, Any], trusted: bool) -> Config:
+    """The config of a run, from its `config.json` alone. It may import the run's own agent."""
+    values, fingerprint = settings_of(document), document.get("fingerprint")
+    if not isinstance(fingerprint, dict | None):
+        raise SpriterlError("its fingerprint should be a table, or null")
     game = games.game_name(values.pop("game.name", None))
-    agent = agent_name(values.pop("agent.name", None), values.get("agent.source"))
-    config = _checked(game, agent, values)
+    agent = stored_agent(values.pop("agent.name", None), values.get("agent.source"), trusted)
+    config = replace(_checked(game, agent, values), fingerprint=fingerprint)
     if (config.run.frames is None) == (config.run.episodes is None):
         raise SpriterlError("exactly one of frames and episodes should be set")
     if config.run.protocol not in (catalogue.protocols() if games.is_atari(game) else [None]):
@@ -205,10 +225,8 @@ def stored_config(document: Mapping[str, Any]) -> Config:
 
 def agent_config(document: Mapping[str, Any]) -> Config:
     """Only what builds a run's agent. It imports no game, and no file that the document names."""
-    values, name = dotted(document), document["agent"]["name"]
-    if name not in (*catalogue.agents(), *plugins()):
-        raise SpriterlError(f"its agent is not known here; call spriterl.register({name!r}, ...)")
-    row = _row(agent := agent_name(name), values)
+    values = settings_of(document)
+    row = _row(agent := stored_agent(values["agent.name"], None, trusted=False), values)
     sections = {}
     for section, cls in catalogue.parts(agent, row).items():
         own = {
@@ -241,10 +259,17 @@ def _protocol(typed: object, game: str) -> dict[str, Any]:
 
 
 def setting_keys(game: str, agent: str, values: Mapping[str, Any]) -> set[str]:
-    """The dotted keys that mean something to this pair, given the joins and keys in `values`."""
+    """The dotted keys that mean something to this pair, given the joins and keys in `values`.
+
+    A Gymnasium game takes any `game.args.NAME`. It takes `game.NAME` for the same, unless another
+    kind of game has such a setting.
+    """
+    others = {f"game.{key}" for cls in games.game_classes() for key in keys(cls.Settings)}
+    bare_arguments = values.keys() - others
     joinable = "encoder" in catalogue.agents()[agent]["parts"]
     row = _row(agent, values) if joinable else catalogue.row(agent)
-    known = {*_places(_models(game, agent, row), values), "agent.revision"}
+    arguments = [key for key in values if key.startswith("game.args.") or key in bare_arguments]
+    known = {*_places(_models(game, agent, row), arguments), "agent.revision"}
     known |= {"encoder.name", "learner.name"} if joinable else set()
     used = {"protocol": games.is_atari(game), "preset": _takes_preset(agent, values)}
     used["game.copies"] = _takes_copies(agent, row)
@@ -305,7 +330,7 @@ def _checked(game: str, agent: str, values: Mapping[str, Any]) -> Config:
             f"game.copies = {sections['game'].copies}: {agent} learns as it plays one game; "
             "sprite takes several, and so does learner.name=network"
         )
-    return Config(game, agent, run, sections, joins, row)
+    return Config(game, row.get("name", agent), run, sections, joins, row)
 
 
 @cache

@@ -1,9 +1,10 @@
 """Whether a user's game can be played several times at once."""
 
 from contextlib import closing
+from dataclasses import replace
 
-from spriterl.config import games
-from spriterl.config.assembly import build_game
+from spriterl.config import games, trust
+from spriterl.config.assembly import build_game, refuse_another_game
 from spriterl.config.config import Config
 from spriterl.core.protocols import Game
 from spriterl.games.gym import can_be_copied
@@ -14,7 +15,10 @@ _STEPS = 30
 
 def settled(config: Config, game: Game) -> tuple[Config, list[str]]:
     """A new run's config, with what only its game can tell, and lines that say what that was."""
+    refuse_another_game(config, game)  # a suite has settled its runs once already
     config, notes = config.with_game(game.chosen), [*game.notes]
+    config = replace(config, fingerprint=config.fingerprint or game.fingerprint())
+    trust.remember(config)
     if config.copies > 1 and games.is_gym(config.game) and (cause := _why_alone(config)):
         return config.with_game({"copies": 1}), [*notes, f"one copy of the game, as {cause}"]
     return config, notes

@@ -77,6 +77,10 @@ def game_class(game: str) -> Any:
     return pkgutil.resolve_name("spriterl." + _OWN_GAMES.get(game, "games.atari:Atari"))
 
 
+def game_classes() -> list[Any]:
+    return [game_class(game) for game in (GYM, PYGAME, "pong", *_OWN_GAMES)]
+
+
 def is_users(game: str) -> bool:
     """Whether its code is the user's own."""
     return is_gym(game) or is_script(game)

@@ -6,19 +6,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import gymnasium
-
 from spriterl.config import games
-from spriterl.config.assembly import build_agent, build_game
+from spriterl.config.assembly import build_agent, build_game, refuse_another_game
 from spriterl.config.config import Config
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Actor, Agent, Game
 from spriterl.core.rounds import Explorer, Pupil
 from spriterl.core.seeding import stream
 from spriterl.games.gym import can_be_copied
+from spriterl.training.forking import COMMAND_LINE
 from spriterl.training.rounds import Rounds
 from spriterl.training.solo import Solo
-from spriterl.training.trials import Trial, repeats, sample
 
 
 class RunMaker:
@@ -26,9 +24,8 @@ class RunMaker:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        name = config.game.rpartition(":")[2]  # the user's script may have registered it
-        self._spec = gymnasium.registry.get(name) if games.is_gym(config.game) else None
-        self._sample: list[Trial] = []
+        has_users_code = games.is_gym(config.game) or config.has_own_agent
+        self.forks = has_users_code and not COMMAND_LINE.get()
 
     @cached_property
     def travels(self) -> bool:
@@ -36,19 +33,11 @@ class RunMaker:
         env = self.config.env
         return env is None or can_be_copied(env, self.config.sections["game"])
 
-    def depart(self) -> None:
-        """A worker imports a game's module anew, so it lacks what the user's script has changed."""
-        if games.is_gym(self.config.game):
-            with closing(build_game(self.config, "sample")) as game:
-                self._sample = sample(game)
-
     def arrive(self) -> None:
-        if self._spec:
-            gymnasium.registry.setdefault(self._spec.id, self._spec)
-        if self._sample:
-            with closing(build_game(self.config, "sample")) as game:
-                if not repeats(game, self._sample):
-                    raise SpriterlError("it gives other pictures or rewards in a new process")
+        """A new interpreter imports the game again, from files that may have been edited since."""
+        if games.is_gym(self.config.game) and not self.forks:
+            with closing(build_game(self.config, "train")) as game:
+                refuse_another_game(self.config, game)
 
     def game(self, copy: int) -> Game:
         config = self.config

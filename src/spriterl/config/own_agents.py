@@ -4,11 +4,14 @@ import importlib
 import inspect
 import re
 import sys
+from contextlib import suppress
 from importlib.metadata import entry_points
+from importlib.util import find_spec
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from spriterl.config import catalogue
+from spriterl.config import catalogue, trust
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, fold
 from spriterl.core.protocols import Agent, Encoder
@@ -21,22 +24,67 @@ def plugins() -> dict[str, str]:
     return {point.name: point.value for point in entry_points(group=_GROUP)}
 
 
-def agent_name(typed: object, source: str | None = None) -> str:
-    """The catalogue's name for an agent. `source` is where a stored run found its class."""
+def agent_name(typed: object) -> str:
+    """The catalogue's key for an agent that the user names."""
     text = str(typed).strip()
     if fold(text) in map(fold, catalogue.agents()):
         return choose("agent", text, catalogue.agents())
-    if source:
-        return register(text, *_load(source))
     if ":" in text:
         cls, source = _load(text)
-        return register(cls.__name__, cls, source)
+        return _add(cls.__name__, cls, source)
     name = choose("agent", text, [*catalogue.agents(), *(offered := plugins())])
-    return register(name, *_load(offered[name]))
+    return _add(name, *_load(offered[name]))
 
 
-def register(name: str, cls: Any, source: str | None = None) -> str:
-    """Add a row to the catalogue. Without `source`, a class of the main script has none."""
+def stored_agent(stored: object, source: object, trusted: bool) -> str:
+    """The catalogue's key for a stored run's agent. `source` is where the run found its class."""
+    name = str(stored)
+    if name in catalogue.built_in():
+        return name
+    namesakes = {key: row for key, row in catalogue.REGISTERED.items() if row["name"] == name}
+    for key, row in namesakes.items():
+        if source and row["source"] == source:
+            return key
+    registered = namesakes.get(name, {}).get("registered")
+    if name in plugins() and not registered and source in (None, plugins()[name]):
+        return _add(name, *_load(plugins()[name]))
+    if source and not (registered and not _exists(str(source))):
+        trust.require(trust.agent_code(str(source)), trusted)
+        return _add(name, *_load(str(source)))
+    if registered or len(namesakes) == 1:
+        return name
+    known = "shares its name with another" if namesakes else "is not known here"
+    raise SpriterlError(f"its agent {known}; call spriterl.register({name!r}, ...)")
+
+
+def register(name: str, cls: Any) -> None:
+    """Give a class this name, whatever had it before. One from the main script has no source."""
+    row = _row(name, cls, None)
+    if cls.__module__ != "__main__" and "<" not in cls.__qualname__:
+        row["source"] = f"{cls.__module__}:{cls.__qualname__}"
+    catalogue.REGISTERED[name] = row | {"registered": True}
+
+
+def _add(name: str, cls: Any, source: str) -> str:
+    """Its key is its name or, where another class has that, its name and its module's."""
+    row = _row(name, cls, source)
+    module = cls.__module__
+    for key in chain([name, f"{name}-{module}"], (f"{name}-{module}-{n}" for n in count(2))):
+        if catalogue.REGISTERED.setdefault(key, row)["source"] == source:
+            break
+    return key
+
+
+def _exists(source: str) -> bool:
+    place = source.rpartition(":")[0].strip()
+    if place.lower().endswith(".py"):
+        return Path(place).is_file()
+    with suppress(ImportError, ValueError):
+        return find_spec(place.partition(".")[0]) is not None
+    return False
+
+
+def _row(name: str, cls: Any, source: str | None) -> dict[str, Any]:
     if not (isinstance(name, str) and re.fullmatch(r"\w[\w.-]{0,59}", name)):
         raise SpriterlError(f"an agent's name is letters, digits, '-' and '_', not {name!r:.70}")
     if fold(name) in map(fold, catalogue.built_in()):
@@ -45,20 +93,18 @@ def register(name: str, cls: Any, source: str | None = None) -> str:
         raise SpriterlError(f"{cls!r} should be a subclass of spriterl.parts.Encoder or .Agent")
     if missing := sorted(cls.__abstractmethods__):
         raise SpriterlError(f"{cls.__name__} lacks the method {missing[0]}")
-    if not source and cls.__module__ != "__main__" and "<" not in cls.__qualname__:
-        source = f"{cls.__module__}:{cls.__qualname__}"
     sarsa = catalogue.learners()["sarsa"]
     row = {"parts": {"agent": cls}}
     if issubclass(cls, Encoder):
         row = sarsa | {"parts": sarsa["parts"] | {"encoder": cls}}
-    catalogue.REGISTERED[name] = row | {
+    return row | {
+        "name": name,
         "summary": (cls.__doc__ or "Your own").strip().splitlines()[0],
         "source": source,
         "revision": getattr(cls, "revision", 1),
         "decisions": catalogue.built_in()["basic"]["decisions"],
         "megabytes": catalogue.built_in()["basic"]["megabytes"],
     }
-    return name
 
 
 def _load(source: str) -> tuple[Any, str]:

@@ -14,4 +14,4 @@ class GameCrash(Exception):
 
 
 class WorkerLost(Exception):
-    """A worker has died, or has stopped answering. The message is one line."""
+    """A worker or a script's process was killed, or stopped answering. The message is one line."""

@@ -77,6 +77,9 @@ class Part:
 
     Settings: type[BaseSettings] = BaseSettings
 
+    def built(self) -> None:
+        """Hear that its constructor has ended, and that it has learned nothing yet."""
+
     def state(self) -> State:
         """What outlasts an episode. The arrays are valid until the part is next used."""
         return {}
@@ -142,6 +145,14 @@ class Game(Part, ABC):
         """For a `Port`: how a user's own pictures become views, and actions the game's own."""
         return {}
 
+    def fingerprint(self) -> dict[str, str]:
+        """A checksum for each part of a user's game. Ours are known by their settings alone."""
+        return {}
+
+    def raised(self, error: BaseException) -> bool:
+        """Whether an exception came out of the user's code, and so is a crash of the game."""
+        return False
+
     def close(self) -> None:
         """Free what it holds outside this process."""
 
@@ -191,6 +202,10 @@ class Encoder(Part, ABC):
         twin = copy.copy(self)
         twin.reset()
         return twin
+
+    def sole_twin(self) -> Self:
+        """The twin that training uses where it plays one game."""
+        return self.twin(noting=True)
 
     def lesson(self) -> State:
         """What its views since the last call can teach. It is in no `episode_state`."""

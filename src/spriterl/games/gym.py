@@ -2,7 +2,9 @@
 
 import json
 import math
+import traceback
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -10,25 +12,25 @@ import gymnasium
 import numpy as np
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from spriterl.core.errors import SpriterlError
+from spriterl.core.errors import GameCrash, SpriterlError
 from spriterl.core.protocols import Game, Outcome, View
-from spriterl.core.settings import GameSettings, PositiveCount
+from spriterl.core.settings import PositiveCount
 from spriterl.core.state import State, pack, unpack
 from spriterl.games import making
 from spriterl.games.actions import MAX_ACTIONS, action_map
 from spriterl.games.branching import copy_of
 from spriterl.games.camera import Camera, Env, PictureSettings, prefers_rendering
+from spriterl.games.env_fingerprint import env_fingerprint
 from spriterl.games.hangs import Watchdog
-from spriterl.games.palette import quantise
+from spriterl.games.making import IN_MEMORY
+from spriterl.games.palette import RgbSettings, palette_of, quantise
 from spriterl.games.pygame.env import PygameEnv
 
-IN_MEMORY = "<in memory>"
-"""Ends the name of a game that was passed as an object, which no id can make again."""
 _last_asked: list[Any] = []  # a factory, and whether its games are new: they may be costly
 _LISTED = 8  # choices in a note
 
 
-class GymSettings(PictureSettings, GameSettings):
+class GymSettings(PictureSettings, RgbSettings):
     """`args.NAME` is a keyword argument of the game's, and so is any other key."""
 
     model_config = ConfigDict(extra="allow")
@@ -98,6 +100,8 @@ class GymGame(Game):
         self.notes = self._notes()
         shape = self.reader.lens.shape
         self.shapes: dict[View, tuple[int, ...]] = {"rgb": shape, "palette": shape[:2]}
+        atari = hasattr(env.unwrapped, "ale")
+        self._palette = palette_of(shape) if atari else settings.palette_for(shape)
         self._frames, self._watchdog = 0, Watchdog(settings.hang_seconds)
         self._moved(camera.last)
 
@@ -144,7 +148,8 @@ class GymGame(Game):
 
     def reset(self) -> int:
         with self._watchdog.patient():
-            self._moved(self._env.reset(seed=int(self._rng.integers(2**31)))[0])
+            start = _users_code(self._env.reset, seed=int(self._rng.integers(2**31)))
+        self._moved(start[0])
         self._frames = 0
         return 0
 
@@ -169,8 +174,8 @@ class GymGame(Game):
         """A step and its frames. A bare pygame loop plays several, and copies only the last."""
         own = self.action_map.own(action)
         if type(loop := making.adapter(self._env).game) is PygameEnv:
-            return loop.hold(own, max(most, 1))
-        return self._env.step(own), 1
+            return _users_code(loop.hold, own, max(most, 1))
+        return _users_code(self._env.step, own), 1
 
     def bare_step(self, action: int) -> None:
         self.step(action)
@@ -185,20 +190,27 @@ class GymGame(Game):
         """The game renders only when this is asked for, and once."""
         if self._shown is None and self.reader.renders:
             with self._watchdog:
-                self._shown = self._env.render()
+                self._shown = _users_code(self._env.render)
         return self._shown
 
     def view(self, name: View) -> np.ndarray:
         if self._view is None:
             self._view = self.reader.view(self._picture())
-        return quantise(self._view) if name == "palette" else self._view
+        return quantise(self._view, self._palette) if name == "palette" else self._view
 
     def full_picture(self) -> np.ndarray:
         return self.reader.rgb(self._picture())
 
     def conversions(self) -> dict[str, Any]:
-        size = self.reader.size[::-1]
-        return {"size": size, "reader": self.reader, "action_map": self.action_map}
+        pictures = {"size": self.reader.size[::-1], "reader": self.reader, "palette": self._palette}
+        return pictures | {"action_map": self.action_map}
+
+    def fingerprint(self) -> dict[str, str]:
+        return env_fingerprint(self._env)
+
+    def raised(self, error: BaseException) -> bool:
+        calls = (frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__))
+        return isinstance(error, GameCrash) or _users_code.__code__ in calls
 
     def state(self) -> State:
         return {"rng": pack(self._rng.bit_generator.state)}
@@ -211,6 +223,11 @@ class GymGame(Game):
         if not self._closed and can_be_copied(self._source, self._settings):
             _close(self._env)
         self._closed = True
+
+
+def _users_code(call: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """Every call of the game passes through here, which marks its exceptions as the game's."""
+    return call(*arguments, **keywords)
 
 
 def _number(reward: Any) -> float:

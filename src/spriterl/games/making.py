@@ -21,7 +21,10 @@ from gymnasium.spaces import Box
 from spriterl.core.errors import SpriterlError
 from spriterl.games.camera import Env, layers
 from spriterl.games.older import Lenient, unexiting
+from spriterl.games.pygame.lookup import is_installed
 
+IN_MEMORY = "<in memory>"
+"""Ends the name of a game that was passed as an object, which no id can make again."""
 _LARGE = 2**18  # values in an observation
 
 
@@ -123,8 +126,7 @@ def _registrars(module: str, name: str) -> Iterator[Callable[[], object]]:
     for plugin in entry_points(group="gymnasium.envs"):  # Gymnasium 1.0 no longer loads these
         if plugin.name.casefold() in name.casefold():
             yield plugin.load()
-    words = re.findall(r"^[A-Za-z]\w*", name) + re.findall(r"^[A-Z][a-z]+", name)
-    for package in [module] if module in sys.modules else map(str.lower, words):
+    for package in [module] if module in sys.modules else _likely_packages(name):
         # Never a lone script, which might start to play.
         if (found := find_spec(package)) and found.submodule_search_locations:
             yield partial(_import, package)
@@ -132,10 +134,43 @@ def _registrars(module: str, name: str) -> Iterator[Callable[[], object]]:
                 yield partial(_import, f"{package}.envs")
 
 
-def _import(module: str) -> ModuleType:
-    """From the current folder too, as Python itself would."""
+def _likely_packages(name: str) -> list[str]:
+    words = re.findall(r"^[A-Za-z]\w*", name) + re.findall(r"^[A-Z][a-z]+", name)
+    return list(dict.fromkeys(map(str.lower, words)))
+
+
+def is_registered(game: str) -> bool:
+    """Whether it is a bare id that Gymnasium knows already, so that no import is needed."""
+    return ":" not in game and game in gymnasium.registry
+
+
+def modules_behind(game: str) -> list[str]:
+    """Those that `made` may import for this game."""
+    module, _, name = game.rpartition(":")
+    return [module.removesuffix(".py")] if module else _likely_packages(name)
+
+
+def own_file(module: str) -> Path | None:
+    """Where a module that is not installed would be found. Nothing is imported."""
+    _search_here()
+    try:
+        spec = find_spec(module.partition(".")[0])
+    except (ImportError, ValueError):
+        return None
+    if spec is None:
+        return None
+    places = [spec.origin] if spec.has_location else spec.submodule_search_locations or []
+    return next((Path(str(p)).resolve() for p in places if not is_installed(str(p))), None)
+
+
+def _search_here() -> None:
+    """Import from the current folder too, as Python itself would."""
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
+
+
+def _import(module: str) -> ModuleType:
+    _search_here()
     try:
         return importlib.import_module(module.removesuffix(".py"))
     except (Exception, SystemExit) as error:

@@ -3,50 +3,69 @@
 import tomllib
 from functools import cache
 from importlib.resources import files
+from typing import Literal
 
 import numpy as np
 
 from spriterl.core.kernels import kernel
+from spriterl.core.settings import GameSettings
 
-_PAL_ROWS = 250  # ALE shows a PAL cartridge on 250 rows, and an NTSC one on fewer
+Palette = Literal["ntsc", "pal"]
+
+_PAL_SCREEN = (250, 160)  # ALE shows an NTSC cartridge on fewer rows
 _PERSISTENCE = 77  # per cent of the brighter frame's lead that is left after a blend
 
 
+class RgbSettings(GameSettings):
+    """Those of a user's game, which draws in RGB and is put into the palette for some agents."""
+
+    palette: Literal["ntsc", "by-height"] = "ntsc"
+    """Runs of formats 1 and 2 learned on PAL's colours wherever the view was as high as PAL's."""
+
+    def palette_for(self, shape: tuple[int, ...]) -> Palette:
+        return "pal" if self.palette == "by-height" and shape[0] == _PAL_SCREEN[0] else "ntsc"
+
+
+def palette_of(shape: tuple[int, ...]) -> Palette:
+    """The palette of a screen that may be ALE's."""
+    return "pal" if shape[:2] == _PAL_SCREEN else "ntsc"
+
+
 @cache
-def colours(rows: int) -> np.ndarray:
-    """(128, 3) uint8: the RGB of each colour, on a screen of that height."""
+def colours(palette: Palette) -> np.ndarray:
+    """(128, 3) uint8: the RGB of each colour."""
     palettes = tomllib.loads(files(__package__).joinpath("palette.toml").read_text("utf-8"))
-    digits = palettes["pal" if rows == _PAL_ROWS else "ntsc"]
-    return np.frombuffer(bytes.fromhex(digits), np.uint8).reshape(128, 3)
+    return np.frombuffer(bytes.fromhex(palettes[palette]), np.uint8).reshape(128, 3)
 
 
-def to_rgb(screen: np.ndarray) -> np.ndarray:
+def to_rgb(screen: np.ndarray, palette: Palette | None = None) -> np.ndarray:
     """(H, W) palette bytes as (H, W, 3) RGB."""
-    return colours(len(screen)).take(screen >> 1, axis=0)
+    return colours(palette or palette_of(screen.shape)).take(screen >> 1, axis=0)
 
 
-def quantise(rgb: np.ndarray) -> np.ndarray:
+def quantise(rgb: np.ndarray, palette: Palette | None = None) -> np.ndarray:
     """(H, W, 3) RGB as the bytes of the nearest palette colours."""
-    return _quantise(rgb, _nearest_bytes(len(rgb)))
+    return _quantise(rgb, _nearest_bytes(palette or palette_of(rgb.shape)))
 
 
 def blend(previous: np.ndarray, current: np.ndarray) -> np.ndarray:
     """Two consecutive screens as ALE's colour averaging shows them. The width divides by 8."""
-    return _blend(previous.view(np.uint64), current.view(np.uint64), _blend_table(len(current)))
+    table = _blend_table(palette_of(current.shape))
+    return _blend(previous.view(np.uint64), current.view(np.uint64), table)
 
 
 @cache
-def _nearest_bytes(rows: int) -> np.ndarray:
+def _nearest_bytes(palette: Palette) -> np.ndarray:
     """(64, 64, 64) uint8: the nearest colour by L1 to RGB without its two low bits, as in ALE."""
-    return _nearest(colours(rows).astype(np.int64))
+    return _nearest(colours(palette).astype(np.int64))
 
 
 @cache
-def _blend_table(rows: int) -> np.ndarray:
-    rgb = colours(rows).astype(np.int64)
+def _blend_table(palette: Palette) -> np.ndarray:
+    rgb = colours(palette).astype(np.int64)
     low, high = np.minimum(rgb[:, None], rgb), np.maximum(rgb[:, None], rgb)
     mixed = low + (high - low) * _PERSISTENCE // 100
-    return _quantise(mixed.astype(np.uint8), _nearest_bytes(rows))
+    return _quantise(mixed.astype(np.uint8), _nearest_bytes(palette))
 
 
 @kernel

@@ -2,16 +2,16 @@
 
 import sys
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BaseModel, PositiveInt
+from pydantic import BaseModel, Field, PositiveInt
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Game, View
-from spriterl.core.views import checked
-from spriterl.games import palette
-from spriterl.games.actions import ActionMap
+from spriterl.core.views import MAX_SIDE, checked
+from spriterl.games.actions import MAX_ACTIONS, ActionMap
+from spriterl.games.palette import Palette, quantise, to_rgb
 from spriterl.games.pictures import Reader
 from spriterl.games.pygame import keys, pictures
 
@@ -19,9 +19,9 @@ from spriterl.games.pygame import keys, pictures
 class Port(BaseModel):
     """It has a `Game`'s facts, and what that game gives as its `conversions`."""
 
-    actions: PositiveInt
+    actions: int = Field(ge=1, le=MAX_ACTIONS)
     action_keys: list[list[str]]
-    shapes: dict[View, tuple[int, ...]]
+    shapes: dict[View, tuple[Annotated[int, Field(le=MAX_SIDE)], ...]]
     repeat: PositiveInt
     frame_rate: float
     size: tuple[int, int] | None = None
@@ -29,6 +29,8 @@ class Port(BaseModel):
     reader: Reader | None = None
     action_map: ActionMap | None = None
     """A game with a size and without these is a pygame script."""
+    palette: Palette | None = None
+    """By default, that of an Atari screen of this shape."""
 
     @classmethod
     def of(cls, game: Game) -> Self:
@@ -48,9 +50,9 @@ class Port(BaseModel):
             else:
                 picture = pictures.view(picture, self.size)
         if name == "rgb" and np.shape(picture) == shapes["palette"]:
-            picture = palette.to_rgb(self._checked(picture, "palette"))
+            picture = to_rgb(self._checked(picture, "palette"), self.palette)
         elif name == "palette" and np.shape(picture) == shapes["rgb"]:
-            picture = palette.quantise(self._checked(picture, "rgb"))
+            picture = quantise(self._checked(picture, "rgb"), self.palette)
         return self._checked(picture, name)
 
     def is_ours(self, picture: Any) -> bool:

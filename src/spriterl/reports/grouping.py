@@ -19,6 +19,7 @@ from spriterl.training.progress import short_count
 
 _BUDGET = ("frames", "episodes")
 _REVISION = "agent.revision"
+_TEST = "test.episodes"
 _TRAINING = ("game.copies", "game.on_crash")  # these leave the game as it is
 
 
@@ -42,12 +43,14 @@ class Grouping:
 def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> Grouping:
     """`protocols` holds the values that each fixes, by dotted key."""
     peers: dict[tuple[Any, ...], list[dict[str, Any]]] = defaultdict(list)
-    revisions = defaultdict(set)
+    revisions, editions = defaultdict(set), defaultdict(set)
     for result in results:
         task, method = _split(result)
         peers[result.game, result.yours].append(task)
+        editions[result.game, repr(task)].add(result.fingerprint)
         peers[_kin(result)].append(method)
         revisions[result.agent, result.yours].add(method.get(_REVISION))
+    measures = {_measure(result) for result in results if not result.yours}
     varying = {key: _varying(settings) for key, settings in peers.items()}
     cells: dict[tuple[str, Method], list[Result]] = defaultdict(list)
     shown = {}
@@ -56,15 +59,19 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
         yours = result.yours
         fixed = protocols.get(result.protocol or "", {})
         changed = {key: v for key, v in method.items() if "." in key and fixed.get(key, v) != v}
+        edited = len(editions[result.game, repr(task)] - {""}) > 1
         task = {key: task.get(key) for key in varying[result.game, yours]}
+        if edited:
+            task["fingerprint"] = result.fingerprint or "unknown"
         method = {key: method.get(key) for key in varying[_kin(result)]}
         if len(revisions[result.agent, yours]) > 1:
             method = {_REVISION: result.settings[_REVISION]} | method
         shown[id(result)] = task | method | changed
-        own = {key: v for key, v in method.items() if key not in _BUDGET and key not in fixed}
+        own = {key: v for key, v in method.items() if key not in (*_BUDGET, _TEST, *fixed)}
         own = _beyond_preset(result.agent, own)
         label = " ".join([result.agent, *_words(own), *["(yours)"] * yours])
         terms = [result.protocol or "no protocol given" * yours, *_words(changed), budget(result)]
+        terms += [measure] if len(measures) > 1 and (measure := _measure(result)) else []
         key = " ".join([result.game, *_words(task)]), Method(label, ", ".join(filter(None, terms)))
         cells[key].append(result)
     for key, seeds in cells.items():
@@ -76,6 +83,13 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
         Counter(sorted(method.terms for _, method in cells)).most_common(1)[0][0],
         shown,
     )
+
+
+def _measure(result: Result) -> str:
+    """How a run with no protocol was scored, unless that was by the usual test."""
+    if result.protocol or (episodes := result.settings.get(_TEST)) is None:
+        return ""
+    return f"{episodes} test episodes" if episodes else "scored in training"
 
 
 def _kin(result: Result) -> tuple[Any, ...]:

@@ -26,7 +26,7 @@ from spriterl.reports.summary import typed
 
 _COLUMNS = (
     *("game", "agent", "revision", "protocol", "budget", "settings", "seed", "score"),
-    *("frames", "episodes", "minutes", "finished", "note", "command", "curve"),
+    *("frames", "episodes", "minutes", "finished", "note", "command", "curve", "fingerprint"),
 )
 _POINTS = 25  # of a curve
 _OWN_COLUMNS = (*BUDGET, "agent.revision")
@@ -103,6 +103,7 @@ def _row(run: Result) -> list[Any]:
         run.note,
         None if "\n" in command else command,  # as with a map's own text
         curve,
+        run.fingerprint,
     ]
 
 
@@ -145,6 +146,8 @@ def read_rows(sheet: Sheet) -> list[Result]:
             counts[key] = re.sub(r"(?<=\d)[. '’](?=\d{3}\b)", "", counts[key])
         cells = validated(_Cells, counts)
         given = _assignments(row["settings"]) | dict.fromkeys(BUDGET)
+        if "fingerprint" not in sheet.keys and not protocol:  # such runs had no test by default
+            given.setdefault("test.episodes", 0)
         given |= {unit: cells.budget, "agent.revision": cells.revision}
         yield Result(
             game=game,
@@ -161,6 +164,7 @@ def read_rows(sheet: Sheet) -> list[Result]:
             curve=_curve(row["curve"]) if row["curve"] else None,
             note=row["note"],
             command=row["command"],
+            fingerprint=row["fingerprint"],
         )
 
     return sheet.read(parse)

@@ -12,6 +12,7 @@ import numpy as np
 
 from spriterl.config import catalogue
 from spriterl.core.errors import SpriterlError
+from spriterl.games.fingerprints import short_form
 from spriterl.reports.statistics import training_scores
 from spriterl.storage.checkpoint import CHECKPOINT
 from spriterl.storage.files import PARTIAL
@@ -19,8 +20,14 @@ from spriterl.storage.folder import CONFIG, EPISODES, RunFolder
 from spriterl.storage.log import HEADER
 
 _POINTS = 100  # of a run's curve that are kept
-_BOOKKEEPING = ("versions", "checkpoint", "log", "seed")  # these do not make another method
-_FIELDS = ("game.name", "agent.name", "protocol")
+_BOOKKEEPING = (
+    "versions",
+    "fingerprint",
+    "checkpoint",
+    "log",
+    "seed",
+)  # these do not make another method
+_FIELDS = ("game.name", "agent.name", "protocol", "game.palette")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +43,8 @@ class Result:
     settings: dict[str, Any]
     """By dotted key, the budget included. Results with equal settings are seeds of one method."""
     source: Path
+    fingerprint: str = ""
+    """That of a user's game, where it is known. Runs with different ones played different games."""
     finished: bool = True
     episodes: int | None = None
     seconds: float | None = None
@@ -86,7 +95,7 @@ def read_run(path: Path) -> Result:
         ended = result.get("episodes") == count
         frames = result["frames"] if ended else frames
         tests = config["test"]["episodes"]
-        tested = folder.test_scores(int(frames), tests) if tests else []
+        tested = [] if tests == 0 else folder.test(int(frames), tests).get("scores", [])
         if not (count or tested):
             raise SpriterlError(f"{path} has no episodes")
         reached = frames >= config["frames"] if config["frames"] else count >= config["episodes"]
@@ -102,8 +111,9 @@ def read_run(path: Path) -> Result:
             frames=int(frames),
             score=fmean(tested) if tested else float(means[-1]),
             settings=method_settings(config),
+            fingerprint=short_form(config["fingerprint"]),
             source=path,
-            finished=(reached or ended) and bool(tested or not tests),
+            finished=(reached or ended) and bool(tested or tests == 0),
             episodes=int(count),
             seconds=seconds,
             curve=curve[kept] if count else None,

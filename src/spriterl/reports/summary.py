@@ -16,9 +16,10 @@ def heading(
     """The settings in force, from a run's `config.json`."""
     unit = "frames" if config["frames"] else "episodes"
     tests = config["test"]["episodes"]
+    then = "" if tests == 0 else f", then {tests:,} test episodes" if tests else ", then a test"
     lines = [
         f"{config['agent']['name']} on {config['game']['name']}, seed {config['seed']}: "
-        f"{config[unit]:,} {unit}{f', then {tests:,} test episodes' if tests else ''}, in {out}"
+        f"{config[unit]:,} {unit}{then}, in {out}"
     ]
     if config["protocol"]:
         changed = f", with changes to {', '.join(off_protocol)}" if off_protocol else ""
@@ -27,7 +28,7 @@ def heading(
         words = [
             f"{key}={typed(value)}"
             for key, value in config.get(section, {}).items()
-            if key != "name" and value is not None and "\n" not in str(value)
+            if key not in ("name", "palette") and value is not None and "\n" not in str(value)
         ]
         indent = f"  {section:10}"
         lines += textwrap.wrap(

@@ -72,5 +72,16 @@ def expanded(state: State) -> State:
     return plain
 
 
+def expanded_bytes(state: State) -> int:
+    """The size of what `expanded` would give, without making it."""
+    total = sum(array.nbytes for array in state.values())
+    for name in {key.partition(_ROUNDED)[0] for key in state if _ROUNDED in key}:
+        table = part(state, f"{name}/rounded")
+        width = max(*table["axes"].shape, table["planes"].shape[1])
+        total += 4 * width * max(table["steps"].size, table["planes"].shape[2])
+        total -= table["planes"].nbytes
+    return total
+
+
 def is_exact(state: State) -> bool:
     return not any(_ROUNDED in key for key in state)

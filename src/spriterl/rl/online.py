@@ -29,7 +29,7 @@ class OnlineAgent(Agent, Actor):
         self._sight = Sight(encoder)
 
     def reset(self) -> None:
-        self._sight = Sight(self.encoder.twin(noting=True))
+        self._sight = Sight(self.encoder.sole_twin())
 
     def act(self, view: np.ndarray, reward: float) -> int:
         action = self.learner.step(self._see(view), reward, self._epsilon, self._rng.random())

@@ -5,13 +5,13 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.state import SEALED, State
-from spriterl.storage.files import replacing
-from spriterl.storage.migrations import FORMAT, migrated_state
+from spriterl.storage.files import open_arrays, reading, replacing
+from spriterl.storage.migrations import FORMAT, migrated_state, migrating
 
 CHECKPOINT = "checkpoint.safetensors"
 REPLAY = "replay"
@@ -44,22 +44,27 @@ def load(folder: Path, replay: bool) -> State:
     """The saved state, in the present format. Without `replay`, its chunks are left out."""
     path = folder / CHECKPOINT
     try:
-        with safe_open(path, "np") as file:
+        with reading(path), open_arrays(path) as file:
             metadata = file.metadata() or {}
             state = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if metadata.get("crc32") != _checksum(state):
             raise ValueError("its checksum does not match")
         for name, chunk in json.loads(metadata["chunks"]).items() if replay else ():
             path = folder / REPLAY / Path(chunk).name
-            state[name] = np.fromfile(path, np.uint8)
+            with reading(path):
+                state[name] = np.fromfile(path, np.uint8)
             if _chunk_file(name, state[name]) != chunk:
                 raise ValueError("its checksum does not match")
-        return migrated_state(state, int(metadata.get("format", 1)))
-    except (SafetensorError, OSError, ValueError, KeyError) as error:
+        found = int(metadata.get("format", 1))
+    except SpriterlError:
+        raise
+    except (SafetensorError, ValueError, KeyError) as error:
         raise SpriterlError(
-            f"{path} is truncated or damaged ({error}); put back a copy of it, or remove "
-            f"{CHECKPOINT} and resume to train from the start"
+            f"{path} is truncated or damaged ({error}); put back a copy of it, or move "
+            f"{CHECKPOINT} away and resume to train from the start"
         ) from None
+    with migrating(folder / CHECKPOINT, found):
+        return migrated_state(state, found)
 
 
 def _chunk_file(name: str, array: np.ndarray) -> str:

@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from safetensors.numpy import save
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.state import State
-from spriterl.storage.files import replacing
+from spriterl.storage.files import open_arrays, reading, replacing
 from spriterl.storage.locks import holding
 
 FORMAT = 1
@@ -48,14 +48,16 @@ def read(path: Path) -> tuple[State, Label]:
         cause = "is a folder; name one of its episodes" if path.is_dir() else "does not exist"
         raise SpriterlError(f"{path} {cause}")
     try:
-        with safe_open(path, "np") as file:
+        with reading(path), open_arrays(path) as file:
             metadata = file.metadata() or {}
             if (number := metadata.get(_MARK)) == str(FORMAT):
                 tape = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
                 if metadata["crc32"] != _checksum(tape, metadata["label"]):
                     raise ValueError("its checksum does not match")
                 return tape, Label.model_validate_json(metadata["label"])
-    except (SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
+    except SpriterlError:
+        raise
+    except (SafetensorError, ValueError, KeyError, TypeError) as error:
         cause = str(error).partition("\n")[0]
         raise SpriterlError(f"{path} is damaged, or is not a kept episode ({cause})") from None
     if number is None:

@@ -11,6 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from safetensors import safe_open
+
 from spriterl.core.errors import SpriterlError
 
 PARTIAL = ".partial"
@@ -25,6 +27,21 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise SpriterlError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read, which says nothing of the content, into an error that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise SpriterlError(f"cannot read {path}: {error.strerror or error}") from None
+
+
+def open_arrays(path: Path) -> Any:
+    """A safetensors file. That library calls any file which it may not open a missing one."""
+    path.open("rb").close()
+    return safe_open(path, "np")
 
 
 @contextmanager
@@ -69,9 +86,11 @@ def write_json(path: Path, document: dict[str, Any]) -> None:
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    with reading(path):
+        content = path.read_bytes()
     try:
-        document = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+        document = json.loads(content)
+    except ValueError as error:
         raise SpriterlError(f"{path} is damaged: {error}") from None
     if not isinstance(document, dict):
         raise SpriterlError(f"{path} is damaged: it is not a JSON object")

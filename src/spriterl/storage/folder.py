@@ -15,6 +15,7 @@ from spriterl.storage.checkpoint import CHECKPOINT, REPLAY
 from spriterl.storage.files import (
     PARTIAL,
     read_json,
+    reading,
     replacing,
     staging,
     write_json,
@@ -23,7 +24,7 @@ from spriterl.storage.files import (
 )
 from spriterl.storage.locks import holding
 from spriterl.storage.log import HEADER, EpisodeLog
-from spriterl.storage.migrations import FORMAT, migrated_config
+from spriterl.storage.migrations import FORMAT, migrated_config, migrating
 
 CONFIG = "config.json"
 EPISODES = "episodes.csv"
@@ -102,21 +103,15 @@ class RunFolder:
     def read_config(self) -> dict[str, Any]:
         """The stored config, in the present format, and without its `format`."""
         path = self.path / CONFIG
-        if not path.is_file():
-            raise SpriterlError(f"{self.path} is not a run folder: it has no {CONFIG}")
+        with reading(path):
+            if not path.is_file():
+                raise SpriterlError(f"{self.path} is not a run folder: it has no {CONFIG}")
         config = read_json(path)
         found = config.pop("format", None)
         if not isinstance(found, int) or found < 1:
             raise SpriterlError(f"{path} is damaged, or not a run's: it has no format number")
-        if found > FORMAT:
-            raise SpriterlError(
-                f"{self.path} has format {found}, which is newer than this spriterl's "
-                f"format {FORMAT}; upgrade spriterl to open it"
-            )
-        try:
+        with migrating(path, found):
             return migrated_config(config, found)
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise SpriterlError(f"{path} is damaged, or not a run's: {error!r}") from None
 
     def write_episodes(self, log: EpisodeLog) -> None:
         with replacing(self.path / EPISODES) as partial:
@@ -187,9 +182,12 @@ class RunFolder:
         paths = (self.path / EVALUATIONS).glob(f"{frames:012d}-*.json")
         return [read_json(path) for path in sorted(paths)]
 
-    def test_scores(self, frames: int, episodes: int) -> list[float]:
-        """The protocol's test episodes after `frames` of training; none if not yet played."""
+    def test(self, frames: int, episodes: int | None) -> dict[str, Any]:
+        """The run's test after `frames` of training, of any length if `episodes` is None.
+
+        It is empty if that has not been played yet.
+        """
         for evaluation in self.evaluations(frames):
-            if evaluation.get("kind") == "test" and evaluation.get("episodes") == episodes:
-                return evaluation["scores"]
-        return []
+            if evaluation.get("kind") == "test" and episodes in (None, evaluation.get("episodes")):
+                return evaluation
+        return {}

@@ -12,7 +12,6 @@ from spriterl.storage.folder import CONFIG, RunFolder
 from spriterl.storage.locks import holding
 
 MANIFEST = "suite.json"
-_FIRST_DEFAULTS = {"agent.revision": 1, "game.copies": 1, "game.picture_layout": "plain"}
 _SILENCE = 60  # seconds; a run that is going writes a line to its log every ten
 
 
@@ -40,13 +39,6 @@ class SuiteFolder:
         self.refuse_changes(self.path, manifest["fixed"], fixed)
         return manifest["runs"]
 
-    def defaults(self, newest: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-        """By agent: the defaults that it began with here, or else the `newest`."""
-        if not (self.path / MANIFEST).exists():
-            return dict(newest)
-        first_release = dict.fromkeys(newest, _FIRST_DEFAULTS)
-        return dict(newest) | self._manifest().get("defaults", first_release)
-
     def refuse_changes(self, where: Path, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
         for key in sorted({*old, *new}):
             if old.get(key) != new.get(key):
@@ -56,21 +48,13 @@ class SuiteFolder:
                     "change it back, or choose another output folder"
                 )
 
-    def register(
-        self,
-        fixed: Mapping[str, Any],
-        budgets: Mapping[str, Sequence[Any]],
-        defaults: Mapping[str, Any],
-    ) -> None:
+    def register(self, fixed: Mapping[str, Any], budgets: Mapping[str, Sequence[Any]]) -> None:
         """Add runs, each with its (unit, budget). Several shards may do this at once."""
         with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             with holding(self.path / ".suite.lock", wait_seconds=3600):
                 runs = self.check(fixed) | dict(budgets)
-                write_json(
-                    self.path / MANIFEST,
-                    {"fixed": fixed, "defaults": self.defaults(defaults), "runs": runs},
-                )
+                write_json(self.path / MANIFEST, {"fixed": fixed, "runs": runs})
 
     def status(self) -> list[dict[str, Any]]:
         """Each registered run's state, and the share of its budget that is done."""

@@ -3,19 +3,22 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from spriterl.config import assembly, catalogue, games
-from spriterl.config.config import Config, new_config, setting_keys
+from spriterl.config import assembly, games, trust
+from spriterl.config.config import Config, new_config, setting_keys, settings_of, stored_config
 from spriterl.config.copies import settled
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import nearest
+from spriterl.games.fingerprints import differences, listing
 from spriterl.storage.files import folder_name
+from spriterl.storage.folder import CONFIG, RunFolder
 from spriterl.suites.definition import Suite
+from spriterl.suites.folder import SuiteFolder
 
 _ATARI_EPISODE, _OTHER_EPISODE = 1000, 500  # decisions; a guess, where a budget is in episodes
 
@@ -45,11 +48,10 @@ def installed(suite: Suite) -> tuple[Suite, list[str]]:
     return replace(suite, games=games), lines
 
 
-def plan(suite: Suite, defaults: Mapping[str, Mapping[str, Any]]) -> list[Planned]:
+def plan(suite: Suite, folder: SuiteFolder, trusted: bool) -> list[Planned]:
     """Every run, a seed at a time, so that a suite which is half done covers all its games.
 
     A setting reaches the games and agents that have it. One that none of them has is an error.
-    `defaults` holds, by agent, those that the suite's folder began with.
     """
     choices = [
         {key: value for choice in combination for key, value in choice.items()}
@@ -67,15 +69,18 @@ def plan(suite: Suite, defaults: Mapping[str, Mapping[str, Any]]) -> list[Planne
     for (game, agent, choice), keys in zip(cases, known, strict=True):
         own, fixed = (
             {key: value for key, value in layer.items() if key in keys}
-            for layer in (choice, {**defaults[agent], **suite.fixed})
+            for layer in (choice, suite.fixed)
         )
         config = new_config(suite.own.get(game, {}), fixed, own, {"game": game, "agent": agent})
         if games.is_users(game):
-            with closing(assembly.build_game(config, "train")) as built:
+            with closing(assembly.build_game(assembly.pinned(config), "train")) as built:
                 config, _ = settled(config, built)
+        trust.remember(config)
         values = config.settings()
         swept = "".join(f"+{key}={values[key]}" for key in sorted(own))
-        configs[f"{folder_name(game)}/{folder_name(agent + swept)}"] = config
+        name = f"{folder_name(game)}/{folder_name(agent + swept)}"
+        given = {*suite.own.get(game, {}), *fixed, *own}
+        configs[name] = _as_begun(config, given, folder, name, trusted)
     _check_that_they_build(list(configs.values()))
     return [
         Planned(f"{name}/seed-{seed}", replace(c, run=c.run.model_copy(update={"seed": seed})))
@@ -84,23 +89,42 @@ def plan(suite: Suite, defaults: Mapping[str, Mapping[str, Any]]) -> list[Planne
     ]
 
 
+def _as_begun(
+    config: Config, given: set[str], folder: SuiteFolder, name: str, trusted: bool
+) -> Config:
+    """A method's seeds all take the config of its first, though a release changes the defaults.
+
+    That must agree with the keys that the suite has `given`, and be of the same game.
+    """
+    if not (first := min(folder.path.joinpath(name).glob(f"seed-*/{CONFIG}"), default=None)):
+        return config
+    document = RunFolder(first.parent).read_config()
+    old, new = settings_of(document), config.settings()
+    naming = ("game.name", "game.args", "agent.name", "agent.source")
+    keys = given | {key for key in {*old, *new} if key.startswith(naming)}
+    folder.refuse_changes(first.parent, *({k: v[k] for k in keys & v.keys()} for v in (old, new)))
+    begun = stored_config(document, trusted)
+    trust.require(trust.game_code(begun), trusted)
+    if changed := differences(begun.fingerprint, config.fingerprint or {}):
+        raise SpriterlError(
+            f"{first.parent} was trained on another game, which differs in {listing(changed)}; "
+            "put that back, or choose another output folder"
+        )
+    return replace(begun, run=config.run, fingerprint=begun.fingerprint or config.fingerprint)
+
+
 def _check_that_they_build(configs: Sequence[Config]) -> None:
     """Some mistakes show only when the parts meet. One Atari game stands for all of them."""
     built, tried = {}, set()
-    for config in configs:
-        kind = games.is_atari(config.game) or config.game
-        if kind not in built:
-            built[kind] = assembly.build_game(config, "train")
-        if (
-            key := (kind, config.parts.get("encoder"), config.sections.get("encoder"))
-        ) not in tried:
-            tried.add(key)
-            assembly.build_encoder(config, built[kind])
-
-
-def newest_defaults(agent: str) -> dict[str, Any]:
-    """Those that a later release may change. A suite's folder keeps them, so that seeds agree."""
-    return {"agent.revision": catalogue.row(agent)["revision"]}
+    with ExitStack() as stack:
+        for config in configs:
+            kind = games.is_atari(config.game) or config.game
+            if kind not in built:
+                built[kind] = stack.enter_context(closing(assembly.build_game(config, "train")))
+            key = kind, config.parts.get("encoder"), config.sections.get("encoder")
+            if key not in tried:
+                tried.add(key)
+                assembly.build_encoder(config, built[kind])
 
 
 def shard(runs: list[Planned], typed: str) -> list[Planned]:
@@ -121,7 +145,9 @@ def estimate(runs: Sequence[Planned], drop: str | None) -> dict[str, float]:
         row = config.row
         length = _ATARI_EPISODE if games.is_atari(config.game) else _OTHER_EPISODE
         decisions = (config.run.frames or 0) / config.sections["game"].repeat
-        decisions += ((config.run.episodes or 0) + config.sections["test"].episodes) * length
+        decisions += (config.run.episodes or 0) * length
+        tests = config.sections["test"].episodes
+        decisions += decisions / 10 if tests is None else tests * length
         hours += decisions / row["decisions"] / 12  # its default budget takes five minutes
         megabytes = row["megabytes"]
         memory = max(memory, megabytes["memory"])

@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from spriterl.config import assembly, catalogue
+from spriterl.config import catalogue
+from spriterl.config.config import settings_of
 from spriterl.core.errors import SpriterlError
 from spriterl.core.settings import Settings
 from spriterl.core.validation import validated
@@ -19,7 +20,7 @@ from spriterl.storage.folder import CONFIG
 from spriterl.suites.definition import Suite, read_suite
 from spriterl.suites.folder import SuiteFolder
 from spriterl.suites.launch import Job
-from spriterl.suites.plan import Planned, estimate, installed, newest_defaults, plan, shard
+from spriterl.suites.plan import Planned, estimate, installed, plan, shard
 from spriterl.suites.pool import Executor, local_pool
 from spriterl.training.cores import cores
 from spriterl.training.progress import progress, say
@@ -33,6 +34,7 @@ class _Options(Settings):
     shard: str | None = None
     drop: Literal["replay", "checkpoint"] | None = None
     dry_run: bool = False
+    trust: bool = False
 
 
 def run_suite(
@@ -49,14 +51,13 @@ def run_suite(
     (suite, left_out), folder = installed(read_suite(source, changes)), SuiteFolder(out)
     for line in left_out:
         say(f"left out: {line}", show)
-    defaults = folder.defaults({agent: newest_defaults(agent) for agent in suite.agents})
-    everything = plan(suite, defaults)
+    everything = plan(suite, folder, options.trust)
     runs = shard(everything, options.shard) if options.shard else everything
     fixed = _fixed(suite, everything)
     folder.check(fixed)
     for run in runs:
         if (stored := folder.run(run.name)).path.joinpath(CONFIG).exists():
-            old, new = assembly.read_config(stored).settings(), run.config.settings()
+            old, new = settings_of(stored.read_config()), run.config.settings()
             folder.refuse_changes(stored.path, old, new)
     left = [run for run in runs if not folder.run(run.name).finished]
     summary = {"out": str(folder.path), "total": len(runs), "skipped": len(runs) - len(left)}
@@ -66,7 +67,7 @@ def run_suite(
         listed = [_listed(run) | {"finished": run.name not in todo} for run in runs]
         return summary | {"runs": listed} | estimate(left, options.drop)
 
-    folder.register(fixed, {run.name: run.config.budget for run in everything}, defaults)
+    folder.register(fixed, {run.name: run.config.budget for run in everything})
     if options.drop:
         for run in runs:
             folder.run(run.name).drop(options.drop)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from spriterl.commands import run
 from spriterl.config.config import stored_config
-from spriterl.core.errors import GameCrash, SpriterlError
+from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost
 from spriterl.storage.folder import CONFIG, RunFolder
 from spriterl.suites.folder import STOPPED
 
@@ -37,12 +37,13 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         _stop_when_input_closes()
+        # The suite has checked this run's config, and the code that it names.
         if (folder.path / CONFIG).exists():
             with folder.locked(_PATIENCE):
                 pass
-            run.resume(folder, None, None, show=True, workers=1)
+            run.resume(folder, None, None, show=True, workers=1, trust=True)
         else:
-            run.start(stored_config(document), folder.path, show=True, workers=1)
+            run.start(stored_config(document, trusted=True), folder.path, show=True, workers=1)
     except KeyboardInterrupt:
         sys.stdout.flush()
         sys.stdout.buffer.write(STOPPED.encode())  # with no carriage return on Windows
@@ -50,7 +51,7 @@ def main() -> int:
     except GameCrash as crash:
         print(crash)
         return 1
-    except SpriterlError as error:
+    except (SpriterlError, WorkerLost) as error:
         print(f"error: {error}")
         return 2
     except Exception as error:

@@ -25,6 +25,8 @@ class Crash(NamedTuple):
     """The traceback, from where the user's code begins."""
     error: BaseException | None = None
     """The exception itself, where it could be kept."""
+    stored: bool = False
+    """Whether it comes from a checkpoint, and so happened before the run was resumed."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         with suppress(Exception):
@@ -55,7 +57,7 @@ class Tick(NamedTuple):
     @classmethod
     def of(cls, state: State) -> Self:
         tape = part(state, "tape")
-        crash = Crash(Tape.of(tape), unpack(state["text"])) if tape else None
+        crash = Crash(Tape.of(tape), unpack(state["text"]), stored=True) if tape else None
         frames, score, over = unpack(state["counts"])
         return cls(frames, score, over, crash)
 
@@ -136,7 +138,7 @@ def moments(game: Taped, tape: Tape) -> Iterator[Moment]:
 
 def crash_of(game: Taped, error: Exception) -> Crash | None:
     """None unless the game's own code raised it."""
-    if isinstance(error, SpriterlError) or not game.raised(error):
+    if isinstance(error, SpriterlError | MemoryError) or not game.raised(error):
         return None
     return Crash(game.tape, _users_part(error), error)
 

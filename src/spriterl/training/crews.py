@@ -15,8 +15,8 @@ from spriterl.training.workers import Workers
 class Maker(Protocol):
     """Builds a run's parts, in any process."""
 
-    def depart(self) -> None:
-        """Get ready to be sent to a worker."""
+    forks: bool
+    """Whether a worker has to be a fork of this process."""
 
     def arrive(self) -> None:
         """In a worker: make sure that its game is the one which was left behind."""
@@ -93,13 +93,12 @@ class RemoteCrew:
     """Of n workers, number w has the copies w, w + n, w + 2n and so on."""
 
     def __init__(self, agent: Pupil, maker: Maker, count: int, states: Mapping[int, State]) -> None:
-        maker.depart()
         self._count, self._memory = count, SharedMemory(agent.shared_bytes())
         self._news = agent.news(self._memory.map)
         news = next(self._news)
         shares = [{n: s for n, s in states.items() if n % count == w} for w in range(count)]
         starts = [(maker, self._memory, news, w, share) for w, share in enumerate(shares)]
-        self._workers = Workers(_Hand, starts, self._memory.descriptors)
+        self._workers = Workers(_Hand, starts, self._memory.descriptors, maker.forks)
 
     def order(self, active: int, decisions: int) -> None:
         news = next(self._news)

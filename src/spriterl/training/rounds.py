@@ -62,6 +62,13 @@ class Rounds:
             self._collect()
         return self._crew.states()
 
+    def holds_crash(self) -> bool:
+        """Whether a game has crashed in the play that is not counted yet."""
+        while self._ordered:
+            self._collect()
+        ahead = (tick for stints in self._played for stint in stints for tick in stint.ticks)
+        return any(tick.crash for tick in (*self._ticks, *ahead))
+
     def spread(self, workers: int) -> None:
         """Hand the games over to workers."""
         each = -(-self._copies // workers)

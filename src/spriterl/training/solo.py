@@ -16,6 +16,10 @@ class Solo:
             while True:
                 yield self._copy.step()
 
+    def holds_crash(self) -> bool:
+        """It plays nothing ahead."""
+        return False
+
     def spread(self, workers: int) -> None:
         """There is nothing to give to a worker."""
 

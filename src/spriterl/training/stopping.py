@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, put off until the episode has ended."""
+"""Ctrl-C and SIGTERM, put off until the run can be saved."""
 
 import math
 import signal
@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 from types import FrameType
+
+from spriterl.core.signals import STOPS
 
 _ECHO_SECONDS = 0.1  # `timeout` and other wrappers pass one signal on twice
 
@@ -26,7 +28,7 @@ class StopRequest:
         self.signal_number = 0
         self._time = -math.inf
         self.patient = False
-        """Whether there is an episode to finish. Otherwise the first signal interrupts too."""
+        """Whether there is something to save first. Otherwise the first signal interrupts too."""
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
         if monotonic() - self._time < _ECHO_SECONDS:
@@ -41,7 +43,7 @@ def stop_requests() -> Iterator[StopRequest]:
     """Handle both signals for a while. Python lets only the main thread do so."""
     request = StopRequest()
     main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if main else ()
+    numbers = STOPS if main else ()
     before = {number: signal.signal(number, request) for number in numbers}
     try:
         yield request

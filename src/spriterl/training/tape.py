@@ -1,7 +1,6 @@
 """An episode as its start and its actions: a checkpoint's, a demonstration, or one that crashed."""
 
 import random
-import traceback
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -94,9 +93,10 @@ class Taped(Game):
         return zlib.crc32(np.ascontiguousarray(self.game.view(next(iter(self.shapes)))).data)
 
     def raised(self, error: BaseException) -> bool:
-        """Whether an exception came out of the game."""
-        frames = traceback.walk_tb(error.__traceback__)
-        return any(frame.f_code.co_filename == __file__ for frame, _ in frames)
+        return self.game.raised(error)
+
+    def conversions(self) -> dict[str, Any]:
+        return self.game.conversions()
 
     def repeated(self, tape: Tape) -> Iterator[Outcome]:
         """Play a tape. Yields at its start, with the frames of `reset`, and after each action."""

@@ -8,12 +8,14 @@ import sys
 import time
 import traceback
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NoReturn
 
-from spriterl.core.errors import GameCrash, SpriterlError
+from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost
+from spriterl.core.signals import STOPS
 
 _PR_SET_PDEATHSIG = 1
 _GRACE = 1  # seconds in which to close the games
@@ -28,37 +30,34 @@ def _listen(pipe: BinaryIO, calls: SimpleQueue[Any]) -> None:
     os._exit(0)
 
 
-def _own_pipes() -> tuple[BinaryIO, BinaryIO]:
-    """Take standard input and output away from the game, which may print."""
-    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    return pipes
-
-
-def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):  # the parent still needs us, to save the run
+def serve(incoming: BinaryIO, outgoing: BinaryIO, build: Callable[[], Any] | None) -> NoReturn:
+    """Answer calls. The first builds the object, from `build` or else from a pickle."""
+    for number in STOPS:  # the parent still needs us, to save the run
         signal.signal(number, lambda *_: None)
+    if sys.platform != "win32":  # so that the game's own processes can be stopped
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
     if sys.platform == "linux":  # for a game that hangs while it holds the interpreter
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    incoming, outgoing = _own_pipes()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # a game may print
+    sys.stdout = sys.stderr
     calls: SimpleQueue[Any] = SimpleQueue()
     Thread(target=_listen, args=(incoming, calls), daemon=True).start()
     cautions: list[str] = []
     warnings.showwarning = lambda message, *_, **__: cautions.append(str(message))
     held: Any = None
     for method, arguments in iter(calls.get, None):
-        result, failure = None, None
+        result = None
+        failure: Exception | None = None
         try:
             if held is None:
-                cls, start = pickle.loads(*arguments)
-                held = cls(*start)
+                held = (build or pickle.loads(*arguments))()
             else:
                 result = getattr(held, method)(*arguments)
-        except (SpriterlError, GameCrash) as error:
+        except (SpriterlError, GameCrash, WorkerLost) as error:
             failure = error
         except Exception:
-            failure = GameCrash(traceback.format_exc().rstrip())
+            failure = RuntimeError(f"in a worker:\n{traceback.format_exc().rstrip()}")
         with suppress(BrokenPipeError):
             outgoing.write(pickle.dumps((result, failure, cautions), 5))
             outgoing.flush()
@@ -70,4 +69,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    serve(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), None)

@@ -1,7 +1,7 @@
 """Worker processes. Each holds one object, and answers calls of its methods in order.
 
-A worker is a new interpreter, as under `spawn`, but it never imports the user's script: what it
-needs of that comes by cloudpickle. `worker` is its side.
+A worker is a new interpreter that never imports the user's program, or else a fork of this one.
+`worker` is its side.
 """
 
 import os
@@ -12,13 +12,17 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any
+from typing import Any, BinaryIO
 
 import cloudpickle
+import psutil
 
 from spriterl.core.errors import WorkerLost
+from spriterl.core.signals import deaf_children
+from spriterl.training import forking
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
@@ -35,35 +39,24 @@ class CannotStart(Exception):
 class Worker:
     """Threads do its reading and writing, so that nothing but `answer` ever waits for it."""
 
-    def __init__(self, name: str, descriptors: Sequence[int]) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "spriterl.training.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            pass_fds=descriptors,
-            pipesize=_PIPE_BYTES,
-            process_group=0,  # Ctrl-C is for its parent; on Windows, the flag below
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+    def __init__(self, name: str, process: psutil.Process, calls: BinaryIO, answers: BinaryIO):
+        self._process, self._calls, self.pipes = process, calls, (calls, answers)
         self._name = f"{name} (process {self._process.pid})"
         self._answers: SimpleQueue[Any] = SimpleQueue()
         self._writer = ThreadPoolExecutor(1)
         self._answered = self._longest = 0
-        self._reader = Thread(target=self._read, daemon=True)
+        self._reader = Thread(target=self._read, args=(answers,), daemon=True)
         self._reader.start()
 
-    def _read(self) -> None:
-        assert self._process.stdout
-        with self._process.stdout as pipe, suppress(EOFError, pickle.UnpicklingError):
+    def _read(self, pipe: BinaryIO) -> None:
+        with pipe, suppress(EOFError, pickle.UnpicklingError):
             while True:
                 self._answers.put(pickle.load(pipe))
         self._answers.put(None)
 
     def _write(self, message: bytes) -> None:
-        assert self._process.stdin
-        self._process.stdin.write(message)
-        self._process.stdin.flush()
+        self._calls.write(message)
+        self._calls.flush()
 
     def ask(self, method: str, *arguments: Any) -> None:
         self._writer.submit(self._write, pickle.dumps((method, arguments), 5))
@@ -79,7 +72,7 @@ class Worker:
         else:
             raise WorkerLost(f"{self._name} has not answered for {patience} seconds")
         if message is None:
-            status = self._process.wait()
+            status = int(self._process.wait() or 0)
             how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
             raise WorkerLost(f"{self._name} {how}")
         result, error, cautions = message
@@ -90,15 +83,29 @@ class Worker:
         return result
 
     def dismiss(self) -> None:
-        assert self._process.stdin
-        self._writer.submit(self._process.stdin.close)
+        self._writer.submit(self._calls.close)
 
     def end(self) -> None:
-        with suppress(subprocess.TimeoutExpired):
+        try:
             self._process.wait(2)
-        self._process.kill()
-        self._process.wait()
+        except psutil.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
         self._writer.shutdown()
+
+
+def _new_interpreter(descriptors: Sequence[int]) -> tuple[psutil.Process, Any, Any]:
+    process = psutil.Popen(
+        [sys.executable, "-P", "-m", "spriterl.training.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        pass_fds=descriptors,
+        pipesize=_PIPE_BYTES,
+        process_group=0,  # Ctrl-C is for its parent; on Windows, the flag below
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+    return process, process.stdin, process.stdout
 
 
 class Workers:
@@ -109,12 +116,24 @@ class Workers:
         cls: Callable[..., Any],
         starts: Sequence[tuple[Any, ...]],
         descriptors: Sequence[int] = (),
+        forked: bool = False,
     ) -> None:
         self._workers: list[Worker] = []
         try:
+            if forked and (cause := forking.obstacle()):
+                raise CannotStart(cause)
             for number, start in enumerate(starts, 1):
-                payload = cloudpickle.dumps((cls, start))
-                self._workers.append(Worker(f"worker {number} of {len(starts)}", descriptors))
+                build = partial(cls, *start)
+                payload = b"" if forked else cloudpickle.dumps(build)
+                with deaf_children():
+                    if forked:
+                        others = [pipe for worker in self._workers for pipe in worker.pipes]
+                        started = forking.fork(
+                            build, _PIPE_BYTES, [p for p in others if not p.closed]
+                        )
+                    else:
+                        started = _new_interpreter(descriptors)
+                    self._workers.append(Worker(f"worker {number} of {len(starts)}", *started))
                 self._workers[-1].ask("build", payload)
             for worker in self._workers:
                 worker.answer()

@@ -19,19 +19,13 @@ from spriterl.core.views import PictureCheck
 from spriterl.games.camera import Camera, PictureSettings, layers, random_play
 from spriterl.games.camera import Env as Env
 from spriterl.games.env import GameEnv
+from spriterl.games.env_fingerprint import RECORDERS
 from spriterl.games.older import Lenient, five_values
 from spriterl.games.palette import quantise
 from spriterl.games.pictures import Reader
 
 _ADVICE = "wrap the game in spriterl.wrappers.Picture(env, {})"
-# By name, since Monitor is Stable-Baselines3's.
-_RECORDERS = {
-    "HumanRendering",
-    "Monitor",
-    "NormalizeReward",
-    "RecordEpisodeStatistics",
-    "RecordVideo",
-}
+_RECORDERS = RECORDERS | {"NormalizeReward"}
 _KEEP_THE_PICTURE = _RECORDERS | {
     "ActionWrapper",
     "OrderEnforcing",

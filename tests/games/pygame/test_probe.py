@@ -153,8 +153,8 @@ def test_a_script_runs_in_the_folder_that_has_its_assets(script, tmp_path):
 def test_a_missing_script_is_named(script):
     with pytest.raises(SpriterlError, match=r"cannot read the script .*gone.py: No such file"):
         script("", probed=True, name="pygame:gone.py")
-    with pytest.raises(SpriterlError, match=r"If it has moved, change game.name"):
-        script("", name="pygame:gone.py")
+    with pytest.raises(SpriterlError, match=r"has moved, change game.name"):
+        script("", name="pygame:gone.py").reset()
 
 
 def test_a_scripts_name_finds_it_from_any_folder(tmp_path, monkeypatch):

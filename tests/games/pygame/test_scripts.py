@@ -15,19 +15,27 @@ from spriterl.core.errors import GameCrash, SpriterlError
 from spriterl.games.port import Port
 
 
+@pytest.fixture
+def way_file(tmp_path_factory, monkeypatch):
+    """A file that a script reads anew in each episode, since its source does not name it."""
+    path = tmp_path_factory.mktemp("ways") / "next"
+    monkeypatch.setenv("WAY", str(path))
+    return path
+
+
 def rewards(outcomes):
     return [outcome.reward for outcome in outcomes]
 
 
 def test_ten_seconds_pass_in_the_frames_that_they_take_however_the_game_waits(
-    script, play, tmp_path
+    script, play, way_file
 ):
     game = script(
         """
         import asyncio, datetime
         from time import sleep, monotonic
         from pygame.time import Clock
-        way, score, rung, own = open("way").read(), 0, 0, Clock()
+        way, score, rung, own = open(os.environ["WAY"]).read(), 0, 0, Clock()
         clocks = lambda: [pygame.time.get_ticks() / 1000, time.time(), monotonic(),
                           time.perf_counter_ns() / 1e9, datetime.datetime.now().timestamp()]
         def spin():
@@ -61,7 +69,7 @@ def test_ten_seconds_pass_in_the_frames_that_they_take_however_the_game_waits(
         "asyncio": 500,
     }
     for way, frames in ways.items():
-        (tmp_path / "way").write_text(way)
+        way_file.write_text(way)
         outcomes = play(game, [0, 0])
         assert sum(rewards(outcomes)) == 3000 + 66, way
         assert sum(o.frames for o in outcomes) == frames * (2 if "200" in way else 1), way
@@ -128,7 +136,7 @@ def test_a_game_that_waits_for_events_gets_them_and_one_that_reads_none_keeps_fe
     assert outcomes[-1][:3] == (1, 1, True)
 
 
-def test_every_way_out_ends_the_episode_with_the_last_points(script, play, tmp_path):
+def test_every_way_out_ends_the_episode_with_the_last_points(script, play, way_file):
     game = script(
         """
         def draw(score):
@@ -140,13 +148,13 @@ def test_every_way_out_ends_the_episode_with_the_last_points(script, play, tmp_p
                 draw(score)
                 score += 1
             score += 100
-            exec(open("way").read())
+            exec(open(os.environ["WAY"]).read())
         main()
         """
     )
     ways = ["", "sys.exit(1)", "quit()", "pygame.quit(); draw(0)", "os._exit(0)"]
     for way in [*ways, "pygame.quit(); pygame.event.get()", "os.execl('x', 'x')"]:
-        (tmp_path / "way").write_text(way)
+        way_file.write_text(way)
         assert [o[::2] for o in play(game, [0] * 9)] == [(1, False), (1, False), (101, True)], way
         assert game.full_picture()[0, 0].tolist() == game.view("rgb")[0, 0].tolist() == [2, 0, 0]
 
@@ -355,7 +363,8 @@ PARENT = """
 import sys, json
 from spriterl.games.pygame.messages import Start
 from spriterl.games.pygame.process import Path, Process
-process = Process(Path(sys.argv[1]), Path(), [], 600)
+from spriterl.games.pygame.snapshot import Snapshot
+process = Process(Snapshot(Path(sys.argv[1]), "."), ".", [], 600)
 process.start(Start(0, "score", None, False, (), (), 60, False, None))
 print(json.dumps([int(process.ask("facts").score), str(process._scratch)]), flush=True)
 process.hold((), 1)

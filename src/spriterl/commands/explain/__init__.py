@@ -34,9 +34,9 @@ class _Length(Settings):
     decisions: int | None = Field(ge=1, le=100_000)  # their pictures are held in memory
 
 
-def explain_run(folder: RunFolder, show: bool, env: Any, decisions: object = None) -> Path:
+def explain_run(folder: RunFolder, show: bool, env: Any, decisions: object, trust: bool) -> Path:
     asked = validated(_Length, {"decisions": decisions}).decisions
-    config, request, own_game, agent, log = open_run(folder, None, env)
+    config, request, own_game, agent, log = open_run(folder, None, env, trust)
     objects = isinstance(agent.encoder, Objects)
     linear = isinstance(agent.encoder, ScreenEncoder) and isinstance(agent.learner, Sarsa)
     parts: dict[str, Any] = {}
@@ -51,7 +51,7 @@ def explain_run(folder: RunFolder, show: bool, env: Any, decisions: object = Non
             parts = kinds_and_pairs(game, agent, play, request.seed)
         elif linear:
             parts = {"features": strongest_features(game, agent, play)}
-        elif figure := catalogue.agents()[config.agent].get("figure"):
+        elif figure := config.row.get("figure"):
             with TemporaryDirectory() as place:
                 path = catalogue.resolve(figure)(nest(agent=agent.state()), Path(place))
                 parts = {"classes": path and path.read_bytes()}

@@ -23,9 +23,10 @@ _BLOBS = 150
 
 def strongest_features(game: Game, agent: Any, play: Sequence[Shot]) -> list[dict[str, Any]]:
     """Of the features that come and go in play, those whose weights differ most between actions."""
+    palette = game.conversions().get("palette")
     sight, counts, last_seen = Sight(agent.encoder), Counter[int](), dict[int, int]()
     for number, shot in enumerate(play):
-        ids = _see(sight, quantise(shot.picture()), shot.first).tolist()
+        ids = _see(sight, quantise(shot.picture(), palette), shot.first).tolist()
         counts.update(ids)
         last_seen |= dict.fromkeys(ids, number)
     changing = [f for f, count in counts.most_common() if count < 0.5 * len(play)][:_CANDIDATES]
@@ -35,7 +36,7 @@ def strongest_features(game: Game, agent: Any, play: Sequence[Shot]) -> list[dic
 
     pictures = {}
     for number, shot in enumerate(play):
-        screen = quantise(shot.picture())
+        screen = quantise(shot.picture(), palette)
         for feature in chosen:
             if last_seen[feature] == number:
                 boxes = _support(sight, screen, shot.first, feature, agent.encoder.background)

@@ -1,5 +1,6 @@
 """The process in which a script runs. It answers its parent from within the script's frames."""
 
+import errno
 import faulthandler
 import mmap
 import os
@@ -7,11 +8,14 @@ import pickle
 import re
 import shutil
 import signal
+import sqlite3
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, partial
+from importlib import import_module
 from itertools import cycle, islice
 from os import _exit
 from pathlib import Path
@@ -22,11 +26,21 @@ import pygame
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.pygame import keys, lookup, pictures
-from spriterl.games.pygame.clocks import joined
+from spriterl.games.pygame.clocks import StandIns, joined
+from spriterl.games.pygame.confinement import Confinement
 from spriterl.games.pygame.controls import Controls
-from spriterl.games.pygame.files import Drafts
 from spriterl.games.pygame.fresh import Interpreter
-from spriterl.games.pygame.messages import PICTURE, Facts, Failure, Report, Start, hung
+from spriterl.games.pygame.messages import (
+    HEARTBEAT,
+    PICTURE,
+    Facts,
+    Failure,
+    Launch,
+    Report,
+    Start,
+    hung,
+    no_room,
+)
 from spriterl.games.pygame.screen import Screen
 from spriterl.games.pygame.sound import Mixer
 
@@ -34,6 +48,9 @@ _TAP, _GAP = 3, 9  # frames for which a key is down, and then up
 _AFTER_QUIT = re.compile("quit|not initiali|mode not set|No video mode")
 """What pygame says when a script runs on a little after `pygame.quit()`, which is no crash."""
 _STOPS = 20  # times that a script may swallow `_Stop`
+_IMAGE_SAVERS = ("save", "save_extended")
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NO_ROOM = 1 << 20  # free bytes, under which a disk counts as full
 _WATCH = 0.25  # seconds between the watchdog's looks
 
 
@@ -44,20 +61,25 @@ class _Stop(SystemExit):
 class Child:
     """A request is a `Start`, (keys, frames, whether to send the picture), or a question's name."""
 
-    def __init__(self, script: str, scratch: str, patience: str, parent: str, *arguments: str):
-        self._lives = _life(int(parent))
+    def __init__(self, scratch: str, launch: Launch, confinement: Confinement) -> None:
+        self._lives = _life(launch.parent)
         self._requests, self._answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         for stream in (0, 1):
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-        self._scratch, self._patience = scratch, float(patience)
+        if sys.platform != "win32":  # the parent's way to end a hang in compiled code
+            faulthandler.register(signal.SIGUSR1, chain=True)
+        self._scratch, self._patience = scratch, launch.patience
         with Path(scratch, PICTURE).open("r+b") as file:
-            self._viewer = cache(partial(pictures.Viewer, memory=mmap.mmap(file.fileno(), 0)))
+            self._shared = mmap.mmap(file.fileno(), 0)
+        self._viewer = cache(partial(pictures.Viewer, memory=self._shared))
         self._screen = screen = Screen(self._frame, self._refuse)
         self._controls = Controls(screen.time, screen.polled, screen.idle)
-        self._mixer, self._drafts = Mixer(screen.time), Drafts(Path(scratch))
-        parts = screen, screen.time, self._controls, self._mixer, self._drafts
-        stand_ins = joined(*(part.stand_ins() for part in parts))
-        self._python = Interpreter(Path(script), list(arguments), screen.time, stand_ins)
+        self._mixer = Mixer(screen.time)
+        parts = screen, screen.time, self._controls, self._mixer
+        stand_ins = joined(*(part.stand_ins() for part in parts), _compiled_savers(confinement))
+        os.environ.update(launch.variables)
+        self._python = Interpreter(Path(launch.script), launch.arguments, screen.time, stand_ins)
+        confinement.engage()
         self._beats = 0
         """Rises with each frame and request. It is negative while the parent has the turn."""
         self._next: Start | None = None
@@ -67,23 +89,39 @@ class Child:
         threading.Thread(target=self._watch, daemon=True).start()
         self._next = self._receive()
         while True:
-            self._begin()
             try:
-                try:
-                    self._python.run(self._order.seed)
-                except SystemExit as end:
-                    self._exited(end.__context__ or end.code)
-                except pygame.error as error:
-                    if not (self._screen.closed and _AFTER_QUIT.search(str(error))):
-                        raise
-                self._exited(None)
-            except _Stop:
-                pass
-            except BaseException as error:
-                if not self._next:
-                    self._next = self._answer(Failure("crash", _told(error)))
+                self._begin()
+                self._play()
+            except Exception:
+                self._leave(Failure("fault", traceback.format_exc()))
             if threading.active_count() > 2:
                 self._leave(Failure("spent"))
+
+    def _play(self) -> None:
+        """Run the script until the next episode is asked for."""
+        try:
+            try:
+                self._python.run(self._order.seed)
+            except SystemExit as end:
+                self._exited(end.__context__ or end.code)
+            except pygame.error as error:
+                if not (self._screen.closed and _AFTER_QUIT.search(str(error))):
+                    raise
+            self._exited(None)
+        except _Stop:
+            pass
+        except BaseException as error:
+            if not self._next:
+                self._next = self._answer(self._failure(error))
+
+    def _failure(self, error: BaseException) -> Failure:
+        """What the script raised is its crash, unless the place that we gave it is the cause."""
+        full = isinstance(error, OSError) and error.errno in _FULL
+        if full or shutil.disk_usage(self._scratch).free < _NO_ROOM:
+            return Failure("refusal", no_room(f"{type(error).__name__}: {error}"))
+        if isinstance(error, PermissionError):
+            return Failure("refusal", f"it may write only in its private copy, and met {error}")
+        return Failure("crash", _told(error))
 
     def _begin(self) -> None:
         assert self._next
@@ -97,8 +135,8 @@ class Child:
         self._screen.time.restart(order.seed)
         self._controls.restart()
         self._mixer.restart()
-        self._drafts.discard()
         os.ftruncate(2, 0)
+        self._answer(Failure("cleared"))
         self._held, self._size = keys.Held(), order.size
         self._frames, self._gain, self._stops = 0, 0.0, 0
         self._next, self._first, self._playing, self._ended = None, 0.0, False, False
@@ -111,6 +149,10 @@ class Child:
                 next(self._script, None)
             except SpriterlError as error:
                 self._next = self._answer(Failure("refusal", str(error)))
+            except RecursionError:
+                raise  # the script's own calls have filled the stack
+            except Exception:
+                self._leave(Failure("fault", traceback.format_exc()))
             self._stack = []  # so that their locals, which may lock a Surface, go when they return
         if self._next:
             if (stops := self._stops + 1) > _STOPS:
@@ -244,7 +286,7 @@ class Child:
     _questions: Any = {  # noqa: RUF012
         "facts": _facts,
         "picture": lambda self: pictures.rgb(self._surface()),
-        "files": lambda self: [module.__file__ for module in self._python.own_modules()[1:]],
+        "files": lambda self: [module.__file__ for module in self._python.own_modules()],
         "numbers": lambda self: lookup.survey(
             lookup.scopes(self._stack), self._python.own_modules()
         ),
@@ -273,8 +315,7 @@ class Child:
         main = threading.main_thread().ident or 0
         beats, since, looks = 0, process_time(), 0
         while self._lives():
-            # This ends a script that hangs in compiled code, where no Python thread gets a turn.
-            faulthandler.dump_traceback_later(2 * self._patience + 1, exit=True, file=2)
+            self._shared[HEARTBEAT] = self._shared[HEARTBEAT] % 255 + 1
             sleep(_WATCH)
             looks += 1
             if beats != self._beats or beats < 0:
@@ -295,6 +336,21 @@ class Child:
             if sys.platform != "win32":
                 os.killpg(0, signal.SIGKILL)  # this process, and any that the script has started
         _exit(0)
+
+
+def _compiled_savers(confinement: Confinement) -> StandIns:
+    """These take a path straight to compiled code."""
+    image, moving = pygame.image, confinement.moving
+    stand_ins: StandIns = {
+        image: {name: moving(getattr(image, name), 1, saves=True) for name in _IMAGE_SAVERS}
+        | {"load": moving(image.load, 0)},
+        sqlite3: {"connect": moving(sqlite3.connect, 0)},
+    }
+    for name in ("_dbm", "_gdbm"):  # behind `shelve`, in those builds of Python that have them
+        with suppress(ImportError):
+            module = import_module(name)
+            stand_ins[module] = {"open": moving(module.open, 0, saves=True)}
+    return stand_ins
 
 
 def _life(parent: int) -> Callable[[], bool]:

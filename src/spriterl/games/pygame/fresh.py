@@ -1,13 +1,16 @@
 """One process runs a script again and again, each time as if for the first."""
 
 import asyncio
+import atexit
 import builtins
 import gc
 import io
+import logging
 import os
 import random
 import selectors
 import sys
+import tempfile
 from importlib.machinery import EXTENSION_SUFFIXES
 from os import urandom
 from pathlib import Path
@@ -36,6 +39,8 @@ class Interpreter:
         shared.remove(pygame.sysfont)  # so that the system's fonts are listed only once
         self._spaces = [(vars(module), dict(vars(module))) for module in (*shared, builtins)]
         self._code: Any = None
+        self._loggers = {name: [*logger.handlers] for name, logger in _loggers().items()}
+        tempfile.tempdir = None  # so that it reads TMPDIR again
         gc.freeze()  # so that collecting an episode's remains is quick
 
     def own_modules(self) -> list[ModuleType]:
@@ -54,14 +59,25 @@ class Interpreter:
         stale |= {n.partition(".")[0] for n, m in added.items() if "pygame" in _names(m)}
         compiled = [n for n, m in added.items() if _file(m).endswith(tuple(EXTENSION_SUFFIXES))]
         stale -= {"pygame", "spriterl", *(name.partition(".")[0] for name in compiled)}
+        own = [m for m in self.own_modules() if m.__name__.partition(".")[0] in stale]
+        spaces = [vars(module) for module in own if self._code]  # at first, __main__ is ours
         for name in added:
             if name.partition(".")[0] in stale:
                 del sys.modules[name]
         sys.modules["__main__"] = ModuleType("__main__")
+        self._close_logs()
         for space, before in self._spaces:
             space.update(before)
-        del added
+        del added, own
+        for space in spaces:  # a library's cache, such as typing's, may hold one of its classes
+            space.clear()
         gc.collect()
+
+    def _close_logs(self) -> None:
+        for name, logger in _loggers().items():
+            for handler in set(logger.handlers) - set(self._loggers.get(name, ())):
+                logger.removeHandler(handler)
+                handler.close()
 
     def run(self, seed: int) -> None:
         os.chdir(self._folder)
@@ -105,8 +121,14 @@ class Interpreter:
             os: {"urandom": entropy, "_exit": sys.exit}
             | dict.fromkeys(("execv", "execve"), lambda *restart: sys.exit()),
             selector: {"select": select},
+            atexit: {"register": lambda function, *given, **named: function},  # it never exits
             builtins: {"input": lambda prompt="": "1"},  # serves as a name and as a number
         }
+
+
+def _loggers() -> dict[str, logging.Logger]:
+    named = {"": logging.root, **logging.root.manager.loggerDict}
+    return {name: logger for name, logger in named.items() if isinstance(logger, logging.Logger)}
 
 
 def _names(module: Any) -> dict[str, Any]:

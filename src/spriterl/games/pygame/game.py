@@ -2,12 +2,12 @@
 
 import warnings
 from collections import deque
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from spriterl.core.errors import SpriterlError
+from spriterl.core.errors import GameCrash, SpriterlError
 from spriterl.core.protocols import Game, Outcome, View
 from spriterl.core.state import State, pack, unpack
 from spriterl.core.validation import validated
@@ -15,10 +15,11 @@ from spriterl.games.palette import quantise
 from spriterl.games.pygame import keys, pictures
 from spriterl.games.pygame.messages import Report
 from spriterl.games.pygame.probe.steps import probe
+from spriterl.games.pygame.process import Process
 from spriterl.games.pygame.settings import ScriptSettings, grid, sides
+from spriterl.games.pygame.snapshot import Snapshot
 
 _MOST_ACTIONS = 1024
-_WORKED_OUT = ("keys", "mouse", "start", "repeat", "fps", "size", "frame_end", "fall", "folder")
 _UNTRIED = 6  # times as long may the picture stand, while some action has not been tried
 
 
@@ -27,20 +28,20 @@ class ScriptGame(Game):
 
     Settings = ScriptSettings
 
-    def __init__(self, settings: ScriptSettings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, settings: ScriptSettings, rng: np.random.Generator, source: Snapshot | None = None
+    ) -> None:
+        """`source` holds the script's files. By default they are read when first needed."""
         keys.library()
-        _check(settings.script, stored=None not in (settings.size, settings.folder))
         taps = [tap for tap in settings.start or () if keys.pause(tap) is None]
         for typed in (*taps, *(settings.keys or ())):
             keys.action(typed)
-        given, notes = settings.model_dump(mode="json"), list[str]()
-        unknown = [name for name in _WORKED_OUT if given[name] is None]
-        if unknown or not (settings.score or settings.survival):
-            settings, notes = probe(settings)
-            settings = validated(ScriptSettings, settings.model_dump(), "game")
-        found = settings.model_dump(mode="json")
-        self.chosen = {name: found[name] for name in _WORKED_OUT if found[name] != given[name]}
-        self._settings, self._rng, self._process = settings, rng, settings.process()
+        self._settings, self._rng, self._source = settings, rng, source
+        unknown, notes = settings.unknown, list[str]()
+        if settings.needs_trials:
+            settings, notes = probe(settings, self._snapshot)
+            self._settings = settings = validated(ScriptSettings, settings.model_dump(), "game")
+        self.chosen = {name: settings.model_dump(mode="json")[name] for name in unknown}
         assert settings.size and settings.mouse and settings.fps
         self._size = sides(settings.size)
         places = grid(settings.mouse, self._size)
@@ -54,9 +55,24 @@ class ScriptGame(Game):
             )
         shape = pictures.lens(self._size).shape
         self.shapes = {"rgb": shape, "palette": shape[:2]}
+        self._palette = settings.palette_for(shape)
         self.notes = [*self._choices(), *notes] if unknown else []
         self._picture, self._frames = np.zeros(shape, np.uint8), 0
         self._stillness = _Stillness()
+
+    @cached_property
+    def _snapshot(self) -> Snapshot:
+        return self._source or Snapshot(self._settings.script, self._settings.folder)
+
+    @cached_property
+    def _process(self) -> Process:
+        return self._settings.process(self._snapshot)
+
+    def fingerprint(self) -> dict[str, str]:
+        return self._snapshot.fingerprint(self._settings.folder or ".")
+
+    def raised(self, error: BaseException) -> bool:
+        return isinstance(error, GameCrash)
 
     def _choices(self) -> list[str]:
         settings, ends = self._settings, ["the script exits"]
@@ -111,7 +127,7 @@ class ScriptGame(Game):
             self.reset()
 
     def view(self, name: View) -> np.ndarray:
-        return quantise(self._picture) if name == "palette" else self._picture
+        return quantise(self._picture, self._palette) if name == "palette" else self._picture
 
     def full_picture(self) -> np.ndarray:
         return self._process.ask("picture")
@@ -120,7 +136,7 @@ class ScriptGame(Game):
         raise SpriterlError("this agent needs a game that can be copied, which a script cannot be")
 
     def conversions(self) -> dict[str, Any]:
-        return {"size": self._size}
+        return {"size": self._size, "palette": self._palette}
 
     def state(self) -> State:
         return {"rng": pack(self._rng.bit_generator.state)}
@@ -129,7 +145,8 @@ class ScriptGame(Game):
         self._rng.bit_generator.state = unpack(state["rng"])
 
     def close(self) -> None:
-        self._process.close()
+        if "_process" in vars(self):
+            self._process.close()
 
 
 class _Stillness:
@@ -149,14 +166,3 @@ class _Stillness:
         else:
             self.frames += report.frames
             self.tried.add(action)
-
-
-def _check(script: Path, stored: bool) -> None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compile(script.read_bytes(), script, "exec", dont_inherit=True)
-    except OSError as error:
-        moved = ". If it has moved, change game.name, which a run keeps in config.json" * stored
-        raise SpriterlError(f"cannot read the script {script}: {error.strerror}{moved}") from None
-    except (SyntaxError, ValueError) as error:
-        raise SpriterlError(f"{script.name} does not compile: {error}") from None

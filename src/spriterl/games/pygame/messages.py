@@ -2,10 +2,23 @@
 
 from typing import Any, NamedTuple
 
-PICTURE, ERRORS = "picture", "errors"
-"""Files in the folder that the two share."""
+PICTURE, ERRORS, FILES = "picture", "errors", "files"
+"""In the folder that the two share. `FILES` holds the private copy."""
+HEARTBEAT = -1
+"""This byte of `PICTURE` keeps changing once the script has started, while Python gets turns."""
 MOST_FLIPS = 1000
 """So many end a frame, even where frames end at ticks."""
+
+
+class Launch(NamedTuple):
+    """What a process is started with. Its paths are those in the private copy."""
+
+    script: str
+    arguments: list[str]
+    variables: dict[str, str]
+    """Set once Python has started, since it needs the real home folder to find its packages."""
+    patience: float
+    parent: int
 
 
 class Start(NamedTuple):
@@ -58,6 +71,8 @@ class Failure(NamedTuple):
     crash, hang  the text is the user's traceback
     refusal      the text is one line
     scoreless    the game was drawn, and never had its score; the text is one line
+    fault        our own code failed; the text is its traceback
+    cleared      no failure: the last episode is gone, and the next waits for its files
     spent        the process could not rid itself of the last episode, and has ended
     """
 
@@ -68,3 +83,7 @@ class Failure(NamedTuple):
 def hung(seconds: float) -> str:
     """The last line of a hang's traceback."""
     return f"Hang: no frame ended in {seconds:g} seconds, which is game.hang_seconds"
+
+
+def no_room(cause: str) -> str:
+    return f"the temporary folder cannot take its files ({cause}); make room, or set TMPDIR"

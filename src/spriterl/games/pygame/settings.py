@@ -7,16 +7,19 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from spriterl.core.errors import SpriterlError
-from spriterl.core.settings import GameSettings, PositiveCount
+from spriterl.core.settings import PositiveCount
 from spriterl.core.views import MAX_SIDE
+from spriterl.games.palette import RgbSettings
 from spriterl.games.pygame import keys as keyboard
 from spriterl.games.pygame.lookup import parsed
 from spriterl.games.pygame.messages import Start
 from spriterl.games.pygame.process import Process
+from spriterl.games.pygame.snapshot import Snapshot
+
+WORKED_OUT = ("keys", "mouse", "start", "repeat", "fps", "size", "frame_end", "fall", "folder")
 
 
-class ScriptSettings(GameSettings):
+class ScriptSettings(RgbSettings):
     unremarkable = ("mouse", "start", "fps", "size", "frame_end", "fall", "folder", "hang_seconds")
 
     score: str | None = None
@@ -46,6 +49,16 @@ class ScriptSettings(GameSettings):
         return self.held_for or 4
 
     @property
+    def unknown(self) -> list[str]:
+        """The settings that trial play has yet to work out."""
+        given = self.model_dump()
+        return [name for name in WORKED_OUT if given[name] is None]
+
+    @property
+    def needs_trials(self) -> bool:
+        return bool(self.unknown) or not (self.score or self.survival)
+
+    @property
     def script(self) -> Path:
         return Path(self.name.partition(":")[2]).resolve()
 
@@ -67,11 +80,8 @@ class ScriptSettings(GameSettings):
             size,
         )
 
-    def process(self) -> Process:
-        folder = self.script.parent / Path(self.folder or ".").expanduser()
-        if not folder.is_dir():
-            raise SpriterlError(f"game.folder: there is no folder {folder}")
-        return Process(self.script, folder, _words(self.args), self.hang_seconds)
+    def process(self, snapshot: Snapshot) -> Process:
+        return Process(snapshot, self.folder or ".", _words(self.args), self.hang_seconds)
 
     @field_validator("score")
     @classmethod

@@ -9,15 +9,16 @@ from spriterl.games.pygame.probe.pace import find_pace
 from spriterl.games.pygame.probe.start import find_start
 from spriterl.games.pygame.probe.trials import TRIAL, Elsewhere, Trials, sights
 from spriterl.games.pygame.settings import ScriptSettings
+from spriterl.games.pygame.snapshot import Snapshot
 
 
-def probe(given: ScriptSettings) -> tuple[ScriptSettings, list[str]]:
+def probe(given: ScriptSettings, snapshot: Snapshot) -> tuple[ScriptSettings, list[str]]:
     """Every setting, and what the user should know of the choices."""
     try:
-        with closing(Trials(given)) as trials:
+        with closing(Trials(given, snapshot)) as trials:
             _work_out(trials)
     except Elsewhere as found:
-        return probe(given.model_copy(update={"folder": str(found)}))
+        return probe(given.model_copy(update={"folder": str(found)}), snapshot)
     return trials.settings, trials.notes
 
 

@@ -13,6 +13,7 @@ from spriterl.games.pygame import keys
 from spriterl.games.pygame.messages import Facts
 from spriterl.games.pygame.process import Crash
 from spriterl.games.pygame.settings import ScriptSettings
+from spriterl.games.pygame.snapshot import Snapshot
 from spriterl.games.pygame.source import MENU_KEYS, Source
 
 TRIAL, _LONG = 20, 150  # decisions
@@ -39,7 +40,7 @@ class Moment(NamedTuple):
 class Trials:
     """`settings` gains each choice as it is made, and `notes` a line where the user should know."""
 
-    def __init__(self, given: ScriptSettings) -> None:
+    def __init__(self, given: ScriptSettings, snapshot: Snapshot) -> None:
         self.given = self.settings = given
         self.script = given.script
         # A title screen may hide the score and the flag.
@@ -48,7 +49,7 @@ class Trials:
         self.safe = math.inf
         """The frames before the earliest hang, each of which costs seconds."""
         self.crash: Crash | None = None
-        self._process = self.settings.process()
+        self._process = self.settings.process(snapshot)
 
     def close(self) -> None:
         self._process.close()
@@ -67,7 +68,7 @@ class Trials:
         self.read()
 
     def read(self) -> None:
-        self.source = Source({self.script, *map(Path, self._process.ask("files"))})
+        self.source = Source(set(map(Path, self._process.ask("files"))))
 
     def _crashed(self, crash: Crash) -> None:
         """A file that it misses may be in the folder above its own, or in the present one."""
