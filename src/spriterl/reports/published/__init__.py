@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spriterl.training.progress import short_count
 
-_BBF = "schwarzer2023.csv", "Schwarzer et al. 2023"
+_BBF = "Schwarzer et al. 2023"
 _SOURCES = {  # by protocol: the file, its credit, and how its runs differ from ours
     "ale2013": [("talvitie2015.csv", "Talvitie and Bowling 2015", "")],
     "ale2016": [("liang2016.csv", "Liang et al. 2016", "")],
@@ -17,9 +17,9 @@ _SOURCES = {  # by protocol: the file, its credit, and how its runs differ from 
     "dopamine": [
         ("dopamine.csv", "Castro et al. 2018", ""),
         ("hafner2023.csv", "Hafner et al. 2023", "all 18 actions"),
-        (*_BBF, "no-ops, test episodes"),
+        ("schwarzer2023.csv", _BBF, "told of lost lives, no-ops, test episodes"),
     ],
-    "atari100k": [(*_BBF, "sticky actions")],
+    "atari100k": [("schwarzer2023_100k.csv", _BBF, "told of lost lives")],
     None: [("crafter.csv", "Crafter's scoreboard", ""), ("cleanrl.csv", "CleanRL", "easy levels")],
 }
 _CAUTIONS: dict[tuple[str | None, str], str] = {
@@ -27,7 +27,17 @@ _CAUTIONS: dict[tuple[str | None, str], str] = {
 }
 _MANY_BUDGETS = ("dopamine", "atari100k")
 _OTHER_PROTOCOLS = {("ale2013", "caf"), ("ale2013", "dqn"), ("ale2016", "blob_prost_full_actions")}
-_OUR_NAMES = {"bpros": "bpro", "blob_prost": "blob-prost"}
+_NAMES = {  # by file and method, where the file's own name is not ours, or would mislead
+    ("liang2016.csv", "bpros"): "bpro",
+    ("liang2016.csv", "blob_prost"): "blob-prost",
+    ("machado2018.csv", "blob_prost"): "blob-prost",
+    ("dopamine.csv", "dqn"): "Dopamine's DQN",
+    ("dopamine.csv", "iqn"): "Dopamine's IQN",
+    ("dopamine.csv", "rainbow"): "Dopamine's reduced Rainbow",
+    ("schwarzer2023.csv", "bbf_rr2"): "BBF at replay ratio 2",
+    ("schwarzer2023.csv", "bbf_rr8"): "BBF at replay ratio 8",
+    ("schwarzer2023_100k.csv", "bbf_rr8"): "BBF at replay ratio 8",
+}
 
 
 class Published(NamedTuple):
@@ -45,7 +55,7 @@ def of_agents(game: str, protocol: str | None) -> list[Published]:
     """The agents' scores under this protocol."""
     return [
         Published(
-            _OUR_NAMES.get(row["method"], row["method"]),
+            _NAMES.get((file, row["method"]), row["method"]),
             f"{short_count(int(row['frames']))} frames" if row["frames"] else "5,000 episodes",
             int(row["frames"]) if row["frames"] else None,
             float(row["score"]),
