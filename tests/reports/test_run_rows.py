@@ -10,11 +10,13 @@ from spriterl.config.overrides import from_assignments
 from spriterl.core.errors import SpriterlError
 from spriterl.reports import published
 from spriterl.reports.bpro_table import bpro_table, trials
+from spriterl.reports.game_sets import ATARI_100K
 from spriterl.reports.grouping import group
 from spriterl.reports.run_rows import read_rows, rows_csv
 from spriterl.reports.runs import Result, method_settings
 from spriterl.reports.score_tables import sets_table
 from spriterl.reports.spreadsheets import Sheet
+from spriterl.reports.summary import comparison
 
 HEADER = "game,agent,protocol,budget,settings,score\n"
 
@@ -87,9 +89,9 @@ def test_a_row_never_loads_the_code_that_it_names(rows, tmp_path):
 
 def sets(runs):
     table = sets_table(group(runs, {}))
-    names = [cell.text for cell in table.header]
+    names = [f"{cell.text} {cell.detail}".strip() for cell in table.header]
     return {
-        row[0].text.split()[0]: {
+        row[0].text.removesuffix(" ‡").removesuffix(" (published)"): {
             n: f"{c.text} {c.detail}".strip() for n, c in zip(names, row, strict=True)
         }
         for row in table.rows
@@ -102,10 +104,51 @@ def test_the_sets_of_games_give_the_published_medians_and_keep_untouched_games_a
         rows(HEADER + "".join(f"{g},sprite,dopamine,2M frames,,{h}\n" for g, (_, h) in humans))
     )
     ours = table["sprite"]
-    assert (ours["tuned"], ours["untouched"]) == ("100.0% (21)", "100.0% (36)")
+    assert ours["sprite's tuned games (21)"] == ours["untouched games (34)"] == "100.0% / 100.0%"
     assert ours["Atari-10's estimate"] == f"{101**0.9809 - 1:.1f}%"  # the weights' sum
-    assert table["dreamerv3"]["Atari-57"] == "28.0% (57)"
-    assert table["bbf_rr2"]["Atari-57"] == "80.1% (55)"
+    assert table["dreamerv3"]["Atari-57 (55)"] == "27.5% / 32.3%"  # its median of all 57 is 28.0%
+    assert table["BBF at replay ratio 2"]["Atari-57 (55)"] == "80.1% / 98.8%"
+
+
+def test_methods_are_compared_on_the_games_that_they_share_and_a_tie_is_no_lead(rows):
+    scores = {
+        "sprite": {"freeway": 29.6, "pong": 14.6, "boxing": 0.1},
+        "bpro": {"freeway": 0, "pong": 14.6},
+        "basic": {"alien": 227.8},
+    }
+    text = "".join(
+        f"{game},{agent},dopamine,2M frames,,{score}\n"
+        for agent, games in scores.items()
+        for game, score in games.items()
+    )
+    table = sets(rows(HEADER + text))
+    tuned = [table[agent]["sprite's tuned games (2)"] for agent in scores]
+    assert tuned == ["100.0% / 100.0%", "50.0% / 50.0%", "–"]
+    assert [table[agent]["sprite leads in"] for agent in scores] == ["–", "1 of 2", "–"]
+    assert table["sprite"]["bpro leads in"] == "0 of 2"
+
+
+def test_atari_100k_is_compared_with_the_bbf_that_had_no_sticky_actions(rows):
+    text = "".join(f"{game},bpro,atari100k,400k frames,,0\n" for game in ATARI_100K)
+    table = sets(rows(HEADER + text))
+    assert [*table] == ["bpro", "BBF at replay ratio 8"]
+    # These are the median of BBF's paper, and the interquartile mean that DIAMOND's gives for it.
+    assert table["BBF at replay ratio 8"]["Atari 100k's games (26)"] == "91.7% / 113.9%"
+
+
+def test_train_names_the_published_agents_and_says_which_are_told_of_lost_lives():
+    lines = comparison(published.scores("pong", "dopamine", 2_000_000)).splitlines()
+    told = {line.strip().split("  ")[0]: "told of lost lives" in line for line in lines}
+    assert told == {
+        "BBF at replay ratio 2": True,
+        "BBF at replay ratio 8": True,
+        "Dopamine's DQN": False,
+        "Dopamine's IQN": False,
+        "Dopamine's reduced Rainbow": False,
+        "dreamerv3": False,
+        "random": False,
+        "human": False,
+    }
 
 
 def test_the_papers_own_scores_beat_its_baselines_in_33_of_54_games(rows):

@@ -1,7 +1,9 @@
 """The B-PRO paper's Table 1, and human-normalised aggregates, with published scores beside ours."""
 
 from collections import defaultdict
-from statistics import fmean, median, stdev
+from collections.abc import Iterator
+from statistics import fmean, stdev
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +16,22 @@ from spriterl.training.progress import short_score
 _OTHER_TERMS = "‡ Under another protocol or budget than {}, so not directly comparable."
 _UNFINISHED = "† No seed has finished: this is the score so far."
 _TUNED = "Tuned games are those that sprite was designed on."
-_NEARLY_ALL = 0.95  # of a set's games: some papers lack two of the 57
+_NEARLY_ALL = 0.94  # of a set's games: some papers lack two of the 36 untouched ones
+
+
+class _Means(NamedTuple):
+    """A method has a human-normalised score in each game, which is the mean of its seeds."""
+
+    heading: Cell
+    percents: dict[str, float]
+
+
+class _Column(NamedTuple):
+    """A column has a cell for each method, which is None if the method lacks its games."""
+
+    heading: Cell
+    games: set[str]
+    cells: list[str | None]
 
 
 def means(grouping: Grouping) -> np.ndarray:
@@ -140,40 +157,101 @@ def aggregates_table(grouping: Grouping) -> Table | None:
         "0% is random play and 100% a professional tester, as DQN Zoo gives them. The brackets are "
         "95% intervals from a stratified bootstrap over seeds; with one seed a game there are none."
     ]
+    if any(cell.published for cell, _ in methods):
+        notes.append("A published row's interquartile mean is of its games' means, not its seeds.")
     mixed = len({tuple(games) for _, games in methods}) > 1
     notes += ["The rows do not all cover the same games."] * mixed
     return _by_method(grouping, "aggregates", "Human-normalised scores", rows, notes)
 
 
 def sets_table(grouping: Grouping) -> Table | None:
-    """A column for each set of games that one of the report's own methods has played."""
-    sprite = _has_sprite(grouping)
-    methods = [(cell, _medians(games, sprite)) for cell, games in _normalised(grouping)]
-    names = [*dict.fromkeys(name for cell, sets in methods if not cell.published for name in sets)]
-    if not names:
+    """Compare the methods on each set of games that one of the report's own has played."""
+    methods = [
+        _Means(cell, {game: float(seeds.mean()) for game, seeds in games.items()})
+        for cell, games in _normalised(grouping)
+    ]
+    ours = [method for method in methods if not method.heading.published]
+    columns = [
+        *_set_columns(methods, _sets(ours, _has_sprite(grouping))),
+        *_estimate_columns(methods),
+    ]
+    columns = [column for column in columns if any(column.cells[: len(ours)])]
+    if not columns:
         return None
-    rows = [[Cell("method"), *map(Cell, names)]]
-    rows += [[cell, *(sets.get(name, Cell("–")) for name in names)] for cell, sets in methods]
-    notes = ["Medians of the games' means, and (the number of games)."]
-    if any("estimate" in name for name in names):
+    notes = [
+        "A pair is the median / the interquartile mean of the games' mean scores. "
+        "The rows of a column cover the same games."
+    ]
+    if any("estimate" in column.heading.text for column in columns):
         notes += ["An estimate is of the median of all 57, by Aitchison, Sweetser and Hutter 2022."]
-    notes += [_TUNED] * sprite
+    if len(methods) > 1:
+        games = {game for column in columns for game in column.games}
+        columns += [_lead_column(method, methods, games) for method in ours]
+    rows = [[Cell("method"), *(column.heading for column in columns)]]
+    for place, method in enumerate(methods):
+        rows.append([method.heading, *(Cell(column.cells[place] or "–") for column in columns)])
     return _by_method(grouping, "atari-sets", "Human-normalised scores, by set", rows, notes)
 
 
-def _medians(games: dict[str, np.ndarray], tuned_apart: bool) -> dict[str, Cell]:
-    scores, cells = {game: seeds.mean() for game, seeds in games.items()}, {}
-    sets = {"Atari-57": set(published.random_and_human()), "Atari 100k": game_sets.ATARI_100K}
+def _sets(ours: list[_Means], tuned_apart: bool) -> dict[str, set[str]]:
+    sets = {
+        "Atari-57": set(published.random_and_human()),
+        "Atari 100k's games": game_sets.ATARI_100K,
+    }
     if tuned_apart:
-        sets |= {"tuned": scores.keys() & game_sets.TUNED, "untouched": {*scores} - game_sets.TUNED}
+        sets["sprite's tuned games"] = _played_by_all(ours, game_sets.TUNED)
+        sets["untouched games"] = _played_by_all(ours, sets["Atari-57"] - game_sets.TUNED)
+    return sets
+
+
+def _played_by_all(methods: list[_Means], games: set[str]) -> set[str]:
+    """Keep the games that every method has, ignoring the methods that have none of them."""
+    played = [own for method in methods if (own := games & method.percents.keys())]
+    return set.intersection(*played) if played else set()
+
+
+def _set_columns(methods: list[_Means], sets: dict[str, set[str]]) -> Iterator[_Column]:
+    """Score the methods that have nearly all of a set, on the games that all of those have."""
     for name, members in sets.items():
-        own = [scores[game] for game in members & scores.keys()]
-        if len(own) > _NEARLY_ALL * len(members):
-            cells[name] = Cell(f"{median(own):.1f}%", f"({len(own)})")
+        entered = [
+            method
+            for method in methods
+            if len(members & method.percents.keys()) > _NEARLY_ALL * len(members)
+        ]
+        games = members.intersection(*(method.percents for method in entered))
+        if not games:
+            continue
+        cells = [_pair(method, games) if method in entered else None for method in methods]
+        yield _Column(Cell(name, f"({len(games)})"), games, cells)
+
+
+def _pair(method: _Means, games: set[str]) -> str:
+    median, iqm = statistics.median_and_iqm([np.array([method.percents[game]]) for game in games])
+    return f"{median.value:.1f}% / {iqm.value:.1f}%"
+
+
+def _estimate_columns(methods: list[_Means]) -> Iterator[_Column]:
     for name, weights in {"Atari-10": game_sets.ATARI_10, "Atari-5": game_sets.ATARI_5}.items():
-        if weights.keys() <= scores.keys():
-            cells[f"{name}'s estimate"] = Cell(f"{game_sets.estimate(weights, scores):.1f}%")
-    return cells
+        cells = [
+            f"{game_sets.estimate(weights, method.percents):.1f}%"
+            if weights.keys() <= method.percents.keys()
+            else None
+            for method in methods
+        ]
+        yield _Column(Cell(f"{name}'s estimate"), set(weights), cells)
+
+
+def _lead_column(leader: _Means, methods: list[_Means], games: set[str]) -> _Column:
+    """Count the games in which `leader` scores more than each other method. A tie is no lead."""
+    cells: list[str | None] = []
+    for rival in methods:
+        shared = games & leader.percents.keys() & rival.percents.keys()
+        leads = sum(leader.percents[game] > rival.percents[game] for game in shared)
+        cells.append(f"{leads} of {len(shared)}" if shared and rival is not leader else None)
+    name = f"{leader.heading.text} leads in"
+    if sum(method.heading.text == leader.heading.text for method in methods) > 1:
+        name = f"{leader.heading.text} ({leader.heading.detail}) leads in"
+    return _Column(Cell(name), games, cells)
 
 
 def _percent(estimate: statistics.Estimate) -> Cell:
