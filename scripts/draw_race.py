@@ -1,31 +1,49 @@
 """Draw score against minutes, from docs/results into docs/images.
 
-race.png has sprite and PPO. minutes.png has sprite's revisions on the games that both have played,
-and the published agents on the same games. Its minutes are frames over the measured speed.
+race.png has sprite and PPO. minutes.png has sprite and published agents, on the Atari games that
+all of them have played. Its minutes are frames over the measured speed.
 """
 
 import csv
+from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spriterl.reports import game_sets, published
+from spriterl.reports import game_sets, published, statistics
 from spriterl.reports.run_rows import read_rows
+from spriterl.reports.runs import Result
 from spriterl.reports.spreadsheets import Sheet
 
 DOCS = Path(__file__).parents[1] / "docs"
 FRAMES = 2_000_000
 COLOURS = {"sprite": "tab:orange", "PPO": "tab:blue"}
+
+
+class Line(NamedTuple):
+    """A published agent's score at one budget is drawn as a level line."""
+
+    agent: str
+    frames: int
+    label: str
+    colour: str
+    dashes: str = "--"
+
+
+BBF_2, BBF_8 = "BBF at replay ratio 2", "BBF at replay ratio 8"
+IQN, RAINBOW = "Dopamine's IQN", "Dopamine's reduced Rainbow"
 # The README of the published scores has the sources of the hardware.
-LINES = {
-    ("dreamerv3", 2_000_000): "DreamerV3, 2M frames: an A100, about 2 hours",
-    ("dreamerv3", 10_000_000): "DreamerV3, 10M frames: an A100, about 9 hours",
-    ("bbf_rr8", 400_000): "BBF, 400k frames: half an A100, 10 hours",
-    ("rainbow", 10_000_000): "Rainbow, 10M frames: a P100, about 6 hours",
-    ("rainbow", 200_000_000): "Rainbow, 200M frames: a P100, about 5 days",
-}
+LINES = [
+    Line(BBF_2, 2_000_000, f"{BBF_2}, 2M frames", "tab:purple"),
+    Line(BBF_8, 400_000, f"{BBF_8}, 400k frames: half an A100, 10 h", "tab:pink", "-."),
+    Line(IQN, 10_000_000, f"{IQN}, 10M frames", "black", ":"),
+    Line(RAINBOW, 200_000_000, f"{RAINBOW}, 200M frames: a P100, about 5 days", "tab:green", "-"),
+    Line(RAINBOW, 10_000_000, f"{RAINBOW}, 10M frames: a P100, about 6 h", "tab:green"),
+    Line("dreamerv3", 10_000_000, "DreamerV3, 10M frames: an A100, about 9 h", "tab:blue", "-"),
+    Line("dreamerv3", 2_000_000, "DreamerV3, 2M frames: an A100, about 2 h", "tab:blue"),
+]
 
 
 def _rows(name: str) -> list[dict[str, str]]:
@@ -48,48 +66,58 @@ def against_ppo() -> Figure:
     return figure
 
 
-def _curves(name: str) -> dict[str, np.ndarray]:
-    """By game: frames, minutes and score."""
-    runs = [run for run in read_rows(Sheet(DOCS / "results" / name)) if run.seed == 100]
-    return {run.game: run.curve.T for run in runs if run.settings.get("frames") == FRAMES}
+def _published(agent: str, frames: int) -> dict[str, float]:
+    """Return a published agent's score in each game that it has."""
+    return {
+        game: score.score
+        for game in published.random_and_human()
+        for score in published.of_agents(game, "dopamine")
+        if (score.agent, score.frames) == (agent, frames)
+    }
 
 
-def _median(scores: dict[str, float]) -> float:
-    return float(np.median([game_sets.normalised(*pair) for pair in scores.items()]))
+def _ours(runs: list[Result], frames: float) -> dict[str, float]:
+    """Return each game's training score after so many frames, as the mean of its seeds."""
+    seeds = defaultdict(list)
+    for run in runs:
+        if run.curve is not None:
+            seeds[run.game].append(np.interp(frames, run.curve[:, 0], run.curve[:, 2]))
+    return {game: float(np.mean(scores)) for game, scores in seeds.items()}
+
+
+def _median_and_iqm(scores: dict[str, float], games: set[str]) -> list[float]:
+    percents = [np.array([game_sets.normalised(game, scores[game])]) for game in games]
+    return [estimate.value for estimate in statistics.median_and_iqm(percents)]
 
 
 def against_published() -> Figure:
-    revisions = {"2": _curves("sprite-atari.csv"), "1": _curves("sprite-1.csv")}
-    games, frames = revisions["1"].keys() & revisions["2"].keys(), np.linspace(0, FRAMES, 25)
-    figure = Figure(figsize=(9, 3.6), dpi=110, layout="constrained")
-    axes = figure.subplots()
-    for (revision, curves), colour in zip(revisions.items(), ("tab:orange", "tan"), strict=True):
-        timed = [row for row in _rows("sprite-speed.csv") if row["revision"] == revision]
-        speed = np.median([float(row["frames_per_second"]) for row in timed])
-        scores = [_median({g: np.interp(f, *curves[g][::2]) for g in games}) for f in frames]
-        label = f"sprite, revision {revision}, to 2M frames"
-        axes.plot(frames / speed / 60, scores, color=colour, lw=2.5, label=label)
-    found = [(game, p) for game in games for p in published.of_agents(game, "dopamine")]
-    levels = [
-        (_median({game: p.score for game, p in found if (p.agent, p.frames) == key}), label)
-        for key, label in LINES.items()
-    ]
-    _draw_levels(axes, sorted(levels))
-    axes.set(xlabel="minutes of training on two CPU cores, for each game", xlim=(0, None))
-    axes.set(ylabel=f"% of human play:\nmedian of {len(games)} Atari games")
-    figure.legend(frameon=False, loc="outside upper left", ncols=2)
+    runs = read_rows(Sheet(DOCS / "results" / "sprite-atari.csv"))
+    theirs = {line: _published(line.agent, line.frames) for line in LINES}
+    games = {run.game for run in runs}.intersection(*theirs.values())
+    speed = np.median([float(row["frames_per_second"]) for row in _rows("sprite-speed.csv")])
+    frames = np.linspace(0, FRAMES, 25)
+    curves = np.array([_median_and_iqm(_ours(runs, count), games) for count in frames])
+    figure = Figure(figsize=(9, 4.6), dpi=110, layout="constrained")
+    panels = figure.subplots(1, 2, sharey=True)
+    for place, title in enumerate(("median", "interquartile mean")):
+        axes = panels[place]
+        ours = {"color": COLOURS["sprite"], "lw": 3, "zorder": 3, "label": "sprite, to 2M frames"}
+        axes.plot(frames / speed / 60, curves[:, place], **ours)
+        for line, scores in theirs.items():
+            level = _median_and_iqm(scores, games)[place]
+            axes.axhline(level, color=line.colour, ls=line.dashes, lw=1.4, label=line.label)
+        axes.set(title=f"{title} of {len(games)} Atari games", xlim=(0, None))
+    panels[0].set(ylabel="% of human play", ylim=(0, None))
+    figure.legend(
+        *panels[0].get_legend_handles_labels(),
+        title="Level lines are published scores.",
+        loc="outside upper center",
+        ncols=2,
+        fontsize=9,
+        frameon=False,
+    )
+    figure.supxlabel("minutes a game on two CPU cores, converted from frames", size=10)
     return figure
-
-
-def _draw_levels(axes: Axes, levels: list[tuple[float, str]]) -> None:
-    """From the lowest up. A label moves up where it would cover the one below."""
-    for level, _ in levels:
-        axes.axhline(level, color="grey", lw=1, ls="--")
-    gap, place = 0.06 * np.ptp(axes.get_ylim()), -np.inf
-    for level, label in levels:
-        place = max(level, place + gap)
-        where = {"transform": axes.get_yaxis_transform(), "va": "center"}
-        axes.text(1.01, place, f"{level:.0f}%  {label}", color="dimgrey", size=9, **where)
 
 
 if __name__ == "__main__":
