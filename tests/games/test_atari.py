@@ -10,6 +10,7 @@ from spriterl.config.assembly import build_game
 from spriterl.config.config import new_config
 from spriterl.core.state import pack
 from spriterl.games import roms
+from spriterl.games.atari import ScoreCounter
 
 
 def game_of(name, protocol="ale2018", seed=0, **settings):
@@ -135,3 +136,47 @@ def test_make_env_passes_gymnasiums_checks(game):
 )
 def test_a_game_is_found_in_any_usual_spelling(typed, name):
     assert games.game_name(typed) == name
+
+
+@pytest.mark.parametrize(
+    ("name", "digits", "reward"),
+    [("asterix", {0x5E: 0x99, 0x5F: 0x99, 0x60: 0x50}, 50), ("king_kong", {2: 0x99, 3: 0x90}, 25)],
+    ids=["six digits", "four digits"],
+)
+def test_a_score_that_rolls_over_gives_the_true_reward(name, digits, reward):
+    game, rng = game_of(name, "dopamine"), np.random.default_rng(0)
+    game.reset()
+    for _ in range(20):
+        game.step(0)
+    for address, value in digits.items():
+        game._ale.setRAM(address, value)
+    game.step(0)  # this pays for the change
+    while not (outcome := game.step(int(rng.integers(game.actions)))).reward:
+        assert not outcome.terminated
+    assert outcome.reward == reward
+
+
+@pytest.mark.parametrize(
+    ("name", "digits"),
+    [("flag_capture", 2), ("breakout", 3), ("tutankham", 4), ("mr_do", 5), ("solaris", 7)],
+)
+def test_a_counter_of_any_length_rolls_over_again_and_again(name, digits):
+    counter, full = ScoreCounter(name), 10**digits - 1
+    changes = [full, -full, full, 4 - full]
+    assert [counter.reward(change) for change in changes] == [full, 1, full, 5]
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("skiing", [-2, -9500]),
+        ("private_eye", [9900, -9900]),
+        ("journey_escape", [9900, -9900]),
+        ("pitfall", [8000, -8000]),
+        ("crossbow", [900, -900, 19_900, -9900]),
+        ("boxing", [-90, -9]),
+    ],
+)
+def test_a_real_penalty_is_left_as_it_is(name, changes):
+    counter = ScoreCounter(name)
+    assert [counter.reward(change) for change in changes] == changes

@@ -17,6 +17,35 @@ from spriterl.core.state import State, pack, unpack
 from spriterl.games import palette, roms
 from spriterl.games.flicker import pooled
 
+# These games take points away, in Skiing by the thousand, and no play fills their counters.
+_PENALISING = frozenset(
+    {"blackjack", "casino", "et", "journey_escape", "pitfall", "pitfall2", "private_eye", "skiing"}
+)
+_FEWEST_DIGITS = 4  # of a score counter, so that a small penalty is never taken for a rollover
+_SHORT_COUNTERS = {"breakout": 3, "flag_capture": 2}  # digits
+_ROLLOVER_DROP = 0.75  # of the counter's range: no single reward is worth the other quarter
+
+
+class ScoreCounter:
+    """This follows a game's score counter through one episode, to notice when it rolls over.
+
+    ALE's reward is the counter's change, so 999,950 + 50 on six digits gives −999,950.
+    """
+
+    def __init__(self, game: str) -> None:
+        self._may_roll_over = game not in _PENALISING
+        self._fewest_digits = _SHORT_COUNTERS.get(game, _FEWEST_DIGITS)
+        self._shown = 0
+
+    def reward(self, change: int) -> int:
+        """Return the points that were won in a frame in which the counter changed by so much."""
+        before, self._shown = self._shown, self._shown + change
+        if change < 0 < before and self._may_roll_over:
+            modulus: int = 10 ** max(len(str(before)), self._fewest_digits)
+            if -change > _ROLLOVER_DROP * modulus:
+                return change + modulus
+        return change
+
 
 class AtariSettings(GameSettings):
     """What a protocol fixes. The protocols themselves are in `config/protocols.toml`."""
@@ -48,6 +77,7 @@ class Atari(Game):
         self._previous = self._screen.copy()
         self._shown: np.ndarray | None = None  # the present screen, once it has been asked for
         self._frames, self._cap = 0, settings.max_frames
+        self._counter = ScoreCounter(settings.name)
         pooling = pooled if settings.pooling else None
         self._join = palette.blend if settings.colour_averaging else pooling
         self.actions = len(self._actions)
@@ -75,6 +105,7 @@ class Atari(Game):
         if self._join:
             self._ale.getScreen(self._previous)
         self._frames, self._shown = 0, None
+        self._counter = ScoreCounter(self._settings.name)
         if noops := self._settings.noops:
             frames = int(self._rng.integers(1, noops + 1)) * self.repeat
             self._hold(Action.NOOP, min(frames, self._cap - 1))
@@ -92,7 +123,8 @@ class Atari(Game):
             passed += 1
             if passed == frames and self._join:
                 ale.getScreen(self._previous)
-            reward += ale.act(action)
+            if change := ale.act(action):
+                reward += self._counter.reward(change)
             over = ale.game_over()  # ALE has no cap of its own here, so this is a real end
         if over and self._join:
             ale.getScreen(self._previous)  # the hold may have been cut short; blend with nothing
