@@ -6,6 +6,7 @@ from deep.toys import Corridor
 
 from spriterl.config.assembly import build_agent
 from spriterl.config.config import new_config
+from spriterl.sprite.demonstrations import Demonstrations
 
 
 def shares_of_commonest_action(first_reward, later_rewards):
@@ -33,3 +34,26 @@ def test_it_explores_though_epsilon_is_zero(first_reward):
 @pytest.mark.parametrize("rewards", [(-1, 0), (1, 1)], ids=["only punished", "still winning"])
 def test_a_loop_that_may_pay_is_left_alone(rewards):
     assert shares_of_commonest_action(*rewards) == [1, 1]
+
+
+@pytest.mark.parametrize("reward", [0, 1])
+def test_demonstrations_do_not_advance_epsilon_even_after_a_restore(reward, monkeypatch):
+    monkeypatch.setattr(Demonstrations, "imitate", lambda *_: None)  # it is slow
+    game, settings = Corridor(), {"epsilon": 0.02, "epsilon_decisions": 40}
+    config = new_config({"game": "battle-city", "agent": "sprite"}, {"agent": settings})
+    agent, blank = build_agent(config, game), np.zeros(game.shapes["rgb"], np.uint8)
+
+    def played(decisions, reward):
+        explorer = agent.explorer(0, np.random.default_rng(1))
+        explorer.reset()
+        for _ in range(decisions):
+            explorer.act(blank, reward)
+        explorer.finish(blank, reward, True)
+        return [explorer.stretch()]
+
+    agent.study(played(100, reward))
+    assert agent._mood().epsilon == pytest.approx(0.1)
+    agent.absorb(played(20, 1))
+    restored = build_agent(config, game)
+    restored.restore(agent.state())
+    assert [agent._mood().epsilon, restored._mood().epsilon] == pytest.approx([0.06, 0.06])

@@ -60,6 +60,7 @@ class NetworkAgent(Pupil):
             learner.claim,
         )
         self._demonstrations = Demonstrations(encoder, learner)
+        self._demonstrated = 0  # decisions, which do not advance the ε schedule
         self._rewards = Rewards()
         curious = settings.curiosity and isinstance(encoder, Objects)
         self._curiosity = Curiosity(settings.curiosity) if curious else None
@@ -79,8 +80,9 @@ class NetworkAgent(Pupil):
         settings, rewards = self._settings, self._rewards
         start = max(_GUIDED_EPSILON, settings.epsilon) if self._demonstrations else 1
         curious = self._curiosity and isinstance(self.encoder, Objects) and self.encoder.has_player
-        rewarded = rewards.decisions - (0 if curious else rewards.unrewarded)
-        epsilon = falling(start, settings.epsilon, settings.epsilon_decisions, rewarded)
+        uncounted = max(self._demonstrated, 0 if curious else rewards.unrewarded)
+        counted = rewards.decisions - uncounted
+        epsilon = falling(start, settings.epsilon, settings.epsilon_decisions, counted)
         holding = settings.hold and epsilon > settings.epsilon
         return self._told or Mood(epsilon, holding, rewards.loops_are_ruts)
 
@@ -107,6 +109,7 @@ class NetworkAgent(Pupil):
     def study(self, stretches: Sequence[State]) -> None:
         self._demonstrations.keep(stretches)
         self._demonstrations.imitate(self._note_rewards(stretches), self._rng)
+        self._demonstrated = self._rewards.decisions
 
     def _note_rewards(self, stretches: Sequence[State]) -> Worth:
         rewards, endings = (
@@ -140,7 +143,10 @@ class NetworkAgent(Pupil):
         self._told = Mood(**unpack(news["mood"]))
 
     def state(self) -> State:
-        return {"sampling": pack(self._rng.bit_generator.state)} | nest(
+        own = {"sampling": pack(self._rng.bit_generator.state)}
+        if self._demonstrated:
+            own["demonstrated"] = np.array([self._demonstrated])
+        return own | nest(
             encoder=self.encoder.state(),
             learner=self.learner.state(),
             rewards=numbers(self._rewards),
@@ -166,6 +172,8 @@ class NetworkAgent(Pupil):
         restore_numbers(self._rewards, part(state, "rewards"))
         self._replay.restore(part(state, "replay"))
         self._demonstrations.restore(part(state, "demonstrations"))
+        if "demonstrated" in state:
+            self._demonstrated = state["demonstrated"].item()
         if self._curiosity:
             self._curiosity.restore(part(state, "curiosity"))
         if self._judge:
