@@ -23,8 +23,8 @@ def episode(path, rewards=None, ends=True, found=True, clock=True):
         head["objects"], head["players"], player["x"], player["y"] = 1, 1, x, 20
         record = np.frombuffer(head.tobytes() + player.tobytes() if found else b"", np.uint8)
         seen = zlib.compress(picture.data), picture.shape, number == 0
-        last = ends and number == len(path) - 1
-        shots.append(Shot(*seen, 0, scores[number], np.zeros(0), record, last))
+        terminated = ends and number == len(path) - 1
+        shots.append(Shot(*seen, 0, scores[number], np.zeros(0), record, terminated))
     return shots
 
 

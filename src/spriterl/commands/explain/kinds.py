@@ -100,6 +100,7 @@ def _moves(game: Taped, encoder: Any, seed: int, tried: int) -> _Moves:
             if not (over := bool(crash_of(game, error))):
                 raise
             continue  # the agent's own play came through, so the page need not be lost
+        sight.note_action(action)
         sight.see(game.view(encoder.view))
         head, objects = read(sight.records[-1])
         if step % 2 and head["players"]:

@@ -35,7 +35,7 @@ def places(play: Sequence[Shot], seconds: float) -> dict[str, Any]:
     """A decision lasts `seconds`."""
     starts = [number for number, shot in enumerate(play) if shot.first]
     episodes = [play[start:stop] for start, stop in pairwise([*starts, len(play)])]
-    ends = [_end(episode, seconds) for episode in episodes if episode[-1].last]
+    ends = [_end(episode, seconds) for episode in episodes if episode[-1].terminated]
     usual = mode(reward for episode in episodes for reward in _rewards(episode))  # 0, or a fee
     stuck = [event for episode in episodes for event in _stuck(episode, seconds, usual)]
     return {

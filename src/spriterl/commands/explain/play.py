@@ -30,8 +30,8 @@ class Shot(NamedTuple):
     """The objects that the agent saw, if it sees any."""
     record: np.ndarray
     """What its encoder made of them."""
-    last: bool = False
-    """Whether its action ended the episode."""
+    terminated: bool = False
+    """Whether the game itself ended after this action. A time limit or a crash does not count."""
 
     @property
     def player(self) -> tuple[int, int] | None:
@@ -59,10 +59,10 @@ def study(
                 if isinstance(agent.encoder, Objects):
                     things, record = player.sight.encoder.things.copy(), player.sight.records[-1]
                 seen = (zlib.compress(rgb.data, 1), rgb.shape, number == 0)
-                shots.append(Shot(*seen, moment.action or 0, moment.score, things, record))
+                action, terminated = moment.action or 0, moment.over and not moment.truncated
+                shots.append(Shot(*seen, action, moment.score, things, record, terminated))
                 failed = 0
                 bar.update(len(shots), len(shots) * game.repeat)
                 if len(shots) == count:
                     return shots
-            shots[-1:] = [shot._replace(last=True) for shot in shots[-1:]]
     raise SpriterlError(f"the game crashed at the start of {_FAILED} episodes in a row")
