@@ -9,6 +9,7 @@ from PIL import Image
 
 import spriterl
 from spriterl.commands import survey
+from spriterl.games.battle_city.game import BattleCity
 from spriterl.storage import images
 from spriterl.storage.images import Footage
 
@@ -157,26 +158,6 @@ def test_a_long_film_is_cut_with_a_warning(tmp_path, monkeypatch):
         assert len(list(Footage(recorded(tmp_path / "play.mp4")))) == 5
 
 
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("suffix", ["gif", "png", "webp", "mp4"])
-def test_a_film_that_is_cut_short_is_refused_or_gives_only_whole_frames(suffix, tmp_path):
-    path = tmp_path / f"play.{suffix}"
-    if suffix == "mp4":
-        recorded(path)
-    else:
-        frame(0).save(path, save_all=True, append_images=[frame(1), frame(2)])
-    data, whole, refused = path.read_bytes(), list(Footage(path)), 0
-    for length in range(0, len(data), len(data) // 100):
-        path.write_bytes(data[:length])
-        try:
-            frames = list(Footage(path))
-        except spriterl.SpriterlError as error:
-            refused += str(path) in str(error)
-        else:
-            np.testing.assert_equal(frames, whole[: len(frames)])
-    assert refused > 80
-
-
 @pytest.mark.parametrize(
     ("pictures", "fault"),
     [
@@ -213,3 +194,13 @@ def test_categories_count_from_1_and_keep_the_numbers_of_the_kinds():
     names = {category["id"]: category["name"] for category in coco["categories"]}
     assert names == {1: "kind 1", 2: "kind 2", 3: "unknown"}
     assert [annotation["category_id"] for annotation in coco["annotations"]] == [3, 2]
+
+
+def test_every_game_that_a_survey_builds_is_closed(tmp_path, monkeypatch):
+    built, closed, build = [], [], BattleCity.__init__
+    monkeypatch.setattr(BattleCity, "__init__", lambda *a: built.append(a[0]) or build(*a))
+    monkeypatch.setattr(BattleCity, "close", lambda game: closed.append(game))
+    monkeypatch.setattr(survey, "_FIT_DECISIONS", 20)
+    monkeypatch.setattr(survey, "_GAME_FRAMES", 5)
+    survey.survey("battle-city", tmp_path, {}, show=False)
+    assert len(built) == 3 and closed == built

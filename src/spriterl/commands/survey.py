@@ -4,7 +4,8 @@ import json
 import os
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,6 @@ def survey(source: str, out: Path, settings: Mapping[str, Any], show: bool) -> d
     path, out = Path(source).expanduser(), out.expanduser()
     exists = os.path.exists(path)  # noqa: PTH110, since pathlib's raises on a long name
     _check_folder(out, path if exists else None)
-    shown: Iterable[Glimpse]
     if exists:
         if unused := [key for key, value in settings.items() if value is not None]:
             warnings.warn(f"{', '.join(unused)} is for a game, and is not used", stacklevel=1)
@@ -53,17 +53,17 @@ def survey(source: str, out: Path, settings: Mapping[str, Any], show: bool) -> d
         names, count, seconds = footage.names, footage.count, footage.seconds
         with progress("fitting", count, "frames", show) as bar:
             finder = fitted_finder(_watched(_counted(one_episode(footage), bar), source))
-        shown = one_episode(footage)
+        shown = _first(one_episode(footage), count)
     else:
         _refuse_a_missing_path(source, path)
         config = new_config(settings, {"game": source, "agent": "random"})
-        game = assembly.build_game(config, "fit")
-        view, repeat = assembly.view_of(config, game), game.repeat
+        with closing(assembly.build_game(config, "fit")) as game:
+            view, repeat, frame_rate = assembly.view_of(config, game), game.repeat, game.frame_rate
         play = RandomPlay(config, view, _FIT_DECISIONS * repeat, show)
         finder = fitted_finder(_watched(play, source))
         play = RandomPlay(config, view, _FIT_DECISIONS * repeat, show=False)
-        shown = islice(play, _GAME_FRAMES)
-        names, count, seconds = [], _GAME_FRAMES, repeat / game.frame_rate
+        shown = _first(play, _GAME_FRAMES)
+        names, count, seconds = [], _GAME_FRAMES, repeat / frame_rate
 
     gallery = Gallery()
     coco: dict[str, Any] = {"info": {"description": _OURS}, "images": [], "annotations": []}
@@ -87,7 +87,7 @@ def survey(source: str, out: Path, settings: Mapping[str, Any], show: bool) -> d
                     image.thumbnail((_FILM_SIDE, _FILM_SIDE))
                     yield np.asarray(image), f"frame {number}"
 
-    with replacing(out / FILM) as partial:
+    with closing(shown), replacing(out / FILM) as partial:
         save_film(partial, shots(), seconds)
     with replacing(out / GALLERY) as partial:
         gallery.sheet().save(partial, "PNG")
@@ -118,11 +118,12 @@ def _refuse_a_missing_path(source: str, path: Path) -> None:
         return
     near = alike(path.name, (neighbour.name for neighbour in path.parent.glob("*")))
     offer = str(path.with_name(near)) if near else bare and alike(source, games.names())
-    raise SpriterlError(
-        f"there is no file or folder {source!r}"
-        + ", and no such game" * bare
-        + f"; did you mean {offer!r}?" * bool(offer)
-    )
+    message = f"there is no file or folder {source!r}"
+    if bare:
+        message += ", and no such game"
+    if offer:
+        message += f"; did you mean {offer!r}?"
+    raise SpriterlError(message)
 
 
 def _check_folder(out: Path, source: Path | None) -> None:
@@ -134,6 +135,11 @@ def _check_folder(out: Path, source: Path | None) -> None:
     for name in FILES:
         if (out / name).exists():
             raise SpriterlError(f"{out / name} would be replaced; choose another output folder")
+
+
+def _first(play: Iterable[Glimpse], count: int) -> Generator[Glimpse, None, None]:
+    """Yield the start of the play. Closing this lets go of the play, which closes its game."""
+    yield from islice(play, count)
 
 
 def _counted(play: Iterable[Glimpse], bar: Any) -> Iterator[Glimpse]:
