@@ -1,6 +1,7 @@
 """Numba's `njit` with a cache that notices a change in what a kernel uses from another file."""
 
 import re
+import sys
 import warnings
 import zlib
 from collections.abc import Callable
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from numba import njit
+from numba.core import caching, config
+from platformdirs import user_cache_path
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from spriterl\.((?!core)[\w.]+) import (\w+)?", re.MULTILINE)
@@ -19,18 +22,52 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if function is None:
         return partial(kernel, **options)
     compiled = njit(**options)(function)
+    cache_class = _FrozenCache if getattr(sys, "frozen", False) else _SourceCache
     try:
-        compiled.enable_caching()
+        compiled._cache = cache_class(function)
     except RuntimeError:
         warnings.warn(
             "there is no writable folder for compiled code, so every start is slow; "
             "name one in NUMBA_CACHE_DIR",
             stacklevel=1,
         )
-        return compiled
-    index = compiled._cache._cache_file  # Numba stamps it with the kernel's own file alone
-    index._source_stamp = (index._source_stamp, _stamp(Path(function.__code__.co_filename)))
     return compiled
+
+
+class _SourceCache(caching.FunctionCache):
+    """Numba stamps a kernel with its own file alone. This adds the files that that one imports."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        index = self._cache_file
+        index._source_stamp = (index._source_stamp, _stamp(Path(function.__code__.co_filename)))
+
+
+class _FrozenLocator(caching.UserWideCacheLocator):
+    """This names the cache folder of a frozen program, which has no source files.
+
+    Numba would name it after the source file's path, which may differ at each start. Numba's own
+    stamp, of the executable, covers every kernel.
+    """
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        program = Path(sys.executable)
+        root = config.CACHE_DIR or user_cache_path("spriterl", appauthor=False) / "kernels"
+        name = f"{program.stem}-{program.stat().st_size}"  # many programs are called "main"
+        self._cache_path = str(Path(root, name, function.__module__))
+
+
+class _FrozenCacheImpl(caching.CompileResultCacheImpl):
+    """This joins that locator to Numba's way of storing a compiled function."""
+
+    _locator_classes = (_FrozenLocator,)
+
+
+class _FrozenCache(caching.FunctionCache):
+    """This is a kernel's cache in a program that PyInstaller or its like has frozen."""
+
+    _impl_class = _FrozenCacheImpl
 
 
 leaf = kernel(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)
