@@ -143,8 +143,6 @@ def new_background(pictures: Sequence[np.ndarray], sprite_inks: np.ndarray) -> n
 
 
 def _floor(background: np.ndarray) -> np.ndarray:
-    from scipy.ndimage import uniform_filter
-
     rows, columns, channels = background.shape
     codes = (background >> (4 if channels == 3 else 1)) @ 16 ** np.arange(channels)
     values, places, areas = np.unique(codes, return_index=True, return_counts=True)
@@ -152,9 +150,19 @@ def _floor(background: np.ndarray) -> np.ndarray:
     cells = (codes[..., None] == values[common]).astype(np.float32)
     for axis, side in enumerate((rows, columns)):
         cells = np.add.reduceat(cells, range(0, side, _CELL), axis)
-    nearby = uniform_filter(cells, (_WINDOW, _WINDOW, 1), mode="constant").argmax(2)
+    nearby = _box_mean(cells).argmax(2)
     floor = background.reshape(-1, channels)[places[common][nearby]]
     return floor.repeat(_CELL, 0).repeat(_CELL, 1)[:rows, :columns]
+
+
+def _box_mean(cells: np.ndarray) -> np.ndarray:
+    """This is SciPy's `uniform_filter` to the last bit, since a shipped bot has no SciPy."""
+    half = _WINDOW // 2
+    cells = np.pad(cells, ((half, half), (half, half), (0, 0)))
+    for axis in (0, 1):
+        windows = np.lib.stride_tricks.sliding_window_view(cells, _WINDOW, axis)
+        cells = windows.mean(-1, np.float64).astype(np.float32)
+    return cells
 
 
 def _ground(background: np.ndarray) -> np.ndarray:
