@@ -8,11 +8,11 @@ from unittest.mock import patch
 
 import torch
 
-from spriterl.config.assembly import build_agent, build_game
-from spriterl.config.config import new_config
-from spriterl.config.fitting import fit
-from spriterl.deep.q_network import TorchNetwork
-from spriterl.training.loop import episode
+from spriterl.agents.deep.q_network import TorchNetwork
+from spriterl.run.assembly import build_agent, build_game
+from spriterl.run.calibration import fit
+from spriterl.run.config.config import new_config
+from spriterl.run.rollout import episode
 
 TURNS, STEPS = 5, 100
 
@@ -37,7 +37,7 @@ if __name__ == "__main__":
     print("agent, sparse ms, PyTorch ms, ratio")
     for name in sys.argv[1:] or ("opt", "aod", "image", "image-ae", "dqn"):
         seconds(sparse := steps(name))
-        with patch("spriterl.deep.deep_q.SparseNetwork", lambda n: TorchNetwork(n, torch.float32)):
+        with patch("spriterl.agents.deep.deep_q.SparseNetwork", lambda n: TorchNetwork(n, torch.float32)):
             seconds(dense := steps(name))
         turns = [(seconds(sparse), seconds(dense)) for _ in range(TURNS)]
         ours, theirs = (1000 * sum(times) / TURNS / STEPS for times in zip(*turns, strict=True))

@@ -12,11 +12,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import spriterl
-from spriterl.commands.export import read_bot
-from spriterl.config import assembly
+from spriterl.deploy.export import read_bot
 from spriterl.rl.policy import Sight
-from spriterl.storage.folder import RunFolder
-from spriterl.training.loop import episode
+from spriterl.run import assembly
+from spriterl.run.rollout import episode
+from spriterl.run.storage.folder import RunFolder
 
 if __name__ == "__main__":
     folder, episodes = RunFolder(sys.argv[1]), int(sys.argv[2])

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from PyInstaller.archive.readers import pkg_archive_contents
 
-from spriterl.commands.export import read_bot
+from spriterl.deploy.export import read_bot
 
 UNWANTED = {"ale_py", "av", "matplotlib", "ray", "scipy", "sklearn", "tensorboard", "torch"}
 GAME = """

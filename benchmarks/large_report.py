@@ -8,8 +8,8 @@ from time import perf_counter
 
 import numpy as np
 
-from spriterl.commands.report import report
-from spriterl.storage.log import HEADER
+from spriterl.analysis.reports.report import report
+from spriterl.run.storage.log import HEADER
 from spriterl.suites.definition import read_suite
 from spriterl.suites.plan import plan
 

@@ -18,8 +18,8 @@ os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
 
 import pygame
 
-from spriterl.config.assembly import build_game
-from spriterl.config.config import new_config
+from spriterl.run.assembly import build_game
+from spriterl.run.config.config import new_config
 
 FRAMES, ROUNDS = 600, 7
 EXAMPLE = Path(__file__).parents[1] / "examples" / "catch.py"

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from spriterl.reports import game_sets, published, statistics
-from spriterl.reports.run_rows import read_rows
-from spriterl.reports.runs import Result
-from spriterl.reports.spreadsheets import Sheet
+from spriterl.analysis.reports import game_sets, published, statistics
+from spriterl.analysis.reports.run_rows import read_rows
+from spriterl.analysis.reports.runs import Result
+from spriterl.analysis.reports.spreadsheets import Sheet
 
 DOCS = Path(__file__).parents[1] / "docs"
 FRAMES = 2_000_000

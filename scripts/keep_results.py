@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from spriterl.commands.report import report
+from spriterl.analysis.reports.report import report
 
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from unittest import mock
 
 from spriterl.cli.main import main
-from spriterl.storage import checkpoint
+from spriterl.run.storage import checkpoint
 
 SHORT = {"game.max_frames": 300, "encoder.fit_frames": 300}
 SHORT_FLAGS = [flag for key, value in SHORT.items() for flag in ("--set", f"{key}={value}")]

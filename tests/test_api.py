@@ -5,8 +5,8 @@ from command_line import SHORT, document
 from gymnasium.utils.env_checker import check_env
 
 import spriterl
-from spriterl.reports import published
-from spriterl.reports.statistics import trailing_mean
+from spriterl.analysis.reports import published
+from spriterl.analysis.reports.statistics import trailing_mean
 
 
 def play(agent, env):

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import pytest
 from scipy.stats import trim_mean
 
-from spriterl.commands.report import report
-from spriterl.reports import published
-from spriterl.reports.game_sets import TUNED, normalised
-from spriterl.reports.grouping import budget
-from spriterl.reports.run_rows import read_rows
-from spriterl.reports.spreadsheets import Sheet
+from spriterl.analysis.reports import published
+from spriterl.analysis.reports.game_sets import TUNED, normalised
+from spriterl.analysis.reports.grouping import budget
+from spriterl.analysis.reports.report import report
+from spriterl.analysis.reports.run_rows import read_rows
+from spriterl.analysis.reports.spreadsheets import Sheet
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
@@ -24,7 +24,7 @@ PAGES = {page.name: page.read_text("utf-8") for page in (ROOT / "docs").glob("*.
 
 @pytest.mark.parametrize("name", sorted({*re.findall(r"<!-- (\S+): ", "".join(PAGES.values()))}))
 def test_a_drawn_table_is_what_report_gives(name, tmp_path, monkeypatch):
-    monkeypatch.setattr("spriterl.reports.figures._png", lambda _: b"")
+    monkeypatch.setattr("spriterl.analysis.reports.figures._png", lambda _: b"")
     report([ROOT / "docs" / "results" / f"{name}.csv"], tmp_path, show=False)
     redrawn = runpy.run_path(str(ROOT / "scripts" / "keep_results.py"))["redrawn"]
     assert {file: redrawn(page, name, tmp_path) for file, page in PAGES.items()} == PAGES

@@ -17,8 +17,8 @@ from command_line import document
 
 import spriterl
 from spriterl.cli.main import app
-from spriterl.config.config import new_config
 from spriterl.games.battle_city import game as battle_city
+from spriterl.run.config.config import new_config
 
 RELEASED = Path(__file__).with_name("public_surface.json")
 CATCH = "gym:toy_games:Catch-v0"

@@ -13,13 +13,13 @@ from PIL import Image
 from safetensors.numpy import load
 
 import spriterl
-from spriterl.config import trust
-from spriterl.config.assembly import read_config
-from spriterl.config.config import settings_of
 from spriterl.core.state import expand
-from spriterl.games.pygame.settings import WORKED_OUT
-from spriterl.storage import checkpoint
-from spriterl.storage.folder import RunFolder
+from spriterl.games.hosted.pygame.settings import WORKED_OUT
+from spriterl.run.assembly import read_config
+from spriterl.run.config import trust
+from spriterl.run.config.config import settings_of
+from spriterl.run.storage import checkpoint
+from spriterl.run.storage.folder import RunFolder
 
 STORED = Path(__file__).parent / "stored_runs"
 FORMATS = sorted(path.name for path in STORED.iterdir())

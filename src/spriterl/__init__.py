@@ -11,7 +11,7 @@ from spriterl.core.errors import SpriterlError
 
 if TYPE_CHECKING:
     from spriterl import parts, wrappers
-    from spriterl._api import (
+    from spriterl.api import (
         ObjectFinder,
         PygameEnv,
         Run,
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
         train,
         watch,
     )
-    from spriterl._api_playing import play, record, replay
+    from spriterl.api_playing import play, record, replay
 
 __all__ = [
     "ObjectFinder",
@@ -73,7 +73,7 @@ def __getattr__(name: str) -> Any:
     if name in ("parts", "wrappers"):
         return import_module(f"spriterl.{name}")
     playing = name in ("play", "record", "replay")
-    return getattr(import_module("spriterl._api" + "_playing" * playing), name)
+    return getattr(import_module("spriterl.api" + "_playing" * playing), name)
 
 
 def __dir__() -> list[str]:

@@ -10,7 +10,7 @@ import pytest
 from command_line import SHORT_FLAGS, command, contents, document, episodes, refusal
 from PIL import Image
 
-from spriterl.storage.folder import RunFolder
+from spriterl.run.storage.folder import RunFolder
 
 TRAIN = ["train", "asterix", "--agent", "bpro", *SHORT_FLAGS]
 
@@ -222,7 +222,7 @@ def test_a_file_that_may_not_be_read_or_migrated_is_not_called_damaged(run, monk
     with monkeypatch.context() as patch:
         patch.setattr(Path, "open", denied)
         assert refusal("eval", run).endswith("checkpoint.safetensors: Permission denied")
-    monkeypatch.setattr("spriterl.storage.checkpoint.migrated_state", lambda *_: {}["lost"])
+    monkeypatch.setattr("spriterl.run.storage.checkpoint.migrated_state", lambda *_: {}["lost"])
     message = refusal("resume", run)
     assert "could not be migrated" in message and "keep the file" in message
 

@@ -3,7 +3,7 @@
 import pytest
 from command_line import command, document, refusal
 
-from spriterl.reports import game_sets
+from spriterl.analysis.reports import game_sets
 from spriterl.suites.definition import read_suite
 from spriterl.suites.folder import SuiteFolder
 from spriterl.suites.plan import plan

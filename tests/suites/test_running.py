@@ -16,11 +16,11 @@ from unittest import mock
 import pytest
 from command_line import command, contents, document, episodes, refusal
 
-from spriterl.config.config import new_config
-from spriterl.storage.files import folder_name
+from spriterl.run.config.config import new_config
 from spriterl.suites import launch, runner
 from spriterl.suites.cluster import _inspect
 from spriterl.suites.folder import STOPPED
+from spriterl.system.files import folder_name
 
 GAME = "gym:walk:Walk"
 SUITE = f"""

@@ -11,7 +11,7 @@ excludedimports = [
     "ray",
     "scipy",
     "sklearn",
-    "spriterl.deep",
+    "spriterl.agents.deep",
     "tensorboard",
     "threadpoolctl",
 ]
@@ -19,7 +19,7 @@ excludedimports = [
 # The catalogue names the agents' classes in text, where PyInstaller cannot see them.
 hiddenimports = [
     module
-    for package in ("linear", "rl", "sprite")
+    for package in ("agents.linear", "agents.random_play", "agents.sprite")
     for module in collect_submodules(f"spriterl.{package}")
 ]
 

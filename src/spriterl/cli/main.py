@@ -29,8 +29,8 @@ from spriterl.cli.flags import (
     show,
 )
 from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost
-from spriterl.training.forking import COMMAND_LINE
-from spriterl.training.stopping import Stopped
+from spriterl.system.forking import COMMAND_LINE
+from spriterl.system.stopping import Stopped
 
 
 @contextmanager
@@ -73,9 +73,9 @@ def train(
     With no budget it takes a few minutes, or uses the protocol's own. Ctrl-C saves and
     stops; a second Ctrl-C stops at once.
     """
-    from spriterl import _api
+    from spriterl import api as _api
     from spriterl.cli import output
-    from spriterl.config.overrides import from_assignments
+    from spriterl.run.config.overrides import from_assignments
 
     run = _api.train(
         game,
@@ -105,8 +105,8 @@ def resume(
 ) -> None:
     """Go on with a run, to its old total or a new one."""
     from spriterl.cli import output
-    from spriterl.commands import run
-    from spriterl.storage.folder import RunFolder
+    from spriterl.run import train as run
+    from spriterl.run.storage.folder import RunFolder
 
     result = run.resume(
         RunFolder(folder), frames, episodes, show=True, workers=workers, trust=trust
@@ -125,8 +125,8 @@ def evaluate(
 ) -> None:
     """Score a run's agent, without changing it."""
     from spriterl.cli import output
-    from spriterl.commands import evaluation
-    from spriterl.storage.folder import RunFolder
+    from spriterl.run import evaluate as evaluation
+    from spriterl.run.storage.folder import RunFolder
 
     result = evaluation.evaluate(
         RunFolder(folder), episodes, seed, show=True, workers=workers, trust=trust
@@ -149,8 +149,8 @@ def objects(
     as_json: Json = False,
 ) -> None:
     """Find objects: a GIF with boxes, a gallery of the kinds, and COCO JSON."""
-    from spriterl.commands.survey import survey
-    from spriterl.config.overrides import from_assignments
+    from spriterl.analysis.objects import survey
+    from spriterl.run.config.overrides import from_assignments
 
     result = survey(source, out, from_assignments(assignments or []) | {"seed": seed}, show=True)
     text = (
@@ -169,9 +169,9 @@ def distance(
     as_json: Json = False,
 ) -> None:
     """Measure how far a deep agent's Q is from opt's."""
+    from spriterl.analysis.distance import q_distance
     from spriterl.cli import output
-    from spriterl.commands.distance import q_distance
-    from spriterl.storage.folder import RunFolder
+    from spriterl.run.storage.folder import RunFolder
 
     result = q_distance(RunFolder(folder), RunFolder(opt_folder), episodes, show=True, trust=trust)
     show(result, output.distance(result), as_json)
@@ -194,9 +194,9 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Time training against the bare emulator."""
+    from spriterl.analysis.bench import bench_games
     from spriterl.cli import output
-    from spriterl.commands.bench import bench_games
-    from spriterl.config.overrides import from_assignments
+    from spriterl.run.config.overrides import from_assignments
 
     layers = (
         from_assignments(assignments or []),
@@ -241,7 +241,7 @@ def suite(
     A rerun skips what is finished and resumes what is not. The exit status is 1 if a run failed.
     """
     from spriterl.cli import output
-    from spriterl.config.overrides import from_assignments
+    from spriterl.run.config.overrides import from_assignments
     from spriterl.suites.runner import run_suite
 
     lists = {
@@ -285,7 +285,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Turn runs into tables and figures, on one page."""
-    from spriterl.commands.report import report
+    from spriterl.analysis.reports.report import report
 
     result = report(sources, out, show=True)
     show(result, f"{result['summary']} Wrote {result['page']}", as_json)

@@ -5,23 +5,24 @@ from dataclasses import asdict
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
-from spriterl.config import catalogue, games
-from spriterl.config.own_agents import plugins
+from spriterl.analysis.reports import published
+from spriterl.analysis.summary import comparison, conditions, table
 from spriterl.core.names import choose, shell_command
 from spriterl.games import fingerprints
-from spriterl.reports import published
-from spriterl.reports.summary import comparison, conditions, table
-from spriterl.storage.folder import CURVE, SEES, RunFolder
-from spriterl.training.progress import short_score
+from spriterl.games import kinds as games
+from spriterl.run.config import catalogue
+from spriterl.run.config.own_agents import plugins
+from spriterl.run.storage.folder import CURVE, SEES, RunFolder
+from spriterl.system.progress import short_score
 
 if TYPE_CHECKING:
-    from spriterl.commands.run import Run
+    from spriterl.run.train import Run
 
 _FEW = 10  # test episodes
 
 
 def run(result: "Run") -> tuple[dict[str, Any], str]:
-    from spriterl.config.assembly import read_config
+    from spriterl.run.assembly import read_config
 
     config = read_config(RunFolder(result.out), trusted=True)  # it has just been trained
     others = published.scores(result.game, result.protocol, result.frames)

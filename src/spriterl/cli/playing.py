@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from spriterl.cli.flags import Assignments, Folder, Json, PlaySeed, Protocol, Seed, Trust, show
-from spriterl.training.stopping import Stopped
+from spriterl.system.stopping import Stopped
 
 _Boxes = Annotated[bool, Option("--boxes", help="Draw sprite's objects, by kind.")]
 _Episodes = Annotated[
@@ -24,7 +24,7 @@ def play(
     as_json: Json = False,
 ) -> None:
     """Show a run's agent in a window, where your keys take over."""
-    from spriterl import _api_playing
+    from spriterl import api_playing as _api_playing
 
     result = _api_playing.play(folder, episodes=episodes, boxes=boxes, seed=seed, trust=trust)
     scores = ", ".join(f"{score:g}" for score in result["scores"])
@@ -43,7 +43,7 @@ def watch(
     as_json: Json = False,
 ) -> None:
     """Film one episode of a run's agent as a GIF."""
-    from spriterl import _api
+    from spriterl import api as _api
 
     film = _api.watch(folder, out, seconds=seconds, boxes=boxes, seed=seed, trust=trust)
     text = f"Wrote {film['out']}: {film['frames']:,} frames of play, score {film['score']:g}"
@@ -63,8 +63,8 @@ def record(
 
     Give it the game's settings that training will have.
     """
-    from spriterl import _api_playing
-    from spriterl.config.overrides import from_assignments
+    from spriterl import api_playing as _api_playing
+    from spriterl.run.config.overrides import from_assignments
 
     settings = from_assignments(assignments or [])
     try:
@@ -93,8 +93,8 @@ def replay(
 
     If the game crashes, its traceback is printed and the exit status is 1.
     """
-    from spriterl.commands import replay
-    from spriterl.config.overrides import from_assignments
+    from spriterl.analysis import replay
+    from spriterl.run.config.overrides import from_assignments
 
     settings = from_assignments(assignments or [])
     result, _ = replay.replay(file, out, seconds, settings, show=True, env=None, trusted=trust)
@@ -120,7 +120,7 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Show what a run's agent sees and does, in DIR/explain.html."""
-    from spriterl import _api
+    from spriterl import api as _api
 
     page = _api.explain(folder, decisions=decisions, trust=trust)
     show({"out": str(page)}, f"Wrote {page}", as_json)

@@ -18,7 +18,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a run's bot alone, in one small file for spriterl.load."""
-    from spriterl import _api
+    from spriterl import api as _api
 
     bot = _api.export(folder, out, megabytes=megabytes, trust=trust)
     weights = "exact" if bot["exact"] else "rounded"

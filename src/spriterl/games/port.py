@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field, PositiveInt
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Game, View
 from spriterl.core.views import MAX_SIDE, checked
-from spriterl.games.actions import MAX_ACTIONS, ActionMap
+from spriterl.games.gymnasium.actions import MAX_ACTIONS, ActionMap
+from spriterl.games.gymnasium.picture_reader import Reader
+from spriterl.games.hosted.pygame import keys, pictures
 from spriterl.games.palette import Palette, quantise, to_rgb
-from spriterl.games.pictures import Reader
-from spriterl.games.pygame import keys, pictures
 
 
 class Port(BaseModel):

@@ -15,11 +15,11 @@ from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from spriterl.config import catalogue
 from spriterl.core.errors import SpriterlError
+from spriterl.run.config import catalogue
 from spriterl.suites.launch import Job, launch
 from spriterl.suites.pool import Executor
-from spriterl.training.cores import cores
+from spriterl.system.cores import cores
 
 _CONNECT_SECONDS = 15
 _CHECK_SECONDS = 120

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from spriterl.config import catalogue, overrides
-from spriterl.config.config import BUDGET
-from spriterl.config.games import game_name
-from spriterl.config.own_agents import agent_name
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, nearest
+from spriterl.games.kinds import game_name
+from spriterl.run.config import catalogue, overrides
+from spriterl.run.config.config import BUDGET
+from spriterl.run.config.own_agents import agent_name
 
 MAX_RUNS = 100_000
 _BUILT_IN = Path(__file__).parent / "builtin"

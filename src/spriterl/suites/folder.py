@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
-from spriterl.storage.files import read_json, write_json, writing
-from spriterl.storage.folder import CONFIG, RunFolder
-from spriterl.storage.locks import holding
+from spriterl.run.storage.folder import CONFIG, RunFolder
+from spriterl.system.files import read_json, write_json, writing
+from spriterl.system.locks import holding
 
 MANIFEST = "suite.json"
 _SILENCE = 60  # seconds; a run that is going writes a line to its log every ten

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spriterl.training.workers import ONE_THREAD
+from spriterl.system.workers import ONE_THREAD
 
 _TRIES = 3  # of a run whose process is killed, as the system does when memory runs out
 _CRASHED = 0xC0000000  # on Windows, the lowest exit status of a process that the system ended
@@ -52,7 +52,7 @@ def launch(job: Job) -> str | None:
 def _attempt(job: Job) -> int:
     with Path(job.log).open("ab") as log:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "spriterl.suites.worker"],
+            [sys.executable, "-P", "-m", "spriterl.suites.run_process"],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=log,

@@ -9,16 +9,18 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from spriterl.config import assembly, games, trust
-from spriterl.config.config import Config, new_config, setting_keys, settings_of, stored_config
-from spriterl.config.copies import settled
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import nearest
+from spriterl.games import kinds as games
 from spriterl.games.fingerprints import differences, listing
-from spriterl.storage.files import folder_name
-from spriterl.storage.folder import CONFIG, RunFolder
+from spriterl.run import assembly
+from spriterl.run.config import trust
+from spriterl.run.config.config import Config, new_config, setting_keys, settings_of, stored_config
+from spriterl.run.storage.folder import CONFIG, RunFolder
+from spriterl.run.training.setup import settled
 from spriterl.suites.definition import Suite
 from spriterl.suites.folder import SuiteFolder
+from spriterl.system.files import folder_name
 
 _ATARI_EPISODE, _OTHER_EPISODE = 1000, 500  # decisions; a guess, where a budget is in episodes
 

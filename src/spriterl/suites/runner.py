@@ -10,21 +10,21 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from spriterl.config import catalogue
-from spriterl.config.config import settings_of
 from spriterl.core.errors import SpriterlError
 from spriterl.core.settings import Settings
 from spriterl.core.validation import validated
-from spriterl.storage.files import write_text
-from spriterl.storage.folder import CONFIG
+from spriterl.run.config import catalogue
+from spriterl.run.config.config import settings_of
+from spriterl.run.storage.folder import CONFIG
 from spriterl.suites.definition import Suite, read_suite
 from spriterl.suites.folder import SuiteFolder
 from spriterl.suites.launch import Job
 from spriterl.suites.plan import Planned, estimate, installed, plan, shard
 from spriterl.suites.pool import Executor, local_pool
-from spriterl.training.cores import cores
-from spriterl.training.progress import progress, say
-from spriterl.training.stopping import Stopped, StopRequest, stop_requests
+from spriterl.system.cores import cores
+from spriterl.system.files import write_text
+from spriterl.system.progress import progress, say
+from spriterl.system.stopping import Stopped, StopRequest, stop_requests
 
 
 class _Options(Settings):

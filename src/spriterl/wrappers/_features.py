@@ -8,10 +8,10 @@ import numpy as np
 from gymnasium.spaces import Box
 from gymnasium.utils import RecordConstructorArgs
 
-from spriterl._api import make_encoder
-from spriterl.commands.standalone import FeatureEncoder
+from spriterl.api import make_encoder
 from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Glimpse
+from spriterl.deploy.feature_encoder import FeatureEncoder
 from spriterl.games.palette import quantise
 from spriterl.wrappers._seeing import Env, Seeing
 

@@ -8,12 +8,12 @@ import numpy as np
 from gymnasium.spaces import Box
 from gymnasium.utils import RecordConstructorArgs
 
-from spriterl.commands.object_finder import ObjectFinder, fitted_finder, inner_finder
 from spriterl.core.errors import SpriterlError
 from spriterl.core.kernels import kernel
 from spriterl.core.protocols import Glimpse
 from spriterl.core.views import checked_frame
-from spriterl.sprite.finder.things import MAX_KINDS
+from spriterl.perception.finder.detections import MAX_KINDS
+from spriterl.perception.object_finder import ObjectFinder, fitted_finder, inner_finder
 from spriterl.wrappers._seeing import Env, Seeing
 
 Given = ObjectFinder | str | os.PathLike[str] | None

@@ -16,13 +16,13 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.protocols import Glimpse
 from spriterl.core.validation import validated
 from spriterl.core.views import PictureCheck
-from spriterl.games.camera import Camera, PictureSettings, layers, random_play
-from spriterl.games.camera import Env as Env
 from spriterl.games.env import GameEnv
-from spriterl.games.env_fingerprint import RECORDERS
-from spriterl.games.older import Lenient, five_values
+from spriterl.games.gymnasium.fingerprint import RECORDERS
+from spriterl.games.gymnasium.older import Lenient, five_values
+from spriterl.games.gymnasium.picture_layout import Camera, PictureSettings, layers, random_play
+from spriterl.games.gymnasium.picture_layout import Env as Env
+from spriterl.games.gymnasium.picture_reader import Reader
 from spriterl.games.palette import quantise
-from spriterl.games.pictures import Reader
 
 _ADVICE = "wrap the game in spriterl.wrappers.Picture(env, {})"
 _RECORDERS = RECORDERS | {"NormalizeReward"}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import correlate
 
-from spriterl.games.disturbances import FOREIGN, SPRITE, Blur, Interference
+from spriterl.games.battle_city.disturbances import FOREIGN, SPRITE, Blur, Interference
 
 SHAPE = (40, 56, 3)
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from spriterl.games.battle_city.disturbances import paint
 from spriterl.games.battle_city.rules import ARRIVAL_STEPS, CELL, EXPLOSION_STEPS, SPARK_STEPS
-from spriterl.games.disturbances import paint
 
 # Tanks and bullets face up, and are drawn as their left half. T and t are the links of a track.
 _PLAYER = """

@@ -9,10 +9,10 @@ from spriterl.core.protocols import Game, Outcome, View
 from spriterl.core.seeding import stream
 from spriterl.core.state import State, pack, unpack
 from spriterl.games.battle_city import rules
+from spriterl.games.battle_city.disturbances import Blur, Interference
 from spriterl.games.battle_city.rendering import Renderer
 from spriterl.games.battle_city.rules import KINDS
 from spriterl.games.battle_city.settings import BattleCitySettings
-from spriterl.games.disturbances import Blur, Interference
 from spriterl.games.palette import quantise
 
 __all__ = ["KINDS", "BattleCity"]

@@ -1,0 +1,1 @@
+"""The agents: `sprite`, the linear ones and the deep ones. Private."""

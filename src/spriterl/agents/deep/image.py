@@ -1,0 +1,54 @@
+"""IMAGE, a baseline of Chen, Yuan and Li (2019): the raw frame."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from spriterl.agents.deep.dense import DenseEncoder
+from spriterl.agents.deep.difference import Difference
+from spriterl.agents.deep.frames import median_frame, sample_frames
+from spriterl.core.protocols import Glimpse, View
+from spriterl.core.settings import PositiveCount, Settings
+from spriterl.core.state import State
+
+
+class ImageSettings(Settings):
+    fit_frames: PositiveCount = 2_000
+    """Their median is what records are compressed against. It never changes the features."""
+
+
+class Image(DenseEncoder):
+    """The features are the frame. A record is its difference from the usual frame."""
+
+    Settings = ImageSettings
+    view: View = "rgb"
+    binary = False
+
+    def __init__(
+        self, settings: ImageSettings, shape: tuple[int, ...], rng: np.random.Generator
+    ) -> None:
+        picture = self.picture(np.zeros(shape, np.uint8))
+        rows, columns, channels = picture.shape
+        self.shape = (rows, columns, channels * self.history)
+        self.size = picture.size * self.history
+        self.fit_frames = settings.fit_frames
+        self._code = Difference(picture)
+
+    def picture(self, view: np.ndarray) -> np.ndarray:
+        """What is kept of a view."""
+        return view
+
+    def fit(self, play: Iterable[Glimpse]) -> None:
+        self._code = Difference(self.picture(median_frame(sample_frames(play, 128))))
+
+    def observe(self, view: np.ndarray) -> np.ndarray:
+        return self._code.compress(self.picture(view))
+
+    def features(self, records: Sequence[np.ndarray]) -> np.ndarray:
+        return self._code.expand(records[-1])
+
+    def state(self) -> State:
+        return {"reference": self._code.reference}
+
+    def restore(self, state: State) -> None:
+        self._code = Difference(state["reference"].copy())

@@ -1,0 +1,73 @@
+"""The agent of the B-PRO paper: an encoder and Sarsa(λ), learning as it plays."""
+
+import numpy as np
+
+from spriterl.agents.linear.sarsa import Sarsa
+from spriterl.core.protocols import Actor, Agent, Encoder, Features
+from spriterl.core.settings import Probability, Settings
+from spriterl.core.state import State, nest, pack, part, unpack
+from spriterl.rl.policy import Player, Sight, epsilon_greedy
+
+
+class OnlineSettings(Settings):
+    epsilon: Probability  # in training and in testing
+
+
+class OnlineAgent(Agent, Actor):
+    Settings = OnlineSettings
+    encoder: Encoder
+    learner: Sarsa
+
+    def __init__(
+        self, settings: OnlineSettings, encoder: Encoder, learner: Sarsa, rng: np.random.Generator
+    ) -> None:
+        self.view = encoder.view
+        self.fit_frames = encoder.fit_frames
+        self.warm_up = learner.horizon
+        self.encoder, self.learner, self._rng = encoder, learner, rng
+        self._epsilon = settings.epsilon
+        self._sight = Sight(encoder)
+
+    def reset(self) -> None:
+        self._sight = Sight(self.encoder.sole_twin())
+
+    def act(self, view: np.ndarray, reward: float) -> int:
+        action = self.learner.step(self._see(view), reward, self._epsilon, self._rng.random())
+        self._sight.note_action(action)
+        return action
+
+    def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
+        value = 0.0
+        if not terminated:
+            values = self.learner.values(self._see(view))
+            value = float(values[epsilon_greedy(values, self._epsilon, self._rng)])
+        self.learner.end(reward, value)
+
+    def _see(self, view: np.ndarray) -> Features:
+        features = self._sight.see(view)
+        if lesson := self._sight.encoder.lesson():
+            self.encoder.learn(lesson)
+        return features
+
+    def player(self, rng: np.random.Generator) -> Actor:
+        return Player(self.encoder, self.learner, self._epsilon, rng)
+
+    def state(self) -> State:
+        parts = nest(encoder=self.encoder.state(), learner=self.learner.state())
+        return parts | {"rng": pack(self._rng.bit_generator.state)}
+
+    def exported(self, size: int) -> State:
+        parts = nest(encoder=self.encoder.state(), learner=self.learner.exported(size))
+        return parts | {"rng": pack(self._rng.bit_generator.state)}
+
+    def restore(self, state: State) -> None:
+        self.encoder.restore(part(state, "encoder"))
+        self.learner.restore(part(state, "learner"))
+        self._rng.bit_generator.state = unpack(state["rng"])
+
+    def episode_state(self) -> State:
+        return nest(sight=self._sight.episode_state(), learner=self.learner.episode_state())
+
+    def restore_episode(self, state: State) -> None:
+        self._sight.restore_episode(part(state, "sight"))
+        self.learner.restore_episode(part(state, "learner"))

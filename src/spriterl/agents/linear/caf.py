@@ -1,0 +1,123 @@
+"""Contingency-aware features (Bellemare, Veness and Bowling 2012).
+
+Basic, and Basic crossed with the block of the region that the player controls. Fitting branches
+the game to learn what that region looks like. Play does not: it tracks the region in the picture.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from spriterl.agents.linear import contingency
+from spriterl.agents.linear.basic import Basic, BasicSettings
+from spriterl.agents.linear.bayes_filter import BayesFilter
+from spriterl.agents.linear.products import with_cross
+from spriterl.core.errors import SpriterlError
+from spriterl.core.protocols import Glimpse, Sparse
+from spriterl.core.settings import PositiveCount
+from spriterl.core.state import State
+
+_CELL = 5  # pixels a side, in the filter's grid
+
+
+class CafSettings(BasicSettings):
+    fit_frames: Annotated[PositiveCount, Field(le=10**8)] = 60_000  # branches included
+    label_every: int = Field(5, ge=1, le=1000)  # decisions between two branchings
+
+
+class Caf(Basic):
+    """A record is Basic's ids, and then the number of the player's block."""
+
+    Settings = CafSettings
+
+    def __init__(
+        self, settings: CafSettings, shape: tuple[int, ...], rng: np.random.Generator
+    ) -> None:
+        super().__init__(settings, shape, rng)
+        self.size *= 1 + self.tiling.rows * self.tiling.columns
+        self.fitted = False
+        self._label_every, self._rng = settings.label_every, rng
+        self._weights = np.zeros(contingency.CUES + 1, np.float32)
+        self._usual = np.zeros([-(-side // _CELL) for side in shape], np.float32)
+        self._filter = BayesFilter()
+        self._previous: np.ndarray | None = None
+
+    def fit(self, play: Iterable[Glimpse]) -> None:
+        labelled = []
+
+        def branching() -> Iterable[Glimpse]:
+            for number, glimpse in enumerate(play):
+                if glimpse.branches is None:
+                    raise SpriterlError(
+                        "caf learns what the player controls by trying actions, so screens are "
+                        "not enough; pass a game, as in encoder.fit('pong')"
+                    )
+                yield glimpse
+                if number % self._label_every == 0:
+                    previous, after = glimpse.view.copy(), np.array(glimpse.branches()) & 254
+                    screen = after[self._rng.integers(len(after))].copy()
+                    labelled.append((previous, screen, (after != screen).any(axis=0)))
+
+        glimpses = iter(branching())
+        super().fit(glimpses)
+        for _ in glimpses:  # all of them, if the background was given
+            pass
+        examples = [
+            contingency.examples(np.array([self.background, previous, screen]), labels, self._rng)
+            for previous, screen, labels in labelled
+        ]
+        self._weights = contingency.learn(*map(np.concatenate, zip(*examples, strict=True)))
+        self._usual = np.mean([self._evidence(*screens) for *screens, _ in labelled], axis=0)
+        self.fitted = True
+
+    def _evidence(self, previous: np.ndarray, screen: np.ndarray) -> np.ndarray:
+        return contingency.evidence(self.behind(screen), previous, screen, self._weights, _CELL)
+
+    def reset(self) -> None:
+        self._filter = BayesFilter()  # a new one, since a twin starts with this one's
+        self._previous = None
+
+    def track(self, screen: np.ndarray) -> tuple[int, int]:
+        """The (x, y) of the region that the player controls, on the episode's next screen."""
+        now = screen.copy()
+        previous, self._previous = now if self._previous is None else self._previous, now
+        # A display can obey the joystick too, as a row of lives that turn with the player. It is
+        # always in one place, so a cell's evidence counts for less where it is usual.
+        row, column = self._filter.update(self._evidence(previous, now) / (1 + 8 * self._usual))
+        height, width = self.shape
+        return min(column * _CELL + _CELL // 2, width - 1), min(
+            row * _CELL + _CELL // 2, height - 1
+        )
+
+    def observe(self, view: np.ndarray) -> np.ndarray:
+        tiling, (x, y) = self.tiling, self.track(view)
+        block = y // tiling.height * tiling.columns + x // tiling.width
+        return np.append(tiling.ids(super().observe(view)), block)
+
+    def features(self, records: Sequence[np.ndarray]) -> Sparse:
+        return Sparse(with_cross(records[-1][:-1], self.tiling.size, records[-1][-1]))
+
+    def describe(self, index: int) -> str:
+        copy, basic = divmod(index, self.tiling.size)
+        row, column = divmod(copy - 1, self.tiling.columns)
+        player = f", while the player is in the block at column {column}, row {row}"
+        return self.tiling.describe(basic) + (player if copy else "")
+
+    def state(self) -> State:
+        return super().state() | {"weights": self._weights, "usual": self._usual}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._weights[:], self._usual[:] = state["weights"], state["usual"]
+        self.fitted = True
+
+    def episode_state(self) -> State:
+        if self._previous is None or self._filter.belief is None:
+            return {}
+        return {"previous": self._previous, "belief": self._filter.belief}
+
+    def restore_episode(self, state: State) -> None:
+        if state:
+            self._previous, self._filter.belief = state["previous"].copy(), state["belief"].copy()

@@ -1,0 +1,245 @@
+"""The features of a record of objects. `docs/sprite.md` lists them.
+
+An id is six bytes: the feature's type, two kinds, and three binned values.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+from spriterl.core.kernels import kernel, leaf
+from spriterl.perception.finder.detections import MAX_KINDS
+from spriterl.perception.records import opened
+
+PLAYER, NOBODY = MAX_KINDS, MAX_KINDS + 1
+"""In place of a kind."""
+MAX_FEATURES = 256
+"""Of the objects. Each cell has one more."""
+ID_BITS = 48
+_DETAILED, _NEAR, _PAIRED = 5, 10, 28  # objects, counted outward from the player
+_FEW = 2  # of one kind: with more, they are a crowd, and get no detail
+_CLOSE, _PLACE = 52, 12  # pixels
+
+
+class Feature(IntEnum):
+    ACTION = 0
+    REST = 1
+    COLUMN = 2
+    ROW = 3
+    CELL = 4
+    REGION = 5
+    VELOCITY = 6
+    LOOK = 7
+    RUN_ACROSS = 8
+    RUN_DOWN = 9
+    TURNING = 10
+    RAY = 11
+    OFFSET = 12
+    APPROACH = 13
+    ACROSS = 14
+    DOWN = 15
+    CHASE_ACROSS = 16
+    CHASE_DOWN = 17
+    ANY_APPROACH = 18
+    STANDING = 19
+    NEAR = 20
+    SCREEN = 21
+    CAMERA = 22
+    PLACE = 23
+
+
+def _bins(*edges: int) -> np.ndarray:
+    """The bin of each value from -512 to 511, which indexes it. The middle bin is 32."""
+    values = np.roll(np.arange(-512, 512), 512)
+    return 32 + np.sign(values) * np.searchsorted(edges, abs(values))
+
+
+FINE, MEDIUM, COARSE, SPEED = range(4)
+BINS = np.array(
+    [
+        _bins(1, 4, 7, 10, 13, 16, 22, 28, 34, 40, 46, 52, 68, 84, 100, 116, 132, 164),
+        _bins(3, 11, 19, 27, 39, 55, 79, 111),
+        _bins(7, 23, 56),
+        _bins(0, 2, 4, 7, 11, 16),
+    ],
+    np.uint8,
+)
+
+
+def kinds_of(ids: np.ndarray) -> np.ndarray:
+    """(ids, 2): the kinds that each feature is about, as a view of its id's bytes."""
+    return ids[:, None].view(np.uint8)[:, 4:2:-1]
+
+
+@kernel(inline="always")  # or it is compiled anew for each mix of constants
+def _id(feature: int, kind: int, other: int, a: int, b: int, c: int) -> int:
+    return feature << 40 | kind << 32 | other << 24 | (a & 255) << 16 | (b & 255) << 8 | c & 255
+
+
+@leaf
+def _heading(dx: int, dy: int) -> int:
+    return 4 + np.sign(dx) + 3 * np.sign(dy)
+
+
+@kernel
+def place_id(record: np.ndarray) -> int:
+    """Where the player is in the world."""
+    heads, rows, _ = opened(record)
+    head = heads[0]
+    x, y = 4 * head.left, 4 * head.top
+    if head.players:
+        x, y = x + rows[0].x, y + rows[0].y
+    return _id(Feature.PLACE.value, PLAYER, NOBODY, head.scene, y // _PLACE, x // _PLACE)
+
+
+@kernel
+def feature_ids(record: np.ndarray, offsets: bool, scenery: bool) -> np.ndarray:
+    """The distinct ids of a record."""
+    heads, rows, cells = opened(record)
+    own = _object_ids(heads, rows, offsets)
+    if not scenery:
+        return own
+    ids = np.empty(len(own) + len(cells) + 2, np.int64)
+    for i in range(len(own)):
+        ids[i] = own[i]
+    grid = Feature.NEAR.value if heads[0].players else Feature.SCREEN.value
+    for i, cell in enumerate(cells):
+        row = cell.cover << 6 | cell.row
+        ids[len(own) + i] = _id(grid, NOBODY, NOBODY, cell.ink, row, cell.column)
+    dx, dy = BINS[SPEED, heads[0].dx], BINS[SPEED, heads[0].dy]
+    ids[-2], ids[-1] = _id(Feature.CAMERA.value, NOBODY, NOBODY, 0, dy, dx), place_id(record)
+    return ids
+
+
+@kernel
+def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool) -> np.ndarray:
+    """At most MAX_FEATURES, those of the nearest objects."""
+    head = heads[0]
+    action, players = head.action, np.int64(head.players)
+    ids = np.empty(2 * MAX_FEATURES, np.int64)
+    ids[0] = _id(Feature.ACTION.value, NOBODY, NOBODY, 0, action >> 8, action)
+    ids[1] = _id(Feature.REST.value, NOBODY, NOBODY, 0, players, BINS[FINE, head.rest])
+    n = np.int64(2)
+    for ray in range(head.rays):
+        which, reach = 2 * ray + head.thick[ray], BINS[FINE, head.reach[ray]] // 2
+        ids[n], n = _id(Feature.RAY.value, PLAYER, NOBODY, which, head.ink[ray], reach), n + 1
+    crowds = np.zeros(MAX_KINDS, np.int16)
+    for r in range(len(rows)):
+        crowds[rows[r].kind] += 1
+
+    detailed = moving = 0
+    for r in range(len(rows)):
+        if n >= MAX_FEATURES:
+            break
+        kind, x, y = rows[r].kind, rows[r].x, rows[r].y
+        fixed, own = rows[r].fixed, r < players
+        detail = own or (not fixed and crowds[kind] <= _FEW and detailed < _DETAILED)
+        detailed += detail and not own
+        moving += not fixed and not own
+        name = PLAYER if own else kind
+        if fixed and not own:
+            ids[n], n = (
+                _id(Feature.STANDING.value, name, NOBODY, x // 8, y // 8, rows[r].width // 4),
+                n + 1,
+            )
+        else:
+            heading = _heading(rows[r].dx, rows[r].dy)
+            ids[n], n = _id(Feature.REGION.value, name, NOBODY, heading, y // 20, x // 20), n + 1
+        if detail:
+            n = _own_features(ids, n, rows, r, name)
+        if not offsets or own:
+            continue
+        if players and moving <= _PAIRED:
+            depth = 3 if detail else 0 if fixed else 1 + (moving <= _NEAR)
+            n = _pair_features(ids, n, rows, players, np.int64(0), r, depth)
+        if not fixed and moving <= _NEAR:
+            n = _neighbour_features(ids, n, rows, players, r, detail)
+    return _distinct(ids[:n])[:MAX_FEATURES]
+
+
+@leaf
+def _own_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, name: int) -> int:
+    x, y, dx, dy = rows[r].x, rows[r].y, BINS[SPEED, rows[r].dx], BINS[SPEED, rows[r].dy]
+    width, height = rows[r].width // 3, rows[r].height // 3
+    ids[n] = _id(Feature.COLUMN.value, name, NOBODY, 0, 0, x // 4)
+    ids[n + 1] = _id(Feature.ROW.value, name, NOBODY, 0, 0, y // 4)
+    ids[n + 2] = _id(Feature.CELL.value, name, NOBODY, 0, (y + 4) // 8, (x + 4) // 8)
+    ids[n + 3] = _id(Feature.VELOCITY.value, name, NOBODY, 0, dy, dx)
+    ids[n + 4] = _id(Feature.LOOK.value, name, NOBODY, width, height, rows[r].lean)
+    ids[n + 5] = _id(Feature.RUN_ACROSS.value, name, NOBODY, 0, dx, (x + 6) // 12)
+    ids[n + 6] = _id(Feature.RUN_DOWN.value, name, NOBODY, 0, dy, (y + 6) // 12)
+    slant, turn = BINS[FINE, rows[r].slant], BINS[SPEED, rows[r].turn]
+    ids[n + 7] = _id(Feature.TURNING.value, name, NOBODY, rows[r].growth, slant, turn)
+    return n + 8
+
+
+@leaf
+def _pair_features(
+    ids: np.ndarray, n: int, rows: np.ndarray, players: int, r: int, s: int, depth: int
+) -> int:
+    """Object s as seen from object r. `depth`, 0 to 3, says how closely."""
+    first, kind = PLAYER if r < players else rows[r].kind, rows[s].kind
+    x, y, dx, dy = rows[s].x - rows[r].x, rows[s].y - rows[r].y, rows[s].dx, rows[s].dy
+    heading, close = _heading(dx, dy), max(abs(x), abs(y)) <= _CLOSE
+    if depth or close:
+        ids[n] = _id(Feature.APPROACH.value, first, kind, heading, BINS[MEDIUM, y], BINS[MEDIUM, x])
+        n += 1
+    if depth >= 2:
+        ids[n] = _id(
+            Feature.ACROSS.value, first, kind, np.sign(dy) + 1, BINS[COARSE, y], BINS[FINE, x]
+        )
+        ids[n + 1] = _id(
+            Feature.DOWN.value, first, kind, np.sign(dx) + 1, BINS[COARSE, x], BINS[FINE, y]
+        )
+        n += 2
+    if depth >= 2 and close:
+        size = heading + 9 * (int(rows[s].width > 4) + 2 * int(rows[s].height > 4))
+        ids[n] = _id(Feature.OFFSET.value, first, kind, 0, BINS[FINE, y], BINS[FINE, x])
+        ids[n + 1] = _id(
+            Feature.ANY_APPROACH.value, first, NOBODY, size, BINS[MEDIUM, y], BINS[MEDIUM, x]
+        )
+        n += 1 + (first == PLAYER)
+    if depth == 3:
+        across, down = BINS[SPEED, dx - rows[r].dx], BINS[SPEED, dy - rows[r].dy]
+        ids[n] = _id(
+            Feature.CHASE_ACROSS.value, first, kind, across, BINS[COARSE, y], BINS[MEDIUM, x]
+        )
+        ids[n + 1] = _id(
+            Feature.CHASE_DOWN.value, first, kind, down, BINS[COARSE, x], BINS[MEDIUM, y]
+        )
+        n += 2
+    return n
+
+
+@leaf
+def _neighbour_features(
+    ids: np.ndarray, n: int, rows: np.ndarray, players: int, r: int, detail: bool
+) -> int:
+    """Object r and the nearest moving one of another kind: a shot and its target, say.
+
+    Where there is no player, this pair has to say all, so it is looked at closely.
+    """
+    nearest, least = -1, _CLOSE if players else 1000
+    for s in range(players, len(rows)):
+        distance = max(abs(rows[s].x - rows[r].x), abs(rows[s].y - rows[r].y))
+        if distance < least and rows[s].kind != rows[r].kind and not rows[s].fixed:
+            nearest, least = s, distance
+    if nearest < 0:
+        return n
+    first, second = (r, nearest) if rows[r].kind < rows[nearest].kind else (nearest, r)
+    return _pair_features(ids, n, rows, players, first, second, 1 if players else 2 + detail)
+
+
+@kernel
+def _distinct(ids: np.ndarray) -> np.ndarray:
+    """Without repeats, in their order. It overwrites `ids`."""
+    slots = np.zeros(1024, np.int16)  # 1 + an index of the result
+    n = 0
+    for feature in ids:
+        slot = np.uint64(feature) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(54)
+        while slots[slot] and ids[slots[slot] - 1] != feature:
+            slot = slot + np.uint64(1) & np.uint64(1023)
+        if not slots[slot]:
+            ids[n] = feature
+            slots[slot] = n = n + 1
+    return ids[:n]

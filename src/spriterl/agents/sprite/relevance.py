@@ -1,0 +1,178 @@
+"""Which kinds of object are worth their features.
+
+As in AOD-RL, a kind's effect is how far Q moves without it. But a network gives junk as large an
+effect as anything else, by fitting noise. So each effect is put to a test, on moments that have not
+been learned from yet: a regression asks how much of it comes true in the return that follows.
+A kind is dropped when its effect is large and mostly false, and only while junk is drowning a real
+signal: more than all of the best kind's effect comes true. After a rest the kind gets a trial, in
+which most of its effect must come true.
+The test can be wrong, so a kind comes back at once, and for good, if scores fall after its first
+drop. A fall after a later one proves nothing: the trial before it may be the cause.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from spriterl.agents.sprite.encoder import Objects
+from spriterl.agents.sprite.minibatches import newest_blocks
+from spriterl.agents.sprite.network.ablation import ablated_values
+from spriterl.agents.sprite.network.network import SparseNetwork
+from spriterl.agents.sprite.network.returns import Worth
+from spriterl.agents.sprite.replay import Added, SparseReplay
+from spriterl.core.state import State, nest, numbers, part, restore_numbers
+from spriterl.perception.finder.detections import MAX_KINDS
+
+# The regression's terms, with the kind left out, and then what it predicts.
+_EFFECT, _ADVANTAGE, _LEVEL_EFFECT, _LEVEL, _ONE, _RETURN = range(6)
+_NO_KIND = MAX_KINDS  # the regression with nothing left out
+_FALSE = 0.6  # of the share that comes true of the whole advantage
+_FALSE_AGAIN = 0.75  # the same, for a kind on trial
+_OF_BEST = 0.35  # of the share that comes true for the best kind
+_DOUBT = 3.0  # standard errors
+_LOUD = 0.2  # of the largest effect
+_MEMORY = 0.5  # of the sums, from one review to the next
+_FALL = 2.5  # standard errors of a period's mean score
+_REST = 5  # reviews; three times as many after each further drop
+_TRIAL = 2  # reviews, which a kind's rest counts on below zero
+_HORIZON = 250  # decisions of a return, at most
+_KIND = np.dtype([("drops", "i8"), ("rest", "i8"), ("just_dropped", "?"), ("needed", "?")])
+
+
+@dataclass
+class _Scores:
+    """Of the episodes since the last review."""
+
+    count: float = 0.0
+    total: float = 0.0
+    squares: float = 0.0
+    mean_before: float = 0.0
+
+
+class Relevance:
+    """`sums` has, for each kind and for none, the regression's sums of products."""
+
+    def __init__(self, drowning: float = 1.0) -> None:
+        self._drowning = drowning
+        self._sums = np.zeros((MAX_KINDS + 1, _RETURN + 1, _RETURN + 1))
+        self._kinds = np.zeros(MAX_KINDS, _KIND).view(np.recarray)
+        self._scores = _Scores()
+
+    def add(
+        self, kinds: np.ndarray, q: np.ndarray, actions: np.ndarray, returns: np.ndarray
+    ) -> None:
+        """`kinds` and `q` are from `ablated_values`."""
+        level = q.mean(2)
+        advantage = q[:, np.arange(len(actions)), actions] - level
+        terms = (advantage[-1] - advantage, advantage, level[-1] - level, level, 1.0, returns)
+        table = np.stack(np.broadcast_arrays(*terms), 2, dtype=float)
+        self._sums[[*kinds, _NO_KIND]] += table.transpose(0, 2, 1) @ table
+
+    def add_episode(self, score: float) -> None:
+        self._scores.count += 1
+        self._scores.total += score
+        self._scores.squares += score * score
+
+    def review(self) -> np.ndarray:
+        """(MAX_KINDS,) bool: the kinds to keep until the next review."""
+        kinds, (true, error, whole) = self._kinds, self._regress()
+        effect = np.sqrt(self._sums[:_NO_KIND, _EFFECT, _EFFECT])
+        shown = effect > 0
+        best = np.argmax(np.where(shown, true / error, -np.inf))
+
+        bar = min(_FALSE * whole, _OF_BEST * true[best])
+        doubt = 1 if kinds.drops[~kinds.needed].any() else _DOUBT  # junk seldom comes alone
+        dropped = (true + doubt * error < bar) & (effect > _LOUD * effect.max())
+        dropped &= true[best] - _DOUBT * error[best] > self._drowning
+        on_trial = (kinds.drops > 0) & (kinds.rest > -_TRIAL)
+        dropped |= on_trial & shown & (true + error < _FALSE_AGAIN * whole)
+        dropped &= kinds.rest <= 0
+        missed = kinds.just_dropped & (kinds.drops == 1) & self._scores_fell()
+        kinds.needed |= missed
+        dropped &= ~kinds.needed & ~missed.any()
+        kinds.just_dropped, kinds.rest[missed] = dropped, 0
+        served = (kinds.rest > 0) | shown  # a trial waits for its kind
+        rest = np.maximum(kinds.rest - served, -_TRIAL)
+        kinds.rest = np.where(dropped, _REST * 3 ** np.minimum(kinds.drops, 4), rest)
+        kinds.drops += dropped
+        self._sums *= _MEMORY
+        self._sums[:_NO_KIND][dropped] = 0
+        return kinds.rest <= 0
+
+    def _regress(self) -> tuple[np.ndarray, np.ndarray, float]:
+        """The share of each kind's effect that comes true, its error, and the whole advantage's."""
+        sums = self._sums
+        inverse = np.linalg.inv(sums[:, :_RETURN, :_RETURN] + 1e-6 * np.eye(_RETURN))
+        slopes = (inverse @ sums[:, :_RETURN, _RETURN:])[..., 0]
+        left = sums[:, _RETURN, _RETURN] - (slopes * sums[:, :_RETURN, _RETURN]).sum(1)
+        noise = np.maximum(left, 0) / np.maximum(sums[:, _ONE, _ONE], 1)
+        error = np.sqrt(np.maximum(inverse[:, _EFFECT, _EFFECT] * noise, 1e-12))
+        return slopes[:_NO_KIND, _EFFECT], error[:_NO_KIND], slopes[_NO_KIND, _ADVANTAGE]
+
+    def _scores_fell(self) -> bool:
+        """Ends the period since the last review, and compares it with the one before."""
+        scores = self._scores
+        mean = scores.total / scores.count if scores.count else scores.mean_before
+        self._scores = _Scores(mean_before=mean)
+        if scores.count < 3:
+            return False
+        variance = max(scores.squares / scores.count - mean * mean, 0)
+        return scores.mean_before - mean > _FALL * (variance / scores.count) ** 0.5
+
+    def state(self) -> State:
+        kinds = {name: self._kinds[name] for name in _KIND.names or ()}
+        return kinds | {"sums": self._sums} | nest(scores=numbers(self._scores))
+
+    def restore(self, state: State) -> None:
+        self._sums[:] = state["sums"]
+        for name in _KIND.names or ():
+            self._kinds[name] = state[name]
+        restore_numbers(self._scores, part(state, "scores"))
+
+
+class Judge:
+    """Puts each round to the test before it is learned from, and carries out the verdicts."""
+
+    def __init__(
+        self, encoder: Objects, network: SparseNetwork, review_rounds: int, drowning: float
+    ) -> None:
+        self._encoder, self._network, self._review_rounds = encoder, network, max(review_rounds, 2)
+        self._relevance, self._rounds = Relevance(drowning), 0
+
+    def hear(
+        self,
+        replay: SparseReplay,
+        added: Sequence[Added],
+        scores: np.ndarray,
+        worth: Worth,
+    ) -> None:
+        encoder, network, relevance = self._encoder, self._network, self._relevance
+        for score in scores.tolist():
+            relevance.add_episode(score)
+        self._rounds += 1
+        owners = encoder.kinds_of(network.table.ids(first=0))
+        if self._rounds % 2 == 0:  # half of the moments say enough
+            starts = newest_blocks(replay, added, _HORIZON)
+            targets = network.targets(replay.steps, starts, _HORIZON, worth, plain=True)
+            if len(targets):
+                kinds, q = ablated_values(network.weights, replay.steps, targets["place"], owners)
+                relevance.add(kinds, q, targets["action"], targets["value"])
+        if self._rounds % self._review_rounds == 0:
+            encoder.kept[:] = relevance.review()
+            dropped = np.flatnonzero(~encoder.kept)
+            network.weights.muted[: len(owners)] = np.isin(owners, dropped).max(1)
+
+    def verdict(self) -> State:
+        """What a replica needs, to `accept`."""
+        return {"kept": self._encoder.kept}
+
+    def accept(self, verdict: State) -> None:
+        self._encoder.kept[:] = verdict["kept"]
+
+    def state(self) -> State:
+        return self._relevance.state() | {"rounds": np.array([self._rounds])}
+
+    def restore(self, state: State) -> None:
+        self._relevance.restore(state)
+        self._rounds = state["rounds"].item()

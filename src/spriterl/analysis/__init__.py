@@ -1,0 +1,1 @@
+"""Looking at runs: films, explanations, benchmarks and reports. Private."""

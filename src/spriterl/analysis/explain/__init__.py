@@ -1,0 +1,74 @@
+"""What a trained agent sees and does, on one page: what `spriterl explain` does."""
+
+import io
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import Field
+
+from spriterl.agents.linear.sarsa import Sarsa
+from spriterl.agents.linear.screen import ScreenEncoder
+from spriterl.agents.sprite.encoder import Objects
+from spriterl.analysis.explain.features import strongest_features
+from spriterl.analysis.explain.kinds import kinds_and_pairs
+from spriterl.analysis.explain.places import places
+from spriterl.analysis.explain.play import study
+from spriterl.analysis.film import save_film, with_boxes
+from spriterl.analysis.reports.html import render
+from spriterl.core.settings import Settings
+from spriterl.core.state import nest
+from spriterl.core.validation import validated
+from spriterl.games import kinds as games
+from spriterl.run.config import catalogue
+from spriterl.run.crashes import Crashes
+from spriterl.run.evaluate import open_run
+from spriterl.run.kept_episodes import taping
+from spriterl.run.storage.folder import RunFolder
+from spriterl.system.files import write_text
+
+PAGE = "explain.html"
+_CLIP_SECONDS, _CLIP_DECISIONS = 30, 400
+
+
+class _Length(Settings):
+    decisions: int | None = Field(ge=1, le=100_000)  # their pictures are held in memory
+
+
+def explain_run(folder: RunFolder, show: bool, env: Any, decisions: object, trust: bool) -> Path:
+    asked = validated(_Length, {"decisions": decisions}).decisions
+    config, request, own_game, agent, log = open_run(folder, None, env, trust)
+    objects = isinstance(agent.encoder, Objects)
+    linear = isinstance(agent.encoder, ScreenEncoder) and isinstance(agent.learner, Sarsa)
+    parts: dict[str, Any] = {}
+    with taping(own_game) as game:
+        seconds = game.repeat / game.frame_rate
+        filmed = min(max(round(_CLIP_SECONDS / seconds), 1), _CLIP_DECISIONS)
+        count = asked or (6000 if objects else 1000 if linear else filmed)
+        play = study(
+            game, Crashes(folder, config, own_game, show), agent, request.seed, count, show
+        )
+        if objects:
+            parts = kinds_and_pairs(game, agent, play, request.seed)
+        elif linear:
+            parts = {"features": strongest_features(game, agent, play)}
+        elif figure := config.row.get("figure"):
+            with TemporaryDirectory() as place:
+                path = catalogue.resolve(figure)(nest(agent=agent.state()), Path(place))
+                parts = {"classes": path and path.read_bytes()}
+
+    clip = io.BytesIO()
+    shots = ((with_boxes(s.picture(), s.things), f"score {s.score:g}") for s in play[:filmed])
+    save_film(clip, shots, seconds)
+    page = render(
+        "explain.html",
+        title=f"{config.agent} on {games.short_name(config.game)}",
+        frames=log.total_frames,
+        decisions=len(play),
+        clip=clip.getvalue(),
+        marked=any(shot.player for shot in play),
+        **places(play, seconds),
+        **parts,
+    )
+    write_text(folder.path / PAGE, page)
+    return folder.path / PAGE

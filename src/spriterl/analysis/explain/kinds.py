@@ -1,0 +1,187 @@
+"""An object agent's kinds, and what it does at each offset between the player and one of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spriterl.agents.sprite.feature_ids import PLAYER
+from spriterl.analysis.explain.play import Shot
+from spriterl.analysis.film import kind_colour
+from spriterl.analysis.gallery import Gallery, kind_name
+from spriterl.analysis.reports.html import png
+from spriterl.core.protocols import Sparse
+from spriterl.core.seeding import stream
+from spriterl.perception.records import read
+from spriterl.rl.policy import Sight
+from spriterl.run.game_copy import crash_of
+from spriterl.run.tape import Taped
+
+_PAIRS = 3
+_EDGES = np.array([-72, -40, -22, -12, -4, 5, 13, 23, 41, 73])  # pixels between a map's cells
+_FEWEST = 3  # decisions in a cell
+_SIDE_FEWEST = 20  # decisions on each side, for a rule
+_TRIED = 3000  # random decisions, to see how each action moves the player
+_COASTS = 0.8  # of the steps after an idle action
+_SIDES = {"above": (1, -1), "below": (1, 1), "left of": (0, -1), "right of": (0, 1)}
+_ARROWS = {"": "·", "up": "↑", "down": "↓", "left": "←", "right": "→"}
+_ARROWS |= {"up left": "↖", "up right": "↗", "down left": "↙", "down right": "↘"}
+
+
+class _Moves(NamedTuple):
+    """What the actions do to the player in random play."""
+
+    words: list[str]
+    """For each action, such as "up left". Actions' names often mislead."""
+    coasts: bool
+    """Whether the player never rests, as a snake does. Then an action may leave it going on."""
+
+    def of(self, shot: Shot, following: Shot) -> str:
+        if self.coasts and following.player and not following.first:
+            return _way(*map(int, np.sign(read(following.record)[1][["dx", "dy"]][0].item())))
+        return self.words[shot.action]
+
+
+def kinds_and_pairs(game: Taped, agent: Any, play: Sequence[Shot], seed: int) -> dict[str, Any]:
+    encoder, gallery = agent.encoder, Gallery()
+    for shot in play[::4]:
+        gallery.add(shot.picture(), shot.things[shot.things["missed"] == 0])
+    effects = _effects(agent, play[::4])
+    records = (read(shot.record) for shot in play)
+    players = Counter(int(objects[0]["kind"]) for head, objects in records if head["players"])
+    player = players.most_common(1)[0][0] if players else None
+    if player is not None:
+        effects[player] += effects.pop(PLAYER, 0)
+    top = max(effects.values(), default=0) or 1
+    kinds = [
+        {
+            "kind": kind,
+            "name": kind_name(kind),
+            "colour": kind_colour(kind),
+            "examples": png(gallery.strip(kind)),
+            "relevance": effects[kind] / top,
+            "note": "the player" if kind == player else "" if encoder.kept[kind] else "dropped",
+        }
+        for kind in sorted(gallery.counts, key=lambda kind: -effects[kind])
+    ]
+    if not players:
+        return {"kinds": kinds, "pairs": []}
+    moves = _moves(game, encoder, seed, min(_TRIED, len(play)))
+    pairs = (_pair(row, play, game.action_names, moves) for row in kinds if not row["note"])
+    return {"kinds": kinds, "pairs": [pair for pair in pairs if pair][:_PAIRS]}
+
+
+def _effects(agent: Any, play: Sequence[Shot]) -> dict[int, float]:
+    """For each kind, how far the actions' advantages move when its features are left out."""
+    effects: dict[int, float] = defaultdict(float)
+    for shot in play:
+        ids = agent.encoder.features([shot.record]).ids
+        owners, values = agent.encoder.kinds_of(ids), agent.learner.values(Sparse(ids))
+        for kind in np.unique(owners[owners <= PLAYER]).tolist():
+            change = values - agent.learner.values(Sparse(ids[(owners != kind).all(1)]))
+            effects[kind] += float(abs(change - change.mean()).mean())
+    return effects
+
+
+def _moves(game: Taped, encoder: Any, seed: int, tried: int) -> _Moves:
+    rng, sight = stream(seed, "explain/actions"), Sight(encoder.twin())
+    seen: list[list[tuple[int, int]]] = [[] for _ in range(game.actions)]
+    over, action = True, 0
+    for step in range(tried):
+        action = action if step % 2 else int(rng.integers(game.actions))
+        try:
+            if over:
+                game.reset()
+                sight.reset()
+            *_, terminated, truncated = game.step(action)
+        except Exception as error:
+            if not (over := bool(crash_of(game, error))):
+                raise
+            continue  # the agent's own play came through, so the page need not be lost
+        sight.note_action(action)
+        sight.see(game.view(encoder.view))
+        head, objects = read(sight.records[-1])
+        if step % 2 and head["players"]:
+            seen[action].append(objects[["dx", "dy"]][0].item())
+        over = terminated or truncated
+    means = np.array([np.mean(moves, 0) if moves else (0, 0) for moves in seen])
+    drift = means.mean(0)
+    means -= drift
+    least = max(0.45 * abs(means).max(), 0.2)
+    words = [_way(x, y) for x, y in np.sign(means).astype(int) * (abs(means) > least)]
+    idle = [move for word, moves in zip(words, seen, strict=True) if not word for move in moves]
+    going = sum(abs(move - drift).max() > least for move in idle)
+    return _Moves(words, bool(going > _COASTS * len(idle)))
+
+
+def _way(x: int, y: int) -> str:
+    return f"{('', 'down', 'up')[y]} {('', 'right', 'left')[x]}".strip()
+
+
+def _pair(
+    kind: dict[str, Any], play: Sequence[Shot], names: Sequence[str], moves: _Moves
+) -> dict[str, Any] | None:
+    """The map of the actions taken, by the offset of the kind's nearest object from the player."""
+    rows, doings = [], []
+    for shot, following in pairwise(play):
+        head, objects = read(shot.record)
+        others = objects[1:]
+        found = others[(others["kind"] == kind["kind"]) & (others["fixed"] == 0)]
+        if head["players"] and len(found):
+            rows.append([*(found[0][axis] - objects[0][axis] for axis in "xy"), shot.action])
+            doings.append(moves.of(shot, following))
+    if len(rows) < max(len(play) / 50, 1):
+        return None
+    table = np.array(rows)
+    cells, actions = np.digitize(table[:, :2], _EDGES), table[:, 2]
+    labels = np.array(doings) if any(moves.words) else np.array(names)[actions]
+    steps = range(len(_EDGES) + 1)
+    grid = [[_cell((cells == (x, y)).all(1), actions, labels, names) for x in steps] for y in steps]
+    return kind | {"grid": grid, "rules": _rules(table, labels), "edges": _EDGES.tolist()}
+
+
+def _cell(
+    here: np.ndarray, actions: np.ndarray, labels: np.ndarray, names: Sequence[str]
+) -> dict[str, Any] | None:
+    """The arrays have an entry for each decision."""
+    if (total := here.sum()) < _FEWEST:
+        return None
+    label, count = Counter(labels[here].tolist()).most_common(1)[0]
+    usual = int(np.bincount(actions[here & (labels == label)]).argmax())
+    return {
+        "sign": _ARROWS.get(label, str(usual)),
+        "colour": kind_colour(sorted(set(labels.tolist())).index(label) + 1 if label else 0),
+        "share": count / total,
+        "tip": f"{_doing(label)} in {count} of {total} decisions, mostly by {names[usual]}",
+    }
+
+
+def _rules(table: np.ndarray, labels: np.ndarray) -> list[dict[str, Any]]:
+    """For each side, the move that is much likelier with the object there than opposite."""
+    rules = []
+    for side, (axis, sign) in _SIDES.items():
+        near = abs(table[:, :2]).max(1) < _EDGES[-2]
+        if min((near & (s * table[:, axis] > 4)).sum() for s in (1, -1)) < _SIDE_FEWEST:
+            near[:] = True  # a good player lines up from afar
+        here, opposite = (labels[near & (s * table[:, axis] > 4)] for s in (sign, -sign))
+        if min(len(here), len(opposite)) < _SIDE_FEWEST:
+            continue
+        arrows = set(labels.tolist()) <= _ARROWS.keys()
+        words = ("up", "down", "left", "right") if arrows else sorted(set(labels.tolist()))
+        shares = {
+            word: [
+                np.mean([word in t.split() or word == t for t in taken])
+                for taken in (here, opposite)
+            ]
+            for word in words
+        }
+        word, (share, other) = max(shares.items(), key=lambda item: item[1][0] - item[1][1])
+        if share > other + 0.15:
+            rules.append({"side": side, "doing": _doing(word), "share": share, "other": other})
+    return rules
+
+
+def _doing(label: str) -> str:
+    return "stay" if not label else f"go {label}" if label in _ARROWS else label

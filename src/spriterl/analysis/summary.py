@@ -1,0 +1,75 @@
+"""What a run says in words, at its start and at its end."""
+
+import json
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from spriterl.analysis.reports.published import Published
+from spriterl.system.progress import short_score
+
+
+def heading(
+    config: Mapping[str, Any], off_protocol: Sequence[str], out: Path, notes: Sequence[str]
+) -> str:
+    """The settings in force, from a run's `config.json`."""
+    unit = "frames" if config["frames"] else "episodes"
+    tests = config["test"]["episodes"]
+    then = "" if tests == 0 else f", then {tests:,} test episodes" if tests else ", then a test"
+    lines = [
+        f"{config['agent']['name']} on {config['game']['name']}, seed {config['seed']}: "
+        f"{config[unit]:,} {unit}{then}, in {out}"
+    ]
+    if config["protocol"]:
+        changed = f", with changes to {', '.join(off_protocol)}" if off_protocol else ""
+        lines.append(f"  protocol  {config['protocol']}{changed}")
+    for section in ("game", "agent", "encoder", "learner"):
+        words = [
+            f"{key}={typed(value)}"
+            for key, value in config.get(section, {}).items()
+            if key not in ("name", "palette") and value is not None and "\n" not in str(value)
+        ]
+        indent = f"  {section:10}"
+        lines += textwrap.wrap(
+            " ".join(words), 79, initial_indent=indent, subsequent_indent=" " * 12
+        )
+    for note in notes:
+        lines += textwrap.wrap(note, 79, initial_indent="  ", subsequent_indent="    ")
+    return "\n".join(lines)
+
+
+def typed(value: Any) -> str:
+    """As `--set` takes it."""
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ",".join(filter(None, value))
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def conditions(protocol: str | None, changed: Mapping[str, Any]) -> str:
+    """What follows a game's name beside a score, as in " under ale2018, with game.sticky=0"."""
+    words = ", ".join(f"{key}={typed(value)}" for key, value in changed.items())
+    return ",".join([f" under {protocol}"] * bool(protocol) + [f" with {words}"] * bool(words))
+
+
+def comparison(published: Sequence[Published]) -> str:
+    rows = [
+        [
+            p.agent,
+            p.budget,
+            short_score(p.score),
+            f"± {short_score(p.std)}" if p.std else "",
+            "; ".join(filter(None, [p.source, p.differs])),
+        ]
+        for p in published
+    ]
+    return textwrap.indent(table(rows, "<<><<"), "  ")
+
+
+def table(rows: Sequence[Sequence[str]], alignments: str) -> str:
+    """Plain columns; each has its `<` or `>` in `alignments`."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, alignments, widths, strict=True)).rstrip()
+        for row in rows
+    )

@@ -1,0 +1,225 @@
+"""The public functions. `spriterl` itself loads them when they are first used."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from spriterl.analysis import watch as filming
+from spriterl.core.errors import SpriterlError
+from spriterl.core.names import choose
+from spriterl.core.seeding import stream
+from spriterl.core.validation import validated
+from spriterl.core.views import MAX_SIDE, checked
+from spriterl.deploy import bot
+from spriterl.deploy import export as exporting
+from spriterl.deploy.feature_encoder import FeatureEncoder
+from spriterl.games import kinds as games
+from spriterl.games.env import GameEnv, ReplayedEnv
+from spriterl.games.gymnasium.game import name_of
+from spriterl.games.hosted.pygame.env import PygameEnv as PygameEnv
+from spriterl.perception.object_finder import ObjectFinder as ObjectFinder
+from spriterl.run import assembly
+from spriterl.run import evaluate as evaluation
+from spriterl.run import train as training
+from spriterl.run.config import catalogue, overrides, own_agents
+from spriterl.run.config.config import new_config
+from spriterl.run.config.trust import remember
+from spriterl.run.storage.folder import RunFolder
+from spriterl.run.train import Run
+
+_Path = str | os.PathLike[str]
+_Count = int | float | str
+_Env = gymnasium.Env[Any, Any] | Callable[..., gymnasium.Env[Any, Any]]
+
+
+def train(
+    game: str | _Env,
+    agent: str | None = None,
+    *,
+    protocol: str | None = None,
+    frames: _Count | None = None,
+    episodes: _Count | None = None,
+    seed: int | None = None,
+    out: _Path | None = None,
+    config: _Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    demos: _Path | None = None,
+    progress: bool = True,
+) -> Run:
+    """Train an agent, and keep the run in the folder `out`. This is `spriterl train`.
+
+    `game` is a name, a Gymnasium environment, or a function that makes one.
+    `config` is a TOML file, and `settings` holds dotted keys such as `{"learner.alpha": 0.1}`.
+    The arguments win over `settings`, and `settings` over the file. Progress goes to stderr.
+    `workers` changes only the speed. `demos` is a folder from `record`.
+    """
+    env = game if isinstance(game, gymnasium.Env) or callable(game) else None
+    named = {
+        "game": game if env is None else name_of(env),
+        "agent": agent,
+        "protocol": protocol,
+        "seed": seed,
+    }
+    file = overrides.from_file(config) if config else {}
+    layers = (
+        {key: value for key, value in file.items() if key not in ("game", "game.name")},
+        settings or {},
+        named | {"frames": frames, "episodes": episodes, "demos": demos},
+    )
+    return training.start(replace(new_config(*layers), env=env), out, progress, workers)
+
+
+def resume(
+    path: _Path,
+    *,
+    frames: _Count | None = None,
+    episodes: _Count | None = None,
+    env: _Env | None = None,
+    trust: bool = False,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Run:
+    """Go on with a run, to its old total or a new one. This is `spriterl resume`.
+
+    Here and below, `env` is the environment or the factory that the run was trained on,
+    and `trust` lets the run's folder name code that you have never named yourself.
+    """
+    return training.resume(RunFolder(path), frames, episodes, progress, env, workers, trust)
+
+
+def evaluate(
+    path: _Path,
+    *,
+    episodes: _Count = 30,
+    seed: int | None = None,
+    env: _Env | None = None,
+    trust: bool = False,
+    workers: int | None = None,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Score a run's agent. The result has `score` and `scores`. This is `spriterl eval`."""
+    return evaluation.evaluate(RunFolder(path), episodes, seed, progress, env, workers, trust)
+
+
+def watch(
+    path: _Path,
+    out: _Path | None = None,
+    *,
+    seconds: float = 60,
+    boxes: bool = False,
+    seed: int | None = None,
+    env: _Env | None = None,
+    trust: bool = False,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Film one episode as a GIF, by default `play.gif` in the run. This is `spriterl watch`."""
+    folder = RunFolder(path)
+    film = out or folder.path / "play.gif"
+    return filming.watch(folder, film, seed, seconds, boxes, progress, env, trust)
+
+
+def explain(
+    path: _Path,
+    *,
+    decisions: _Count | None = None,
+    env: _Env | None = None,
+    trust: bool = False,
+    progress: bool = True,
+) -> Path:
+    """Write a run's `explain.html`, and return its path. This is `spriterl explain`."""
+    from spriterl.analysis.explain import explain_run
+
+    return explain_run(RunFolder(path), progress, env, decisions, trust)
+
+
+def export(
+    path: _Path, out: _Path, *, megabytes: float = 4, env: _Env | None = None, trust: bool = False
+) -> dict[str, Any]:
+    """Write a run's bot alone, in one small file for `load`. This is `spriterl export`."""
+    return exporting.export(RunFolder(path), out, megabytes, env, trust)
+
+
+def load(
+    path: _Path, *, seed: int | None = None, env: _Env | None = None, trust: bool = False
+) -> bot.Bot:
+    """The agent of a run folder, or of a file from `export`. It needs no game.
+
+    `seed` drives its exploration; by default it is the run's.
+    """
+    return bot.load(path, seed, env, trust)
+
+
+def register(name: str, cls: type) -> None:
+    """Offer a subclass of `spriterl.parts.Encoder` or `.Agent` as the agent of this name."""
+    own_agents.register(name, cls)
+
+
+def make_env(
+    game: str,
+    protocol: str | None = None,
+    *,
+    agent: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    render_mode: str | None = None,
+) -> gymnasium.Env[np.ndarray, Any]:
+    """A game as a Gymnasium environment. `settings` holds keys such as `{"game.sticky": 0}`.
+
+    Observations are the game's own picture: palette bytes in Atari, RGB in Battle City.
+    With `agent`, they are the view which that agent reads; only `opt` needs this.
+    """
+    config = new_config(
+        settings or {}, {"game": game, "protocol": protocol, "agent": agent or "random"}
+    )
+    config = assembly.pinned(config)
+    with closing(assembly.build_game(config, "eval")) as first:
+        remember(config.with_game(first.chosen))
+        view = assembly.view_of(config, first)
+    cls = ReplayedEnv if games.is_atari(config.game) else GameEnv
+    env = cls(assembly.game_maker(config), view, render_mode)
+    given = {"game": game, "protocol": protocol, "agent": agent, "render_mode": render_mode}
+    env.spec = EnvSpec(
+        "GameEnv",
+        "spriterl:make_env",
+        order_enforce=False,
+        disable_env_checker=True,
+        kwargs=given | {"settings": dict(settings or {})},
+    )
+    return env
+
+
+def make_encoder(
+    name: str,
+    shape: tuple[int, int] = (210, 160),
+    background: np.ndarray | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+) -> FeatureEncoder:
+    """An agent's encoder, for screens of ALE palette bytes with this (height, width).
+
+    Pixels that show the `background`, which is such a screen too, are ignored.
+    `settings` holds keys such as `{"encoder.block_width": 5}`.
+    """
+    name = choose("encoder", name, catalogue.agents())
+    if name not in catalogue.encoders():
+        raise SpriterlError(
+            f"the agent {name!r} has no feature set of its own; "
+            f"these have: {', '.join(catalogue.encoders())}"
+        )
+    if np.shape(shape) != (2,) or not all(side in range(1, MAX_SIDE + 1) for side in shape):
+        raise SpriterlError(f"shape should be (height, width), each 1 to {MAX_SIDE}, not {shape}")
+    shape = (int(shape[0]), int(shape[1]))
+    cls = catalogue.resolve(catalogue.encoders()[name])
+    given = overrides.dotted(settings or {})
+    values = {key.removeprefix("encoder."): value for key, value in given.items()}
+    encoder = cls(validated(cls.Settings, values, "encoder"), shape, stream(0, "encoder"))
+    if background is not None:
+        encoder.background = checked(background, "palette", shape, "background").copy()
+    return FeatureEncoder(name, encoder)

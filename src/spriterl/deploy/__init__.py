@@ -1,0 +1,1 @@
+"""Bots and encoders for use outside a run. Private."""

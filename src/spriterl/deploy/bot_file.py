@@ -1,0 +1,72 @@
+"""An exported bot's file: a line with its format, and then safetensors under zlib."""
+
+import re
+import zlib
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from spriterl.core.errors import SpriterlError
+from spriterl.core.state import State
+from spriterl.system.files import reading, replacing, writing
+
+FORMAT = 1
+_MARK = b"spriterl bot "
+# What a bot may unpack to, in bytes: so many times its file's size, within these bounds.
+_GROWTH, _LEAST_LIMIT, _MOST_LIMIT = 20, 256_000_000, 4_000_000_000
+_PIECE = 1 << 14  # packed bytes, which unpack to 17 MB at most
+
+
+def write(path: Path, state: State, in_memory: int) -> None:
+    """`in_memory` is the size of its arrays once they are loaded."""
+    arrays = save({name: np.asarray(array, order="C") for name, array in state.items()})
+    packed = zlib.compress(arrays)
+    refuse_if_too_large(path, max(len(arrays), in_memory), len(packed))
+    with replacing(path) as partial:
+        partial.write_bytes(b"%s%d\n" % (_MARK, FORMAT) + packed)
+
+
+def read(path: Path) -> State:
+    with reading(path), path.open("rb") as file:
+        if file.read(len(_MARK)) != _MARK:
+            raise SpriterlError(
+                f"{path} is not a bot; pass a run folder, or a file from `spriterl export`"
+            )
+        found = re.fullmatch(rb"(\d+)\n", file.readline(20))
+        if found and int(found[1]) > FORMAT:
+            raise SpriterlError(
+                f"{path} has the bot format {int(found[1])}, which is newer than this "
+                f"spriterl's {FORMAT}; upgrade spriterl to open it"
+            )
+        packed = file.read() if found else b""
+    try:
+        unpacker, size = zlib.decompressobj(), 0
+        for start in range(0, len(packed), _PIECE):  # measured first, so that nothing is kept
+            size += len(unpacker.decompress(packed[start : start + _PIECE]))
+            refuse_if_too_large(path, size, len(packed))
+        return load(zlib.decompress(packed))
+    except (zlib.error, SafetensorError):
+        raise SpriterlError(f"{path} is truncated or damaged; export it again") from None
+
+
+def refuse_if_too_large(name: object, unpacked: int, packed: int) -> None:
+    if unpacked > _limit(packed):
+        raise SpriterlError(
+            f"{name} unpacks to over {_limit(packed) / 1e6:,.0f} MB, which is the limit for a bot "
+            f"of {packed / 1e6:,.2f} MB"
+        )
+
+
+def _limit(packed: int) -> int:
+    return min(max(_GROWTH * packed, _LEAST_LIMIT), _MOST_LIMIT)
+
+
+def may_replace(path: Path) -> bool:
+    """Whether there is nothing at `path`, or an empty file, or a bot."""
+    with writing(path):
+        if not path.is_file():
+            return not path.exists()
+        with path.open("rb") as file:
+            return file.read(len(_MARK)) in (_MARK, b"")

@@ -1,0 +1,93 @@
+"""The bot alone, in one small file: what `spriterl export` writes, and `spriterl.load` reads."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from spriterl.core.errors import SpriterlError
+from spriterl.core.protocols import Agent
+from spriterl.core.settings import Settings
+from spriterl.core.state import nest, pack, part, unpack
+from spriterl.core.validation import validated
+from spriterl.deploy import bot_file as bots
+from spriterl.games import kinds as games
+from spriterl.games.port import Port
+from spriterl.rl import compact
+from spriterl.run import assembly
+from spriterl.run.config.config import Config, agent_config
+from spriterl.run.evaluate import described
+from spriterl.run.storage import migrations
+from spriterl.run.storage.folder import OWN_NAMES, RunFolder
+from spriterl.run.storage.log import EpisodeLog
+
+
+class _Request(Settings):
+    megabytes: float = Field(ge=0.01, le=100_000)
+
+
+def export(
+    folder: RunFolder, out: str | os.PathLike[str], megabytes: object, env: Any, trust: bool
+) -> dict[str, Any]:
+    """Write the agent of the run's last checkpoint. It needs no lock, so training can go on."""
+    size = int(validated(_Request, {"megabytes": megabytes}).megabytes * 1e6)
+    config, path = assembly.read_config(folder, env, trust), Path(out).expanduser()
+    _check_place(path, folder)
+    agent, log, port = assembly.trained_bot(folder, config, trust)
+    state = agent.exported(size)
+    label = {"format": migrations.FORMAT, "config": _shippable(config), "port": port.model_dump()}
+    totals = EpisodeLog(total_frames=log.total_frames)
+    arrays = nest(agent=state, log=totals.state()) | {"label": pack(label)}
+    bots.write(path, arrays, compact.expanded_bytes(arrays))
+    return described(config) | {
+        "frames": log.total_frames,
+        "repeat": port.repeat,
+        "exact": compact.is_exact(state),
+        "bytes": path.stat().st_size,
+        "out": str(path),
+    }
+
+
+def _check_place(path: Path, folder: RunFolder) -> None:
+    place, run = Path(os.path.realpath(path)), folder.path.resolve()
+    if run in place.parents and (name := place.relative_to(run).parts[0].lower()) in OWN_NAMES:
+        raise SpriterlError(f"{path} would take the place of the run's {name}; choose another name")
+    if os.path.isdir(path):  # noqa: PTH112, which never raises
+        raise SpriterlError(f"{path} is a folder; name a file, such as {path / 'game.bot'}")
+    if not bots.may_replace(path):
+        raise SpriterlError(f"{path} exists and is not a bot; choose another name, or remove it")
+
+
+def _shippable(config: Config) -> dict[str, Any]:
+    """The run's config, without the paths and the device of the machine that trained it."""
+    document: dict[str, Any] = config.document() | {"demos": None, "fingerprint": None}
+    document["agent"].pop("source", None)
+    if games.is_script(config.game):
+        document["game"] |= {"name": f"{games.PYGAME}{games.short_name(config.game)}.py"}
+        document["game"] |= {"folder": ".", "args": ""}
+    if "device" in document.get("learner", {}):
+        document["learner"]["device"] = "cpu"
+    return document
+
+
+def read_bot(path: Path) -> tuple[Config, Agent, Port]:
+    state = bots.read(path)
+    try:
+        label = unpack(state.pop("label"))
+        bots.refuse_if_too_large("it", compact.expanded_bytes(state), path.stat().st_size)
+        if (found := label["format"]) > migrations.FORMAT:
+            raise SpriterlError(
+                f"its run has format {found}, which is newer than this spriterl's "
+                f"format {migrations.FORMAT}; upgrade spriterl to open it"
+            )
+        config = agent_config(migrations.migrated_config(label["config"], found))
+        port = Port.model_validate(migrations.migrated_port(label["port"], found))
+        agent = assembly.build_agent(config, port)
+        agent.restore(part(migrations.migrated_state(compact.expanded(state), found), "agent"))
+    except SpriterlError as error:
+        raise SpriterlError(f"{path}: {error}") from None
+    except (LookupError, MemoryError, TypeError, ValueError, RuntimeError) as error:
+        cause = " ".join(repr(error).split())
+        raise SpriterlError(f"{path} does not fit this spriterl's agent ({cause:.200})") from None
+    return config, agent, port

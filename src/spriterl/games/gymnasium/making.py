@@ -1,0 +1,177 @@
+"""Making a user's environment, from its id or from what was passed in Python."""
+
+import importlib
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec, load_env_creator
+from gymnasium.spaces import Box
+
+from spriterl.core.errors import SpriterlError
+from spriterl.games.gymnasium.older import Lenient, unexiting
+from spriterl.games.gymnasium.picture_layout import Env, layers
+from spriterl.games.hosted.pygame.lookup import is_installed
+
+IN_MEMORY = "<in memory>"
+"""Ends the name of a game that was passed as an object, which no id can make again."""
+_LARGE = 2**18  # values in an observation
+
+
+def given(source: Any, arguments: Mapping[str, Any]) -> Env:
+    """An environment, or what its factory makes."""
+    if not callable(source) and arguments:
+        raise SpriterlError(
+            f"game.{min(arguments)} cannot reach an environment that exists already"
+        )
+    return _created(source, **arguments) if callable(source) else Lenient(source)
+
+
+def same_game(one: Env, other: Env) -> bool:
+    """Whether two environments are one game underneath, in wrappers or in an adapter's `env`."""
+
+    def innermost(env: Any) -> Any:
+        env = adapter(env).game
+        while hasattr(inner := getattr(env, "env", None), "step") and inner is not env:
+            env = inner
+        return env
+
+    return innermost(one) is innermost(other)
+
+
+def adapter(env: Env) -> Lenient:
+    """The layer that is next to what the user made."""
+    return next(layer for layer in layers(env) if isinstance(layer, Lenient))
+
+
+def made(game: str, arguments: Mapping[str, Any]) -> Env:
+    """`game` is ID, MODULE:ID or MODULE:CLASS."""
+    module, _, name = game.rpartition(":")
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "hide")  # its greeting would spoil --json
+    try:
+        if not (spec := _find(module, name)):  # Gymnasium completes a version, or offers an id
+            return Lenient(gymnasium.make(name, disable_env_checker=True, **arguments))
+        maker: Any = spec.entry_point
+        maker = load_env_creator(maker) if isinstance(maker, str) else maker
+        spec = replace(spec, entry_point=partial(_created, maker))
+        return gymnasium.make(spec, disable_env_checker=True, **arguments)
+    except gymnasium.error.UnregisteredEnv as error:
+        hint = "If a module registers it, write gym:MODULE:ID."
+        if "gym" in sys.modules:
+            hint = "Nor does the older gym have it."
+        elif module:
+            hint = f"If {module} registers it with the older gym, that must be installed too."
+        raise SpriterlError(f"unknown Gymnasium id {name!r}: {error} {hint}") from None
+    except (gymnasium.error.Error, ModuleNotFoundError) as error:
+        raise SpriterlError(f"cannot make {name!r}: {' '.join(str(error).split())}") from None
+    except TypeError as error:
+        if "argument" not in str(error) and "gymnasium.Env" not in str(error):
+            raise
+        raise SpriterlError(f"{name}: {str(error).partition(' was raised from')[0]}") from None
+
+
+def _created(maker: Any, /, **arguments: Any) -> Env:
+    env = Lenient(unexiting(maker, **arguments))
+    for layer in layers(env):
+        _fold_bounds(getattr(layer, "observation_space", None))
+    return env
+
+
+def _fold_bounds(space: Any) -> None:
+    """A Box keeps four arrays of its picture's size, 25 MB at 1920 × 1080, for four numbers."""
+    if isinstance(space, gymnasium.spaces.Dict):
+        for part in space.values():
+            _fold_bounds(part)
+    if isinstance(space, Box) and space.low.size > _LARGE:
+        for name in ("low", "high", "bounded_below", "bounded_above"):
+            bounds = getattr(space, name)
+            if any(bounds.strides) and bounds.min() == bounds.max():
+                setattr(space, name, np.broadcast_to(bounds.flat[0], bounds.shape))
+
+
+def _find(module: str, name: str) -> EnvSpec | None:
+    """An id of Gymnasium or of the older gym, or else the module's class or function."""
+    imported = _import(module or "ale_py")  # which registers the ALE/ ids
+    if module and name not in gymnasium.registry and callable(getattr(imported, name, None)):
+        return EnvSpec(name, getattr(imported, name))
+    loaders = _registrars(module, name)
+    while not (spec := _registered(name)) and (load := next(loaders, None)):
+        load()
+    return spec
+
+
+def _registered(name: str) -> EnvSpec | None:
+    if name in gymnasium.registry or not (gym := sys.modules.get("gym")):
+        return gymnasium.registry.get(name)
+    try:
+        old = gym.spec(name)
+    except (AttributeError, gym.error.Error):
+        return None
+    arguments = getattr(old, "kwargs", None) or getattr(old, "_kwargs", {})  # by gym's version
+    return EnvSpec(name, old.entry_point, max_episode_steps=old.max_episode_steps, kwargs=arguments)
+
+
+def _registrars(module: str, name: str) -> Iterator[Callable[[], object]]:
+    """What may register an id: a plugin, or the package that the id starts with, or its `envs`."""
+    for plugin in entry_points(group="gymnasium.envs"):  # Gymnasium 1.0 no longer loads these
+        if plugin.name.casefold() in name.casefold():
+            yield plugin.load()
+    for package in [module] if module in sys.modules else _likely_packages(name):
+        # Never a lone script, which might start to play.
+        if (found := find_spec(package)) and found.submodule_search_locations:
+            yield partial(_import, package)
+            if find_spec(f"{package}.envs"):
+                yield partial(_import, f"{package}.envs")
+
+
+def _likely_packages(name: str) -> list[str]:
+    words = re.findall(r"^[A-Za-z]\w*", name) + re.findall(r"^[A-Z][a-z]+", name)
+    return list(dict.fromkeys(map(str.lower, words)))
+
+
+def is_registered(game: str) -> bool:
+    """Whether it is a bare id that Gymnasium knows already, so that no import is needed."""
+    return ":" not in game and game in gymnasium.registry
+
+
+def modules_behind(game: str) -> list[str]:
+    """Those that `made` may import for this game."""
+    module, _, name = game.rpartition(":")
+    return [module.removesuffix(".py")] if module else _likely_packages(name)
+
+
+def own_file(module: str) -> Path | None:
+    """Where a module that is not installed would be found. Nothing is imported."""
+    _search_here()
+    try:
+        spec = find_spec(module.partition(".")[0])
+    except (ImportError, ValueError):
+        return None
+    if spec is None:
+        return None
+    places = [spec.origin] if spec.has_location else spec.submodule_search_locations or []
+    return next((Path(str(p)).resolve() for p in places if not is_installed(str(p))), None)
+
+
+def _search_here() -> None:
+    """Import from the current folder too, as Python itself would."""
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+
+
+def _import(module: str) -> ModuleType:
+    _search_here()
+    try:
+        return importlib.import_module(module.removesuffix(".py"))
+    except (Exception, SystemExit) as error:
+        raise SpriterlError(f"cannot import {module!r}: {type(error).__name__}: {error}") from None

@@ -1,0 +1,1 @@
+"""Games that run in a process of their own. Private."""

@@ -1,0 +1,168 @@
+"""A pygame script as it stands, played in a process of its own."""
+
+import warnings
+from collections import deque
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from spriterl.core.errors import GameCrash, SpriterlError
+from spriterl.core.protocols import Game, Outcome, View
+from spriterl.core.state import State, pack, unpack
+from spriterl.core.validation import validated
+from spriterl.games.hosted.pygame import keys, pictures
+from spriterl.games.hosted.pygame.messages import Report
+from spriterl.games.hosted.pygame.probe.steps import probe
+from spriterl.games.hosted.pygame.process import Process
+from spriterl.games.hosted.pygame.settings import ScriptSettings, grid, sides
+from spriterl.games.hosted.pygame.snapshot import Snapshot
+from spriterl.games.palette import quantise
+
+_MOST_ACTIONS = 1024
+_UNTRIED = 6  # times as long may the picture stand, while some action has not been tried
+
+
+class ScriptGame(Game):
+    """With all its settings known, it starts nothing before the first `reset`."""
+
+    Settings = ScriptSettings
+
+    def __init__(
+        self, settings: ScriptSettings, rng: np.random.Generator, source: Snapshot | None = None
+    ) -> None:
+        """`source` holds the script's files. By default they are read when first needed."""
+        keys.library()
+        taps = [tap for tap in settings.start or () if keys.pause(tap) is None]
+        for typed in (*taps, *(settings.keys or ())):
+            keys.action(typed)
+        self._settings, self._rng, self._source = settings, rng, source
+        unknown, notes = settings.unknown, list[str]()
+        if settings.needs_trials:
+            settings, notes = probe(settings, self._snapshot)
+            self._settings = settings = validated(ScriptSettings, settings.model_dump(), "game")
+        self.chosen = {name: settings.model_dump(mode="json")[name] for name in unknown}
+        assert settings.size and settings.mouse and settings.fps
+        self._size = sides(settings.size)
+        places = grid(settings.mouse, self._size)
+        self.action_keys = self._held = keys.actions(settings.keys or (), places, self._size)
+        self.action_names = [keys.spelt(held) or "no key" for held in self._held]
+        self.actions, self.repeat, self.frame_rate = len(self._held), settings.repeat, settings.fps
+        if self.actions > _MOST_ACTIONS:
+            raise SpriterlError(
+                f"game.keys and game.mouse make {self.actions:,} actions, "
+                f"and the limit is {_MOST_ACTIONS:,}"
+            )
+        shape = pictures.lens(self._size).shape
+        self.shapes = {"rgb": shape, "palette": shape[:2]}
+        self._palette = settings.palette_for(shape)
+        self.notes = [*self._choices(), *notes] if unknown else []
+        self._picture, self._frames = np.zeros(shape, np.uint8), 0
+        self._stillness = _Stillness()
+
+    @cached_property
+    def _snapshot(self) -> Snapshot:
+        return self._source or Snapshot(self._settings.script, self._settings.folder)
+
+    @cached_property
+    def _process(self) -> Process:
+        return self._settings.process(self._snapshot)
+
+    def fingerprint(self) -> dict[str, str]:
+        return self._snapshot.fingerprint(self._settings.folder or ".")
+
+    def raised(self, error: BaseException) -> bool:
+        return isinstance(error, GameCrash)
+
+    def _choices(self) -> list[str]:
+        settings, ends = self._settings, ["the script exits"]
+        actions = ", ".join(["no key", *(settings.keys or ())])
+        if settings.mouse != "0":
+            actions += f"; the mouse has {settings.mouse} places (game.mouse)"
+        if settings.over:
+            ends.append(f"{settings.over} turns true")
+        if not settings.over and settings.fall == "restart":
+            ends.append("the score goes back to its start")
+        if not settings.over and settings.still_seconds:
+            ends.append(f"no key changes the picture for {settings.still_seconds:g} s")
+        return [
+            f"{self.actions} actions (game.keys): {actions}",
+            f"{self.frame_rate:g} frames a second, {self.repeat} to a decision (game.repeat)",
+            f"an episode ends when {', or '.join(ends)} (game.over)",
+        ]
+
+    def reset(self) -> int:
+        report = self._process.start(self._settings.order(int(self._rng.integers(2**32))))
+        self._frames, self._stillness = 0, _Stillness()
+        self._see(report, 0)
+        return 0
+
+    def step(self, action: int) -> Outcome:
+        settings, still = self._settings, self._stillness
+        left = settings.max_frames - self._frames
+        report = self._process.hold(self._held[action], max(min(self.repeat, left), 1))
+        self._frames += report.frames
+        self._see(report, action)
+        stood = 0 if settings.over else still.frames / self.frame_rate
+        limit = settings.still_seconds or np.inf
+        terminated = report.ended or (stood >= limit and len(still.tried) == self.actions > 1)
+        cut = not terminated and self._frames >= settings.max_frames
+        if cut:
+            warnings.warn(
+                f"an episode was cut at game.max_frames, {settings.max_frames:,} frames",
+                stacklevel=1,
+            )
+        alive = (report.frames - report.ended) / self.frame_rate if stood < limit / 5 else 0
+        truncated = cut or (not terminated and stood >= _UNTRIED * limit)
+        return Outcome(
+            report.gain + settings.survival * alive, report.frames, terminated, truncated
+        )
+
+    def _see(self, report: Report, action: int) -> None:
+        self._picture = np.frombuffer(report.picture, np.uint8).reshape(self.shapes["rgb"])
+        self._stillness.see(report, action)
+
+    def bare_step(self, action: int) -> None:
+        if self._process.hold(self._held[action], self.repeat, pictured=False).ended:
+            self.reset()
+
+    def view(self, name: View) -> np.ndarray:
+        return quantise(self._picture, self._palette) if name == "palette" else self._picture
+
+    def full_picture(self) -> np.ndarray:
+        return self._process.ask("picture")
+
+    def branch(self, action: int, name: View) -> np.ndarray:
+        raise SpriterlError("this agent needs a game that can be copied, which a script cannot be")
+
+    def conversions(self) -> dict[str, Any]:
+        return {"size": self._size, "palette": self._palette}
+
+    def state(self) -> State:
+        return {"rng": pack(self._rng.bit_generator.state)}
+
+    def restore(self, state: State) -> None:
+        self._rng.bit_generator.state = unpack(state["rng"])
+
+    def close(self) -> None:
+        if "_process" in vars(self):
+            self._process.close()
+
+
+class _Stillness:
+    """For how long a game that once moved has only stood or blinked, as it does when it is over."""
+
+    def __init__(self) -> None:
+        self.frames, self.tried = 0, set[int]()
+        self._latest: deque[bytearray] = deque(maxlen=2)
+        self._pictures = 0
+
+    def see(self, report: Report, action: int) -> None:
+        if new := report.picture not in self._latest:
+            self._latest.append(report.picture)
+            self._pictures += 1
+        if new or report.gain or self._pictures <= 2:
+            self.frames, self.tried = 0, set()
+        else:
+            self.frames += report.frames
+            self.tried.add(action)

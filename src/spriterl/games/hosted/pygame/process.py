@@ -1,0 +1,262 @@
+"""The parent's end of a script's process."""
+
+import json
+import mmap
+import os
+import pickle
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Event, Thread
+from typing import Any, NoReturn
+
+import psutil
+
+from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost
+from spriterl.games.hosted.pygame.messages import (
+    ERRORS,
+    FILES,
+    HEARTBEAT,
+    PICTURE,
+    Facts,
+    Failure,
+    Launch,
+    Report,
+    Start,
+    hung,
+    no_room,
+)
+from spriterl.games.hosted.pygame.private_copy import PrivateCopy, remove
+from spriterl.games.hosted.pygame.snapshot import Snapshot
+from spriterl.system.signals import deaf_children
+
+_LARGEST = 256 * 256 * 3  # bytes of a picture, after the lens
+_POLL = 0.25  # seconds
+_LEAKED_BYTES, _LEAKED_FILES = 24_000_000, 12  # beyond its first episodes', in a process that goes
+_FROM_OUTSIDE = ("SIGHUP", "SIGINT", "SIGKILL", "SIGQUIT", "SIGTERM", "SIGUSR2", "SIGXCPU")
+_VARIABLES = {
+    "SDL_VIDEODRIVER": "dummy",
+    "SDL_AUDIODRIVER": "dummy",
+    "SDL_NO_SIGNAL_HANDLERS": "1",
+    "PYTHONHASHSEED": "0",  # sets of names keep one order
+    "PYTHONIOENCODING": "utf-8",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+class Scoreless(SpriterlError):
+    """The game never had the named score."""
+
+
+class Crash(GameCrash):
+    @property
+    def hang(self) -> bool:
+        return str(self).rpartition("\n")[2].startswith("Hang: ")
+
+    def line(self) -> str:
+        """The error, and the last place in the traceback."""
+        places = re.findall(r'^ *File "(.*)", line (\d+)', str(self), re.MULTILINE)
+        where = f" ({Path(places[-1][0]).name}, line {places[-1][1]})" if places else ""
+        return " ".join(re.split(r"\n  .*", str(self))[-1].split())[:400] + where
+
+
+class Process:
+    """It starts when it is first needed, and again after it has died or leaked."""
+
+    def __init__(self, snapshot: Snapshot, folder: str, arguments: Sequence[str], patience: float):
+        self.script, self._snapshot = snapshot.script, snapshot
+        self._folder = snapshot.working_folder(folder)
+        self._arguments, self._patience = arguments, patience
+        self._child: Any = None
+        self._scratch: Path | None = None
+        self._awaited = self._failed = False
+
+    def start(self, order: Start) -> Report:
+        if self._child and (self._awaited or self._child.poll() is not None or self._has_leaked()):
+            self._stop()  # an interrupt left an answer unread, or it was killed
+        if not self._child:
+            self._launch()
+        return self.ask(order) or self.start(order)
+
+    def hold(self, keys: Iterable[str], frames: int, pictured: bool = True) -> Report:
+        if self._failed:
+            raise SpriterlError("the game has failed; reset it first")
+        return self.ask((tuple(keys), frames, pictured))
+
+    def ask(self, request: Any) -> Any:
+        """None if the process was spent."""
+        if not self._child or self._awaited:
+            raise SpriterlError("the game is not running; reset it first")
+        starts, self._awaited = isinstance(request, Start), True
+        try:
+            self._child.stdin.write(pickle.dumps((starts, tuple(request) if starts else request)))
+            self._child.stdin.flush()
+            kind, answer = pickle.load(self._child.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self._died()
+        self._awaited = False
+        if kind == "Report":
+            self._failed = False
+            report = Report(*answer)
+            return report._replace(picture=bytearray(memoryview(self._picture)[: report.picture]))
+        if kind == "Failure":
+            return self._meet(Failure(*answer))
+        return Facts(*answer) if kind else answer
+
+    def close(self) -> None:
+        self._stop()
+        if self._scratch:
+            self._remove_scratch()
+        self._scratch = None
+
+    def _meet(self, failure: Failure) -> Any:
+        kind, text = failure.kind, self._copy.with_original_paths(failure.text)
+        if kind == "cleared":
+            with self._needing_room():
+                self._copy.restore()
+            return self.ask(None)
+        self._failed = True
+        if kind in ("fault", "hang", "spent"):
+            self._stop()
+        if kind == "spent":
+            return None
+        if kind == "fault":
+            raise RuntimeError(f"spriterl itself failed, in the process of the script:\n{text}")
+        if kind == "scoreless":
+            raise Scoreless(f"{self.script.name}: {text}")
+        if kind == "refusal":
+            raise SpriterlError(f"{self.script.name}: {text}")
+        raise Crash(text)
+
+    def _has_leaked(self) -> bool:
+        """Whether it has grown since its first episodes, in which libraries and caches load."""
+        with suppress(psutil.Error):
+            if sys.platform == "win32":
+                files = self._status.num_handles()
+            else:
+                files = self._status.num_fds()
+            self._uses.append((self._status.memory_info().rss, files))
+        del self._uses[3:-1]
+        if len(self._uses) <= 3:
+            return False
+        *first, (memory, files) = self._uses
+        usual_memory, usual_files = map(max, zip(*first, strict=True))
+        return memory > usual_memory + _LEAKED_BYTES or files > usual_files + _LEAKED_FILES
+
+    def _stop(self) -> None:
+        if self._child:
+            self._end()
+        self._child, self._awaited = None, False
+
+    @contextmanager
+    def _needing_room(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.close()
+            raise SpriterlError(f"{self.script.name}: {no_room(str(error))}") from None
+
+    def _launch(self) -> None:
+        with self._needing_room():
+            if not self._scratch:  # it outlasts the process, so that the script's path stays one
+                self._scratch = Path(tempfile.mkdtemp(prefix="spriterl-")).resolve()
+                self._remove_scratch = weakref.finalize(self, _remove, self._scratch, os.getpid())
+                self._copy = PrivateCopy(self._snapshot, self._scratch / FILES)
+            self._copy.restore()
+            (self._scratch / ERRORS).write_bytes(b"")
+            with (self._scratch / PICTURE).open("w+b") as file:
+                file.write(bytes(_LARGEST + 1))  # a hole in it could find the disk full later
+                file.flush()
+                self._picture = mmap.mmap(file.fileno(), 0)
+        script, variables = str(self._copy.place(self.script)), self._copy.variables
+        launch = Launch(script, [*self._arguments], variables, self._patience, os.getpid())
+        program: list[Any] = [sys.executable, "-P", Path(__file__).with_name("launch.py")]
+        paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        python_path = os.pathsep.join(str(Path(path).absolute()) for path in paths)
+        with (self._scratch / ERRORS).open("ab") as errors, deaf_children():
+            self._child = subprocess.Popen(
+                [*program, self._scratch, json.dumps(launch)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                cwd=self._copy.place(self._folder),
+                env=os.environ | _VARIABLES | {"PYTHONPATH": python_path},
+                start_new_session=True,  # this and the next keep Ctrl-C from it
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+        self._end = weakref.finalize(self, _end, self._child, self._picture, os.getpid())
+        self._status, self._uses = psutil.Process(self._child.pid), list[tuple[int, int]]()
+        self._hung = Event()
+        watched = self._status, self._picture, self._patience, self._hung
+        Thread(target=_watch, args=watched, daemon=True).start()
+
+    def _died(self) -> NoReturn:
+        assert self._scratch
+        status, began = self._child.wait(), self._picture[HEARTBEAT]
+        log = ""
+        with suppress(OSError):  # the temporary folder may have been emptied
+            log = (self._scratch / ERRORS).read_text("utf-8", "replace")
+        self._stop()
+        killed = any(-status == getattr(signal, name, None) for name in _FROM_OUTSIDE)
+        if killed and not self._hung.is_set():
+            raise WorkerLost(f"the process of {self.script.name} was killed by signal {-status}")
+        if not began:
+            raise RuntimeError(f"spriterl could not start a process for the script:\n{log}")
+        calls, last = _last_words(self._copy.with_original_paths(log))
+        cause = f"The process died with status {status}. {last}".strip()
+        cause = hung(self._patience) if self._hung.is_set() else cause
+        raise Crash(f"Traceback (most recent call last):\n{calls}{cause}") from None
+
+
+def _last_words(log: str) -> tuple[str, str]:
+    """The user's calls and the cause, from what `faulthandler` wrote with the newest call first."""
+    *_, dump = re.split(r"(?m)^(?=Fatal Python error)", log)
+    stack = next((part for part in reversed(dump.split("\n\n")) if " in <module>" in part), "")
+    calls = re.findall(r'(?m)^  File "(.*)", line (\d+) in (.*)', stack)
+    lines = [
+        f'  File "{file}", line {line}, in {name}\n'
+        for file, line, name in reversed(calls)
+        if not file.startswith(str(Path(__file__).parents[3]))
+    ]
+    return "".join(lines), dump.strip().splitlines()[0 if calls else -1] if dump.strip() else ""
+
+
+def _watch(child: psutil.Process, shared: mmap.mmap, patience: float, has_hung: Event) -> None:
+    """End a script that hangs in compiled code, where its own watchdog gets no turn.
+
+    This counts polls and reads no clock, which would run on while the job is suspended.
+    """
+    last = polls = 0
+    with suppress(ValueError, psutil.Error):  # the memory is closed, or the process gone
+        while polls * _POLL < 2 * patience + 1:
+            time.sleep(_POLL)
+            beat = shared[HEARTBEAT]
+            stands = 0 < beat == last and child.status() != psutil.STATUS_STOPPED
+            last, polls = beat, polls + 1 if stands else 0
+        if child.status() != psutil.STATUS_ZOMBIE:
+            has_hung.set()
+            child.send_signal(getattr(signal, "SIGUSR1", signal.SIGTERM))
+
+
+def _end(child: Any, picture: mmap.mmap, owner: int) -> None:
+    if os.getpid() != owner:  # a fork of it
+        return
+    with suppress(OSError), child:
+        if sys.platform == "win32":
+            child.kill()
+        elif child.returncode is None:
+            os.killpg(child.pid, signal.SIGKILL)  # with any that the script has started
+    picture.close()
+
+
+def _remove(scratch: Path, owner: int) -> None:
+    if os.getpid() == owner:
+        with suppress(OSError):
+            remove(scratch)

@@ -1,0 +1,148 @@
+"""The settings of a pygame script. Those that are None are worked out by playing it."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from spriterl.core.settings import PositiveCount
+from spriterl.core.views import MAX_SIDE
+from spriterl.games.hosted.pygame import keys as keyboard
+from spriterl.games.hosted.pygame.lookup import parsed
+from spriterl.games.hosted.pygame.messages import Start
+from spriterl.games.hosted.pygame.process import Process
+from spriterl.games.hosted.pygame.snapshot import Snapshot
+from spriterl.games.palette import RgbSettings
+
+WORKED_OUT = ("keys", "mouse", "start", "repeat", "fps", "size", "frame_end", "fall", "folder")
+
+
+class ScriptSettings(RgbSettings):
+    unremarkable = ("mouse", "start", "fps", "size", "frame_end", "fall", "folder", "hang_seconds")
+
+    score: str | None = None
+    over: str | None = None
+    survival: float = Field(0.0, ge=-1e9, le=1e9)
+    """A reward for each second of play."""
+    keys: tuple[str, ...] | None = None
+    mouse: str | None = None
+    """The grid of places, as "COLUMNSxROWS" or as their number."""
+    start: tuple[str, ...] | None = None
+    held_for: int | None = Field(None, ge=1, le=1000, alias="repeat")
+    fps: float | None = Field(None, gt=0, le=10_000)
+    size: str | None = None
+    frame_end: Literal["flip", "tick"] | None = None
+    fall: Literal["restart", "penalty"] | None = None
+    """What it means when the score goes back to its start."""
+    still_seconds: float = Field(5.0, ge=0, le=86_400)
+    hang_seconds: float = Field(5.0, gt=0, le=86_400)
+    max_frames: PositiveCount = 18_000
+    folder: str | None = None
+    """Where the script runs, from its own folder."""
+    args: str = ""
+
+    @property
+    def repeat(self) -> int:
+        """Until it is worked out, that of a game at 60 frames a second."""
+        return self.held_for or 4
+
+    @property
+    def unknown(self) -> list[str]:
+        """The settings that trial play has yet to work out."""
+        given = self.model_dump()
+        return [name for name in WORKED_OUT if given[name] is None]
+
+    @property
+    def needs_trials(self) -> bool:
+        return bool(self.unknown) or not (self.score or self.survival)
+
+    @property
+    def script(self) -> Path:
+        return Path(self.name.partition(":")[2]).resolve()
+
+    def order(self, seed: int) -> Start:
+        """How an episode starts, with a stand-in for each setting that is not known yet."""
+        played = [
+            key for key in self.keys or () if keyboard.EVERY_PLACE not in keyboard.action(key)
+        ]
+        size = sides(self.size) if self.size else None
+        return Start(
+            seed,
+            self.score,
+            self.over,
+            self.fall == "restart",
+            self.start or (),
+            tuple(dict.fromkeys(["return", "space", *played, "mouse1"])),
+            self.fps or 60,
+            self.frame_end == "tick",
+            size,
+        )
+
+    def process(self, snapshot: Snapshot) -> Process:
+        return Process(snapshot, self.folder or ".", _words(self.args), self.hang_seconds)
+
+    @field_validator("score")
+    @classmethod
+    def _path(cls, typed: str | None) -> str | None:
+        return parsed(typed) if typed else None
+
+    @field_validator("over")
+    @classmethod
+    def _flag(cls, typed: str | None) -> str | None:
+        if typed and (
+            spent := re.fullmatch(r"\s*([\w.]+)\s*(?:[<=]=\s*(?:0|False)|<\s*1)\s*", typed)
+        ):
+            raise ValueError(f'is looked up, never evaluated; write "not {spent[1]}"')
+        if typed and (negated := re.fullmatch(r"\s*not\s(.*)", typed)):
+            return f"not {parsed(negated[1])}"
+        return cls._path(typed)
+
+    @field_validator("keys", "start", mode="before")
+    @classmethod
+    def _actions(cls, typed: Any) -> Any:
+        """Their keys are checked when a game is built, since that needs pygame."""
+        return tuple(filter(None, keyboard.listed(typed))) if isinstance(typed, str) else typed
+
+    @field_validator("mouse", "size", mode="before")
+    @classmethod
+    def _sides(cls, typed: Any, info: Any) -> Any:
+        if typed is None:
+            return None
+        text = re.sub(r"\s*[x×*,]\s*", "x", str(typed).strip().lower())
+        if info.field_name == "mouse" and not re.fullmatch(r"\d{1,4}|[1-9]\d?x[1-9]\d?", text):
+            raise ValueError("should be a number of places, or columns and rows such as 6x4")
+        if info.field_name == "size" and not (
+            re.fullmatch(r"[1-9]\d*x[1-9]\d*", text) and max(sides(text)) <= MAX_SIDE
+        ):
+            raise ValueError(f"should be a width and a height up to {MAX_SIDE}, such as 640x480")
+        return text
+
+    @field_validator("args")
+    @classmethod
+    def _command_line(cls, typed: str) -> str:
+        _words(typed)
+        return typed
+
+
+def _words(line: str) -> list[str]:
+    """Quotes group words. A backslash is itself, as in the paths of Windows."""
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", ""
+    return list(words)
+
+
+def sides(text: str) -> tuple[int, int]:
+    across, down = text.split("x")
+    return int(across), int(down)
+
+
+def grid(mouse: str, size: tuple[int, int]) -> tuple[int, int]:
+    """Columns and rows. A bare number gets the cells that are nearest to squares."""
+    if "x" in mouse:
+        return sides(mouse)
+    count = int(mouse)
+    grids = [(count // rows, rows) for rows in range(1, count + 1) if count % rows == 0]
+    shapes = {g: size[0] * g[1] / (size[1] * g[0]) for g in grids}
+    return min(grids, key=lambda g: max(shapes[g], 1 / shapes[g]), default=(0, 0))

@@ -1,0 +1,1 @@
+"""A live window, in which a person plays beside an agent. Private."""

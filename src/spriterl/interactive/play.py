@@ -1,0 +1,83 @@
+"""An agent in a live window, where a person's keys take over: what `spriterl play` does."""
+
+import shlex
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from spriterl.analysis.watch import boxed
+from spriterl.core.protocols import Actor, Game
+from spriterl.core.seeding import stream
+from spriterl.interactive.window import Closed, Window, open_display
+from spriterl.run.crashes import Crashes
+from spriterl.run.evaluate import described, open_run
+from spriterl.run.kept_episodes import taping
+from spriterl.run.rollout import Moment
+from spriterl.run.storage.folder import RunFolder
+from spriterl.system.progress import say
+
+
+class _Together(Actor):
+    """The player goes on looking while the person plays, so it can take back at any moment."""
+
+    def __init__(self, player: Actor, game: Game, window: Window, name: str) -> None:
+        self._player, self._game, self._window, self._name = player, game, window, name
+        self.view = player.view
+        self.score, self.yours = 0.0, 0
+        self._who = name
+
+    def reset(self) -> None:
+        self._player.reset()
+        self.score = 0.0
+
+    def act(self, view: np.ndarray, reward: float) -> int:
+        self.score += reward
+        window, action = self._window, self._player.act(view, reward)
+        picture, drawn = self._game.full_picture(), None
+        title = f"{self._who}: score {self.score:g}"
+        if window.boxes and (found := self._player.found()) is not None:
+            drawn = boxed(picture, found, self._game)
+        elif window.boxes:
+            title += f" ({self._name} finds no objects)"
+        window.show(picture, title, drawn)
+        busy, own = window.busy, window.action()
+        if not busy or own is None:
+            self._who = self._name
+            return action
+        self._who, self.yours = "you", self.yours + 1
+        self._player.overruled(own)
+        return own
+
+    def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
+        self._player.finish(view, reward, terminated)
+
+
+def play(
+    folder: RunFolder,
+    episodes: object,
+    seed: int | None,
+    boxes: bool,
+    show: bool,
+    env: Any,
+    trust: bool,
+) -> dict[str, Any]:
+    """Untouched, its first episode is the first that `evaluate` plays with this seed."""
+    given = {} if episodes is None else {"episodes": episodes}
+    config, request, game, agent, _ = open_run(folder, seed, env, trust, **given)
+    scores: list[float] = []
+    otherwise = f"`spriterl watch {shlex.quote(str(folder.path))}` films a GIF instead"
+    with taping(game) as taped, open_display(otherwise) as display, suppress(Closed):
+        window = Window(display, game, config.game)
+        window.boxes = boxes
+        player = agent.player(stream(request.seed, "eval/actions"))
+        actor = _Together(player, taped, window, config.agent)
+        say(f"{window.legend()} {window.boxes_key.title()} shows and hides the boxes.", show)
+        while not (given and len(scores) == request.episodes):
+            *_, last = Moment(0), *Crashes(folder, config, game, show).episode(taped, actor)
+            scores.append(last.score)
+            if last.over:
+                say(f"episode {len(scores)}: score {last.score:g}", show)
+                window.linger(game.full_picture(), f"the end: score {last.score:g}")
+    played = {"seed": request.seed, "scores": scores, "your_decisions": actor.yours}
+    return described(config) | played

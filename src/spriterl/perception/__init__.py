@@ -1,0 +1,1 @@
+"""From pictures to objects, the player and tiles. Private."""

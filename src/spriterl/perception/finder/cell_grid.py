@@ -1,0 +1,93 @@
+"""Pictures that are a coarse grid of flat cells, such as MinAtar's. A cell is an object."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spriterl.core.kernels import kernel, leaf
+from spriterl.perception.finder.detections import MAX_THINGS, THING
+
+CELL = 8  # pixels: a grain of this size or more is a grid
+MAX_COLOURS = 64
+COLOUR = np.dtype([("value", "i4"), ("scenery", "i4"), ("whole", "i4")])
+"""A row for each family. The cells of one that is `whole` are one object where they touch."""
+_CALM = 0.02  # of the steps, at most, add a cell to scenery
+_MANY = 4  # cells of scenery in a picture
+_BLANK = np.zeros(1, THING)
+
+
+def find_grain(pictures: Sequence[np.ndarray]) -> int:
+    """The side of the game's own pixels. Pictures that never change do not show it."""
+    rows, columns = (np.zeros(side - 1, bool) for side in pictures[0].shape[:2])
+    for picture in pictures:
+        rows |= (picture[1:] != picture[:-1]).any((1, 2))
+        columns |= (picture[:, 1:] != picture[:, :-1]).any(0).any(1)
+    edges = np.concatenate([np.flatnonzero(rows), np.flatnonzero(columns)]) + 1
+    return int(np.gcd.reduce([*edges, len(rows) + 1])) if len(edges) > 2 * _MANY else 1
+
+
+def find_colours(pictures: Sequence[np.ndarray], starts: Sequence[int], grain: int) -> np.ndarray:
+    """The COLOUR rows of consecutive pictures, or none if they have too many."""
+    cells = np.array([picture[::grain, ::grain] for picture in pictures], np.int32)
+    values = cells @ 256 ** np.arange(cells.shape[-1])
+    kinds = np.unique(values)
+    colours = np.zeros(len(kinds) * (len(kinds) <= MAX_COLOURS), COLOUR)
+    for colour, value in zip(colours, kinds, strict=False):
+        own = values == value
+        gains = np.delete((own & ~np.roll(own, 1, 0)).any((1, 2)), starts)
+        calm, own = gains.sum() <= _CALM * len(gains), own[own.any((1, 2))]
+        counts, rows, columns = own.sum((1, 2)), own.any(2), own.any(1)
+        solid = counts == _extent(rows) * _extent(columns)
+        whole = (solid & (counts == np.median(counts))).mean() > 0.9 and np.median(counts) > 1
+        scenery = counts.mean() > _MANY and (calm or counts.mean() > own[0].size / 3)
+        colour["value"], colour["scenery"], colour["whole"] = value, scenery, whole
+    return colours
+
+
+def _extent(flags: np.ndarray) -> np.ndarray:
+    """Of each row: from its first flag to its last."""
+    extents: np.ndarray = flags.shape[1] - flags.argmax(1) - flags[:, ::-1].argmax(1)
+    return extents
+
+
+@kernel
+def cell_runs(picture: np.ndarray, grain: int, colours: np.ndarray) -> np.ndarray:
+    """A run for each cell that is not scenery, measured in cells. New colours share a family."""
+    height, width = len(picture) // grain, picture.shape[1] // grain
+    runs, n = np.empty((height * width, 4), np.int64), 0
+    for y in range(height):
+        for x in range(width):
+            value = family = 0
+            for channel in range(picture.shape[2]):
+                value |= int(np.int64(picture[y * grain, x * grain, channel])) << 8 * channel
+            while family < len(colours) and colours[family].value != value:
+                family += 1
+            if family == len(colours) or not colours[family].scenery:
+                runs[n, 0], runs[n, 1], runs[n, 2], runs[n, 3] = family, y, x, x
+                n += 1
+    return runs[:n]
+
+
+@leaf
+def cell_things(things: np.ndarray, runs: np.ndarray, grain: int, colours: np.ndarray) -> int:
+    """Fill in `things`, and count them."""
+    n = 0
+    for k in range(len(runs)):
+        family, y, x = runs[k, 0], runs[k, 1] * grain, runs[k, 2] * grain
+        i = 0 if family < len(colours) and colours[family].whole else n
+        while i < n and not (
+            things[i].family == family
+            and 0 <= x - things[i].x <= things[i].width
+            and y - things[i].y <= things[i].height
+        ):
+            i += 1
+        if i == MAX_THINGS:
+            continue
+        if i == n:
+            things[n] = _BLANK[0]
+            things[n].family, things[n].x, things[n].y, things[n].lean = family, x, y, 4
+            things[n].shape[2] = family  # so that no track takes a neighbour's colour for its own
+            n += 1
+        thing = things[i]
+        thing.width, thing.height = max(thing.width, x + grain - thing.x), y + grain - thing.y
+    return n

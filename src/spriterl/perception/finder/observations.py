@@ -1,0 +1,84 @@
+"""What a tracker notes as it looks, which becomes a lesson for the vocabulary."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from spriterl.core.kernels import kernel, leaf
+from spriterl.core.state import State
+from spriterl.perception.finder.detections import SHAPE, THING
+
+SIGHTING = np.dtype(
+    [
+        ("shape", "f4", SHAPE),
+        ("track", "i4"),
+        ("place", "i4"),  # its cell, as an index of `Kinds.places`; -1 if it has travelled
+        ("pose", "i2"),  # the track's last, or -1
+        ("kind", "i2"),  # that of the track's last settled pose
+        ("family", "i2"),
+        ("follows", "i2"),  # whether the track's last sighting was noted too
+    ]
+)
+"""A thing whose pose has not settled, or whose track's last pose had not."""
+RETURNS, PLACES, SIGHTINGS, LOOKS, MARKS, FRAMES = range(6)
+_ROOM = (1 << 15, 1 << 16, 256, 128, 1 << 17)
+
+
+class Notes(NamedTuple):
+    """Lists of a fixed room. What finds none is not noted."""
+
+    returns: np.ndarray
+    """Flat indices of `Vocabulary.returns`, each to be counted once."""
+    places: np.ndarray
+    """The same for `Kinds.places`."""
+    sightings: np.ndarray
+    looks: np.ndarray
+    """Things that may become stencils."""
+    marks: np.ndarray
+    """Their boxes' marks, row after row."""
+    used: np.ndarray
+    """The length of each list, and last the number of frames that were searched for stencils."""
+
+    @classmethod
+    def blank(cls, noting: bool) -> Self:
+        dtypes = (np.dtype("i4"), np.dtype("i4"), SIGHTING, THING, np.dtype("u1"))
+        lists = (np.zeros(n * noting, dtype) for n, dtype in zip(_ROOM, dtypes, strict=True))
+        return cls._make([*lists, np.zeros(FRAMES + 1, np.int64)])
+
+    def lesson(self) -> State:
+        """Hand over all that is noted. Indices come as rows of an index and its count."""
+        *lengths, frames = self.used.tolist()
+        self.used[:] = 0
+        lesson = {"frames": np.array([frames])} if frames else {}
+        for number, length in enumerate(lengths):
+            if length:
+                rows = self[number][:length]
+                lesson[self._fields[number]] = (
+                    _counted(np.sort(rows)) if number < SIGHTINGS else rows.view(np.uint8).copy()
+                )
+        return lesson
+
+
+@kernel
+def _counted(indices: np.ndarray) -> np.ndarray:
+    rows, n = np.empty((len(indices), 2), np.int32), 0
+    for index in indices:
+        if not n or rows[n - 1, 0] != index:
+            rows[n, 0], rows[n, 1] = index, 0
+            n += 1
+        rows[n - 1, 1] += 1
+    return rows[:n]
+
+
+@leaf
+def count(counts: np.ndarray, rows: np.ndarray) -> None:
+    """Add a lesson's rows to the flat array that they index."""
+    for n in range(len(rows)):
+        counts[rows[n, 0]] += rows[n, 1]
+
+
+@leaf
+def append(indices: np.ndarray, used: np.ndarray, which: int, index: int) -> None:
+    if used[which] < len(indices):
+        indices[used[which]] = index
+        used[which] += 1

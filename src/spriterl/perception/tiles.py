@@ -1,0 +1,130 @@
+"""Cells over the picture, and the inks in them. They need no objects to have been found.
+
+A grid is centred on the player. Where there is no player, one covers the screen instead, and has
+only what differs from the background.
+"""
+
+import numpy as np
+
+from spriterl.core.kernels import kernel, leaf
+from spriterl.perception.finder.inks import INKS, ink_at
+
+CELL = np.dtype([("column", "u1"), ("row", "u1"), ("cover", "u1"), ("ink", "u1")])
+"""One ink in one cell. It covers under an eighth of it, under half, or more."""
+OUTSIDE = INKS
+"""In place of an ink, beyond the picture's edge."""
+SIDE = 7  # cells across the grid around the player
+SCREEN_CELL = 16  # pixels
+MAX_CELLS = 2 * (256 // SCREEN_CELL) ** 2
+_SMALLEST, _LARGEST = 6, 16  # pixels on a side of a cell, which is otherwise the player's size
+_SAMPLE = 12  # pixels between those that vote on the ground
+
+
+@kernel
+def cells_around(
+    picture: np.ndarray, background: np.ndarray, centre: tuple[int, int], size: tuple[int, int]
+) -> np.ndarray:
+    """CELL records as words. The background's commonest ink is left out."""
+    out, counts = np.empty(2 * SIDE**2, np.uint32), np.zeros((2, INKS), np.int32)
+    width, height = min(max(size[0], _SMALLEST), _LARGEST), min(max(size[1], _SMALLEST), _LARGEST)
+    ground, n = _ground(background, counts[0]), np.int64(0)
+    for row in range(SIDE):
+        for column in range(SIDE):
+            left = centre[0] + (column - SIDE // 2) * width - width // 2
+            top = centre[1] + (row - SIDE // 2) * height - height // 2
+            box = (left, top, left + width, top + height)
+            n = _cell(out, n, row << 8 | column, (picture, background), ground, box, counts)
+    return out[:n]
+
+
+@kernel
+def cells_of_screen(picture: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """CELL records as words."""
+    out, counts = np.empty(MAX_CELLS, np.uint32), np.zeros((2, INKS), np.int32)
+    now, usual = picture.reshape(-1).view(np.uint64), background.reshape(-1).view(np.uint64)
+    no_ground, n = np.int64(-1), np.int64(0)
+    for row, top in enumerate(range(0, picture.shape[0], SCREEN_CELL)):
+        for column, left in enumerate(range(0, picture.shape[1], SCREEN_CELL)):
+            box = (left, top, left + SCREEN_CELL, top + SCREEN_CELL)
+            if _changed(now, usual, picture.shape, box):
+                n = _cell(out, n, row << 8 | column, (picture, background), no_ground, box, counts)
+    return out[:n]
+
+
+@kernel
+def painted_out(
+    picture: np.ndarray, background: np.ndarray, things: np.ndarray, kept: np.ndarray
+) -> np.ndarray:
+    """A copy, with the background in the box of each thing whose kind is not kept."""
+    painted, (height, width, channels) = picture.copy(), picture.shape
+    for thing in things:
+        bottom = min(thing.y + thing.height, height) * (not kept[thing.kind])
+        for y in range(max(thing.y, 0), bottom):
+            for x in range(max(thing.x, 0), min(thing.x + thing.width, width)):
+                for channel in range(channels):
+                    painted[y, x, channel] = background[y, x, channel]
+    return painted
+
+
+@leaf
+def _ground(background: np.ndarray, counts: np.ndarray) -> int:
+    """Its commonest ink. `counts` are zeros, before and after."""
+    best = 0
+    for y in range(_SAMPLE // 3, background.shape[0], _SAMPLE):
+        for x in range(_SAMPLE // 3, background.shape[1], _SAMPLE):
+            ink = ink_at(background, y, x)
+            counts[ink] += 1
+            best = ink if counts[ink] > counts[best] else best
+    counts[:] = 0
+    return best
+
+
+@leaf
+def _changed(
+    now: np.ndarray, usual: np.ndarray, shape: tuple[int, int, int], box: tuple[int, int, int, int]
+) -> bool:
+    """Whether two pictures, as flat words, differ in the box's odd rows."""
+    height, width, channels = shape
+    bits = np.uint64(0)
+    for y in range(box[1] + 1, min(box[3], height), 2):
+        first, end = y * width + box[0], y * width + min(box[2], width)
+        for word in range(np.uint64(first * channels // 8), np.uint64(end * channels // 8)):
+            bits |= now[word] ^ usual[word]
+    return bool(bits)
+
+
+@leaf
+def _cell(
+    out: np.ndarray,
+    n: int,
+    name: int,
+    pictures: tuple[np.ndarray, np.ndarray],
+    ground: int,
+    box: tuple[int, int, int, int],
+    counts: np.ndarray,
+) -> int:
+    """Add the cell's two commonest inks, but for the ground's or the background's."""
+    (left, top, right, bottom), (picture, background) = box, pictures
+    height, width, _ = picture.shape
+    if right <= 0 or bottom <= 0 or left >= width or top >= height:
+        out[n] = name | OUTSIDE << 24
+        return n + 1
+    kinds, pixels, stride = 0, 0, 1 + (right - left > 8)
+    for y in range(max(top, 0) + 1, min(bottom, height), 2):
+        for x in range(max(left, 0) + stride // 2, min(right, width), stride):
+            uy, ux = np.uint64(y), np.uint64(x)
+            ink = ink_at(picture, uy, ux)
+            pixels += 1
+            if ink != (ink_at(background, uy, ux) if ground < 0 else ground):
+                counts[1, kinds] = ink
+                kinds += counts[0, ink] == 0
+                counts[0, ink] += 1
+    for _ in range(min(kinds, 2)):
+        best = counts[1, 0]
+        for k in range(1, kinds):
+            best = counts[1, k] if counts[0, counts[1, k]] > counts[0, best] else best
+        cover = int(8 * counts[0, best] >= pixels) + int(2 * counts[0, best] >= pixels)
+        out[n], counts[0, best], n = name | cover << 16 | best << 24, 0, n + 1
+    for k in range(kinds):
+        counts[0, counts[1, k]] = 0
+    return n

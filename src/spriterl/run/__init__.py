@@ -1,0 +1,1 @@
+"""Runs: their config, rollouts, training, evaluation and folder. Private."""

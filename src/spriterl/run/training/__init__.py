@@ -1,0 +1,1 @@
+"""Playing a run's games while its agent learns. Private."""

@@ -1,0 +1,73 @@
+"""The copies of a run, and what plays them."""
+
+from contextlib import closing
+from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from spriterl.core.errors import SpriterlError
+from spriterl.core.protocols import Actor, Agent, Game
+from spriterl.core.rounds import Explorer, Pupil
+from spriterl.core.seeding import stream
+from spriterl.games import kinds as games
+from spriterl.games.gymnasium.game import can_be_copied
+from spriterl.run.assembly import build_agent, build_game, refuse_another_game
+from spriterl.run.config.config import Config
+from spriterl.run.training.pipeline import Rounds
+from spriterl.run.training.solo import Solo
+from spriterl.system.forking import COMMAND_LINE
+
+
+class RunMaker:
+    """Builds the copies of a run, here or in a worker."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        has_users_code = games.is_gym(config.game) or config.has_own_agent
+        self.forks = has_users_code and not COMMAND_LINE.get()
+
+    @cached_property
+    def travels(self) -> bool:
+        """Whether the game can be built again, in this process or another."""
+        env = self.config.env
+        return env is None or can_be_copied(env, self.config.sections["game"])
+
+    def arrive(self) -> None:
+        """A new interpreter imports the game again, from files that may have been edited since."""
+        if games.is_gym(self.config.game) and not self.forks:
+            with closing(build_game(self.config, "train")) as game:
+                refuse_another_game(self.config, game)
+
+    def game(self, copy: int) -> Game:
+        config = self.config
+        if copy and not self.travels:
+            config = replace(config, env=_duplicate(config))
+        return build_game(config, f"train/{copy}" if copy else "train")
+
+    def replica(self, game: Game) -> Pupil:
+        agent = build_agent(self.config, game)
+        assert isinstance(agent, Pupil)
+        return agent
+
+    def explorer(self, agent: Pupil, copy: int) -> Explorer:
+        return agent.explorer(copy, stream(self.config.run.seed, f"exploration/{copy}"))
+
+
+def _duplicate(config: Config) -> Any:
+    """For a run that was trained on a factory, and is resumed on an object."""
+    try:
+        return deepcopy(config.env() if callable(config.env) else config.env)
+    except Exception as error:
+        raise SpriterlError(
+            f"this run plays {config.copies} copies of its game, and env= cannot be copied "
+            f"({error}); pass a function that makes one"
+        ) from None
+
+
+def build_play(maker: RunMaker, game: Game, agent: Agent) -> Solo | Rounds:
+    """What trains the agent. `game` becomes its first copy."""
+    if isinstance(agent, Pupil):
+        return Rounds(game, agent, maker, maker.config.copies)
+    assert isinstance(agent, Actor)
+    return Solo(game, agent)

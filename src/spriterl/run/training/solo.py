@@ -1,0 +1,33 @@
+"""Training an agent that learns as it plays one game."""
+
+from collections.abc import Generator
+
+from spriterl.core.protocols import Actor, Game
+from spriterl.core.state import State, nest, part
+from spriterl.run.game_copy import Copy, Tick
+
+
+class Solo:
+    def __init__(self, game: Game, agent: Actor) -> None:
+        self._copy = Copy(game, agent)
+
+    def ticks(self) -> Generator[Tick, None, None]:
+        with self._copy.randomness.own():
+            while True:
+                yield self._copy.step()
+
+    def holds_crash(self) -> bool:
+        """It plays nothing ahead."""
+        return False
+
+    def spread(self, workers: int) -> None:
+        """There is nothing to give to a worker."""
+
+    def state(self) -> State:
+        return nest(copies=nest(**{"0": self._copy.state()}))
+
+    def restore(self, state: State) -> None:
+        self._copy.restore(part(state, "copies/0"))
+
+    def close(self) -> None:
+        self._copy.game.close()

@@ -1,0 +1,165 @@
+"""Playing a run up to its budget, with its log and its checkpoints."""
+
+import math
+import signal
+from contextlib import closing, nullcontext
+from statistics import fmean
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from spriterl.core.errors import SpriterlError
+from spriterl.core.protocols import Agent, Game
+from spriterl.core.rounds import Pupil
+from spriterl.core.state import State, nest, pack, part, unpack
+from spriterl.games import kinds as games
+from spriterl.games.port import Port
+from spriterl.run import assembly
+from spriterl.run.config import catalogue
+from spriterl.run.config.config import Config
+from spriterl.run.crashes import Crashes
+from spriterl.run.storage import checkpoint
+from spriterl.run.storage.folder import TENSORBOARD, RunFolder
+from spriterl.run.storage.log import EpisodeLog
+from spriterl.run.training.maker import RunMaker, build_play
+from spriterl.run.training.pacing import Pacing
+from spriterl.system.progress import progress
+from spriterl.system.stopping import StopRequest
+
+_SAVING_SHARE = 0.02  # of the time, at most
+_FIRST_SAVE = 1.0  # seconds, for a user's own agent
+_OWN_STREAM = "own/rng"
+_GRACE = 18_000  # frames past the budget in which an episode may end: Atari's longest
+_USERS_GRACE = 1000  # the same in a user's game, or else a twentieth of the budget
+
+
+def _reserve(config: Config, agent: Agent) -> int:
+    """The frames that a strict budget keeps back for play that is under way when it runs out."""
+    game, protocol = config.sections["game"], config.run.protocol
+    ahead = 2 * (agent.round + config.copies) if isinstance(agent, Pupil) else 1
+    reserve = (game.noops + ahead) * game.repeat
+    if config.run.demos:
+        raise SpriterlError(f"{protocol} allows no play beyond its budget, so no demonstrations")
+    if (needed := agent.fit_frames + reserve) >= config.budget[1]:
+        raise SpriterlError(
+            f"under {protocol} the budget covers fitting, so this run needs over {needed:,} "
+            "frames; give it more, or lower encoder.fit_frames"
+        )
+    return reserve
+
+
+class Training:
+    def __init__(
+        self, config: Config, folder: RunFolder, game: Game, agent: Agent, show: bool
+    ) -> None:
+        self.config, self.folder, self.show = config, folder, show
+        self.game, self.agent, self.log = game, agent, EpisodeLog()
+        self.saved_episodes, self.crashes = 0, Crashes(folder, config, game, show)
+        self._unplayed: State = {}  # a checkpoint's games, which are brought back only to train
+        self._maker = RunMaker(config)
+        self._play = build_play(self._maker, game, agent)
+        self.close = self._play.close
+        self._unit, self._budget = config.budget
+        self._window = catalogue.window(config.run.protocol)
+        self._reserve = _reserve(config, agent) if config.strict else 0
+        users = games.is_users(config.game)
+        self._grace = max(_USERS_GRACE, self._budget // 20) if users else _GRACE
+        self._events: Any = lambda *_: nullcontext(lambda *_: None)
+        if config.sections["log"].tensorboard:
+            with catalogue.needing_extras("--tensorboard"):
+                self._events = catalogue.resolve("run.storage.tensorboard_log:events")
+        self._next_save = perf_counter() + config.sections["checkpoint"].seconds
+        self._own_part: Any = (agent.encoder or agent) if config.has_own_agent else None
+        self._own_stream: Any = None  # a checkpoint's state of that part's generator
+
+    def _spent(self) -> int:
+        if self._reserve:
+            return self.log.total_frames + self.log.fit_frames + self._reserve
+        return self.log.total_frames if self._unit == "frames" else len(self.log)
+
+    def done(self) -> bool:
+        """One game plays its last episode out, and several at least one, if that takes not long."""
+        log, past = self.log, self._spent() - self._budget
+        if past < 0 or self._unit == "episodes" or self._reserve or past >= self._grace:
+            return past >= 0
+        return bool(log) and (self.config.copies > 1 or log.frames[-1] == log.total_frames)
+
+    def state(self) -> State:
+        play = self._play.state()
+        state = nest(play=play, agent=self.agent.state(), log=self.log.state())
+        state[assembly.PORT] = pack(Port.of(self.game).model_dump())
+        if isinstance(rng := getattr(self._own_part, "rng", None), np.random.Generator):
+            state[_OWN_STREAM] = pack(rng.bit_generator.state)
+        return state | assembly.stamp(self.game, self.agent)
+
+    def restore(self) -> None:
+        state = checkpoint.load(self.folder.path, replay=True)
+        with assembly.restoring(self.folder, self.config, state, self.game, self.agent):
+            self.agent.restore(part(state, "agent"))
+            self.log.restore(part(state, "log"))
+        self.saved_episodes, self._unplayed = len(self.log), part(state, "play")
+        self._own_stream = unpack(state[_OWN_STREAM]) if _OWN_STREAM in state else None
+
+    def save(self) -> None:
+        began = perf_counter()
+        checkpoint.save(self.folder.path, self.state())
+        self.saved_episodes = len(self.log)
+        ended = perf_counter()
+        wait = max(self.config.sections["checkpoint"].seconds, (ended - began) / _SAVING_SHARE)
+        self._next_save = ended + wait
+
+    def _may_be_killed(self, stop: StopRequest) -> bool:
+        """SIGTERM to a whole job ends any process that a Gymnasium game has started.
+
+        What the game raises then is no crash, so the run keeps its last checkpoint instead.
+        """
+        return stop.signal_number == signal.SIGTERM and games.is_gym(self.config.game)
+
+    def train(self, workers: int | None, stop: StopRequest) -> None:
+        """Up to the budget, a signal or a crash. Each of them saves."""
+        if self._unplayed:
+            self._play.restore(self._unplayed)
+        if self._own_stream:  # only now, since its `reset` may have drawn from it
+            self._own_part.rng.bit_generator.state = self._own_stream
+        if self._own_part:  # one that cannot be saved is refused before much is lost
+            self._next_save = min(self._next_save, perf_counter() + _FIRST_SAVE)
+        log, first_frame = self.log, self.log.total_frames
+        pacing = Pacing(workers, self._spent() / self._budget)
+        stop.patient = True
+        with (
+            progress("training", self._budget, self._unit, self.show, self._spent()) as bar,
+            self._events(self.folder.path / TENSORBOARD, first_frame) as add_event,
+            closing(self._play.ticks()) as ticks,
+        ):
+            began, first_seconds = perf_counter(), log.total_seconds
+            bar.score = fmean(log.recent(self._window)) if log else math.nan
+            for tick in ticks:
+                if tick.crash and self._may_be_killed(stop):
+                    raise KeyboardInterrupt
+                now = perf_counter()
+                log.total_frames += tick.frames
+                log.total_seconds, log.unfinished_score = first_seconds + now - began, tick.score
+                if tick.over:
+                    log.add(tick.score)
+                    self.folder.append_episode(log)
+                    bar.score = fmean(log.recent(self._window))
+                    speed = (log.total_frames - first_frame) / (now - began)
+                    scalars = {"score": tick.score, "recent_score": bar.score, "speed": speed}
+                    add_event(log.total_frames, scalars)
+                if tick.crash:
+                    if self.crashes.fatal and not tick.crash.stored:
+                        self.save()
+                    self.crashes.meet(tick.crash, tick.score)
+                bar.update(spent := self._spent(), log.total_frames - first_frame)
+                if stop.signal_number or (spent >= self._budget and self.done()):
+                    break
+                if now >= self._next_save:
+                    self.save()
+                if pacing.due(spent / self._budget) and self._maker.travels:
+                    self._play.spread(pacing.workers)
+        if not (self._may_be_killed(stop) and self._play.holds_crash()):
+            self.save()
+        stop.patient = False
+        if stop.signal_number:
+            raise KeyboardInterrupt

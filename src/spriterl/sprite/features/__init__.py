@@ -1,1 +1,0 @@
-"""From tracked objects to a record, and from that to feature ids. Private."""

@@ -1,1 +1,0 @@
-"""The one interaction loop. Private."""

@@ -1,1 +1,0 @@
-"""What several agents use on pictures: backgrounds and blobs. Private."""

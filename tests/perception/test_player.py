@@ -1,0 +1,130 @@
+"""Which thing is the player, in drawn games."""
+
+import numpy as np
+import pytest
+from perception.finder.worlds import (
+    BLUE,
+    GOLD,
+    RED,
+    SAND,
+    WHITE,
+    bounce,
+    draw,
+    meadow,
+    meadow_play,
+    snake,
+    walk,
+)
+from safetensors.numpy import load, save
+
+from spriterl.agents.sprite.encoder import Objects, ObjectSettings
+from spriterl.core.protocols import Glimpse
+from spriterl.perception.records import read
+
+
+def blank():
+    return Objects(ObjectSettings(finder=2), (96, 96, 3), np.random.default_rng(0))
+
+
+def fitted(play):
+    encoder = blank()
+    encoder.fit(play)
+    return encoder
+
+
+def played(scene, steps=250, seed=0):
+    """A random walk's glimpses of `scene(time, x, y)`, which gives boxes, and the walk's places."""
+    steps = list(walk(steps, 30, 60, seed))
+    glimpses = [Glimpse(draw(*scene(t, *at)), t == 0, action=action) for t, action, at in steps]
+    return glimpses, [at for *_, at in steps]
+
+
+def records(encoder, play):
+    for glimpse in play:
+        if glimpse.action is not None:
+            encoder.note_action(glimpse.action)
+        yield encoder.observe(glimpse.view)
+
+
+def players(encoder, play):
+    """The player's centre at each step, or None."""
+    opened = map(read, records(encoder, play))
+    return [objects[["x", "y"]][0].item() if head["players"] else None for head, objects in opened]
+
+
+def hero(x, y, colour=WHITE):
+    return colour, x - 4, y - 4, 8, 8
+
+
+def twins(time, x, y):
+    return hero(bounce(2 * time, 8, 88), 10), hero(x, y), hero(bounce(3 * time, 8, 88), 84)
+
+
+def shielded(time, x, y):
+    own = (BLUE, x - 5, y - 6, 10, 12) if time % 40 > 24 else hero(x, y)
+    return hero(bounce(time, 8, 88), 10, RED), own
+
+
+@pytest.mark.parametrize("scene", [twins, shielded])
+def test_the_player_is_what_obeys_among_its_twins_and_in_its_other_look(scene):
+    encoder, (play, places) = fitted(played(scene)[0]), played(scene, 90, seed=1)
+    assert players(encoder, play)[10:] == places[10:]
+
+
+def test_a_speck_of_colour_tells_the_player_from_its_twins_before_it_has_moved():
+    def scene(time, x, y):
+        return *twins(time, x, y), (GOLD, x - 1, y - 1, 2, 2)
+
+    encoder = fitted(played(scene)[0])
+    frame = draw(hero(20, 20), hero(40, 70), (GOLD, 39, 69, 2, 2), hero(70, 80))
+    assert players(encoder, [Glimpse(frame, True)]) == [(40, 70)]
+
+
+def test_of_two_paddles_the_player_is_known_by_its_side_before_it_has_moved():
+    encoder = fitted(played(lambda t, x, y: [hero(10, bounce(2 * t, 20, 70)), hero(86, y)])[0])
+    assert players(encoder, [Glimpse(draw(hero(10, 30), hero(86, 50)), True)]) == [(86, 50)]
+
+
+def test_a_game_in_which_nothing_obeys_has_no_player():
+    play, _ = played(lambda time, x, y: twins(time, x, y)[::2])
+    assert set(players(fitted(play), play[:20])) == {None}
+
+
+def test_a_look_that_random_play_never_showed_is_learned_once_it_has_obeyed():
+    encoder = fitted(played(lambda time, x, y: [hero(x, y)])[0])
+    start = [Glimpse(draw(hero(20, 70, GOLD)), True)]
+    assert players(encoder.twin(), start) == [None]
+    pupil = encoder.twin(noting=True)
+    for _ in records(pupil, played(lambda time, x, y: [hero(x, y, GOLD)], 120)[0]):
+        encoder.learn(pupil.lesson())
+    assert players(encoder.twin(), start) == [(20, 70)]
+
+
+def test_a_snakes_head_is_the_player():
+    steps = list(snake(250))
+    play = [Glimpse(frame, action is None, action=action) for action, frame, _ in steps]
+    assert players(fitted(play), play[:30])[1:] == [(x + 4, y + 4) for *_, (x, y) in steps[1:30]]
+
+
+@pytest.fixture(scope="module")
+def scroller():
+    return fitted(meadow_play(250))
+
+
+def test_a_hero_that_the_camera_keeps_in_the_middle_is_the_player_even_when_hidden(scroller):
+    play = list(meadow_play(40, seed=1))
+    for glimpse in play[20:]:
+        glimpse.view[44:52, 44:52] = glimpse.view[44:52, :8]
+    assert set(players(scroller.twin(), play)) == {(48, 48)}
+
+
+def test_an_episode_goes_on_exactly_from_its_saved_state(scroller):
+    play = list(meadow_play(12, seed=2))
+    play += [Glimpse(meadow(t, (140 + 3 * t, 150), SAND)[0], False, action=1) for t in range(12)]
+    whole = [record.tobytes() for record in records(scroller.twin(), play)]
+    for stop in (1, 9, 15):
+        first, second = scroller.twin(), blank()
+        list(records(first, play[:stop]))
+        second.restore(load(save(scroller.state())))
+        second.restore_episode(load(save(first.episode_state())))
+        assert [record.tobytes() for record in records(second, play[stop:])] == whole[stop:]
