@@ -37,7 +37,9 @@ if __name__ == "__main__":
     print("agent, sparse ms, PyTorch ms, ratio")
     for name in sys.argv[1:] or ("opt", "aod", "image", "image-ae", "dqn"):
         seconds(sparse := steps(name))
-        with patch("spriterl.agents.deep.deep_q.SparseNetwork", lambda n: TorchNetwork(n, torch.float32)):
+        with patch(
+            "spriterl.agents.deep.deep_q.SparseNetwork", lambda n: TorchNetwork(n, torch.float32)
+        ):
             seconds(dense := steps(name))
         turns = [(seconds(sparse), seconds(dense)) for _ in range(TURNS)]
         ours, theirs = (1000 * sum(times) / TURNS / STEPS for times in zip(*turns, strict=True))

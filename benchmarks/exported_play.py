@@ -27,7 +27,7 @@ if __name__ == "__main__":
             bot = spriterl.export(folder.path, Path(place, "bot"), megabytes=float(megabytes))
             agents[f"{bot['bytes'] / 1e6:.2f} MB"] = read_bot(Path(bot["out"]))[1]
 
-    game, sight = assembly.build_game(config, "eval"), Sight(agents["run"].encoder.twin())
+    game, sight = assembly.build_game(config, "eval"), Sight(agents["run"].encoder.fork())
     best = []
     while len(best) < 5000:
         sight.reset()

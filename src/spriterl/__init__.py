@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from spriterl import parts, wrappers
     from spriterl.api import (
         ObjectFinder,
-        PygameEnv,
         Run,
         evaluate,
         explain,
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ObjectFinder",
-    "PygameEnv",
     "Run",
     "SpriterlError",
     "evaluate",

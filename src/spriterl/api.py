@@ -23,7 +23,6 @@ from spriterl.deploy.feature_encoder import FeatureEncoder
 from spriterl.games import kinds as games
 from spriterl.games.env import GameEnv, ReplayedEnv
 from spriterl.games.gymnasium.game import name_of
-from spriterl.games.hosted.pygame.env import PygameEnv as PygameEnv
 from spriterl.perception.object_finder import ObjectFinder as ObjectFinder
 from spriterl.run import assembly
 from spriterl.run import evaluate as evaluation

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spriterl.core import protocols
+from spriterl.core import interfaces
 from spriterl.core.attributes import (
     attribute_state,
     independent_copy,
@@ -22,7 +22,7 @@ from spriterl.core.state import State, compress
 __all__ = ["Agent", "Encoder", "Settings"]
 
 
-class _OwnPart(protocols.Part):
+class _OwnPart(interfaces.Part):
     """Unless it has a `state` and a `restore` of its own, its attributes are saved."""
 
     settings: Any
@@ -51,7 +51,7 @@ class _OwnPart(protocols.Part):
         restore_attributes(self, state)
 
 
-class Encoder(_OwnPart, protocols.Encoder):
+class Encoder(_OwnPart, interfaces.Encoder):
     """Turns a picture into the features that are on. Sarsa(λ) learns from them, by default.
 
     The picture is the game's own, or else as the class attribute `view` says: "rgb" or "palette".
@@ -77,21 +77,21 @@ class Encoder(_OwnPart, protocols.Encoder):
             )
         return ids.astype(np.int64)
 
-    def features(self, records: Sequence[np.ndarray]) -> protocols.Sparse:
-        return protocols.Sparse(records[-1])
+    def features(self, records: Sequence[np.ndarray]) -> interfaces.Sparse:
+        return interfaces.Sparse(records[-1])
 
-    def sole_twin(self) -> Self:
+    def training_fork(self) -> Self:
         """It trains as itself, so what it learns in `encode` is kept."""
         self.reset()
         return self
 
-    def twin(self, noting: bool = False) -> Self:
+    def fork(self, collecting: bool = False) -> Self:
         twin = independent_copy(self)
-        twin._spriterl_original, twin._spriterl_rounds = (self if noting else None), 0
+        twin._spriterl_original, twin._spriterl_rounds = (self if collecting else None), 0
         twin.reset()
         return twin
 
-    def lesson(self) -> State:
+    def statistics(self) -> State:
         """What several copies learn in `encode` cannot be merged, so that is refused."""
         if original := self._spriterl_original:
             self._spriterl_rounds += 1
@@ -106,13 +106,13 @@ class Encoder(_OwnPart, protocols.Encoder):
 
     def _behaviour(self, encoder: Self) -> tuple[bytes, bytes]:
         """Its own state at an episode's start, and what it then makes of our last picture."""
-        fresh = encoder.twin()
+        fresh = encoder.fork()
         fresh.rng = np.random.default_rng(0)
         state = fresh.state() if self._has_own_state else {}
         return compress(state).tobytes(), fresh.observe(self._spriterl_view).tobytes()
 
 
-class Agent(_OwnPart, protocols.Agent, protocols.Actor):
+class Agent(_OwnPart, interfaces.Agent, interfaces.Actor):
     """Chooses actions from 0 to `actions` - 1 in `act`, and learns while `learning` is true.
 
     A test plays a shallow copy.

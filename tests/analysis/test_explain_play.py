@@ -9,7 +9,7 @@ from spriterl.agents.random_play import RandomAgent
 from spriterl.analysis.explain.kinds import _moves
 from spriterl.analysis.explain.places import places
 from spriterl.analysis.explain.play import study
-from spriterl.core.protocols import Encoder, Outcome
+from spriterl.core.interfaces import Encoder, Outcome
 from spriterl.core.settings import Settings
 from spriterl.perception.records import HEAD, OBJECT
 from spriterl.run.rollout import episode

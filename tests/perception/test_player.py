@@ -18,7 +18,7 @@ from perception.finder.worlds import (
 from safetensors.numpy import load, save
 
 from spriterl.agents.sprite.encoder import Objects, ObjectSettings
-from spriterl.core.protocols import Glimpse
+from spriterl.core.interfaces import RandomStep
 from spriterl.perception.records import read
 
 
@@ -35,7 +35,7 @@ def fitted(play):
 def played(scene, steps=250, seed=0):
     """A random walk's glimpses of `scene(time, x, y)`, which gives boxes, and the walk's places."""
     steps = list(walk(steps, 30, 60, seed))
-    glimpses = [Glimpse(draw(*scene(t, *at)), t == 0, action=action) for t, action, at in steps]
+    glimpses = [RandomStep(draw(*scene(t, *at)), t == 0, action=action) for t, action, at in steps]
     return glimpses, [at for *_, at in steps]
 
 
@@ -77,12 +77,12 @@ def test_a_speck_of_colour_tells_the_player_from_its_twins_before_it_has_moved()
 
     encoder = fitted(played(scene)[0])
     frame = draw(hero(20, 20), hero(40, 70), (GOLD, 39, 69, 2, 2), hero(70, 80))
-    assert players(encoder, [Glimpse(frame, True)]) == [(40, 70)]
+    assert players(encoder, [RandomStep(frame, True)]) == [(40, 70)]
 
 
 def test_of_two_paddles_the_player_is_known_by_its_side_before_it_has_moved():
     encoder = fitted(played(lambda t, x, y: [hero(10, bounce(2 * t, 20, 70)), hero(86, y)])[0])
-    assert players(encoder, [Glimpse(draw(hero(10, 30), hero(86, 50)), True)]) == [(86, 50)]
+    assert players(encoder, [RandomStep(draw(hero(10, 30), hero(86, 50)), True)]) == [(86, 50)]
 
 
 def test_a_game_in_which_nothing_obeys_has_no_player():
@@ -92,17 +92,17 @@ def test_a_game_in_which_nothing_obeys_has_no_player():
 
 def test_a_look_that_random_play_never_showed_is_learned_once_it_has_obeyed():
     encoder = fitted(played(lambda time, x, y: [hero(x, y)])[0])
-    start = [Glimpse(draw(hero(20, 70, GOLD)), True)]
-    assert players(encoder.twin(), start) == [None]
-    pupil = encoder.twin(noting=True)
+    start = [RandomStep(draw(hero(20, 70, GOLD)), True)]
+    assert players(encoder.fork(), start) == [None]
+    pupil = encoder.fork(collecting=True)
     for _ in records(pupil, played(lambda time, x, y: [hero(x, y, GOLD)], 120)[0]):
-        encoder.learn(pupil.lesson())
-    assert players(encoder.twin(), start) == [(20, 70)]
+        encoder.merge(pupil.statistics())
+    assert players(encoder.fork(), start) == [(20, 70)]
 
 
 def test_a_snakes_head_is_the_player():
     steps = list(snake(250))
-    play = [Glimpse(frame, action is None, action=action) for action, frame, _ in steps]
+    play = [RandomStep(frame, action is None, action=action) for action, frame, _ in steps]
     assert players(fitted(play), play[:30])[1:] == [(x + 4, y + 4) for *_, (x, y) in steps[1:30]]
 
 
@@ -115,15 +115,15 @@ def test_a_hero_that_the_camera_keeps_in_the_middle_is_the_player_even_when_hidd
     play = list(meadow_play(40, seed=1))
     for glimpse in play[20:]:
         glimpse.view[44:52, 44:52] = glimpse.view[44:52, :8]
-    assert set(players(scroller.twin(), play)) == {(48, 48)}
+    assert set(players(scroller.fork(), play)) == {(48, 48)}
 
 
 def test_an_episode_goes_on_exactly_from_its_saved_state(scroller):
     play = list(meadow_play(12, seed=2))
-    play += [Glimpse(meadow(t, (140 + 3 * t, 150), SAND)[0], False, action=1) for t in range(12)]
-    whole = [record.tobytes() for record in records(scroller.twin(), play)]
+    play += [RandomStep(meadow(t, (140 + 3 * t, 150), SAND)[0], False, action=1) for t in range(12)]
+    whole = [record.tobytes() for record in records(scroller.fork(), play)]
     for stop in (1, 9, 15):
-        first, second = scroller.twin(), blank()
+        first, second = scroller.fork(), blank()
         list(records(first, play[:stop]))
         second.restore(load(save(scroller.state())))
         second.restore_episode(load(save(first.episode_state())))

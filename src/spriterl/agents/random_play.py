@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 
-from spriterl.core.protocols import Actor, Agent
+from spriterl.core.interfaces import Actor, Agent
 from spriterl.core.settings import Settings
 from spriterl.core.state import State, pack, unpack
 

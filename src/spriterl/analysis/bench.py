@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from spriterl.core.protocols import Game, Outcome, View
+from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.settings import Count, PositiveCount, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.core.validation import validated

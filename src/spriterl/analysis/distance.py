@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Agent, Game
+from spriterl.core.interfaces import Agent, Game
 from spriterl.core.seeding import stream
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.validation import validated
@@ -58,7 +58,7 @@ def _values(
     rows = []
     with progress("comparing", count, "episodes", show) as bar:
         for done in range(count):
-            sights = [(Sight(encoder.twin()), learner) for encoder, learner in joins]
+            sights = [(Sight(encoder.fork()), learner) for encoder, learner in joins]
             for _ in episode(game, player):
                 rows.append([q.values(s.see(game.view(s.encoder.view))) for s, q in sights])
             bar.update(done + 1, len(rows))

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from spriterl.analysis.film import with_boxes
-from spriterl.core.protocols import Agent
+from spriterl.core.interfaces import Agent
 from spriterl.core.views import PictureCheck
 from spriterl.games.palette import to_rgb
 from spriterl.rl.policy import Sight
@@ -21,7 +21,7 @@ def first_look(config: Config, agent: Agent, on_crash: OnCrash) -> Image.Image |
     """None for an agent that reads no picture of ours."""
     if not agent.encoder or agent.view == "objects":
         return None
-    sight, check, shots = Sight(agent.encoder.twin()), PictureCheck(), list[np.ndarray]()
+    sight, check, shots = Sight(agent.encoder.fork()), PictureCheck(), list[np.ndarray]()
     frames = _MOST * config.sections["game"].repeat
     with closing(iter(RandomPlay(config, agent.view, frames, False, on_crash))) as play:
         for number, glimpse in enumerate(play):

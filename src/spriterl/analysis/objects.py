@@ -16,8 +16,8 @@ from PIL import Image
 from spriterl.analysis.film import save_film, with_boxes
 from spriterl.analysis.gallery import Gallery, kind_name
 from spriterl.core.errors import SpriterlError
+from spriterl.core.interfaces import RandomStep
 from spriterl.core.names import alike, fold
-from spriterl.core.protocols import Glimpse
 from spriterl.games import kinds as games
 from spriterl.games.atari import roms
 from spriterl.games.palette import to_rgb
@@ -139,18 +139,18 @@ def _check_folder(out: Path, source: Path | None) -> None:
             raise SpriterlError(f"{out / name} would be replaced; choose another output folder")
 
 
-def _first(play: Iterable[Glimpse], count: int) -> Generator[Glimpse, None, None]:
+def _first(play: Iterable[RandomStep], count: int) -> Generator[RandomStep, None, None]:
     """Yield the start of the play. Closing this lets go of the play, which closes its game."""
     yield from islice(play, count)
 
 
-def _counted(play: Iterable[Glimpse], bar: Any) -> Iterator[Glimpse]:
+def _counted(play: Iterable[RandomStep], bar: Any) -> Iterator[RandomStep]:
     for number, glimpse in enumerate(play, 1):
         bar.update(number, number)
         yield glimpse
 
 
-def _watched(play: Iterable[Glimpse], source: str) -> Iterator[Glimpse]:
+def _watched(play: Iterable[RandomStep], source: str) -> Iterator[RandomStep]:
     """The same play. At its end it warns if the frames were all alike."""
     first, changes = None, False
     for glimpse in play:

@@ -22,13 +22,13 @@ from spriterl.run.config.config import Config, new_config
 from spriterl.run.config.overrides import dotted
 from spriterl.run.game_copy import Crash, crash_of
 from spriterl.run.kept_episodes import config_of, refuse_other_actions, taping
-from spriterl.run.rollout import Moment
+from spriterl.run.rollout import Step
 from spriterl.run.storage import episodes
 from spriterl.run.tape import Tape, Taped
 from spriterl.system.files import replacing
 from spriterl.system.progress import progress
 
-_START = Moment(0)
+_START = Step(0)
 _BEFORE_CRASH = 10  # seconds that are filmed
 _AT_CRASH = 1  # seconds for which the last picture stays
 
@@ -42,7 +42,7 @@ class _Showing:
     """What has come of a tape so far. Unlike `Taped.repeated`, it goes on when pictures differ."""
 
     decisions: int = 0
-    last: Moment = _START
+    last: Step = _START
     differs: int | None = None
     """The decisions after which a picture was first seen to be another."""
     crash: Crash | None = None

@@ -10,7 +10,7 @@ import numpy as np
 
 from spriterl.analysis.film import enlarged, save_film, with_boxes
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Game
+from spriterl.core.interfaces import Game
 from spriterl.core.seeding import stream
 from spriterl.run.crashes import Crashes
 from spriterl.run.evaluate import described, open_run

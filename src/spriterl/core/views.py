@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import View
+from spriterl.core.interfaces import View
 
 MAX_SIDE = 4096  # pixels
 _DTYPES = {"palette": np.uint8, "rgb": np.uint8, "objects": np.int16}

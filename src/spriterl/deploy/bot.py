@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Actor, Agent
+from spriterl.core.interfaces import Actor, Agent
 from spriterl.core.seeding import stream
 from spriterl.core.validation import validated
 from spriterl.deploy.export import read_bot

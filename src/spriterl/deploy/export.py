@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Agent
+from spriterl.core.interfaces import Agent
 from spriterl.core.settings import Settings
 from spriterl.core.state import nest, pack, part, unpack
 from spriterl.core.validation import validated

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Glimpse, Sparse
+from spriterl.core.interfaces import RandomStep, Sparse
 from spriterl.core.views import checked
 from spriterl.rl.policy import Sight
 from spriterl.run.calibration import RandomPlay
@@ -41,9 +41,11 @@ class FeatureEncoder:
             config = new_config(
                 {"game": source, "agent": "random", "protocol": protocol, "seed": seed}
             )
-            play: Iterable[Glimpse] = RandomPlay(config, "palette", encoder.fit_frames, show=False)
+            play: Iterable[RandomStep] = RandomPlay(
+                config, "palette", encoder.fit_frames, show=False
+            )
         else:
-            play = (Glimpse(screen, number == 0) for number, screen in enumerate(source))
+            play = (RandomStep(screen, number == 0) for number, screen in enumerate(source))
         glimpses = (glimpse._replace(view=self._checked(glimpse.view)) for glimpse in play)
         if (first := next(glimpses, None)) is None:
             raise SpriterlError("there are no screens to fit to; pass some, or a game's name")

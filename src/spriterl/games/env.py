@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Game, View
+from spriterl.core.interfaces import Game, View
 from spriterl.core.state import State
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field, PositiveInt
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Game, View
+from spriterl.core.interfaces import Game, View
 from spriterl.core.views import MAX_SIDE, checked
 from spriterl.games.gymnasium.actions import MAX_ACTIONS, ActionMap
 from spriterl.games.gymnasium.picture_reader import Reader

@@ -5,7 +5,7 @@ import re
 import string
 from collections.abc import Iterable, Sequence
 
-from spriterl.core.protocols import Game
+from spriterl.core.interfaces import Game
 
 Place = tuple[float, float]
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from spriterl.analysis.watch import boxed
-from spriterl.core.protocols import Actor, Game
+from spriterl.core.interfaces import Actor, Game
 from spriterl.core.seeding import stream
 from spriterl.interactive.window import Closed, Window, open_display
 from spriterl.run.crashes import Crashes
 from spriterl.run.evaluate import described, open_run
 from spriterl.run.kept_episodes import taping
-from spriterl.run.rollout import Moment
+from spriterl.run.rollout import Step
 from spriterl.run.storage.folder import RunFolder
 from spriterl.system.progress import say
 
@@ -74,7 +74,7 @@ def play(
         actor = _Together(player, taped, window, config.agent)
         say(f"{window.legend()} {window.boxes_key.title()} shows and hides the boxes.", show)
         while not (given and len(scores) == request.episodes):
-            *_, last = Moment(0), *Crashes(folder, config, game, show).episode(taped, actor)
+            *_, last = Step(0), *Crashes(folder, config, game, show).episode(taped, actor)
             scores.append(last.score)
             if last.over:
                 say(f"episode {len(scores)}: score {last.score:g}", show)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Actor, Game
+from spriterl.core.interfaces import Actor, Game
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.validation import validated
 from spriterl.interactive.keyboard import Keyboard, keys_of
@@ -22,7 +22,7 @@ from spriterl.run.config import trust
 from spriterl.run.config.config import Config
 from spriterl.run.game_copy import crash_of
 from spriterl.run.kept_episodes import label_of, refuse_if_foreign, taping
-from spriterl.run.rollout import Moment, episode
+from spriterl.run.rollout import Step, episode
 from spriterl.run.storage import episodes as kept
 from spriterl.run.storage.episodes import PlayedBy
 from spriterl.run.tape import Randomness, Tape, Taped
@@ -120,7 +120,7 @@ def record(
             folder.mkdir(parents=True, exist_ok=True)
             TemporaryFile(dir=folder).close()
 
-        def keep(tape: Tape, last: Moment, crash: str | None) -> None:
+        def keep(tape: Tape, last: Step, crash: str | None) -> None:
             path = kept.add(folder, tape.state(), label_of(config, game, last.score, crash, by))
             played = {"score": last.score, "decisions": len(tape.actions), "finished": last.over}
             added.append({"file": str(path)} | played)
@@ -139,10 +139,10 @@ def record(
 
 
 def _demonstrate(
-    game: Taped, actor: Actor, keep: Callable[[Tape, Moment, str | None], None], stop: StopRequest
+    game: Taped, actor: Actor, keep: Callable[[Tape, Step, str | None], None], stop: StopRequest
 ) -> None:
     """Play one episode, and keep it however it ends."""
-    done, last, crash = 0, Moment(0), None
+    done, last, crash = 0, Step(0), None
     try:
         for moment in episode(game, actor):
             done, last = len(game.tape.actions), moment

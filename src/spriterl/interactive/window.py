@@ -14,7 +14,7 @@ import numpy as np
 
 from spriterl.analysis.film import enlarged
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Game
+from spriterl.core.interfaces import Game
 from spriterl.games.kinds import short_name
 from spriterl.interactive.keyboard import Keyboard, keys_of
 

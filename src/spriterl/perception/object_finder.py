@@ -11,10 +11,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Glimpse
+from spriterl.core.interfaces import RandomStep
 from spriterl.core.views import checked_frame
 from spriterl.perception.finder.finder import Finder
-from spriterl.perception.finder.model import Vocabulary
+from spriterl.perception.finder.model import FinderModel
 from spriterl.system.files import replacing
 
 _NEWEST = {"format": 1, "revision": 2}  # how a file is laid out, and what its finder does
@@ -55,7 +55,7 @@ class ObjectFinder:
     @property
     def learning(self) -> bool:
         """Whether `find` adds kinds and backgrounds as they show. False after `load`."""
-        return self._finder.tracker.noting
+        return self._finder.tracker.collecting
 
     @learning.setter
     def learning(self, value: bool) -> None:
@@ -88,24 +88,24 @@ class ObjectFinder:
             for name, newest in _NEWEST.items():
                 if (found := state[name].item()) > newest:
                     raise ValueError(f"its {name}, {found}, is newer than this spriterl's")
-            known = Vocabulary(tuple(state["shape"].tolist()), revision=state["revision"].item())
+            known = FinderModel(tuple(state["shape"].tolist()), revision=state["revision"].item())
             known.restore(state)
         except (OSError, SafetensorError, KeyError, ValueError) as error:
             raise SpriterlError(f"cannot load a finder from {path}: {error}") from None
         return cls(Finder(known, learning=False))
 
 
-def one_episode(frames: Iterable[np.ndarray]) -> Iterator[Glimpse]:
-    return (Glimpse(frame, number == 0) for number, frame in enumerate(frames))
+def one_episode(frames: Iterable[np.ndarray]) -> Iterator[RandomStep]:
+    return (RandomStep(frame, number == 0) for number, frame in enumerate(frames))
 
 
-def fitted_finder(play: Iterable[Glimpse]) -> ObjectFinder:
+def fitted_finder(play: Iterable[RandomStep]) -> ObjectFinder:
     """For our own code, which knows where episodes start: each may have its own background."""
     play = iter(play)
     if (first := next(play, None)) is None:
         raise SpriterlError("there are no frames to fit to; pass some consecutive ones")
     shape = checked_frame(first.view).shape
-    finder = Finder(Vocabulary(shape, revision=_NEWEST["revision"]))
+    finder = Finder(FinderModel(shape, revision=_NEWEST["revision"]))
     for _ in finder.fit(
         g._replace(view=checked_frame(g.view, shape)) for g in chain([first], play)
     ):
@@ -114,12 +114,12 @@ def fitted_finder(play: Iterable[Glimpse]) -> ObjectFinder:
 
 
 def inner_finder(finder: ObjectFinder) -> Finder:
-    """For our own code, which wants THING records and checks its frames itself."""
+    """For our own code, which wants DETECTION records and checks its frames itself."""
     return finder._finder
 
 
 def _found_objects(things: np.ndarray, scale: float, shape: tuple[int, ...]) -> list[FoundObject]:
-    """THING records in the frame's pixels, cut to the frame."""
+    """DETECTION records in the frame's pixels, cut to the frame."""
     objects = []
     for kind, x, y, width, height, dx, dy, track in things[list(FoundObject._fields)].tolist():
         left, top = max(round(x * scale), 0), max(round(y * scale), 0)

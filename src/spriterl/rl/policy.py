@@ -4,8 +4,8 @@ from collections import deque
 
 import numpy as np
 
+from spriterl.core.interfaces import Actor, Encoder, Features, Learner
 from spriterl.core.kernels import kernel
-from spriterl.core.protocols import Actor, Encoder, Features, Learner
 from spriterl.core.state import State, joined, nest, part, split
 
 
@@ -62,7 +62,7 @@ class Player(Actor):
         self, encoder: Encoder, learner: Learner, epsilon: float, rng: np.random.Generator
     ) -> None:
         self.view = encoder.view
-        self.sight = Sight(encoder.twin())
+        self.sight = Sight(encoder.fork())
         self._learner = learner
         self._epsilon = epsilon
         self._rng = rng

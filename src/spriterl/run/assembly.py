@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Agent, Game, View
+from spriterl.core.interfaces import Agent, Game, View
 from spriterl.core.seeding import stream
 from spriterl.core.state import State, part, unpack
 from spriterl.games import kinds as games

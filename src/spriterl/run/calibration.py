@@ -6,13 +6,13 @@ from contextlib import closing
 import numpy as np
 
 from spriterl.agents.random_play import RandomAgent
-from spriterl.core.protocols import Agent, Glimpse, View
+from spriterl.core.interfaces import Agent, RandomStep, View
 from spriterl.core.seeding import stream
 from spriterl.core.settings import Settings
 from spriterl.run.assembly import build_game
 from spriterl.run.config.config import Config
 from spriterl.run.game_copy import Crash, crash_of
-from spriterl.run.rollout import Moment, episode
+from spriterl.run.rollout import Step, episode
 from spriterl.run.tape import Randomness, Taped
 from spriterl.system.progress import progress
 
@@ -32,7 +32,7 @@ class RandomPlay:
         self._config, self._view, self._frames, self._show = config, view, frames, show
         self._on_crash, self.played = on_crash, 0
 
-    def __iter__(self) -> Generator[Glimpse, None, None]:
+    def __iter__(self) -> Generator[RandomStep, None, None]:
         rng = stream(self._config.run.seed, "fit/actions")
         with (
             closing(Taped(build_game(self._config, "fit"))) as game,
@@ -46,7 +46,7 @@ class RandomPlay:
                 return [game.branch(action, self._view) for action in range(game.actions)]
 
             while self.played < max(self._frames, 1):
-                before = Moment(0)
+                before = Step(0)
                 try:
                     for moment in episode(game, actor):
                         self.played += moment.frames - before.frames
@@ -54,7 +54,7 @@ class RandomPlay:
                         bar.update(self.played, self.played)
                         view = game.view(self._view)
                         first, names = moment.action is None, game.action_names
-                        yield Glimpse(view, first, branches, moment.action, names)
+                        yield RandomStep(view, first, branches, moment.action, names)
                         if self.played >= self._frames and moment.action is not None:
                             return
                 except Exception as error:

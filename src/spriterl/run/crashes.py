@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spriterl.core.errors import GameCrash
+from spriterl.core.interfaces import Actor, Game
 from spriterl.core.names import shell_command
-from spriterl.core.protocols import Actor, Game
 from spriterl.run.config.config import Config
 from spriterl.run.game_copy import Crash, crash_of
 from spriterl.run.kept_episodes import keep
-from spriterl.run.rollout import Moment, episode
+from spriterl.run.rollout import Step, episode
 from spriterl.run.storage import episodes
 from spriterl.run.storage.folder import CRASHES, RunFolder
 from spriterl.run.tape import Taped
@@ -23,7 +23,7 @@ class Crashes:
         self._folder, self._config, self._game, self._show = folder, config, game, show
         self.fatal = config.sections["game"].on_crash == "stop"
 
-    def episode(self, game: Taped, actor: Actor) -> Iterator[Moment]:
+    def episode(self, game: Taped, actor: Actor) -> Iterator[Step]:
         """As the loop's. A crash is met, and where it is not fatal the moments just stop."""
         moment = None
         try:

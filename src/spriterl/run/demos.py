@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Agent, Game
-from spriterl.core.rounds import Pupil
+from spriterl.core.interfaces import Agent, Game
+from spriterl.core.parallel import ParallelAgent
 from spriterl.core.seeding import stream
 from spriterl.core.state import State, part
 from spriterl.run import assembly
@@ -23,7 +23,7 @@ _LESSON = 32  # decisions
 def demos_of(config: Config, game: Game, agent: Agent) -> list[Tape]:
     if not config.run.demos:
         return []
-    if not isinstance(agent, Pupil):
+    if not isinstance(agent, ParallelAgent):
         raise SpriterlError(f"{config.agent} cannot learn from demonstrations; sprite can")
     tapes = read_demos(config.run.demos, config, game)
     if (count := sum(len(tape.actions) for tape in tapes)) > MAX_DECISIONS:
@@ -33,7 +33,7 @@ def demos_of(config: Config, game: Game, agent: Agent) -> list[Tape]:
     return tapes
 
 
-def demonstrate(config: Config, agent: Pupil, tapes: Sequence[Tape], show: bool) -> None:
+def demonstrate(config: Config, agent: ParallelAgent, tapes: Sequence[Tape], show: bool) -> None:
     """They are played twice: first for the encoder to learn what random play never reached."""
     total, done, stretches = 2 * sum(len(tape.actions) for tape in tapes), 0, list[State]()
     with (
@@ -52,10 +52,12 @@ def demonstrate(config: Config, agent: Pupil, tapes: Sequence[Tape], show: bool)
             f"no demonstration in {config.run.demos} plays as it did: the game has changed since, "
             "or does not obey its seed"
         )
-    agent.study(stretches)
+    agent.pretrain(stretches)
 
 
-def _watch(game: Taped, agent: Pupil, tape: Tape, number: int, learning: bool) -> list[State]:
+def _watch(
+    game: Taped, agent: ParallelAgent, tape: Tape, number: int, learning: bool
+) -> list[State]:
     """A tape's stretches, or none if the game no longer plays it."""
     explorer, stretches = agent.explorer(number, stream(0, "demos")), []
     explorer.reset()
@@ -68,9 +70,9 @@ def _watch(game: Taped, agent: Pupil, tape: Tape, number: int, learning: bool) -
                 explorer.act(game.view(agent.view), moment.reward)
                 explorer.overruled(tape.actions[done])
             if done % _LESSON == _LESSON - 1 or done == len(tape.actions):
-                stretches.append(explorer.stretch())
+                stretches.append(explorer.segment())
                 if learning and agent.encoder:
-                    agent.encoder.learn(part(stretches[-1], "lesson"))
+                    agent.encoder.merge(part(stretches[-1], "lesson"))
     except NotRepeatedError as error:
         warnings.warn(f"demonstration {number + 1} is left out: {error}", stacklevel=1)
         return []

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import Field
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Agent, Game
+from spriterl.core.interfaces import Agent, Game
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.validation import validated
 from spriterl.games.fingerprints import differences, listing, short_form

@@ -3,13 +3,13 @@
 from contextlib import closing
 from statistics import fmean
 
-from spriterl.core.protocols import Agent
+from spriterl.core.interfaces import Agent
 from spriterl.core.seeding import stream
 from spriterl.run import assembly
 from spriterl.run.calibration import OnCrash
 from spriterl.run.config.config import Config
 from spriterl.run.game_copy import crash_of
-from spriterl.run.rollout import Moment, episode
+from spriterl.run.rollout import Step, episode
 from spriterl.run.shards import Played
 from spriterl.run.tape import Randomness, Taped
 from spriterl.system.progress import progress
@@ -35,7 +35,7 @@ def final_test(
     ):
         left = max(allowed, _FIRST_EPISODE * game.repeat)
         while left >= game.repeat and len(played) < _MOST_EPISODES:
-            moment, crash = Moment(0), None
+            moment, crash = Step(0), None
             try:
                 for moment in episode(game, player):
                     bar.update(min(used + moment.frames, allowed), used + moment.frames)

@@ -11,9 +11,9 @@ import cloudpickle
 import numpy as np
 
 from spriterl.core.errors import GameCrash, SpriterlError
-from spriterl.core.protocols import Actor, Game
+from spriterl.core.interfaces import Actor, Game
 from spriterl.core.state import State, nest, pack, part, unpack
-from spriterl.run.rollout import Moment, episode, rest
+from spriterl.run.rollout import Step, episode, rest
 from spriterl.run.tape import NotRepeatedError, Randomness, Tape, Taped
 
 _PACKAGE = Path(__file__).parents[1]
@@ -67,14 +67,14 @@ class Copy:
 
     def __init__(self, game: Game, actor: Actor) -> None:
         self.game, self.actor, self.randomness = Taped(game), actor, Randomness()
-        self._moment = Moment(0, over=True)
-        self._moments: Iterator[Moment] = iter(())
+        self._moment = Step(0, over=True)
+        self._moments: Iterator[Step] = iter(())
 
     def step(self) -> Tick:
         """Play one decision. Call it inside `randomness.own()`."""
         before = self._moment
         if before.over:
-            before, self._moments = Moment(0), episode(self.game, self.actor)
+            before, self._moments = Step(0), episode(self.game, self.actor)
         try:
             if (moment := next(self._moments)).action is None:
                 moment = next(self._moments)
@@ -103,7 +103,7 @@ class Copy:
             view = self.game.seen.get(self.actor.view)
             blank = np.zeros(self.game.shapes[self.actor.view], np.uint8)
             self.actor.finish(blank if view is None else view, 0.0, False)
-        self._moment = Moment(0, over=True)
+        self._moment = Step(0, over=True)
 
     def state(self) -> State:
         if self._moment.over:
@@ -128,10 +128,10 @@ class Copy:
         self._moments = rest(self.game, self.actor, self._moment)
 
 
-def moments(game: Taped, tape: Tape) -> Iterator[Moment]:
+def moments(game: Taped, tape: Tape) -> Iterator[Step]:
     """Those of a tape, as `episode` gave them."""
     outcomes = game.repeated(tape)
-    yield (moment := Moment(next(outcomes).frames))
+    yield (moment := Step(next(outcomes).frames))
     for action, outcome in zip(tape.actions, outcomes, strict=True):
         yield (moment := moment.after(action, outcome))
 

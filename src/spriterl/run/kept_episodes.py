@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Game
+from spriterl.core.interfaces import Game
 from spriterl.games import kinds as games
 from spriterl.run.config.config import Config, new_config
 from spriterl.run.config.overrides import dotted

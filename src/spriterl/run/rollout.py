@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spriterl.core.protocols import Actor, Game, Outcome
+from spriterl.core.interfaces import Actor, Game, Outcome
 
 _NO_VIEW = np.zeros(0, np.uint8)
 
 
-class Moment(NamedTuple):
+class Step(NamedTuple):
     """An episode so far."""
 
     frames: int
@@ -24,24 +24,24 @@ class Moment(NamedTuple):
     over: bool = False
     truncated: bool = False
 
-    def after(self, action: int, outcome: Outcome) -> "Moment":
+    def after(self, action: int, outcome: Outcome) -> "Step":
         reward, passed, terminated, truncated = outcome
         score, largest = self.score + reward, max(self.largest, abs(reward))
         over = terminated or truncated
         if over and largest:  # sums of rewards such as -0.01 gather noise
             score = round(score, 9 - min(math.floor(math.log10(largest)), 0))
-        return Moment(self.frames + passed, score, action, reward, largest, over, truncated)
+        return Step(self.frames + passed, score, action, reward, largest, over, truncated)
 
 
-def episode(game: Game, actor: Actor) -> Iterator[Moment]:
+def episode(game: Game, actor: Actor) -> Iterator[Step]:
     """Play one episode. Yields at its start and after each decision, while the game waits."""
-    moment = Moment(game.reset())
+    moment = Step(game.reset())
     actor.reset()
     yield moment
     yield from rest(game, actor, moment)
 
 
-def rest(game: Game, actor: Actor, moment: Moment) -> Iterator[Moment]:
+def rest(game: Game, actor: Actor, moment: Step) -> Iterator[Step]:
     """Play on from a moment to the episode's end."""
     view, looks = actor.view, actor.looks
     while not moment.over:
@@ -53,7 +53,7 @@ def rest(game: Game, actor: Actor, moment: Moment) -> Iterator[Moment]:
         yield moment
 
 
-def decisions(game: Game, moments: Iterator[Moment]) -> Iterator[tuple[Moment, np.ndarray]]:
+def decisions(game: Game, moments: Iterator[Step]) -> Iterator[tuple[Step, np.ndarray]]:
     """The moments that follow a decision, each with the RGB picture that it was made on."""
     picture = np.zeros(0)
     for moment in moments:

@@ -12,14 +12,14 @@ from statistics import fmean
 from time import perf_counter
 from typing import NamedTuple, Self
 
-from spriterl.core.protocols import Actor, Agent
+from spriterl.core.interfaces import Actor, Agent
 from spriterl.core.seeding import stream
 from spriterl.core.state import State, without_replay
 from spriterl.run import assembly
 from spriterl.run.calibration import OnCrash
 from spriterl.run.config.config import Config
 from spriterl.run.game_copy import Crash, crash_of
-from spriterl.run.rollout import Moment, episode
+from spriterl.run.rollout import Step, episode
 from spriterl.run.tape import Randomness, Taped
 from spriterl.run.training.maker import RunMaker
 from spriterl.run.training.pacing import Pacing
@@ -42,7 +42,7 @@ class Played(NamedTuple):
     """If not, it was cut where its test ran out of frames."""
 
     @classmethod
-    def of(cls, number: int, game: Taped, last: Moment, crash: Crash | None) -> Self:
+    def of(cls, number: int, game: Taped, last: Step, crash: Crash | None) -> Self:
         checksum = zlib.crc32(repr((game.tape.actions, game.tape.checks)).encode())
         ended = last.over or crash is not None
         return cls(number, last.score, last.frames, last.truncated, checksum, crash, ended)
@@ -71,7 +71,7 @@ class _Lanes:
                     yield from self._episode(number, game, player)
 
     def _episode(self, number: int, game: Taped, player: Actor) -> Iterator[Played | None]:
-        before, moment, crash = self._frames, Moment(0), None
+        before, moment, crash = self._frames, Step(0), None
         try:
             for moment in episode(game, player):
                 self._frames = before + moment.frames

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Game, Outcome, View
+from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.state import State, nest, part
 
 _CHECK_EVERY = 32  # decisions

@@ -13,7 +13,7 @@ from typing import Any
 from spriterl.analysis.first_look import first_look
 from spriterl.analysis.summary import heading
 from spriterl.core.errors import WorkerLost
-from spriterl.core.rounds import Pupil
+from spriterl.core.parallel import ParallelAgent
 from spriterl.core.state import nest
 from spriterl.games import kinds as games
 from spriterl.run import assembly, crashes
@@ -179,7 +179,7 @@ def _fit(training: Training, demos: Sequence[Tape]) -> None:
     if not config.strict and (picture := first_look(config, agent, training.crashes.meet)):
         with _harmless(), replacing(training.folder.path / SEES) as partial:
             picture.save(partial, "PNG")
-    if demos and isinstance(agent, Pupil):
+    if demos and isinstance(agent, ParallelAgent):
         demonstrate(config, agent, demos, training.show)
     training.save()
 

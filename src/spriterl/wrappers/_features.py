@@ -10,7 +10,7 @@ from gymnasium.utils import RecordConstructorArgs
 
 from spriterl.api import make_encoder
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Glimpse
+from spriterl.core.interfaces import RandomStep
 from spriterl.deploy.feature_encoder import FeatureEncoder
 from spriterl.games.palette import quantise
 from spriterl.wrappers._seeing import Env, Seeing
@@ -46,7 +46,7 @@ class SparseFeatures(Seeing, RecordConstructorArgs):
     def _screen(self, frame: np.ndarray) -> np.ndarray:
         return quantise(self._lens.picture(frame)) if self._lens else frame
 
-    def _fit(self, play: Iterator[Glimpse]) -> None:
+    def _fit(self, play: Iterator[RandomStep]) -> None:
         self.encoder.fit(self._screen(glimpse.view) for glimpse in play)
 
     def _forget(self) -> None:

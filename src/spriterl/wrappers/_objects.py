@@ -9,8 +9,8 @@ from gymnasium.spaces import Box
 from gymnasium.utils import RecordConstructorArgs
 
 from spriterl.core.errors import SpriterlError
+from spriterl.core.interfaces import RandomStep
 from spriterl.core.kernels import kernel
-from spriterl.core.protocols import Glimpse
 from spriterl.core.views import checked_frame
 from spriterl.perception.finder.detections import MAX_KINDS
 from spriterl.perception.object_finder import ObjectFinder, fitted_finder, inner_finder
@@ -42,7 +42,7 @@ class _Finding(Seeing):
         assert self._finder
         return self._finder
 
-    def _fit(self, play: Iterator[Glimpse]) -> None:
+    def _fit(self, play: Iterator[RandomStep]) -> None:
         self._finder = self._finder or fitted_finder(play)
         self._finder.learning = False
 
@@ -51,7 +51,7 @@ class _Finding(Seeing):
         self._inner = inner_finder(self.finder)
 
     def _things(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
-        """The THING records, and the shape of the picture that they are measured in."""
+        """The DETECTION records, and the shape of the picture that they are measured in."""
         known = self._inner.vocabulary
         return self._inner.find(checked_frame(frame, known.shape)), known.lens.shape
 

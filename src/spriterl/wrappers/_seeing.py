@@ -13,7 +13,7 @@ from gymnasium.spaces import Box
 from gymnasium.utils import RecordConstructorArgs
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Glimpse
+from spriterl.core.interfaces import RandomStep
 from spriterl.core.validation import validated
 from spriterl.core.views import PictureCheck
 from spriterl.games.env import GameEnv
@@ -123,11 +123,11 @@ class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
             return np.ascontiguousarray(frame[..., 0])
         return quantise(reader.rgb(shown))
 
-    def _random_play(self) -> Iterator[Glimpse]:
+    def _random_play(self) -> Iterator[RandomStep]:
         self._reader()
         env = _unrecorded(self.env)
         for observation, first in islice(random_play(env), self._fit_steps):
-            yield Glimpse(self._frame(env, observation), first)
+            yield RandomStep(self._frame(env, observation), first)
 
     def _check(self) -> None:
         """In a sound game this ends after a step or two."""
@@ -137,7 +137,7 @@ class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
         if not any(check.see(frame, bool(self._see(frame).any())) for frame in frames):
             check.warn()
 
-    def _fit(self, play: Iterator[Glimpse]) -> None:
+    def _fit(self, play: Iterator[RandomStep]) -> None:
         raise NotImplementedError
 
     def _forget(self) -> None:

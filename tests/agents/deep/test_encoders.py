@@ -8,7 +8,7 @@ from spriterl.agents.deep.frame_stack import FrameStack
 from spriterl.agents.deep.grid import TrueGrid
 from spriterl.agents.deep.image_ae import ImageCode
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Glimpse
+from spriterl.core.interfaces import RandomStep
 from spriterl.games.battle_city.game import KINDS, BattleCity
 
 
@@ -49,7 +49,7 @@ def test_the_found_classes_tell_where_the_player_and_the_enemies_are(battles):
         build(FoundGrid, (160, 160, 3), fit_updates=100, proposals="recurring"),
         build(TrueGrid, (110, 5)),
     )
-    encoder.fit(Glimpse(frame, False) for frame, _ in battles)
+    encoder.fit(RandomStep(frame, False) for frame, _ in battles)
     found = np.array([encoder.features([encoder.observe(frame)]) for frame, _ in battles])
     true = np.array([truth.features([truth.observe(objects)]) for _, objects in battles])
     for who in ("player", "enemy"):
@@ -63,7 +63,7 @@ def test_the_found_classes_tell_where_the_player_and_the_enemies_are(battles):
 def test_a_frames_code_holds_what_moves_in_it(battles):
     frames = np.array([frame[:48] for frame, _ in battles])
     encoder = build(ImageCode, frames.shape[1:], fit_updates=500)
-    encoder.fit(Glimpse(frame, False) for frame in frames)
+    encoder.fit(RandomStep(frame, False) for frame in frames)
     codes = np.array([encoder.observe(frame).reshape(encoder.shape) for frame in frames])
     error = np.square(encoder.autoencoder.decode(codes) - frames.astype(float)).mean()
     assert error < frames.var(0).mean()  # the least that any one fixed picture can have

@@ -6,14 +6,14 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from spriterl.agents.deep.difference import Difference
 from spriterl.agents.deep.replay_buffer import CHUNK, Replay
-from spriterl.core.protocols import TERMINATED, TRUNCATED
+from spriterl.core.interfaces import TERMINATED, TRUNCATED
 from spriterl.core.state import SEALED
 
 EPISODE = 7  # moments, with the last
 
 
 def filled(count, capacity=10**6, byte_limit=10**9, padding=0):
-    """Moment n has n in its record, as its reward and, but for endings, as its action."""
+    """Step n has n in its record, as its reward and, but for endings, as its action."""
     replay = Replay(capacity, byte_limit)
     for n in range(count):
         ending = (TRUNCATED, TERMINATED)[n % 2] if n % EPISODE == EPISODE - 1 else None

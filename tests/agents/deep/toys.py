@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spriterl.core.protocols import Glimpse, Outcome
+from spriterl.core.interfaces import Outcome, RandomStep
 from spriterl.run.assembly import build_agent
 from spriterl.run.config.config import new_config
 from spriterl.run.rollout import episode
@@ -52,7 +52,7 @@ def fitted_agent(name, game, **sections):
     def glimpses():
         for _ in range(50):
             game.reset()
-            yield Glimpse(game.view("rgb"), True)
+            yield RandomStep(game.view("rgb"), True)
 
     agent.fit(glimpses())
     return agent

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from spriterl.agents.linear.agent import OnlineAgent
 from spriterl.agents.linear.sarsa import Sarsa
 from spriterl.core.errors import DivergedError
-from spriterl.core.protocols import Encoder, Outcome, Sparse
+from spriterl.core.interfaces import Encoder, Outcome, Sparse
 from spriterl.rl.embedding_index import RowTable
 from spriterl.rl.policy import epsilon_greedy
 from spriterl.run.rollout import episode

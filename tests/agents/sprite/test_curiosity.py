@@ -20,21 +20,21 @@ def test_a_place_counts_once_in_an_episode_and_once_more_after_each_reward():
     assert trail.reach(5, 0) == a
 
 
-def stretch(rewarded=0):
+def segment(rewarded=0):
     landmarks, rewards = np.zeros(1000, np.int32), np.zeros(1000)
     landmarks[:101], rewards[:rewarded] = [7] + [9] * 100, 1
     return [{"landmarks": landmarks, "rewards": rewards}]
 
 
 def test_the_mean_bonus_is_the_setting_until_rewards_come():
-    worth = Curiosity(0.001).added_to(Worth(), stretch())
+    worth = Curiosity(0.001).added_to(Worth(), segment())
     assert worth.visits[[7, 9]].tolist() == [1, 100]
     assert worth.bonus * (1 + 100 / 10) / 1000 == pytest.approx(0.001)
-    assert Curiosity(0.001).added_to(Worth(), stretch(40)).bonus < worth.bonus / 100
+    assert Curiosity(0.001).added_to(Worth(), segment(40)).bonus < worth.bonus / 100
 
 
 def test_it_goes_on_from_its_state():
     first, second = Curiosity(0.001), Curiosity(0.001)
-    first.added_to(Worth(), stretch(3))
+    first.added_to(Worth(), segment(3))
     second.restore(first.state())
-    assert first.added_to(Worth(), stretch()).bonus == second.added_to(Worth(), stretch()).bonus
+    assert first.added_to(Worth(), segment()).bonus == second.added_to(Worth(), segment()).bonus

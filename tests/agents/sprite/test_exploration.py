@@ -18,7 +18,7 @@ def shares_of_commonest_action(first_reward, later_rewards):
     explorer.reset()
     for reward in [first_reward, *[later_rewards] * 10]:
         explorer.act(blank, reward)
-        agent.absorb([explorer.stretch()])
+        agent.update([explorer.segment()])
     trained = [explorer.act(blank, later_rewards) for _ in range(240)]
     player = agent.player(np.random.default_rng(0))
     player.reset()
@@ -49,11 +49,11 @@ def test_demonstrations_do_not_advance_epsilon_even_after_a_restore(reward, monk
         for _ in range(decisions):
             explorer.act(blank, reward)
         explorer.finish(blank, reward, True)
-        return [explorer.stretch()]
+        return [explorer.segment()]
 
-    agent.study(played(100, reward))
+    agent.pretrain(played(100, reward))
     assert agent._mood().epsilon == pytest.approx(0.1)
-    agent.absorb(played(20, 1))
+    agent.update(played(20, 1))
     restored = build_agent(config, game)
     restored.restore(agent.state())
     assert [agent._mood().epsilon, restored._mood().epsilon] == pytest.approx([0.06, 0.06])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from spriterl.agents.sprite.feature_ids import MAX_FEATURES, PLAYER, Feature, feature_ids, kinds_of
 from spriterl.agents.sprite.relevance import Relevance
-from spriterl.perception.finder.detections import MAX_KINDS, MAX_THINGS, THING
+from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS, MAX_KINDS
 from spriterl.perception.player.control import ControlTest
 from spriterl.perception.records import (
     NO_PICTURE,
@@ -26,7 +26,7 @@ NO_RAYS = NO_PICTURE, NO_PICTURE
 
 def things(*rows):
     """Each row is a kind, x, y, dx and dy."""
-    array = np.zeros(len(rows), THING)
+    array = np.zeros(len(rows), DETECTION)
     array["width"], array["height"], array["age"], array["track"] = 6, 6, 2, range(1, len(rows) + 1)
     for name, column in zip(
         ("kind", "x", "y", "dx", "dy"), np.reshape(rows, (-1, 5)).T, strict=True
@@ -71,7 +71,9 @@ def test_a_dropped_kind_has_no_features_and_the_player_is_never_dropped():
 place, speed = st.integers(-100, 350), st.integers(-34, 34)
 
 
-@given(st.lists(st.tuples(st.integers(0, 127), place, place, speed, speed), max_size=MAX_THINGS))
+@given(
+    st.lists(st.tuples(st.integers(0, 127), place, place, speed, speed), max_size=MAX_DETECTIONS)
+)
 def test_any_scene_has_distinct_features_under_the_cap(rows):
     found = ids(*rows)
     assert 2 <= len(set(found)) == len(found) <= MAX_FEATURES

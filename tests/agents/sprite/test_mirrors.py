@@ -8,8 +8,8 @@ from spriterl.agents.sprite.feature_ids import ID_BITS, Feature, feature_ids
 from spriterl.agents.sprite.mirrors import Mirrors
 from spriterl.agents.sprite.network.network import NetworkSettings, SparseNetwork
 from spriterl.agents.sprite.network.transitions import MOMENT, NO_VALUES, TARGET, Steps
-from spriterl.core.protocols import Sparse
-from spriterl.perception.finder.detections import MAX_KINDS, THING
+from spriterl.core.interfaces import Sparse
+from spriterl.perception.finder.detections import DETECTION, MAX_KINDS
 from spriterl.perception.player.opposites import find_opposites, no_opposites
 from spriterl.perception.records import RAYS, blank_memory, record, with_scenery
 
@@ -57,7 +57,7 @@ def scene_ids(seed, mirror):
     )
     centres, moves = rng.integers(40, 120, (6, 2)), rng.integers(-5, 6, (6, 2))
     centres[0] = 73, 87
-    things = np.zeros(6, THING)
+    things = np.zeros(6, DETECTION)
     things["kind"], things["width"], things["height"] = range(1, 7), 7, 7
     things["lean"] = things["growth"] = 4
     things["x"], things["y"] = np.where(flips, 160 - centres, centres).T - 3

@@ -22,7 +22,7 @@ from spriterl.agents.sprite.network.transitions import (
 )
 from spriterl.agents.sprite.replay import SparseReplay
 from spriterl.agents.sprite.segments import Recorder
-from spriterl.core.protocols import Encoder, Sparse
+from spriterl.core.interfaces import Encoder, Sparse
 from spriterl.rl.policy import Sight
 
 FEATURES, WIDTH = 12, 64
@@ -61,7 +61,7 @@ def replay_of(*games):
             recorder = Recorder(copy)
             recorder.add([rows], Sparse(rows.astype(np.int64)), reward, ending, rows[0])
             recorder.actions[-1] = action
-            replay.add(recorder.stretch())
+            replay.add(recorder.segment())
     return replay
 
 
@@ -199,7 +199,7 @@ def test_the_replay_keeps_the_latest_moments_through_wrapping_and_restoring(most
             recorder.add(sight.records, added[-1], len(added) - 1, ending := rng.random() < 0.1)
             if ending:
                 sight.reset()
-        replay.add(recorder.stretch())
+        replay.add(recorder.segment())
         if turn % 35 == 34:
             first, state, replay = replay.first, replay.state(), empty()
             replay.restore(state)

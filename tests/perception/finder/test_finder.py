@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter
 
 import spriterl
 from spriterl import ObjectFinder
-from spriterl.perception.finder.detections import MAX_KINDS, MAX_THINGS
+from spriterl.perception.finder.detections import MAX_DETECTIONS, MAX_KINDS
 
 FLOOR, RED, BLUE, WHITE = (20, 60, 20), (230, 40, 40), (60, 120, 250), (240, 240, 240)
 
@@ -154,7 +154,9 @@ def test_blank_screens_noise_and_flashes_stay_under_the_caps(shape):
     blank = np.zeros_like(noise)
     for fitted in (blank, noise):
         finder = ObjectFinder.fit(fitted)
-        assert max(len(finder.find(frame)) for frame in (*noise, *specks, *~blank)) <= MAX_THINGS
+        assert (
+            max(len(finder.find(frame)) for frame in (*noise, *specks, *~blank)) <= MAX_DETECTIONS
+        )
         assert finder.kinds <= MAX_KINDS
     assert ObjectFinder.fit(blank).find(blank[0]) == []
 

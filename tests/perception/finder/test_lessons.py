@@ -6,7 +6,7 @@ from safetensors.numpy import load, load_file, save, save_file
 
 import spriterl
 from spriterl.agents.sprite.encoder import Objects, ObjectSettings, TrueObjects
-from spriterl.core.protocols import Glimpse
+from spriterl.core.interfaces import RandomStep
 
 FLOOR, ROOM, RED, BLUE = (20, 60, 20), (90, 0, 90), (230, 40, 40), (60, 120, 250)
 TEXTURE = np.random.default_rng(0).choice([(40, 220, 40), (240, 240, 240), (240, 220, 40)], (9, 9))
@@ -38,7 +38,7 @@ def stored(state):
 @pytest.fixture(scope="module")
 def fitted():
     encoder = blank()
-    encoder.fit(Glimpse(draw(time), time == 0) for time in range(100))
+    encoder.fit(RandomStep(draw(time), time == 0) for time in range(100))
     encoder.control[1] = 9
     return stored(encoder.state())
 
@@ -52,14 +52,14 @@ def encoder(fitted):
 
 def rounds(encoder, picture, copies, length, count):
     """Play and learn. Returns the lessons."""
-    twins, lessons = [encoder.twin(noting=True) for _ in range(copies)], []
+    twins, lessons = [encoder.fork(collecting=True) for _ in range(copies)], []
     for start in range(0, count * length, length):
         for number, twin in enumerate(twins):
             for time in range(start, start + length):
                 twin.observe(picture(time + 7 * number))
-        lessons += [twin.lesson() for twin in twins]
+        lessons += [twin.statistics() for twin in twins]
         for lesson in lessons[-copies:]:
-            encoder.learn(lesson)
+            encoder.merge(lesson)
     return lessons
 
 
@@ -69,19 +69,19 @@ def scenes(encoder):
 
 def test_looking_changes_nothing_that_is_shared_and_noting_changes_no_record(encoder):
     before = frozen(encoder.state())
-    lookers = encoder, encoder.twin(), encoder.twin(noting=True)
+    lookers = encoder, encoder.fork(), encoder.fork(collecting=True)
     for time in range(90):
         frame = draw(time, True, ROOM if time > 40 else FLOOR)
         assert len({looker.observe(frame).tobytes() for looker in lookers}) == 1
-    encoder.learn({})
+    encoder.merge({})
     assert frozen(encoder.state()) == before
-    assert [bool(looker.lesson()) for looker in lookers] == [False, False, True]
-    assert not lookers[2].lesson()
+    assert [bool(looker.statistics()) for looker in lookers] == [False, False, True]
+    assert not lookers[2].statistics()
 
 
 @pytest.mark.parametrize(("copies", "length", "count"), [(1, 1, 256), (8, 32, 2)])
 def test_rounds_learn_what_single_frames_do(encoder, copies, length, count):
-    player = encoder.twin()
+    player = encoder.fork()
     rounds(encoder, lambda time: draw(time, True), copies, length, count)
     kinds = []
     for time in range(1, 9):
@@ -95,10 +95,10 @@ def test_rounds_learn_what_single_frames_do(encoder, copies, length, count):
 def test_stored_lessons_give_the_same_vocabulary_to_every_reader(encoder, fitted):
     lessons = rounds(encoder, lambda t: draw(t, True, ROOM if t > 20 else FLOOR), 3, 32, 3)
     other = blank()
-    twin = other.twin()
+    twin = other.fork()
     other.restore(fitted)
     for lesson in lessons:
-        other.learn(stored(lesson))
+        other.merge(stored(lesson))
     assert frozen(twin.state()) == frozen(encoder.state()) != frozen(fitted)
     assert sum("background" in lesson for lesson in lessons) == 3 and scenes(encoder) == 2
 
@@ -115,9 +115,9 @@ def test_an_episode_goes_on_exactly_from_its_state(encoder, stop):
         for time in times:
             yield twin.observe(draw(time, True, ROOM if time > 20 else FLOOR)).tobytes()
             twin.note_action(time % 5)
-        yield frozen(twin.lesson())
+        yield frozen(twin.statistics())
 
-    first, second = encoder.twin(noting=True), encoder.twin(noting=True)
+    first, second = encoder.fork(collecting=True), encoder.fork(collecting=True)
     list(play(first, range(stop)))
     second.restore_episode(stored(first.episode_state()))
     assert second.found().tobytes() == first.found().tobytes()
@@ -126,13 +126,13 @@ def test_an_episode_goes_on_exactly_from_its_state(encoder, stop):
 
 def test_true_objects_are_fixed_until_a_lesson_says_that_their_kind_moves():
     encoder = blank(TrueObjects)
-    twin, still = encoder.twin(noting=True), np.array([[2, 50, 50, 8, 8]], np.int16)
+    twin, still = encoder.fork(collecting=True), np.array([[2, 50, 50, 8, 8]], np.int16)
     for x in range(0, 40, 4):
         twin.observe(still + np.array([0, x, 0, 0, 0], np.int16))
     for fixed in (1, 0):
         encoder.observe(still)
         assert encoder.found()["fixed"].tolist() == [fixed]
-        encoder.learn(twin.lesson())
+        encoder.merge(twin.statistics())
 
 
 def test_a_finder_of_a_later_revision_is_refused_by_its_number(tmp_path):

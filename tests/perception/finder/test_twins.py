@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
 from spriterl.perception.finder import template_search as search
-from spriterl.perception.finder.detections import MAX_KINDS, MAX_THINGS, THING
+from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS, MAX_KINDS
 from spriterl.perception.finder.families import FAMILY, LEADING, TRIM, UNSEEN
 from spriterl.perception.finder.inks import INKS, inks
 from spriterl.perception.finder.kinds import Kinds, sort
@@ -149,7 +149,7 @@ def naive_attach(pieces, families):
 
 
 def found_in(picture, layers, ground, families):
-    things, marks = np.zeros(MAX_THINGS, THING), np.zeros((0, 0), np.uint8)
+    things, marks = np.zeros(MAX_DETECTIONS, DETECTION), np.zeros((0, 0), np.uint8)
     runs = foreground(picture, layers[None], 0)[0]
     return things[: find_things(things, runs, picture, ground, families, marks, 0)]
 
@@ -195,7 +195,7 @@ def test_a_piece_is_left_out_if_a_quarter_of_its_ends_go_on_as_ground(rng, chann
 
 
 def some_things(rng, count, side=40):
-    things = np.zeros(count, THING)
+    things = np.zeros(count, DETECTION)
     ranges = {"x": (0, side), "y": (0, side), "width": (1, 9), "height": (1, 9), "family": (0, 2)}
     for name, bounds in ranges.items():
         things[name] = rng.integers(*bounds, count)
@@ -236,7 +236,7 @@ def test_the_cheapest_pairs_match_and_lost_tracks_go_on_at_their_velocities(rng,
     returns = np.zeros(RETURNS_SHAPE, np.int64)
     returns[2, 1:3] = returns[3, :3] = 30, 30  # both come back after two frames
     returns[2, 0] = 90, 30  # but this kind mostly moves smoothly
-    out = np.zeros(2 * MAX_THINGS, THING)
+    out = np.zeros(2 * MAX_DETECTIONS, DETECTION)
     kept, shown, numbered = carry(things, tracks, out, returns, 100, Notes.blank(False), NO_CAMERA)
 
     sources = naive_sources(things, tracks, waits={1: 0, 2: 0, 3: 2})
@@ -308,7 +308,7 @@ def test_one_lesson_gives_the_kinds_that_learning_at_each_sighting_does(rng):
     things["shape"] = 1.5 * looks[:, None] + rng.normal(0, 0.2, (250, 6))
     kinds, notes, poses = Kinds((48, 48), by_shape=True), Notes.blank(True), naive_poses(things)
     sort(things.copy(), kinds.poses, kinds.limit, notes, False)
-    kinds.learn(notes.lesson()["sightings"])
+    kinds.merge(notes.statistics()["sightings"])
     assert kinds.poses.poses[: kinds.poses.heads[-2], 2].tolist() == [pose.kind for pose in poses]
     assert len(kinds) > 2
 

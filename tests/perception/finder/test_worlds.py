@@ -19,8 +19,8 @@ from perception.finder.worlds import (
 )
 
 from spriterl import ObjectFinder
-from spriterl.core.protocols import Glimpse
-from spriterl.perception.finder.detections import MAX_KINDS, MAX_THINGS
+from spriterl.core.interfaces import RandomStep
+from spriterl.perception.finder.detections import MAX_DETECTIONS, MAX_KINDS
 from spriterl.perception.finder.scenes import MAX_SCENES
 from spriterl.perception.object_finder import fitted_finder, inner_finder
 
@@ -65,7 +65,7 @@ def test_a_game_with_a_new_background_in_each_episode_has_only_its_sprites_as_ob
     def episode(seed):
         tone = np.random.default_rng(seed).integers(30, 170, 3)
         ground = texture([tone, tone + 20], seed, (96, 96))
-        return [Glimpse(draw(*pacing(t + seed), ground=ground), t == 0) for t in range(25)]
+        return [RandomStep(draw(*pacing(t + seed), ground=ground), t == 0) for t in range(25)]
 
     finder = fitted_finder(glimpse for seed in range(6) for glimpse in episode(seed))
     for time, glimpse in enumerate(episode(9), 9):
@@ -133,7 +133,7 @@ def crowd(rng, time):
 def test_bad_pictures_stay_under_the_caps_and_the_sprites_are_found_after_them(saved, view, bad):
     finder, rng = ObjectFinder.load(saved / view), np.random.default_rng(0)
     finder.learning = True
-    assert max(len(finder.find(bad(rng, time))) for time in range(50)) <= MAX_THINGS
+    assert max(len(finder.find(bad(rng, time))) for time in range(50)) <= MAX_DETECTIONS
     assert finder.kinds <= MAX_KINDS and len(inner_finder(finder).vocabulary.scenes) <= MAX_SCENES
     for time in range(8):
         objects = finder.find(draw(*pacing(time), ground=GRASS, at=HOME))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spriterl.core.protocols import Glimpse
+from spriterl.core.interfaces import RandomStep
 
 SIDE = 96
 MOVES = np.array([(0, 0), (3, 0), (-3, 0), (0, 3), (0, -3)])
@@ -54,7 +54,7 @@ def meadow(time, at, ground=GRASS):
 
 def meadow_play(steps, seed=0):
     for time, action, at in walk(steps, 138, 162, seed):
-        yield Glimpse(meadow(time, at)[0], time == 0, action=action)
+        yield RandomStep(meadow(time, at)[0], time == 0, action=action)
 
 
 def snake(steps, length=4):

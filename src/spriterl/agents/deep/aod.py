@@ -12,7 +12,7 @@ from spriterl.agents.deep.deep_q import DeepQ
 from spriterl.agents.deep.found_grid import CODE, FoundGrid
 from spriterl.agents.deep.replay_agent import ReplayAgent, ReplaySettings
 from spriterl.agents.deep.replay_buffer import Moment
-from spriterl.core.protocols import Glimpse
+from spriterl.core.interfaces import RandomStep
 from spriterl.core.settings import MAX_COUNT, Count
 from spriterl.core.state import State, nest, pack, part, unpack
 
@@ -53,7 +53,7 @@ class AodAgent(ReplayAgent):
         self._verdict: State = {}
         self._evidence = np.zeros((3, len(encoder.centroids)))
 
-    def fit(self, play: Iterable[Glimpse]) -> None:
+    def fit(self, play: Iterable[RandomStep]) -> None:
         super().fit(play)
         if self._settings.explore == "printed":
             classes = len(self.encoder.centroids)

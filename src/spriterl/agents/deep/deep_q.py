@@ -13,7 +13,7 @@ from spriterl.agents.deep.dense import DenseEncoder
 from spriterl.agents.deep.q_network import Architecture, QNetwork, TorchNetwork
 from spriterl.agents.deep.sparse_network import SparseNetwork
 from spriterl.core.errors import DivergedError
-from spriterl.core.protocols import Features, Learner
+from spriterl.core.interfaces import Features, Learner
 from spriterl.core.settings import PositiveCount, Probability
 from spriterl.core.state import State, nest, part
 

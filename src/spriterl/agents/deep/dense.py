@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from spriterl.core.protocols import Encoder, Form
+from spriterl.core.interfaces import Encoder, Form
 
 
 class DenseEncoder(Encoder):

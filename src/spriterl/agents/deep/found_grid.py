@@ -13,7 +13,7 @@ from spriterl.agents.deep.dense import DenseEncoder
 from spriterl.agents.deep.frames import median_frame, sample_frames
 from spriterl.agents.deep.grid import GridSettings
 from spriterl.agents.deep.proposals import CROP, ProposalSettings, Proposer
-from spriterl.core.protocols import Glimpse, View
+from spriterl.core.interfaces import RandomStep, View
 from spriterl.core.settings import Count, PositiveCount
 from spriterl.core.state import State, nest, part
 
@@ -60,7 +60,7 @@ class FoundGrid(DenseEncoder):
     def move_to(self, device: torch.device) -> None:
         self._autoencoder.to(device)
 
-    def fit(self, play: Iterable[Glimpse]) -> None:
+    def fit(self, play: Iterable[RandomStep]) -> None:
         """Find the background, train the autoencoder, and put each centroid on a random box."""
         frames = sample_frames(play, _FRAMES)
         self._proposer = Proposer(self._settings, median_frame(frames))

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from spriterl.core.protocols import Glimpse
+from spriterl.core.interfaces import RandomStep
 
 
-def sample_frames(play: Iterable[Glimpse], most: int) -> np.ndarray:
+def sample_frames(play: Iterable[RandomStep], most: int) -> np.ndarray:
     """At most `most` frames, evenly spaced, from play of unknown length."""
     frames: list[np.ndarray] = []
     gap = 1

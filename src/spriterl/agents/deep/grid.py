@@ -7,7 +7,7 @@ from pydantic import Field
 
 from spriterl.agents.deep.dense import DenseEncoder
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import View
+from spriterl.core.interfaces import View
 from spriterl.core.settings import Settings
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from spriterl.agents.deep.dense import DenseEncoder
 from spriterl.agents.deep.difference import Difference
 from spriterl.agents.deep.frames import median_frame, sample_frames
-from spriterl.core.protocols import Glimpse, View
+from spriterl.core.interfaces import RandomStep, View
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State
 
@@ -38,7 +38,7 @@ class Image(DenseEncoder):
         """What is kept of a view."""
         return view
 
-    def fit(self, play: Iterable[Glimpse]) -> None:
+    def fit(self, play: Iterable[RandomStep]) -> None:
         self._code = Difference(self.picture(median_frame(sample_frames(play, 128))))
 
     def observe(self, view: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from spriterl.agents.deep import tensors
 from spriterl.agents.deep.autoencoder import Autoencoder, Layer
 from spriterl.agents.deep.dense import DenseEncoder
 from spriterl.agents.deep.frames import sample_frames
-from spriterl.core.protocols import Glimpse, View
+from spriterl.core.interfaces import RandomStep, View
 from spriterl.core.settings import Count, PositiveCount, Settings
 from spriterl.core.state import State, nest, part
 
@@ -51,7 +51,7 @@ class ImageCode(DenseEncoder):
     def move_to(self, device: torch.device) -> None:
         self.autoencoder.to(device)
 
-    def fit(self, play: Iterable[Glimpse]) -> None:
+    def fit(self, play: Iterable[RandomStep]) -> None:
         frames = _padded(sample_frames(play, 640))
         self.autoencoder.fit(frames, self._updates, 4, self._rng)
         codes = self.autoencoder.encode(frames[:: len(frames) // 32 + 1])

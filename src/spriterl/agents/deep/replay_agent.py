@@ -8,7 +8,7 @@ from pydantic import Field
 from spriterl.agents.deep.deep_q import DeepQ, Transitions
 from spriterl.agents.deep.dense import DenseEncoder
 from spriterl.agents.deep.replay_buffer import Replay
-from spriterl.core.protocols import TERMINATED, TRUNCATED, Actor, Agent
+from spriterl.core.interfaces import TERMINATED, TRUNCATED, Actor, Agent
 from spriterl.core.settings import Count, PositiveCount, Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.rl.policy import Player, Sight, epsilon_greedy, falling

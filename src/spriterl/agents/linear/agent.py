@@ -3,7 +3,7 @@
 import numpy as np
 
 from spriterl.agents.linear.sarsa import Sarsa
-from spriterl.core.protocols import Actor, Agent, Encoder, Features
+from spriterl.core.interfaces import Actor, Agent, Encoder, Features
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.rl.policy import Player, Sight, epsilon_greedy
@@ -29,7 +29,7 @@ class OnlineAgent(Agent, Actor):
         self._sight = Sight(encoder)
 
     def reset(self) -> None:
-        self._sight = Sight(self.encoder.sole_twin())
+        self._sight = Sight(self.encoder.training_fork())
 
     def act(self, view: np.ndarray, reward: float) -> int:
         action = self.learner.step(self._see(view), reward, self._epsilon, self._rng.random())
@@ -45,8 +45,8 @@ class OnlineAgent(Agent, Actor):
 
     def _see(self, view: np.ndarray) -> Features:
         features = self._sight.see(view)
-        if lesson := self._sight.encoder.lesson():
-            self.encoder.learn(lesson)
+        if lesson := self._sight.encoder.statistics():
+            self.encoder.merge(lesson)
         return features
 
     def player(self, rng: np.random.Generator) -> Actor:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from spriterl.agents.linear.screen import ScreenEncoder, ScreenSettings
 from spriterl.agents.linear.tiling import Tiling
-from spriterl.core.protocols import Sparse
+from spriterl.core.interfaces import Sparse
 
 
 class BasicSettings(ScreenSettings):

@@ -6,7 +6,7 @@ import numpy as np
 
 from spriterl.agents.linear.basic import Basic, BasicSettings
 from spriterl.agents.linear.products import pair_count, pair_of, with_pairs
-from spriterl.core.protocols import Sparse
+from spriterl.core.interfaces import Sparse
 
 
 class Bass(Basic):

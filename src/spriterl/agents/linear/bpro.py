@@ -7,7 +7,7 @@ import numpy as np
 from spriterl.agents.linear.basic import Basic, BasicSettings
 from spriterl.agents.linear.offsets import Offsets
 from spriterl.agents.linear.pooled import POOLS, PooledOffsets
-from spriterl.core.protocols import Sparse
+from spriterl.core.interfaces import Sparse
 
 
 class BproSettings(BasicSettings):

@@ -15,7 +15,7 @@ from spriterl.agents.linear.basic import Basic, BasicSettings
 from spriterl.agents.linear.bayes_filter import BayesFilter
 from spriterl.agents.linear.products import with_cross
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Glimpse, Sparse
+from spriterl.core.interfaces import RandomStep, Sparse
 from spriterl.core.settings import PositiveCount
 from spriterl.core.state import State
 
@@ -44,10 +44,10 @@ class Caf(Basic):
         self._filter = BayesFilter()
         self._previous: np.ndarray | None = None
 
-    def fit(self, play: Iterable[Glimpse]) -> None:
+    def fit(self, play: Iterable[RandomStep]) -> None:
         labelled = []
 
-        def branching() -> Iterable[Glimpse]:
+        def branching() -> Iterable[RandomStep]:
             for number, glimpse in enumerate(play):
                 if glimpse.branches is None:
                     raise SpriterlError(

@@ -14,8 +14,8 @@ from pydantic import Field
 from spriterl.agents.linear.screen import ScreenEncoder, ScreenSettings
 from spriterl.agents.linear.shapes import ShapeClasses, discover
 from spriterl.core.errors import SpriterlError
+from spriterl.core.interfaces import RandomStep, Sparse
 from spriterl.core.kernels import kernel
-from spriterl.core.protocols import Glimpse, Sparse
 from spriterl.core.settings import PositiveCount
 from spriterl.core.state import State
 from spriterl.perception.blobs import IGNORED, Blobs, find_blobs
@@ -58,8 +58,8 @@ class Disco(ScreenEncoder):
         self._on = np.zeros((classes * (classes + 2), settings.tilings, side, side), np.bool_)
         self.size = self._on.size
 
-    def fit(self, play: Iterable[Glimpse]) -> None:
-        glimpses = [Glimpse(glimpse.view.copy(), glimpse.first) for glimpse in play]
+    def fit(self, play: Iterable[RandomStep]) -> None:
+        glimpses = [RandomStep(glimpse.view.copy(), glimpse.first) for glimpse in play]
         super().fit(glimpses)
         blobs = (self._blobs(glimpse.view) for glimpse in glimpses)
         self.classes = discover(blobs, self._settings.classes, self._settings.overlap)

@@ -18,8 +18,8 @@ from pydantic import Field
 
 from spriterl.agents.linear.screen import ScreenEncoder, ScreenSettings
 from spriterl.core.errors import SpriterlError
+from spriterl.core.interfaces import Sparse
 from spriterl.core.kernels import kernel
-from spriterl.core.protocols import Sparse
 from spriterl.core.state import State
 
 _MAX_PIXELS = 512 * 512  # the index has 512 bytes a pixel

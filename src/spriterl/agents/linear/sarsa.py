@@ -21,8 +21,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from pydantic import Field, model_validator
 
 from spriterl.core.errors import DivergedError
+from spriterl.core.interfaces import Encoder, Features, Learner, Sparse
 from spriterl.core.kernels import kernel
-from spriterl.core.protocols import Encoder, Features, Learner, Sparse
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State, pack, unpack
 from spriterl.rl.compact import compact

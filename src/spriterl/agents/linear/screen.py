@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from spriterl.core.protocols import Encoder, Glimpse, View
+from spriterl.core.interfaces import Encoder, RandomStep, View
 from spriterl.core.settings import Count, Settings
 from spriterl.core.state import State
 from spriterl.core.views import checked
@@ -28,7 +28,7 @@ class ScreenEncoder(Encoder):
         self.fit_frames = settings.fit_frames
         self.background: np.ndarray | None = None
 
-    def fit(self, play: Iterable[Glimpse]) -> None:
+    def fit(self, play: Iterable[RandomStep]) -> None:
         """Find the background, unless one has been given."""
         if self.background is None:
             self.background = most_frequent((glimpse.view for glimpse in play), self.shape)

@@ -12,8 +12,8 @@ from pydantic import Field
 
 from spriterl.agents.linear.basic import BasicSettings
 from spriterl.agents.linear.screen import ScreenEncoder
+from spriterl.core.interfaces import Sparse
 from spriterl.core.kernels import kernel
-from spriterl.core.protocols import Sparse
 
 _SIDE = 4  # of the largest patch: 16 pixels of 4 bits fill a word
 

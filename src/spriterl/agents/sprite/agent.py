@@ -19,8 +19,8 @@ from spriterl.agents.sprite.relevance import Judge
 from spriterl.agents.sprite.replay import SparseReplay
 from spriterl.agents.sprite.rewards import Rewards
 from spriterl.agents.sprite.settings import NetworkAgentSettings
-from spriterl.core.protocols import Actor, Encoder
-from spriterl.core.rounds import Explorer, Pupil
+from spriterl.core.interfaces import Actor, Encoder
+from spriterl.core.parallel import Explorer, ParallelAgent
 from spriterl.core.state import (
     State,
     nest,
@@ -37,7 +37,7 @@ from spriterl.rl.policy import Player, falling
 _GUIDED_EPSILON = 0.1  # where ε starts, after demonstrations
 
 
-class NetworkAgent(Pupil):
+class NetworkAgent(ParallelAgent):
     Settings = NetworkAgentSettings
     encoder: Encoder
     learner: SparseNetwork
@@ -90,11 +90,11 @@ class NetworkAgent(Pupil):
         cls = RestlessPlayer if self._rewards.loops_are_ruts else Player
         return cls(self.encoder, self.learner, self._settings.test_epsilon, rng)
 
-    def absorb(self, stretches: Sequence[State]) -> None:
+    def update(self, stretches: Sequence[State]) -> None:
         settings, replay = self._settings, self._replay
         self._lessons = [part(stretch, "lesson") for stretch in stretches]
         for lesson in self._lessons:
-            self.encoder.learn(lesson)
+            self.encoder.merge(lesson)
         added = [replay.add(stretch) for stretch in stretches]
         worth = self._note_rewards(stretches)
         if self._curiosity:
@@ -106,7 +106,7 @@ class NetworkAgent(Pupil):
         if self._demonstrations:
             self._demonstrations.rehearse(settings.replays * self.round, worth, self._rng)
 
-    def study(self, stretches: Sequence[State]) -> None:
+    def pretrain(self, stretches: Sequence[State]) -> None:
         self._demonstrations.keep(stretches)
         self._demonstrations.imitate(self._note_rewards(stretches), self._rng)
         self._demonstrated = self._rewards.decisions
@@ -122,24 +122,24 @@ class NetworkAgent(Pupil):
     def shared_bytes(self) -> int:
         return sharing.size(self.learner)
 
-    def news(self, memory: mmap.mmap) -> Iterator[State]:
+    def publish(self, memory: mmap.mmap) -> Iterator[State]:
         told = nest(encoder=self.encoder.state())
         self._lessons = []
-        for network in sharing.news(self.learner, memory):
+        for network in sharing.publish(self.learner, memory):
             lessons, self._lessons = series(self._lessons), []
             kept = self._judge.verdict() if self._judge else {}
             mood = {"mood": pack(vars(self._mood()))}
             yield told | mood | nest(network=network, lessons=lessons, judge=kept)
             told = {}
 
-    def follow(self, memory: mmap.mmap, news: State) -> None:
+    def sync(self, memory: mmap.mmap, news: State) -> None:
         if encoder := part(news, "encoder"):
             self.encoder.restore(encoder)
         for lesson in parts(part(news, "lessons")).values():
-            self.encoder.learn(lesson)
+            self.encoder.merge(lesson)
         if self._judge:
             self._judge.accept(part(news, "judge"))
-        sharing.follow(self.learner, memory, part(news, "network"))
+        sharing.sync(self.learner, memory, part(news, "network"))
         self._told = Mood(**unpack(news["mood"]))
 
     def state(self) -> State:

@@ -12,7 +12,7 @@ from spriterl.agents.sprite.minibatches import BLOCK
 from spriterl.agents.sprite.network.network import SparseNetwork
 from spriterl.agents.sprite.network.returns import Worth
 from spriterl.agents.sprite.replay import SparseReplay
-from spriterl.core.protocols import Encoder
+from spriterl.core.interfaces import Encoder
 from spriterl.core.state import State, nest, part
 
 _MARGIN = 0.1  # in units of reward

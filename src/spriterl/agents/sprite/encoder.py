@@ -10,18 +10,18 @@ from pydantic import Field, model_validator
 
 from spriterl.agents.sprite import feature_ids as object_features
 from spriterl.agents.sprite.mirrors import Mirrors
-from spriterl.core.protocols import Encoder, Glimpse, Sparse, View
+from spriterl.core.interfaces import Encoder, RandomStep, Sparse, View
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State, nest, part
-from spriterl.perception.finder.detections import MAX_KINDS, MAX_THINGS, THING
+from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS, MAX_KINDS
 from spriterl.perception.finder.finder import Finder
-from spriterl.perception.finder.model import Vocabulary
+from spriterl.perception.finder.model import FinderModel
 from spriterl.perception.finder.scenes import FLOOR
 from spriterl.perception.finder.tracker import Tracker
 from spriterl.perception.player.control import ControlTest, likeliest
 from spriterl.perception.player.opposites import find_opposites, player_moves
 from spriterl.perception.player.player_model import MAX_MOMENTS, find_habits
-from spriterl.perception.player.player_tracker import Habits, Spotter
+from spriterl.perception.player.player_tracker import PlayerModel, PlayerTracker
 from spriterl.perception.records import NO_PICTURE, blank_memory, record, with_scenery
 from spriterl.perception.tiles import painted_out
 
@@ -59,31 +59,31 @@ class Objects(Encoder):
         self, settings: ObjectSettings, shape: tuple[int, ...], rng: np.random.Generator
     ) -> None:
         self.fit_frames, self.revision = settings.fit_frames, settings.finder
-        self.vocabulary = Vocabulary(shape, settings.shape, self.revision)
+        self.vocabulary = FinderModel(shape, settings.shape, self.revision)
         self.kept = np.ones(MAX_KINDS, bool)
         self.control = np.zeros(MAX_KINDS, np.float32)
         """Revision 1 knows the player by this, and later ones by its habits."""
-        self._habits = Habits.blank()
+        self._habits = PlayerModel.blank()
         self._offsets, self._rays = settings.offsets, settings.rays
         self._scenery = settings.scenery
         self.mirrors = Mirrors(self.vocabulary.lens.shape[1]) if settings.mirrors else None
-        self._start(noting=False)
+        self._start(collecting=False)
 
-    def _start(self, noting: bool) -> None:
+    def _start(self, collecting: bool) -> None:
         """Make all that belongs to one game. Twins share the rest."""
-        self._tracker = Tracker(self.vocabulary, noting)
-        self._spotter = Spotter(self._habits)
+        self._tracker = Tracker(self.vocabulary, collecting)
+        self._spotter = PlayerTracker(self._habits)
         self._memory = blank_memory()
 
-    def twin(self, noting: bool = False) -> Self:
+    def fork(self, collecting: bool = False) -> Self:
         twin = copy.copy(self)
-        twin._start(noting)
+        twin._start(collecting)
         return twin
 
     @property
-    def things(self) -> np.ndarray:
+    def detections(self) -> np.ndarray:
         """Those of the last view, kept or not."""
-        return self._tracker.things
+        return self._tracker.detections
 
     @property
     def player_size(self) -> tuple[int, int]:
@@ -95,7 +95,7 @@ class Objects(Encoder):
         """Whether fitting found one."""
         return bool(self.control.any() or self._habits.shares.any())
 
-    def fit(self, play: Iterable[Glimpse]) -> None:
+    def fit(self, play: Iterable[RandomStep]) -> None:
         if self.revision == 1:
             test = ControlTest()
             for glimpse, things in self._fitting(play):
@@ -151,18 +151,18 @@ class Objects(Encoder):
         return Sparse(ids)
 
     def found(self) -> np.ndarray:
-        return self.things[self.kept[self.things["kind"]]]
+        return self.detections[self.kept[self.detections["kind"]]]
 
-    def _fitting(self, play: Iterable[Glimpse]) -> Iterator[tuple[Glimpse, np.ndarray]]:
+    def _fitting(self, play: Iterable[RandomStep]) -> Iterator[tuple[RandomStep, np.ndarray]]:
         return Finder(self.vocabulary).fit(play)
 
-    def lesson(self) -> State:
-        proofs = self._spotter.lesson()
-        return self._tracker.lesson() | (proofs if self._tracker.noting else {})
+    def statistics(self) -> State:
+        proofs = self._spotter.statistics()
+        return self._tracker.statistics() | (proofs if self._tracker.collecting else {})
 
-    def learn(self, lesson: State) -> None:
-        self.vocabulary.learn(lesson)
-        self._habits.learn(lesson)
+    def merge(self, lesson: State) -> None:
+        self.vocabulary.merge(lesson)
+        self._habits.merge(lesson)
 
     def episode_state(self) -> State:
         spotter = self._spotter.state() if self.revision > 1 else {}
@@ -200,16 +200,16 @@ class TrueObjects(Objects):
         super().__init__(settings, (8, 8), rng)
         self._moving = np.zeros(MAX_KINDS, bool)
 
-    def _start(self, noting: bool) -> None:
-        super()._start(noting=False)
-        self._noting, self._moved = noting, np.zeros(MAX_KINDS, bool)
+    def _start(self, collecting: bool) -> None:
+        super()._start(collecting=False)
+        self._noting, self._moved = collecting, np.zeros(MAX_KINDS, bool)
 
-    def lesson(self) -> State:
+    def statistics(self) -> State:
         kinds = np.flatnonzero(self._moved & ~self._moving)
         self._moved[:] = False
         return {"moving": kinds} if len(kinds) else {}
 
-    def learn(self, lesson: State) -> None:
+    def merge(self, lesson: State) -> None:
         if lesson:
             self._moving[lesson["moving"]] = True
 
@@ -220,18 +220,18 @@ class TrueObjects(Objects):
         super().restore(state)
         self._moving[:] = state["moving"]
 
-    def _fitting(self, play: Iterable[Glimpse]) -> Iterator[tuple[Glimpse, np.ndarray]]:
-        twin = self.twin(noting=True)
+    def _fitting(self, play: Iterable[RandomStep]) -> Iterator[tuple[RandomStep, np.ndarray]]:
+        twin = self.fork(collecting=True)
         for glimpse in play:
             if glimpse.first:
                 twin.reset()
             twin.observe(glimpse.view)
-            self.learn(twin.lesson())
-            yield glimpse, twin.things
+            self.merge(twin.statistics())
+            yield glimpse, twin.detections
 
     def observe(self, view: np.ndarray) -> np.ndarray:
-        true = view[view[:, 0] >= 0][-MAX_THINGS:]
-        things = np.zeros(len(true), THING)
+        true = view[view[:, 0] >= 0][-MAX_DETECTIONS:]
+        things = np.zeros(len(true), DETECTION)
         for name, column in zip(("family", "x", "y", "width", "height"), true.T, strict=True):
             things[name] = column
         things = self._tracker.follow(things)

@@ -11,8 +11,8 @@ from spriterl.agents.sprite.loop_breaker import Ruts
 from spriterl.agents.sprite.network.network import SparseNetwork
 from spriterl.agents.sprite.network.transitions import Ending, as_sparse
 from spriterl.agents.sprite.segments import Recorder
-from spriterl.core.protocols import Encoder, Sparse
-from spriterl.core.rounds import Explorer
+from spriterl.core.interfaces import Encoder, Sparse
+from spriterl.core.parallel import Explorer
 from spriterl.core.state import State, nest, numbers, pack, part, restore_numbers, unpack
 from spriterl.rl.policy import Sight, epsilon_greedy
 
@@ -48,7 +48,7 @@ class NetworkExplorer(Explorer):
     ) -> None:
         self.view, self._curious = encoder.view, curious
         self._network, self._ask_mood, self._rng = network, mood, rng
-        self._sight, self._ruts = Sight(encoder.twin(noting=True)), Ruts()
+        self._sight, self._ruts = Sight(encoder.fork(collecting=True)), Ruts()
         self._recorder, self._episode = Recorder(copy), _Episode()
         self._trail = Trail()
         self._mood: Mood | None = None
@@ -98,10 +98,10 @@ class NetworkExplorer(Explorer):
             epsilon = 0
         return epsilon_greedy(self._network.values(features), epsilon, rng)
 
-    def stretch(self) -> State:
+    def segment(self) -> State:
         scores, self._scores, self._mood = np.array(self._scores), [], None
-        lesson = nest(lesson=self._sight.encoder.lesson())
-        return self._recorder.stretch() | lesson | {"scores": scores}
+        lesson = nest(lesson=self._sight.encoder.statistics())
+        return self._recorder.segment() | lesson | {"scores": scores}
 
     def state(self) -> State:
         return {"rng": pack(self._rng.bit_generator.state)}

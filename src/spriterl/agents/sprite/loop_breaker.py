@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from spriterl.agents.sprite.network.transitions import as_sparse
-from spriterl.core.protocols import Features
+from spriterl.core.interfaces import Features
 from spriterl.core.state import State
 from spriterl.rl.policy import Player
 

@@ -14,8 +14,8 @@ from safetensors.numpy import load, save
 from spriterl.agents.sprite.network.transitions import MOMENT, NO_VALUES, Steps
 from spriterl.agents.sprite.segments import unpacked
 from spriterl.core.errors import SpriterlError
+from spriterl.core.interfaces import Encoder
 from spriterl.core.kernels import kernel
-from spriterl.core.protocols import Encoder
 from spriterl.core.state import SEALED, State
 
 _CHUNK = 5000  # moments

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spriterl.agents.sprite.network.transitions import NO_VALUES, Ending, as_sparse
-from spriterl.core.protocols import Encoder, Sparse
+from spriterl.core.interfaces import Encoder, Sparse
 from spriterl.core.state import State, compress, expand, joined, nest, part, split
 
 
@@ -40,7 +40,7 @@ class Recorder:
         self.actions.append(0)
         self.landmarks.append(landmark)
 
-    def stretch(self) -> State:
+    def segment(self) -> State:
         moments = self._moments
         columns: State = {
             "copy": self._copy,

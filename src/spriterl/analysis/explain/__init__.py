@@ -58,7 +58,7 @@ def explain_run(folder: RunFolder, show: bool, env: Any, decisions: object, trus
                 parts = {"classes": path and path.read_bytes()}
 
     clip = io.BytesIO()
-    shots = ((with_boxes(s.picture(), s.things), f"score {s.score:g}") for s in play[:filmed])
+    shots = ((with_boxes(s.picture(), s.detections), f"score {s.score:g}") for s in play[:filmed])
     save_film(clip, shots, seconds)
     page = render(
         "explain.html",

@@ -11,7 +11,7 @@ from PIL import Image
 from spriterl.analysis.explain.play import Shot
 from spriterl.analysis.film import with_boxes
 from spriterl.analysis.reports.html import png
-from spriterl.core.protocols import Game, Sparse
+from spriterl.core.interfaces import Game, Sparse
 from spriterl.games.palette import quantise
 from spriterl.perception.blobs import IGNORED, find_blobs
 from spriterl.rl.policy import Sight

@@ -12,7 +12,7 @@ from spriterl.analysis.explain.play import Shot
 from spriterl.analysis.film import kind_colour
 from spriterl.analysis.gallery import Gallery, kind_name
 from spriterl.analysis.reports.html import png
-from spriterl.core.protocols import Sparse
+from spriterl.core.interfaces import Sparse
 from spriterl.core.seeding import stream
 from spriterl.perception.records import read
 from spriterl.rl.policy import Sight
@@ -47,7 +47,7 @@ class _Moves(NamedTuple):
 def kinds_and_pairs(game: Taped, agent: Any, play: Sequence[Shot], seed: int) -> dict[str, Any]:
     encoder, gallery = agent.encoder, Gallery()
     for shot in play[::4]:
-        gallery.add(shot.picture(), shot.things[shot.things["missed"] == 0])
+        gallery.add(shot.picture(), shot.detections[shot.detections["missed"] == 0])
     effects = _effects(agent, play[::4])
     records = (read(shot.record) for shot in play)
     players = Counter(int(objects[0]["kind"]) for head, objects in records if head["players"])
@@ -86,7 +86,7 @@ def _effects(agent: Any, play: Sequence[Shot]) -> dict[int, float]:
 
 
 def _moves(game: Taped, encoder: Any, seed: int, tried: int) -> _Moves:
-    rng, sight = stream(seed, "explain/actions"), Sight(encoder.twin())
+    rng, sight = stream(seed, "explain/actions"), Sight(encoder.fork())
     seen: list[list[tuple[int, int]]] = [[] for _ in range(game.actions)]
     over, action = True, 0
     for step in range(tried):

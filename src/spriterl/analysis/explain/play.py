@@ -8,7 +8,7 @@ import numpy as np
 from spriterl.agents.sprite.encoder import Objects
 from spriterl.core.errors import SpriterlError
 from spriterl.core.seeding import stream
-from spriterl.perception.finder.detections import THING
+from spriterl.perception.finder.detections import DETECTION
 from spriterl.perception.records import read
 from spriterl.run.crashes import Crashes
 from spriterl.run.rollout import decisions
@@ -26,7 +26,7 @@ class Shot(NamedTuple):
     first: bool
     action: int
     score: float
-    things: np.ndarray
+    detections: np.ndarray
     """The objects that the agent saw, if it sees any."""
     record: np.ndarray
     """What its encoder made of them."""
@@ -55,9 +55,12 @@ def study(
         while failed < _FAILED:
             failed += 1
             for number, (moment, rgb) in enumerate(decisions(game, crashes.episode(game, player))):
-                things, record = np.zeros(0, THING), np.zeros(0)
+                things, record = np.zeros(0, DETECTION), np.zeros(0)
                 if isinstance(agent.encoder, Objects):
-                    things, record = player.sight.encoder.things.copy(), player.sight.records[-1]
+                    things, record = (
+                        player.sight.encoder.detections.copy(),
+                        player.sight.records[-1],
+                    )
                 seen = (zlib.compress(rgb.data, 1), rgb.shape, number == 0)
                 action, terminated = moment.action or 0, moment.over and not moment.truncated
                 shots.append(Shot(*seen, action, moment.score, things, record, terminated))

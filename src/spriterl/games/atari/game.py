@@ -11,7 +11,7 @@ import numpy as np
 from ale_py import Action, ALEInterface, ALEState, LoggerMode
 from pydantic import Field
 
-from spriterl.core.protocols import Game, Outcome, View
+from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.settings import GameSettings, PositiveCount, Probability
 from spriterl.core.state import State, pack, unpack
 from spriterl.games import palette

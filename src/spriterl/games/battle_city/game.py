@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.core.protocols import Game, Outcome, View
+from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.seeding import stream
 from spriterl.core.state import State, pack, unpack
 from spriterl.games.battle_city import rules

@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from spriterl.core.errors import GameCrash, SpriterlError
-from spriterl.core.protocols import Game, Outcome, View
+from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.settings import PositiveCount
 from spriterl.core.state import State, pack, unpack
 from spriterl.games.gymnasium import making

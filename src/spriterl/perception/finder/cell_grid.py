@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spriterl.core.kernels import kernel, leaf
-from spriterl.perception.finder.detections import MAX_THINGS, THING
+from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS
 
 CELL = 8  # pixels: a grain of this size or more is a grid
 MAX_COLOURS = 64
@@ -13,7 +13,7 @@ COLOUR = np.dtype([("value", "i4"), ("scenery", "i4"), ("whole", "i4")])
 """A row for each family. The cells of one that is `whole` are one object where they touch."""
 _CALM = 0.02  # of the steps, at most, add a cell to scenery
 _MANY = 4  # cells of scenery in a picture
-_BLANK = np.zeros(1, THING)
+_BLANK = np.zeros(1, DETECTION)
 
 
 def find_grain(pictures: Sequence[np.ndarray]) -> int:
@@ -81,7 +81,7 @@ def cell_things(things: np.ndarray, runs: np.ndarray, grain: int, colours: np.nd
             and y - things[i].y <= things[i].height
         ):
             i += 1
-        if i == MAX_THINGS:
+        if i == MAX_DETECTIONS:
             continue
         if i == n:
             things[n] = _BLANK[0]

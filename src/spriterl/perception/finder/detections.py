@@ -6,14 +6,14 @@ then compares, field by field, at every later call.
 
 import numpy as np
 
-MAX_THINGS = 96
+MAX_DETECTIONS = 96
 MAX_KINDS = 128
 UNKNOWN = 0
 """The kind of what has not been seen often enough to have its own."""
 SHAPE = 6
 INK_BITS = 32
 
-THING = np.dtype(
+DETECTION = np.dtype(
     [
         # From `pieces`. Boxes are in the picture's pixels.
         *((name, "i4") for name in ("family", "x", "y", "width", "height")),

@@ -5,10 +5,10 @@ from itertools import chain, islice
 
 import numpy as np
 
-from spriterl.core.protocols import Glimpse
+from spriterl.core.interfaces import RandomStep
 from spriterl.perception.finder.ends import find_long_ink, set_apart
 from spriterl.perception.finder.families import find_families
-from spriterl.perception.finder.model import Vocabulary
+from spriterl.perception.finder.model import FinderModel
 from spriterl.perception.finder.scenes import Scenes, find_background
 from spriterl.perception.finder.tracker import Tracker
 from spriterl.perception.finder.viewer import Viewer
@@ -21,12 +21,12 @@ _SURVEY = ("places", "frames", "looks", "marks")  # what the first kinds rely on
 
 
 class Finder:
-    """It learns while its tracker is noting."""
+    """It learns while its tracker is collecting."""
 
-    def __init__(self, vocabulary: Vocabulary, learning: bool = True) -> None:
+    def __init__(self, vocabulary: FinderModel, learning: bool = True) -> None:
         self.vocabulary, self.tracker = vocabulary, Tracker(vocabulary, learning)
 
-    def fit(self, play: Iterable[Glimpse]) -> Iterator[tuple[Glimpse, np.ndarray]]:
+    def fit(self, play: Iterable[RandomStep]) -> Iterator[tuple[RandomStep, np.ndarray]]:
         """Learn from play. As it is iterated, it gives each glimpse with its things."""
         known, tracker = self.vocabulary, self.tracker
         pictures = (g._replace(view=known.lens.picture(g.view).copy()) for g in play)
@@ -44,7 +44,7 @@ class Finder:
             if glimpse.first:
                 tracker.reset()
             tracker.look(glimpse.view)
-            known.learn({name: a for name, a in tracker.lesson().items() if name in _SURVEY})
+            known.merge({name: a for name, a in tracker.statistics().items() if name in _SURVEY})
         for glimpse in rehearsal:  # so that kinds have settled in what is given below
             self._look(glimpse.view, glimpse.first)
         moves = 0
@@ -54,13 +54,13 @@ class Finder:
             known.world.note_moves(moves, max(number, len(held)), known.lens.shape[2] == 3)
         tracker.reset()
 
-    def _survey(self, held: Sequence[Glimpse]) -> None:
+    def _survey(self, held: Sequence[RandomStep]) -> None:
         known, starts = self.vocabulary, [n for n, glimpse in enumerate(held) if glimpse.first]
         known.world = World.of([glimpse.view for glimpse in held], starts, self.tracker.background)
         foregrounds = list(self._foregrounds(held[:_FAMILY_PICTURES]))
         known.world.long_ink = find_long_ink(foregrounds, known.lens.shape)
 
-    def _foregrounds(self, held: Sequence[Glimpse]) -> Iterator[np.ndarray]:
+    def _foregrounds(self, held: Sequence[RandomStep]) -> Iterator[np.ndarray]:
         viewer = Viewer(self.vocabulary)
         for glimpse in held:
             if glimpse.first:
@@ -68,13 +68,13 @@ class Finder:
             yield viewer.runs(glimpse.view).copy()
 
     def find(self, frame: np.ndarray) -> np.ndarray:
-        """The THING records of the game's next frame, valid until the one after."""
+        """The DETECTION records of the game's next frame, valid until the one after."""
         return self._look(self.vocabulary.lens.picture(frame), False)
 
     def _look(self, picture: np.ndarray, first: bool) -> np.ndarray:
         if first:
             self.tracker.reset()
         things = self.tracker.look(picture)
-        if self.tracker.noting:
-            self.vocabulary.learn(self.tracker.lesson())
+        if self.tracker.collecting:
+            self.vocabulary.merge(self.tracker.statistics())
         return things

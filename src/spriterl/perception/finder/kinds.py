@@ -55,7 +55,7 @@ class Kinds:
     def __len__(self) -> int:
         return self.poses.heads.item(-1)
 
-    def learn(self, sightings: np.ndarray) -> None:
+    def merge(self, sightings: np.ndarray) -> None:
         """From the bytes of SIGHTING records."""
         _learn(sightings.copy().view(SIGHTING), self.poses, self.limit)
 

@@ -9,12 +9,12 @@ from spriterl.perception.finder.inks import INKS
 from spriterl.perception.finder.kinds import Kinds
 from spriterl.perception.finder.observations import count
 from spriterl.perception.finder.scenes import Scenes
-from spriterl.perception.finder.templates import Stencils
+from spriterl.perception.finder.templates import Templates
 from spriterl.perception.finder.tracks import RETURNS_SHAPE
 from spriterl.perception.finder.world import World
 
 
-class Vocabulary:
+class FinderModel:
     """For frames of one shape. Any number of trackers may read it."""
 
     def __init__(self, shape: tuple[int, ...], by_shape: bool = True, revision: int = 1) -> None:
@@ -22,17 +22,17 @@ class Vocabulary:
         self.scenes = Scenes([np.zeros(self.lens.shape, np.uint8)])
         self.families = find_families([], self.lens.shape)
         self.world = World()
-        self._stencils = Stencils() if self.lens.shape[2] == 3 else None
+        self._stencils = Templates() if self.lens.shape[2] == 3 else None
         self.returns = np.zeros(RETURNS_SHAPE, np.int64)
         self.kinds = Kinds(self.lens.shape, by_shape)
 
     @property
-    def stencils(self) -> Stencils | None:
+    def stencils(self) -> Templates | None:
         """They need rigid sprites with clean outlines, which only a stored background gives."""
         world = self.world
         return None if world.roams or len(world.colours) or world.long_ink >= 0 else self._stencils
 
-    def learn(self, lesson: State) -> None:
+    def merge(self, lesson: State) -> None:
         """Take in what a tracker has noted."""
         # In a grid, or where RGB is told by colour, what comes back was only hidden or missed.
         flickers = not (len(self.world.colours) or (self.world.roams and self._stencils))
@@ -40,11 +40,11 @@ class Vocabulary:
             if name in lesson and (name != "returns" or flickers):
                 count(counts.ravel(), lesson[name])
         if "sightings" in lesson:
-            self.kinds.learn(lesson["sightings"])
+            self.kinds.merge(lesson["sightings"])
         if self.stencils and "frames" in lesson:
-            self.stencils.learn(lesson)
+            self.stencils.merge(lesson)
         if "background" in lesson:
-            self.scenes.learn(lesson["background"], lesson["scenes"].item())
+            self.scenes.merge(lesson["background"], lesson["scenes"].item())
 
     def state(self) -> State:
         own: State = {"families": self.families.view(np.uint8), "returns": self.returns}
@@ -59,4 +59,4 @@ class Vocabulary:
         self.returns[:] = state["returns"]
         self.kinds.restore(part(state, "kinds"))
         if self.stencils:
-            self.stencils.restore(part(state, "stencils") or Stencils().state())
+            self.stencils.restore(part(state, "stencils") or Templates().state())

@@ -6,7 +6,7 @@ import numpy as np
 
 from spriterl.core.kernels import kernel, leaf
 from spriterl.core.state import State
-from spriterl.perception.finder.detections import SHAPE, THING
+from spriterl.perception.finder.detections import DETECTION, SHAPE
 
 SIGHTING = np.dtype(
     [
@@ -28,7 +28,7 @@ class Notes(NamedTuple):
     """Lists of a fixed room. What finds none is not noted."""
 
     returns: np.ndarray
-    """Flat indices of `Vocabulary.returns`, each to be counted once."""
+    """Flat indices of `FinderModel.returns`, each to be counted once."""
     places: np.ndarray
     """The same for `Kinds.places`."""
     sightings: np.ndarray
@@ -40,12 +40,12 @@ class Notes(NamedTuple):
     """The length of each list, and last the number of frames that were searched for stencils."""
 
     @classmethod
-    def blank(cls, noting: bool) -> Self:
-        dtypes = (np.dtype("i4"), np.dtype("i4"), SIGHTING, THING, np.dtype("u1"))
-        lists = (np.zeros(n * noting, dtype) for n, dtype in zip(_ROOM, dtypes, strict=True))
+    def blank(cls, collecting: bool) -> Self:
+        dtypes = (np.dtype("i4"), np.dtype("i4"), SIGHTING, DETECTION, np.dtype("u1"))
+        lists = (np.zeros(n * collecting, dtype) for n, dtype in zip(_ROOM, dtypes, strict=True))
         return cls._make([*lists, np.zeros(FRAMES + 1, np.int64)])
 
-    def lesson(self) -> State:
+    def statistics(self) -> State:
         """Hand over all that is noted. Indices come as rows of an index and its count."""
         *lengths, frames = self.used.tolist()
         self.used[:] = 0

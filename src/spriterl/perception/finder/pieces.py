@@ -4,7 +4,7 @@ import numpy as np
 
 from spriterl.core.kernels import kernel, leaf
 from spriterl.perception.blobs import blobs_of
-from spriterl.perception.finder.detections import INK_BITS, MAX_THINGS, THING
+from spriterl.perception.finder.detections import DETECTION, INK_BITS, MAX_DETECTIONS
 from spriterl.perception.finder.families import LEADING, REACH, TRIM, UNSEEN
 from spriterl.perception.finder.inks import ink_at
 from spriterl.perception.finder.template_search import paint
@@ -17,7 +17,7 @@ _DUST = 6  # specks in a picture
 _SPRAWLS, _HOLLOW = 0.25, 0.5  # of the picture's longer side; and of its box, in pixels
 _LEAN = 0.025  # of the box
 _PIXELS, _X, _Y, _XX, _YY, _XY, _ENDS, _BLENDING, _INKS = range(9)
-_BLANK = np.zeros(1, THING)
+_BLANK = np.zeros(1, DETECTION)
 
 
 @kernel
@@ -32,7 +32,7 @@ def find_things(
 ) -> int:
     """Fill in `things`, and `marks` unless it is empty. Returns their number.
 
-    They are the MAX_THINGS largest, in reading order. `runs` is overwritten. `grain` is the side
+    They are the the most largest, in reading order. `runs` is overwritten. `grain` is the side
     of the game's own pixels; it is 0 for revision 1, which keeps dust and joins no stacks.
     """
     if len(marks):
@@ -121,9 +121,9 @@ def _things(
     n = np.int64(0)
     for p in pieces[:roots]:
         larger = 0
-        for q in pieces[: roots if roots > MAX_THINGS else 0]:
+        for q in pieces[: roots if roots > MAX_DETECTIONS else 0]:
             larger += (sums[q, _PIXELS], p) > (sums[p, _PIXELS], q)
-        if larger < MAX_THINGS:
+        if larger < MAX_DETECTIONS:
             _describe(things, n, boxes[p], sums[p])
             n += 1
     return int(n)

@@ -42,7 +42,7 @@ class Scenes:
     def __len__(self) -> int:
         return len(self.layers)
 
-    def learn(self, background: np.ndarray, known: int) -> None:
+    def merge(self, background: np.ndarray, known: int) -> None:
         """Its tracker knew that many scenes. Another may have brought the same one since."""
         background, since = background.copy(), self.layers[known:, BACKGROUND]
         if len(self) < MAX_SCENES and all(differ(background, other) for other in since):

@@ -9,7 +9,7 @@ import numpy as np
 
 from spriterl.core.kernels import kernel, leaf
 from spriterl.core.state import State
-from spriterl.perception.finder.detections import MAX_THINGS, THING
+from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS
 from spriterl.perception.finder.inks import INKS, RGB_INKS
 from spriterl.perception.finder.observations import FRAMES, LOOKS, MARKS, Notes
 from spriterl.perception.finder.template_search import (
@@ -42,7 +42,7 @@ _LEFT = 0.25  # of a thing's pixels: with no more than that unexplained, its ste
 _EVERY, _ENOUGH = 4, 32  # a lesson has the looks of one frame in 4, until it has 32
 
 
-class Stencils:
+class Templates:
     """The arrays are the whole state, with a row for each slot:
 
     inks    (SIDE, SIDE) marks
@@ -52,7 +52,7 @@ class Stencils:
 
     def __init__(self) -> None:
         self._inks = np.zeros((_SLOTS, SIDE, SIDE), np.uint8)
-        self._things = np.zeros(_SLOTS, THING)
+        self._things = np.zeros(_SLOTS, DETECTION)
         self._notes = np.zeros((_SLOTS, 8), np.int64)
         self._clock = np.zeros(1, np.int64)
         self._index = patch_index(self._inks, self._notes)
@@ -65,11 +65,11 @@ class Stencils:
         memory = (self._inks, self._notes, self._things)
         return _mend(things[:count].copy(), things, marks, memory, self._index, tuple(noted))
 
-    def learn(self, lesson: State) -> None:
+    def merge(self, lesson: State) -> None:
         self._clock += lesson["frames"]
         if "looks" not in lesson:
             return
-        looks, marks = lesson["looks"].copy().view(THING), lesson["marks"].copy()
+        looks, marks = lesson["looks"].copy().view(DETECTION), lesson["marks"].copy()
         memory = (self._inks, self._notes, self._things)
         while len(looks):
             new, done, read = _learn(looks, marks, memory, self._clock.item())
@@ -99,7 +99,7 @@ class Stencils:
     def restore(self, state: State) -> None:
         for name in ("inks", "notes", "clock"):
             self.state()[name][:] = state[name]
-        saved = state["things"].reshape(_SLOTS, -1)  # they may lack THING's last fields
+        saved = state["things"].reshape(_SLOTS, -1)  # they may lack DETECTION's last fields
         self._things.view(np.uint8).reshape(_SLOTS, -1)[:, : saved.shape[1]] = saved
         self._index = patch_index(self._inks, self._notes)
 
@@ -167,10 +167,10 @@ def _mend(
         whole[i] = slots[i] >= 0 and notes[slots[i], SEEN] == PLACES
     noted = Notes(*lists)
     used = noted.used
-    noting = used[FRAMES] % _EVERY == 0 and used[LOOKS] < min(_ENOUGH, len(noted.looks))
-    noting = noting and _has_room(notes)
+    collecting = used[FRAMES] % _EVERY == 0 and used[LOOKS] < min(_ENOUGH, len(noted.looks))
+    collecting = collecting and _has_room(notes)
     used[FRAMES] += len(noted.looks) > 0
-    original = marks.copy() if noting else marks
+    original = marks.copy() if collecting else marks
     n = 0
     for i in range(len(things)):
         if whole[i]:
@@ -184,7 +184,7 @@ def _mend(
         for slot, y, x in guesses:
             agree, taken = compare(marks, inks, notes, slot, y, x)
             least = max(IN_VIEW * notes[slot, PIXELS], _FITS * (notes[slot, PIXELS] - taken))
-            if agree >= max(least, _FEWEST) and n < MAX_THINGS:
+            if agree >= max(least, _FEWEST) and n < MAX_DETECTIONS:
                 take(marks, inks, notes, slot, y, x)
                 mended[n] = records[slot]
                 thing = mended[n]
@@ -194,9 +194,9 @@ def _mend(
 
     for i in range(len(things)):
         left = 0 if whole[i] else _unexplained(marks, things, i)
-        if left > _LEFT * pixels[i] and n < MAX_THINGS:
+        if left > _LEFT * pixels[i] and n < MAX_DETECTIONS:
             mended[n], n = things[i], n + 1
-        if noting and left > (1 - _WHOLE) * pixels[i] and _counts(notes, things, i, slots[i]):
+        if collecting and left > (1 - _WHOLE) * pixels[i] and _counts(notes, things, i, slots[i]):
             thing = noted.looks[used[LOOKS]] = things[i]
             used[LOOKS] += 1
             for y in range(thing.y + SIDE, thing.y + SIDE + thing.height):

@@ -5,11 +5,11 @@ import numpy as np
 from spriterl.core.kernels import kernel
 from spriterl.core.state import State
 from spriterl.perception.finder.cell_grid import cell_things
-from spriterl.perception.finder.detections import MAX_THINGS, THING
+from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS
 from spriterl.perception.finder.families import UNSEEN
 from spriterl.perception.finder.inks import INKS
 from spriterl.perception.finder.kinds import Poses, sort
-from spriterl.perception.finder.model import Vocabulary
+from spriterl.perception.finder.model import FinderModel
 from spriterl.perception.finder.observations import Notes
 from spriterl.perception.finder.pieces import find_things
 from spriterl.perception.finder.scenes import BACKGROUND, MAX_SCENES, SETTLE, differ, new_background
@@ -22,17 +22,17 @@ _NO_MARKS, _NO_GROUND = np.zeros((0, 0), np.uint8), np.zeros(INKS, bool)
 
 
 class Tracker(Viewer):
-    """Looking changes only the tracker. While it is `noting`, it gathers a lesson."""
+    """Looking changes only the tracker. While it is `collecting`, it gathers a lesson."""
 
-    def __init__(self, vocabulary: Vocabulary, noting: bool = False) -> None:
+    def __init__(self, vocabulary: FinderModel, collecting: bool = False) -> None:
         self._marks = blank_marks(vocabulary.lens.shape)
-        self._found = np.zeros(MAX_THINGS, THING)
-        self._tracks, self._spare = (np.zeros(2 * MAX_THINGS, THING) for _ in range(2))
-        self.set_noting(noting)
+        self._found = np.zeros(MAX_DETECTIONS, DETECTION)
+        self._tracks, self._spare = (np.zeros(2 * MAX_DETECTIONS, DETECTION) for _ in range(2))
+        self.set_noting(collecting)
         super().__init__(vocabulary)
 
-    def set_noting(self, noting: bool) -> None:
-        self.noting, self._notes = noting, Notes.blank(noting)
+    def set_noting(self, collecting: bool) -> None:
+        self.collecting, self._notes = collecting, Notes.blank(collecting)
         self._new_scene: State = {}
 
     def reset(self) -> None:
@@ -40,11 +40,11 @@ class Tracker(Viewer):
         super().reset()
         self._strange: list[np.ndarray] = []  # the latest pictures, while they fit no scene
         self._count = self._numbered = 0
-        self.things = self._tracks[:0]
+        self.detections = self._tracks[:0]
         """Those that were found, then the missing ones that are likely to be there still."""
 
     def look(self, picture: np.ndarray) -> np.ndarray:
-        """The THING records of the next picture, of the working size. Valid until the next."""
+        """The DETECTION records of the next picture, of the working size. Valid until the next."""
         known, found, runs = self.vocabulary, self._found, self.runs(picture)
         world, scenes, kinds, stencils = known.world, known.scenes, known.kinds, known.stencils
         marks = self._marks if stencils else _NO_MARKS
@@ -56,7 +56,7 @@ class Tracker(Viewer):
             count = find_things(found, runs, picture, ground, known.families, marks, grain)
         strange = (self.unfamiliar or not self.still) and not world.roams
         strange &= self.travel == (0, 0) or picture.shape[2] == 1
-        if strange and self.noting and not self._new_scene and len(scenes) < MAX_SCENES:
+        if strange and self.collecting and not self._new_scene and len(scenes) < MAX_SCENES:
             self._watch(picture)
         elif self._strange:
             self._strange = []
@@ -68,8 +68,8 @@ class Tracker(Viewer):
         self._count, shown, self._numbered = _follow(
             found, before, self._tracks, counts, known.returns, poses, kinds.limit, notes
         )
-        self.things = self._tracks[:shown]
-        return self.things
+        self.detections = self._tracks[:shown]
+        return self.detections
 
     def follow(self, things: np.ndarray) -> np.ndarray:
         """Only track things that were found by other means. What is written to them stays."""
@@ -83,8 +83,8 @@ class Tracker(Viewer):
             self._notes,
             NO_CAMERA,
         )
-        self.things = self._tracks[:shown]
-        return self.things
+        self.detections = self._tracks[:shown]
+        return self.detections
 
     def _watch(self, picture: np.ndarray) -> None:
         """A flash passes, but a new room stays."""
@@ -104,25 +104,25 @@ class Tracker(Viewer):
                 self.unfamiliar = False
             self._strange = []
 
-    def lesson(self) -> State:
+    def statistics(self) -> State:
         """What it has noted since the last call."""
-        lesson, self._new_scene = self._notes.lesson() | self._new_scene, {}
+        lesson, self._new_scene = self._notes.statistics() | self._new_scene, {}
         return lesson
 
     def state(self) -> State:
         shape = (len(self._strange), *self.vocabulary.lens.shape)
         return super().state() | {
             "tracks": self._tracks[: self._count].view(np.uint8),
-            "shown": np.array([len(self.things)]),
+            "shown": np.array([len(self.detections)]),
             "numbered": np.array([self._numbered]),
             "strange": np.array(self._strange, np.uint8).reshape(shape),
         }
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        tracks = state["tracks"].view(THING)
+        tracks = state["tracks"].view(DETECTION)
         self._tracks[: len(tracks)], self._count = tracks, len(tracks)
-        self.things = self._tracks[: state["shown"].item()]
+        self.detections = self._tracks[: state["shown"].item()]
         self._numbered = state["numbered"].item()
         self._strange = list(state["strange"].copy())
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spriterl.core.kernels import kernel, leaf
-from spriterl.perception.finder.detections import MAX_KINDS, MAX_THINGS, UNKNOWN
+from spriterl.perception.finder.detections import MAX_DETECTIONS, MAX_KINDS, UNKNOWN
 from spriterl.perception.finder.observations import RETURNS, Notes, append
 
 _GAP = 5  # frames that a track outlives its thing
@@ -175,7 +175,7 @@ def carry(
                 continue
             kind, gap = np.int64(track.kind), track.missed + 1
             lost, back = returns[kind, gap, 0], returns[kind, gap, 1]
-            if showing and not (lost >= 10 and 2 * back > lost and n < MAX_THINGS):
+            if showing and not (lost >= 10 and 2 * back > lost and n < MAX_DETECTIONS):
                 continue
             out[n], found[j] = track, True
             out[n].x += int(np.rint(track.dx)) - pan

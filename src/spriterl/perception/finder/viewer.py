@@ -7,7 +7,7 @@ from spriterl.perception.finder.camera import shift
 from spriterl.perception.finder.cell_grid import cell_runs
 from spriterl.perception.finder.colours import LIVELY, Sketch, standing_out, survey
 from spriterl.perception.finder.ends import mark_ends
-from spriterl.perception.finder.model import Vocabulary
+from spriterl.perception.finder.model import FinderModel
 from spriterl.perception.finder.scenes import BACKGROUND, differ, foreground, nearest, pixels_of
 
 _NOTHING = np.zeros((0, 0), np.uint16)
@@ -21,7 +21,7 @@ _CUT = 0.25  # of the picture
 class Viewer:
     """A stored background serves while the picture fits it and the camera has not left it."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: FinderModel) -> None:
         self.vocabulary = vocabulary
         self.reset()
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.perception.player.player_tracker import Habits, Spotter
+from spriterl.perception.player.player_tracker import PlayerModel, PlayerTracker
 
 MOST_ACTIONS = 255  # with more, none has an opposite
 _WINDOWS = ((0, 1), (0, 2), (1, 2), (1, 4))  # decisions after an action, in which it may tell
@@ -20,9 +20,11 @@ def no_opposites() -> np.ndarray:
     return np.tile(np.arange(MOST_ACTIONS), (2, 1))
 
 
-def player_moves(moments: Sequence[np.ndarray], actions: np.ndarray, habits: Habits) -> np.ndarray:
+def player_moves(
+    moments: Sequence[np.ndarray], actions: np.ndarray, habits: PlayerModel
+) -> np.ndarray:
     """(moments, 2), with NaN where there is no player or no last action."""
-    spotter, moves = Spotter(habits), np.full((len(moments), 2), np.nan)
+    spotter, moves = PlayerTracker(habits), np.full((len(moments), 2), np.nan)
     for t, (found, action) in enumerate(zip(moments, actions.tolist(), strict=True)):
         if action < 0:
             spotter.reset()

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from spriterl.perception.finder.detections import INK_BITS, MAX_KINDS, THING, UNKNOWN
+from spriterl.perception.finder.detections import DETECTION, INK_BITS, MAX_KINDS, UNKNOWN
 from spriterl.perception.player.player_tracker import (
     KNOWN,
     MAX_ACTIONS,
     OTHER,
     PLAY,
-    Habits,
-    Spotter,
+    PlayerModel,
+    PlayerTracker,
 )
 
 MAX_MOMENTS = 8000  # of random play are studied
@@ -22,16 +22,16 @@ _BESIDE = 0.25  # of a kind's moments show the player as something else, if it i
 _APART = 32  # pixels between separate things
 
 
-def find_habits(moments: Sequence[np.ndarray], actions: np.ndarray, scrolls: bool) -> Habits:
+def find_habits(moments: Sequence[np.ndarray], actions: np.ndarray, scrolls: bool) -> PlayerModel:
     """From the things of each moment of random play, and the action that led to it, or -1.
 
     The kinds whose moves depend most on the actions are each followed as the player, which shows
     what else it is drawn as. The one whose path depends most on them stays.
     """
     play = _Play(moments, actions, scrolls)
-    seeds = [play.seed(kind) for kind in np.setdiff1d(play.things["kind"], UNKNOWN)]
+    seeds = [play.seed(kind) for kind in np.setdiff1d(play.detections["kind"], UNKNOWN)]
     seeds.sort(key=lambda seed: -seed[0])
-    best, most = Habits.blank(), 0.0
+    best, most = PlayerModel.blank(), 0.0
     for evidence, lag, rows in seeds[:_SEEDS]:
         if evidence < max(_SURE, seeds[0][0] / 4):
             break
@@ -59,7 +59,7 @@ class _Play:
 
     def __init__(self, moments: Sequence[np.ndarray], actions: np.ndarray, scrolls: bool) -> None:
         self._moments, self._actions, self._scrolls = moments, actions, scrolls
-        self.things = things = np.frombuffer(b"".join(map(bytes, moments)), THING)
+        self.detections = things = np.frombuffer(b"".join(map(bytes, moments)), DETECTION)
         self._time = time = np.repeat(np.arange(len(moments)), list(map(len, moments)))
         order = np.lexsort((time, things["track"]))
         before = np.empty_like(order)
@@ -73,8 +73,8 @@ class _Play:
 
         Where there are several, as with two paddles: the oldest, the next, and each side's.
         """
-        rows = np.flatnonzero(self.things["kind"] == kind)
-        own, time = self.things[rows], self._time[rows]
+        rows = np.flatnonzero(self.detections["kind"] == kind)
+        own, time = self.detections[rows], self._time[rows]
         _, firsts, counts = np.unique(time, return_index=True, return_counts=True)
         by_age = rows[np.lexsort((own["track"], -own["travelled"], time))]
         yield by_age[firsts]
@@ -111,13 +111,13 @@ class _Play:
 
     def steadiness(self, rows: np.ndarray) -> float:
         """A path that hops among specks finds dependence in noise. A large thing is likelier."""
-        own = self.things[rows]
+        own = self.detections[rows]
         stays = np.sum(np.diff(own["track"]) == 0) / len(own)
         return float(stays**4 * np.median(own["width"] * own["height"]) ** 0.1)
 
     def solitude(self, rows: np.ndarray) -> float:
         """Near 0 if something far away nearly always makes the same move, as scenery does."""
-        things = self.things
+        things = self.detections
         rows = rows[(things["dx"][rows] != 0) | (things["dy"][rows] != 0)]
         own = np.full(len(self._moments), -1)
         own[self._time[rows]] = rows
@@ -135,22 +135,24 @@ class _Play:
 
     def _ink_odds(self, rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Against the other things of its kinds. Inks go together, so each counts for half."""
-        rivals = (shares[self.things["kind"]] > 0.05) & np.isin(self._time, self._time[rows])
+        rivals = (shares[self.detections["kind"]] > 0.05) & np.isin(self._time, self._time[rows])
         rivals[rows] = False
         own, others = (
             (inks[inks > 0, None] >> np.arange(INK_BITS) & 1).sum(0) / max(len(inks), 1)
-            for inks in (self.things["inks"][rows], self.things["inks"][rivals])
+            for inks in (self.detections["inks"][rows], self.detections["inks"][rivals])
         )
         odds = np.log((np.array([1 - own, own]) + 0.03) / (np.array([1 - others, others]) + 0.03))
         return np.asarray(odds.T / 2 * (rivals.sum() > KNOWN))
 
-    def habits(self, rows: np.ndarray, lag: int, followed: bool) -> Habits:
+    def habits(self, rows: np.ndarray, lag: int, followed: bool) -> PlayerModel:
         """Those of a player that was these things."""
-        habits, counts, own = Habits.blank(), self._counts(rows, lag), self.things[rows]
+        habits, counts, own = PlayerModel.blank(), self._counts(rows, lag), self.detections[rows]
         usual = (counts.sum(0) + 0.1) / (counts.sum((0, 3))[..., None] + 0.9)
         given = (counts + _PRIOR * usual) / (counts.sum(3, keepdims=True) + _PRIOR)
         habits.odds[:] = np.log(given / usual).reshape(habits.odds.shape)
-        times, kinds = divmod(np.unique(self._time * MAX_KINDS + self.things["kind"]), MAX_KINDS)
+        times, kinds = divmod(
+            np.unique(self._time * MAX_KINDS + self.detections["kind"]), MAX_KINDS
+        )
         shown = np.bincount(kinds, minlength=MAX_KINDS)
         played = np.bincount(own["kind"], minlength=MAX_KINDS)
         beside = np.bincount(kinds[np.isin(times, self._time[rows])], minlength=MAX_KINDS) - played
@@ -176,9 +178,9 @@ class _Play:
         habits.traits[:] = lag, *size, *(anchor if kept else (-1, -1)), *rails
         return habits
 
-    def follow(self, habits: Habits) -> np.ndarray:
+    def follow(self, habits: PlayerModel) -> np.ndarray:
         """The rows of the things that these habits take for the player."""
-        spotter, rows, start = Spotter(habits), [], 0
+        spotter, rows, start = PlayerTracker(habits), [], 0
         for things, action in zip(self._moments, self._actions.tolist(), strict=True):
             if action < 0:
                 spotter.reset()

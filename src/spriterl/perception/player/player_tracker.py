@@ -9,7 +9,13 @@ import numpy as np
 
 from spriterl.core.kernels import leaf
 from spriterl.core.state import State
-from spriterl.perception.finder.detections import INK_BITS, MAX_KINDS, MAX_THINGS, THING, UNKNOWN
+from spriterl.perception.finder.detections import (
+    DETECTION,
+    INK_BITS,
+    MAX_DETECTIONS,
+    MAX_KINDS,
+    UNKNOWN,
+)
 
 MAX_ACTIONS = 64  # higher numbers share the rows of lower ones
 KNOWN = 100  # moments that show a kind
@@ -24,7 +30,7 @@ _ACTION, _MERGED = range(2)
 _TRACK, _CREDIT, _DX, _DY = range(4)
 
 
-class Habits(NamedTuple):
+class PlayerModel(NamedTuple):
     """What is known of a game's player. With no shares, there is none."""
 
     shares: np.ndarray
@@ -41,7 +47,7 @@ class Habits(NamedTuple):
     or the row that it never leaves. A place is -1 if there is none."""
 
     @classmethod
-    def blank(cls) -> "Habits":
+    def blank(cls) -> "PlayerModel":
         shapes = (MAX_KINDS,), (MAX_ACTIONS, 2, 27), (INK_BITS, 2)
         shares, odds, inks = (np.zeros(shape, np.float32) for shape in shapes)
         return cls(shares, odds, inks, np.array([0, 8, 12, -1, -1, -1, -1]))
@@ -50,7 +56,7 @@ class Habits(NamedTuple):
     def size(self) -> tuple[int, int]:
         return self.traits.item(_WIDTH), self.traits.item(_HEIGHT)
 
-    def learn(self, lesson: State) -> None:
+    def merge(self, lesson: State) -> None:
         """A look that random play seldom showed becomes the player's, as it proves itself."""
         if "proofs" in lesson:
             proved, beside = lesson["proofs"].T
@@ -62,13 +68,15 @@ class Habits(NamedTuple):
             array[:] = state[name]
 
 
-class Spotter:
+class PlayerTracker:
     """It follows the player through one episode."""
 
-    def __init__(self, habits: Habits) -> None:
+    def __init__(self, habits: PlayerModel) -> None:
         self._habits = tuple(habits)
-        self._shown = np.zeros(MAX_THINGS + 2, THING)  # the last row is the player as last seen
-        self._credits = np.zeros((2, MAX_THINGS + 1, 4), np.float32)
+        self._shown = np.zeros(
+            MAX_DETECTIONS + 2, DETECTION
+        )  # the last row is the player as last seen
+        self._credits = np.zeros((2, MAX_DETECTIONS + 1, 4), np.float32)
         self._last = np.zeros(2, np.int64)  # the last action, and decisions since a merge
         self._proofs = np.zeros((MAX_KINDS, 2), np.int64)
         self.reset()
@@ -83,7 +91,7 @@ class Spotter:
         )
         return self._shown[:count], player
 
-    def lesson(self) -> State:
+    def statistics(self) -> State:
         """By doubtful kind: how often it proved to be the player, and showed beside the player."""
         proofs, self._proofs = self._proofs, np.zeros_like(self._proofs)
         return {"proofs": proofs} if proofs.any() else {}

@@ -16,7 +16,7 @@ from pydantic import Field
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose, nearest
-from spriterl.core.rounds import Pupil
+from spriterl.core.parallel import ParallelAgent
 from spriterl.core.settings import Count, GameSettings, PositiveCount, Settings
 from spriterl.core.validation import keys, validated
 from spriterl.games import kinds as games
@@ -286,7 +286,7 @@ def _takes_preset(agent: str, values: Mapping[str, Any]) -> bool:
 
 
 def _takes_copies(agent: str, row: dict[str, Any]) -> bool:
-    return issubclass(catalogue.parts(agent, row)["agent"], Pupil)
+    return issubclass(catalogue.parts(agent, row)["agent"], ParallelAgent)
 
 
 def _models(game: str, agent: str, row: dict[str, Any]) -> dict[str, type[Settings]]:

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
+from spriterl.core.interfaces import Agent, Encoder
 from spriterl.core.names import choose, fold
-from spriterl.core.protocols import Agent, Encoder
 from spriterl.run.config import catalogue, trust
 
 _GROUP = "spriterl.agents"

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Actor, Agent, Game
-from spriterl.core.rounds import Explorer, Pupil
+from spriterl.core.interfaces import Actor, Agent, Game
+from spriterl.core.parallel import Explorer, ParallelAgent
 from spriterl.core.seeding import stream
 from spriterl.games import kinds as games
 from spriterl.games.gymnasium.game import can_be_copied
@@ -45,12 +45,12 @@ class RunMaker:
             config = replace(config, env=_duplicate(config))
         return build_game(config, f"train/{copy}" if copy else "train")
 
-    def replica(self, game: Game) -> Pupil:
+    def replica(self, game: Game) -> ParallelAgent:
         agent = build_agent(self.config, game)
-        assert isinstance(agent, Pupil)
+        assert isinstance(agent, ParallelAgent)
         return agent
 
-    def explorer(self, agent: Pupil, copy: int) -> Explorer:
+    def explorer(self, agent: ParallelAgent, copy: int) -> Explorer:
         return agent.explorer(copy, stream(self.config.run.seed, f"exploration/{copy}"))
 
 
@@ -67,7 +67,7 @@ def _duplicate(config: Config) -> Any:
 
 def build_play(maker: RunMaker, game: Game, agent: Agent) -> Solo | Rounds:
     """What trains the agent. `game` becomes its first copy."""
-    if isinstance(agent, Pupil):
+    if isinstance(agent, ParallelAgent):
         return Rounds(game, agent, maker, maker.config.copies)
     assert isinstance(agent, Actor)
     return Solo(game, agent)

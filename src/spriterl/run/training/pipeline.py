@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Generator
 from dataclasses import dataclass
 
-from spriterl.core.protocols import Game
-from spriterl.core.rounds import Pupil
+from spriterl.core.interfaces import Game
+from spriterl.core.parallel import ParallelAgent
 from spriterl.core.state import State, nest, numbers, part, parts, restore_numbers, series
 from spriterl.run.game_copy import Tick
 from spriterl.run.training.worker_pool import LocalCrew, Maker, RemoteCrew, Stint
@@ -25,7 +25,7 @@ class _Progress:
 class Rounds:
     """A round is ordered before the one ahead of it is learned, whoever plays it."""
 
-    def __init__(self, game: Game, agent: Pupil, maker: Maker, copies: int) -> None:
+    def __init__(self, game: Game, agent: ParallelAgent, maker: Maker, copies: int) -> None:
         self._agent, self._maker, self._copies = agent, maker, copies
         self._crew: LocalCrew | RemoteCrew = LocalCrew(agent, maker, game)
         self._progress = _Progress()
@@ -47,7 +47,7 @@ class Rounds:
         if not self._played:
             self._collect()
         stints = self._played.popleft()
-        self._agent.absorb([stint.stretch for stint in stints])
+        self._agent.update([stint.stretch for stint in stints])
         self._ticks.extend(tick for stint in stints for tick in stint.ticks)
         progress.rounds += 1
         joining = sum(t.over for t in self._ticks) if progress.rounds < _OPENING else self._copies

@@ -3,7 +3,7 @@
 from contextlib import closing
 from dataclasses import replace
 
-from spriterl.core.protocols import Game
+from spriterl.core.interfaces import Game
 from spriterl.games import kinds as games
 from spriterl.games.gymnasium.game import can_be_copied
 from spriterl.run.assembly import build_game, refuse_another_game

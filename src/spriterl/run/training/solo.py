@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 
-from spriterl.core.protocols import Actor, Game
+from spriterl.core.interfaces import Actor, Game
 from spriterl.core.state import State, nest, part
 from spriterl.run.game_copy import Copy, Tick
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.protocols import Agent, Game
-from spriterl.core.rounds import Pupil
+from spriterl.core.interfaces import Agent, Game
+from spriterl.core.parallel import ParallelAgent
 from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.games import kinds as games
 from spriterl.games.port import Port
@@ -37,7 +37,7 @@ _USERS_GRACE = 1000  # the same in a user's game, or else a twentieth of the bud
 def _reserve(config: Config, agent: Agent) -> int:
     """The frames that a strict budget keeps back for play that is under way when it runs out."""
     game, protocol = config.sections["game"], config.run.protocol
-    ahead = 2 * (agent.round + config.copies) if isinstance(agent, Pupil) else 1
+    ahead = 2 * (agent.round + config.copies) if isinstance(agent, ParallelAgent) else 1
     reserve = (game.noops + ahead) * game.repeat
     if config.run.demos:
         raise SpriterlError(f"{protocol} allows no play beyond its budget, so no demonstrations")

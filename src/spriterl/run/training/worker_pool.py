@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Protocol, Self
 
-from spriterl.core.protocols import Game
-from spriterl.core.rounds import Explorer, Pupil
+from spriterl.core.interfaces import Game
+from spriterl.core.parallel import Explorer, ParallelAgent
 from spriterl.core.state import State, nest, part, parts, series
 from spriterl.run.game_copy import Copy, Tick
 from spriterl.system.shared_memory import SharedMemory
@@ -23,9 +23,9 @@ class Maker(Protocol):
 
     def game(self, copy: int) -> Game: ...
 
-    def replica(self, game: Game) -> Pupil: ...
+    def replica(self, game: Game) -> ParallelAgent: ...
 
-    def explorer(self, agent: Pupil, copy: int) -> Explorer: ...
+    def explorer(self, agent: ParallelAgent, copy: int) -> Explorer: ...
 
 
 class Stint(NamedTuple):
@@ -46,7 +46,7 @@ class Stint(NamedTuple):
 class LocalCrew:
     """It plays a round as soon as it is ordered. A copy is built when it is first needed."""
 
-    def __init__(self, agent: Pupil, maker: Maker, game: Game, first: int = 0) -> None:
+    def __init__(self, agent: ParallelAgent, maker: Maker, game: Game, first: int = 0) -> None:
         self._agent, self._maker, self._unused = agent, maker, {first: game}
         self._copies: dict[int, tuple[Copy, Explorer]] = {}
         self._played: deque[list[Stint]] = deque()
@@ -62,7 +62,7 @@ class LocalCrew:
         stints = []
         for copy, explorer in map(self._copy, numbers):
             ticks = copy.play(decisions)
-            stints.append(Stint(explorer.stretch(), ticks))
+            stints.append(Stint(explorer.segment(), ticks))
         return stints
 
     def order(self, active: int, decisions: int) -> None:
@@ -92,9 +92,11 @@ class LocalCrew:
 class RemoteCrew:
     """Of n workers, number w has the copies w, w + n, w + 2n and so on."""
 
-    def __init__(self, agent: Pupil, maker: Maker, count: int, states: Mapping[int, State]) -> None:
+    def __init__(
+        self, agent: ParallelAgent, maker: Maker, count: int, states: Mapping[int, State]
+    ) -> None:
         self._count, self._memory = count, SharedMemory(agent.shared_bytes())
-        self._news = agent.news(self._memory.map)
+        self._news = agent.publish(self._memory.map)
         news = next(self._news)
         shares = [{n: s for n, s in states.items() if n % count == w} for w in range(count)]
         starts = [(maker, self._memory, news, w, share) for w, share in enumerate(shares)]
@@ -133,11 +135,11 @@ class _Hand:
         maker.arrive()
         game = maker.game(first)
         self._agent, self._memory = maker.replica(game), memory
-        self._agent.follow(memory.map, news)
+        self._agent.sync(memory.map, news)
         self._crew = LocalCrew(self._agent, maker, game, first)
         self._crew.restore(states)
         self.states, self.close = self._crew.states, self._crew.close
 
     def play(self, news: State, numbers: range, decisions: int) -> list[Stint]:
-        self._agent.follow(self._memory.map, news)
+        self._agent.sync(self._memory.map, news)
         return self._crew.play(numbers, decisions)

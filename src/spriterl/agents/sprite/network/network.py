@@ -17,8 +17,8 @@ from spriterl.agents.sprite.network.returns import Worth, fill_targets
 from spriterl.agents.sprite.network.transitions import NO_VALUES, TARGET, Steps, as_sparse
 from spriterl.agents.sprite.network.vectors import LANES, QUARTER
 from spriterl.core.errors import DivergedError
+from spriterl.core.interfaces import Encoder, Features, Learner
 from spriterl.core.kernels import kernel
-from spriterl.core.protocols import Encoder, Features, Learner
 from spriterl.core.settings import Count, Probability, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.rl.compact import compact

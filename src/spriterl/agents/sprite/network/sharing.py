@@ -25,7 +25,7 @@ def _tables(network: SparseNetwork, memory: mmap.mmap) -> np.ndarray:
     return np.frombuffer(memory, np.float32).reshape(2, -1, network.settings.width)
 
 
-def news(network: SparseNetwork, memory: mmap.mmap) -> Iterator[State]:
+def publish(network: SparseNetwork, memory: mmap.mmap) -> Iterator[State]:
     network.weights.stale[: network.table.rows] |= IN_SHARED
     tables, told = _tables(network, memory), 1
     for side in cycle((0, 1)):
@@ -36,7 +36,7 @@ def news(network: SparseNetwork, memory: mmap.mmap) -> Iterator[State]:
         yield {"side": np.array([side]), "ids": ids, "muted": muted, "head": head[:1]}
 
 
-def follow(network: SparseNetwork, memory: mmap.mmap, news: State) -> None:
+def sync(network: SparseNetwork, memory: mmap.mmap, news: State) -> None:
     network.table.restore(news["ids"])
     used = network.table.rows
     muted = grown(network.weights.muted, used)

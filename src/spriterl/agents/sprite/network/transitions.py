@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spriterl.core.interfaces import Features, Sparse
 from spriterl.core.kernels import kernel
-from spriterl.core.protocols import Features, Sparse
 
 NO_VALUES = np.zeros(0, np.float32)
 MOMENT = np.dtype(

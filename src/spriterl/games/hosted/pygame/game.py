@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from spriterl.core.errors import GameCrash, SpriterlError
-from spriterl.core.protocols import Game, Outcome, View
+from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.state import State, pack, unpack
 from spriterl.core.validation import validated
 from spriterl.games.hosted.pygame import keys, pictures

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from spriterl.core.protocols import Actor, Agent
+from spriterl.core.interfaces import Actor, Agent
 from spriterl.core.state import State
 
 
@@ -18,11 +18,11 @@ class Explorer(Actor):
     """Plays one of the games. It changes nothing of its agent's."""
 
     @abstractmethod
-    def stretch(self) -> State:
+    def segment(self) -> State:
         """All that it has met since the last call. Its own state is taken only just after one."""
 
 
-class Pupil(Agent):
+class ParallelAgent(Agent):
     """An agent that learns from explorers. One in another process has a replica of the agent."""
 
     round: int
@@ -33,11 +33,11 @@ class Pupil(Agent):
         """For the game of this number."""
 
     @abstractmethod
-    def absorb(self, stretches: Sequence[State]) -> None:
+    def update(self, stretches: Sequence[State]) -> None:
         """Learn from one round."""
 
     @abstractmethod
-    def study(self, stretches: Sequence[State]) -> None:
+    def pretrain(self, stretches: Sequence[State]) -> None:
         """Keep the stretches of demonstrations for good, and start to play as they do."""
 
     @abstractmethod
@@ -45,12 +45,12 @@ class Pupil(Agent):
         """The most memory that `news` may need."""
 
     @abstractmethod
-    def news(self, memory: mmap.mmap) -> Iterator[State]:
+    def publish(self, memory: mmap.mmap) -> Iterator[State]:
         """Each item brings replicas up to date, from nothing at first.
 
         What it puts in `memory` holds until the item after the next.
         """
 
     @abstractmethod
-    def follow(self, memory: mmap.mmap, news: State) -> None:
+    def sync(self, memory: mmap.mmap, news: State) -> None:
         """In a replica: take in the next item."""

@@ -58,7 +58,7 @@ class Outcome(NamedTuple):
     truncated: bool
 
 
-class Glimpse(NamedTuple):
+class RandomStep(NamedTuple):
     """One moment of the random play that an encoder is fitted on."""
 
     view: np.ndarray
@@ -169,7 +169,7 @@ class Encoder(Part, ABC):
     fit_frames = 0
     """How many frames of random play `fit` wants before training."""
 
-    def fit(self, play: Iterable[Glimpse]) -> None:
+    def fit(self, play: Iterable[RandomStep]) -> None:
         """Learn what must be known before training."""
 
     def reset(self) -> None:
@@ -193,25 +193,25 @@ class Encoder(Part, ABC):
         """The last view's objects, with kind, x, y, width and height. None if it seeks none."""
         return None
 
-    def twin(self, noting: bool = False) -> Self:
+    def fork(self, collecting: bool = False) -> Self:
         """One for another game at the same time. It shares all that this one learns, even later.
 
-        Observing teaches it nothing. If it is `noting`, it gathers a `lesson`. The default serves
+        Observing teaches it nothing. If `collecting`, it gathers `statistics`. The default serves
         where `reset` puts new objects in the place of those that `observe` changes.
         """
         twin = copy.copy(self)
         twin.reset()
         return twin
 
-    def sole_twin(self) -> Self:
+    def training_fork(self) -> Self:
         """The twin that training uses where it plays one game."""
-        return self.twin(noting=True)
+        return self.fork(collecting=True)
 
-    def lesson(self) -> State:
+    def statistics(self) -> State:
         """What its views since the last call can teach. It is in no `episode_state`."""
         return {}
 
-    def learn(self, lesson: State) -> None:
+    def merge(self, lesson: State) -> None:
         """Take in a twin's lesson. The same lessons in the same order give the same encoder."""
 
 
@@ -256,7 +256,7 @@ class Actor(Part, ABC):
 
 
 class Agent(Part, ABC):
-    """What a run trains. It is an `Actor` that learns as it plays, or else a `Pupil`."""
+    """What a run trains. It is an `Actor` that learns as it plays, or else a `ParallelAgent`."""
 
     view: View = "picture"
     takes: type = Encoder
@@ -267,7 +267,7 @@ class Agent(Part, ABC):
     warm_up = 0
     """The decisions after which a step of training costs what it will go on costing."""
 
-    def fit(self, play: Iterable[Glimpse]) -> None:
+    def fit(self, play: Iterable[RandomStep]) -> None:
         """Get ready to train, on `fit_frames` frames of random play."""
         if self.encoder:
             self.encoder.fit(play)
@@ -275,6 +275,10 @@ class Agent(Part, ABC):
     @abstractmethod
     def player(self, rng: np.random.Generator) -> Actor:
         """An actor that plays what has been learned, and changes none of it."""
+
+    def metrics(self) -> dict[str, float]:
+        """How its learning has gone since the last call: `loss`, `td_error`, `q` and `epsilon`."""
+        return {}
 
     def exported(self, size: int) -> State:
         """A state that `restore` takes, and that only has to play. `size` is bytes to aim for."""

@@ -1,52 +1,15 @@
-"""From one format to the next, as pure functions. Reading never rewrites a folder.
-
-A migration spells out what both formats mean, and so calls on no part that may change later.
-"""
+"""From format 1 to format 2."""
 
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from safetensors.numpy import save
 
-from spriterl.core.errors import SpriterlError
 from spriterl.core.state import SEALED, State, compress, nest, pack, part, unpack
 
 Document = dict[str, Any]
-
-
-@contextmanager
-def migrating(path: Path, found: int) -> Iterator[None]:
-    """Around the migration of a file that has been read whole."""
-    if found > FORMAT:
-        raise SpriterlError(
-            f"{path} has format {found}, which is newer than this spriterl's format {FORMAT}; "
-            "upgrade spriterl to open it"
-        )
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError, zlib.error) as error:
-        raise SpriterlError(
-            f"{path} could not be migrated from format {found} to {FORMAT} ({error!r:.200}). "
-            "Unless it was edited, that is a fault in spriterl: keep the file, and report it"
-        ) from None
-
-
-def migrated_config(config: Document, found: int) -> Document:
-    for migrate, _ in _STEPS[found - 1 :]:
-        config = migrate(config)
-    return config
-
-
-def migrated_state(state: State, found: int) -> State:
-    for _, migrate in _STEPS[found - 1 :]:
-        state = migrate(state)
-    return state
-
 
 _SPRITE_2: dict[str, tuple[str, Document]] = {
     "agent": ("review_every", {"curiosity": 0.0, "drowning": 1.0}),
@@ -56,7 +19,7 @@ _SPRITE_2: dict[str, tuple[str, Document]] = {
 """By section: a setting that only that part of `sprite` has, and those that it gains."""
 
 
-def _config_2(config: Document) -> Document:
+def migrate_config(config: Document) -> Document:
     game = dict(config["game"])
     if game["name"].startswith("gym:"):
         added: Document = {
@@ -83,7 +46,7 @@ def _config_2(config: Document) -> Document:
     }
 
 
-def _state_2(state: State) -> State:
+def migrate_state(state: State) -> State:
     agent, log = part(state, "agent"), part(state, "log")
     play = nest(game=part(state, "game"))
     rounds: State = {}
@@ -190,25 +153,3 @@ def _standing_rows(agent: State) -> State:
         if name in learner:
             added[name] = learner[name][first + shared]
     return nest(learner={n: np.concatenate([learner[n], rows]) for n, rows in added.items()})
-
-
-def _config_3(config: Document) -> Document:
-    game = config["game"]
-    if game["name"].startswith(("gym:", "pygame:")):
-        game = {"args.palette" if key == "palette" else key: value for key, value in game.items()}
-        game["palette"] = "by-height"
-    return config | {"game": game, "fingerprint": None}
-
-
-def migrated_port(port: Document, found: int) -> Document:
-    """An exported bot's. Until format 3, a view 250 px high was put into PAL's colours."""
-    if found >= 3:
-        return port
-    return port | {"palette": "pal" if port["shapes"]["rgb"][0] == 250 else "ntsc"}
-
-
-_STEPS: list[tuple[Callable[[Document], Document], Callable[[State], State]]] = [
-    (_config_2, _state_2),
-    (_config_3, lambda state: state),
-]
-FORMAT = len(_STEPS) + 1
