@@ -16,12 +16,12 @@ from spriterl.deploy.export import read_bot
 from spriterl.rl.policy import Sight
 from spriterl.run import assembly
 from spriterl.run.rollout import episode
-from spriterl.run.storage.folder import RunFolder
+from spriterl.run.stored_run import StoredRun
 
 if __name__ == "__main__":
-    folder, episodes = RunFolder(sys.argv[1]), int(sys.argv[2])
-    config = assembly.read_config(folder)
-    agents = {"run": assembly.trained_agent(folder, config, assembly.build_game(config, "eval"))[0]}
+    folder, episodes = StoredRun(sys.argv[1]), int(sys.argv[2])
+    config = folder.playable_config()
+    agents = {"run": folder.trained_agent(config, assembly.build_game(config, "eval"))[0]}
     with TemporaryDirectory() as place:
         for megabytes in sys.argv[3:]:
             bot = spriterl.export(folder.path, Path(place, "bot"), megabytes=float(megabytes))

@@ -15,11 +15,11 @@ from safetensors.numpy import load
 import spriterl
 from spriterl.core.state import expand
 from spriterl.games.hosted.pygame.settings import WORKED_OUT
-from spriterl.run.assembly import read_config
 from spriterl.run.config import trust
 from spriterl.run.config.config import settings_of
 from spriterl.run.storage import checkpoint
 from spriterl.run.storage.folder import RunFolder
+from spriterl.run.stored_run import StoredRun
 
 STORED = Path(__file__).parent / "stored_runs"
 FORMATS = sorted(path.name for path in STORED.iterdir())
@@ -107,7 +107,7 @@ def test_a_suite_takes_another_seed_and_reports_both_as_one_method(stored, tmp_p
 @pytest.mark.parametrize("name", RUNS)
 def test_a_migration_leaves_no_setting_to_a_default(name, tmp_path):
     folder = RunFolder(unpacked(name, tmp_path))
-    assert settings_of(folder.read_config()) == read_config(folder).settings()
+    assert settings_of(folder.read_config()) == StoredRun(folder.path).config().settings()
 
 
 def test_a_migrated_replay_holds_the_features_that_the_encoder_now_gives(tmp_path):

@@ -20,12 +20,14 @@ if TYPE_CHECKING:
         load,
         make_encoder,
         make_env,
+        play,
+        record,
         register,
+        replay,
         resume,
         train,
         watch,
     )
-    from spriterl.api_playing import play, record, replay
 
 __all__ = [
     "ObjectFinder",
@@ -70,8 +72,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'spriterl' has no attribute {name!r}")
     if name in ("parts", "wrappers"):
         return import_module(f"spriterl.{name}")
-    playing = name in ("play", "record", "replay")
-    return getattr(import_module("spriterl.api" + "_playing" * playing), name)
+    return getattr(import_module("spriterl.api"), name)
 
 
 def __dir__() -> list[str]:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,8 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from spriterl.analysis import replay as replaying
+from spriterl.analysis import run_output
 from spriterl.analysis import watch as filming
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import choose
@@ -20,9 +21,10 @@ from spriterl.core.views import MAX_SIDE, checked
 from spriterl.deploy import bot
 from spriterl.deploy import export as exporting
 from spriterl.deploy.feature_encoder import FeatureEncoder
-from spriterl.games import kinds as games
 from spriterl.games.env import GameEnv, ReplayedEnv
-from spriterl.games.gymnasium.game import name_of
+from spriterl.games.kinds import GYMNASIUM
+from spriterl.interactive import play as playing
+from spriterl.interactive import record as recording
 from spriterl.perception.object_finder import ObjectFinder as ObjectFinder
 from spriterl.run import assembly
 from spriterl.run import evaluate as evaluation
@@ -30,7 +32,7 @@ from spriterl.run import train as training
 from spriterl.run.config import catalogue, overrides, own_agents
 from spriterl.run.config.config import new_config
 from spriterl.run.config.trust import remember
-from spriterl.run.storage.folder import RunFolder
+from spriterl.run.stored_run import StoredRun
 from spriterl.run.train import Run
 
 _Path = str | os.PathLike[str]
@@ -60,20 +62,15 @@ def train(
     The arguments win over `settings`, and `settings` over the file. Progress goes to stderr.
     `workers` changes only the speed. `demos` is a folder from `record`.
     """
-    env = game if isinstance(game, gymnasium.Env) or callable(game) else None
-    named = {
-        "game": game if env is None else name_of(env),
-        "agent": agent,
-        "protocol": protocol,
-        "seed": seed,
-    }
+    name, env = _name_and_env(game)
+    named = {"game": name, "agent": agent, "protocol": protocol, "seed": seed}
     file = overrides.from_file(config) if config else {}
     layers = (
         {key: value for key, value in file.items() if key not in ("game", "game.name")},
         settings or {},
         named | {"frames": frames, "episodes": episodes, "demos": demos},
     )
-    return training.start(replace(new_config(*layers), env=env), out, progress, workers)
+    return training.start(new_config(*layers).with_env(env), out, workers, run_output, progress)
 
 
 def resume(
@@ -91,7 +88,9 @@ def resume(
     Here and below, `env` is the environment or the factory that the run was trained on,
     and `trust` lets the run's folder name code that you have never named yourself.
     """
-    return training.resume(RunFolder(path), frames, episodes, progress, env, workers, trust)
+    return training.resume(
+        StoredRun(path, env, trust), frames, episodes, workers, run_output, progress
+    )
 
 
 def evaluate(
@@ -105,7 +104,7 @@ def evaluate(
     progress: bool = True,
 ) -> dict[str, Any]:
     """Score a run's agent. The result has `score` and `scores`. This is `spriterl eval`."""
-    return evaluation.evaluate(RunFolder(path), episodes, seed, progress, env, workers, trust)
+    return evaluation.evaluate(StoredRun(path, env, trust), episodes, seed, workers, progress)
 
 
 def watch(
@@ -120,9 +119,8 @@ def watch(
     progress: bool = True,
 ) -> dict[str, Any]:
     """Film one episode as a GIF, by default `play.gif` in the run. This is `spriterl watch`."""
-    folder = RunFolder(path)
-    film = out or folder.path / "play.gif"
-    return filming.watch(folder, film, seed, seconds, boxes, progress, env, trust)
+    run = StoredRun(path, env, trust)
+    return filming.watch(run, out or run.folder.path / "play.gif", seed, seconds, boxes, progress)
 
 
 def explain(
@@ -136,14 +134,14 @@ def explain(
     """Write a run's `explain.html`, and return its path. This is `spriterl explain`."""
     from spriterl.analysis.explain import explain_run
 
-    return explain_run(RunFolder(path), progress, env, decisions, trust)
+    return explain_run(StoredRun(path, env, trust), decisions, progress)
 
 
 def export(
     path: _Path, out: _Path, *, megabytes: float = 4, env: _Env | None = None, trust: bool = False
 ) -> dict[str, Any]:
     """Write a run's bot alone, in one small file for `load`. This is `spriterl export`."""
-    return exporting.export(RunFolder(path), out, megabytes, env, trust)
+    return exporting.export(StoredRun(path, env, trust), out, megabytes)
 
 
 def load(
@@ -153,7 +151,66 @@ def load(
 
     `seed` drives its exploration; by default it is the run's.
     """
-    return bot.load(path, seed, env, trust)
+    return bot.load(StoredRun(path, env, trust), seed)
+
+
+def play(
+    path: _Path,
+    *,
+    episodes: _Count | None = None,
+    boxes: bool = False,
+    seed: int | None = None,
+    env: _Env | None = None,
+    trust: bool = False,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Show a run's agent in a window, where your keys take over. This is `spriterl play`.
+
+    It goes on until the window is closed, or for so many `episodes`. The result has `scores`.
+    """
+    return playing.play(StoredRun(path, env, trust), episodes, seed, boxes, progress)
+
+
+def record(
+    game: str | _Env,
+    out: _Path,
+    *,
+    policy: recording.Policy | None = None,
+    episodes: _Count | None = None,
+    protocol: str | None = None,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Play in a window, and add the episodes to the folder `out`. This is `spriterl record`.
+
+    A `policy` plays in your place, with no window, for one episode or so many `episodes`. It takes
+    the game's own RGB picture, and gives an action's number or the keys to hold: "left+space".
+    """
+    name, env = _name_and_env(game)
+    named = {"game": name, "protocol": protocol, "seed": seed}
+    config = new_config(settings or {}, named).with_env(env)
+    return recording.record(config, out, episodes, policy, progress)
+
+
+def replay(
+    path: _Path,
+    out: _Path | None = None,
+    *,
+    seconds: float | None = None,
+    settings: Mapping[str, Any] | None = None,
+    env: _Env | None = None,
+    trust: bool = False,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Play a kept episode again, and film its last `seconds`. This is `spriterl replay`.
+
+    If the game crashes, the film is written, and then the game's error is raised.
+    """
+    result, crash = replaying.replay(path, out, seconds, settings or {}, env, trust, progress)
+    if crash:
+        raise crash
+    return result
 
 
 def register(name: str, cls: type) -> None:
@@ -177,11 +234,11 @@ def make_env(
     config = new_config(
         settings or {}, {"game": game, "protocol": protocol, "agent": agent or "random"}
     )
-    config = assembly.pinned(config)
+    config = config.pinned()
     with closing(assembly.build_game(config, "eval")) as first:
         remember(config.with_game(first.chosen))
         view = assembly.view_of(config, first)
-    cls = ReplayedEnv if games.is_atari(config.game) else GameEnv
+    cls = GameEnv if config.kind.can_be_pickled else ReplayedEnv
     env = cls(assembly.game_maker(config), view, render_mode)
     given = {"game": game, "protocol": protocol, "agent": agent, "render_mode": render_mode}
     env.spec = EnvSpec(
@@ -222,3 +279,9 @@ def make_encoder(
     if background is not None:
         encoder.background = checked(background, "palette", shape, "background").copy()
     return FeatureEncoder(name, encoder)
+
+
+def _name_and_env(game: str | _Env) -> tuple[Any, _Env | None]:
+    if isinstance(game, gymnasium.Env) or callable(game):
+        return GYMNASIUM.name_of(game), game
+    return game, None

@@ -9,16 +9,19 @@ from spriterl.agents.random_play import RandomAgent
 from spriterl.analysis.explain.kinds import _moves
 from spriterl.analysis.explain.places import places
 from spriterl.analysis.explain.play import study
-from spriterl.core.interfaces import Encoder, Outcome
+from spriterl.core.interfaces import Encoder, Game, Outcome
 from spriterl.core.settings import Settings
 from spriterl.perception.records import HEAD, OBJECT
-from spriterl.run.rollout import episode
+from spriterl.run.stored_run import Session
+from spriterl.run.tape import TapedGame
 
 
-class ThreeSteps:
+class ThreeSteps(Game):
     """Each episode ends at its third step, in the given way."""
 
-    actions, repeat = 2, 1
+    actions, action_names, repeat, frame_rate = 2, ("a", "b"), 1, 4
+    shapes = {"rgb": (8, 8, 3)}  # noqa: RUF012
+    branch = None
 
     def __init__(self, ending):
         self.ending = ending
@@ -34,22 +37,18 @@ class ThreeSteps:
             raise ZeroDivisionError
         return Outcome(0, 1, ending == "terminated", ending == "truncated")
 
+    def raised(self, error):
+        return True
+
     def view(self, name):
         return np.zeros((8, 8, 3), np.uint8)
-
-
-def episode_until_crash(game, actor):
-    try:
-        yield from episode(game, actor)
-    except ZeroDivisionError:
-        return
 
 
 @pytest.mark.parametrize(("ending", "ends"), [("terminated", 4), ("truncated", 0), ("crash", 0)])
 def test_only_the_games_own_ends_are_counted(ending, ends):
     agent = RandomAgent(Settings(), (), 2, np.random.default_rng(0))
-    crashes = SimpleNamespace(episode=episode_until_crash)
-    play = study(ThreeSteps(ending), crashes, agent, 0, 12, False)
+    crashes = SimpleNamespace(meet=lambda _: None)
+    play = study(Session(None, 0, TapedGame(ThreeSteps(ending)), agent, None, crashes), 12, False)
     assert places(play, 0.25)["ended"] == ends
 
 
@@ -73,4 +72,4 @@ class LookAlikes(Encoder):
 
 
 def test_the_player_tracker_is_told_the_actions_whose_moves_are_measured():
-    assert _moves(ThreeSteps(None), LookAlikes(), 0, 40).words == ["left", "right"]
+    assert _moves(TapedGame(ThreeSteps(None)), LookAlikes(), 0, 40).words == ["left", "right"]

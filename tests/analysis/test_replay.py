@@ -11,8 +11,7 @@ from PIL import Image, ImageSequence
 from toy_games import Catch, Coin
 
 import spriterl
-from spriterl import SpriterlError
-from spriterl import api_playing as api
+from spriterl import SpriterlError, api
 from spriterl.core.errors import GameCrash
 from spriterl.run.assembly import build_game
 from spriterl.run.config.config import new_config

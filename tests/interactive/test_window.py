@@ -6,7 +6,6 @@ import sys
 import threading
 import time
 from contextlib import nullcontext
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,7 +14,7 @@ from command_line import command, document, refusal
 from PIL import ImageGrab
 
 import spriterl
-from spriterl import api_playing as api
+from spriterl import api
 from spriterl.interactive import play, record, window
 from spriterl.interactive.keyboard import Keyboard, keys_of
 from spriterl.run.assembly import build_game
@@ -177,7 +176,7 @@ def test_with_no_pygame_it_says_what_to_install(run, monkeypatch):
 def test_the_display_shows_the_picture_and_reports_events():
     script = """if True:
         import pygame
-        from window_process import Display
+        from spriterl.interactive.window_process import Display
         pygame.display.init()
         display, picture = Display(), (bytes([9, 8, 7] * 200), (20, 10), "a", 0)
         display.show(*picture)
@@ -186,8 +185,7 @@ def test_the_display_shows_the_picture_and_reports_events():
         pygame.event.post(pygame.event.Event(pygame.QUIT))
         print(display.show(*picture)[0], tuple(pygame.display.get_surface().get_at((19, 9)))[:3])
     """
-    here = str(Path(window.__file__).parent)
-    variables = os.environ | {"SDL_VIDEODRIVER": "dummy", "PYTHONPATH": here}
+    variables = os.environ | {"SDL_VIDEODRIVER": "dummy"}
     out = subprocess.check_output([sys.executable, "-c", script], env=variables, text=True)
     assert "[('left shift', True), ('mouse3', False), ('close', True)] (9, 8, 7)" in out
 

@@ -75,7 +75,9 @@ def test_a_crash_in_watch_or_explain_is_kept_and_stops_them_only_if_it_would_sto
     else:
         with pytest.warns(UserWarning, match="the film ends where the game crashed"):
             assert spriterl.watch(tmp_path, env=Broken)["frames"] == 4
-        assert "3 of 3 episodes" in spriterl.explain(tmp_path, env=Broken, decisions=14).read_text()
+        assert (
+            "No episode ended" in spriterl.explain(tmp_path, env=Broken, decisions=14).read_text()
+        )
     (file,) = kept.files(tmp_path / "crashes")
     assert len(kept.read(file)[0]["actions"]) == 5
 

@@ -5,9 +5,10 @@ from safetensors.numpy import save_file
 from spriterl import SpriterlError
 from spriterl.run.assembly import build_game
 from spriterl.run.config.config import new_config
-from spriterl.run.kept_episodes import config_of, keep, read_demos
+from spriterl.run.kept_episodes import config_of, label_of, read_demos
+from spriterl.run.rollout import Rollout
 from spriterl.run.storage import episodes
-from spriterl.run.tape import Randomness, Tape, Taped
+from spriterl.run.tape import Randomness, Tape, TapedGame
 
 TANKS = {"game": "battle-city"}
 
@@ -20,13 +21,13 @@ def opened(settings):
 def kept(path, settings, crash=None):
     """Keeps 40 random decisions of a game's second episode, and gives their last picture."""
     config, game = opened(settings)
-    taped = Taped(game)
+    taped = TapedGame(game)
     with Randomness().own():
         for _ in range(2):
             taped.reset()
             for action in np.random.default_rng(0).integers(game.actions, size=40).tolist():
                 taped.step(action)
-    keep(path, config, game, taped.tape, 1.5, crash)
+    episodes.write(path, taped.tape.state(), label_of(config, game, 1.5, crash))
     return game.full_picture().copy()
 
 
@@ -36,9 +37,10 @@ def kept(path, settings, crash=None):
 def test_the_file_alone_gives_the_episode_again(tmp_path, settings):
     picture = kept(path := tmp_path / "a.safetensors", settings)
     state, label = episodes.read(path)
-    game = Taped(build_game(config_of(path, label), "another"))
+    game = TapedGame(build_game(config_of(path, label), "another"))
     with Randomness().own():
-        assert len(list(game.repeated(Tape.of(state)))) == 41
+        replayed = Rollout(game, None, tape=Tape.of(state)).finish()
+    assert (replayed.last.decisions, replayed.differs_after) == (40, None)
     assert np.array_equal(game.full_picture(), picture)
     assert (label.score, label.crash, label.protocol) == (1.5, None, settings.get("protocol"))
 

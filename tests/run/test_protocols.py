@@ -27,7 +27,9 @@ def test_atari100k_takes_no_more_than_its_budget_before_the_test(flags, tmp_path
 
     monkeypatch.setattr(Atari, "step", counted)
     monkeypatch.setattr(run, "_test", lambda *a: before_test.append(len(frames)) or test(*a))
-    monkeypatch.setattr(run, "first_look", lambda *_: pytest.fail("it plays too"))
+    monkeypatch.setattr(
+        "spriterl.analysis.run_output.first_look", lambda *_: pytest.fail("it plays too")
+    )
     words = [*STRICT, "--agent=basic", "--frames=2000", "--set=game.max_frames=400", *flags]
     result = document(*words, "--out", tmp_path)
     assert 250 < before_test[0] <= 2000 / 4

@@ -135,7 +135,7 @@ def test_a_run_stops_and_saves_with_no_signal_from_outside_and_none_of_os_kill(
 
 @pytest.mark.parametrize(("status", "cause"), [(-9, "signal 9"), (0xC0000005, "0xc0000005")])
 def test_a_run_that_the_system_kills_is_tried_three_times(status, cause, tmp_path):
-    with mock.patch.object(launch, "_attempt", return_value=status) as attempt:
+    with mock.patch.object(launch, "_attempt", return_value=(status, None)) as attempt:
         job = launch.Job({}, "", str(tmp_path / "log"), str(tmp_path), {})
         assert launch.launch(job).endswith(cause) and attempt.call_count == 3
 

@@ -1,8 +1,8 @@
 """Training against the bare emulator, on the same frames and in the same seconds.
 
-A twin of each game repeats every action of the agent's, with nothing else around it. The two take
-turns, so a machine whose speed drifts slows both alike. An agent that can use workers then trains
-through the same frames again, on them.
+A bare copy of each game repeats every action of the agent's, with nothing else around it. The two
+take turns, so a machine whose speed drifts slows both alike. An agent that can use workers then
+trains through the same frames again, on them.
 """
 
 import sys
@@ -14,20 +14,21 @@ from time import perf_counter, process_time
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count
 
 from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.settings import Count, PositiveCount, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.core.validation import validated
-from spriterl.games import kinds as games
+from spriterl.games.kinds import ATARI
 from spriterl.run import assembly
 from spriterl.run.calibration import fit
 from spriterl.run.config.config import Config, new_config
-from spriterl.run.game_copy import Tick
-from spriterl.run.training.maker import RunMaker, build_play
+from spriterl.run.tape import GameWrapper
+from spriterl.run.training.builder import RunBuilder, build_play
+from spriterl.run.training.game_copy import EpisodePart
 from spriterl.run.training.pacing import checked_workers
 from spriterl.run.training.setup import settled
-from spriterl.system.cores import cores
 from spriterl.system.progress import Bar, progress
 
 _TURN = 500  # frames
@@ -59,19 +60,18 @@ class _Tally:
         return call
 
 
-class _Mirrored(Game):
-    """A timed game, and its twin, which catches up when it is told to."""
+class _Mirrored(GameWrapper):
+    """A timed game, and a bare one that repeats its actions when it is told to."""
 
-    def __init__(self, game: Game, twin: Game, tally: _Tally) -> None:
-        self.actions, self.action_names, self.shapes = game.actions, game.action_names, game.shapes
-        self.repeat, self.frame_rate = game.repeat, game.frame_rate
-        self._game, self._twin, self._tally = game, twin, tally
+    def __init__(self, game: Game, bare: Game, tally: _Tally) -> None:
+        super().__init__(game)
+        self._bare, self._tally = bare, tally
         self._step, self._view = tally.timed("game", game.step), tally.timed("game", game.view)
         self._behind: list[int | None] = []  # None starts an episode
 
     def reset(self) -> int:
         self._behind.append(None)
-        self._tally.frames += (frames := self._tally.timed("game", self._game.reset)())
+        self._tally.frames += (frames := self._tally.timed("game", self.game.reset)())
         return frames
 
     def step(self, action: int) -> Outcome:
@@ -84,28 +84,22 @@ class _Mirrored(Game):
     def view(self, name: View) -> np.ndarray:
         return self._view(name)
 
-    def branch(self, action: int, name: View) -> np.ndarray:
-        return self._game.branch(action, name)
-
-    def state(self) -> State:
-        return self._game.state()
-
-    def raised(self, error: BaseException) -> bool:
-        return self._game.raised(error)
-
     def catch_up(self) -> None:
-        twin, began = self._twin, perf_counter()
+        bare, began = self._bare, perf_counter()
         for action in self._behind:
-            twin.reset() if action is None else twin.bare_step(action)
+            if action is None:
+                bare.reset()
+            else:
+                bare.bare_step(action)
         self._tally.bare += perf_counter() - began
         self._behind.clear()
 
     def close(self) -> None:
-        self._game.close()
-        self._twin.close()
+        self.game.close()
+        self._bare.close()
 
 
-class _TimedMaker(RunMaker):
+class _TimedBuilder(RunBuilder):
     def __init__(self, config: Config, tally: _Tally) -> None:
         parts = config.parts
         if encoder := parts.get("encoder"):
@@ -131,8 +125,8 @@ def bench_games(
 ) -> dict[str, Any]:
     """Time one agent, given by layers of settings, on each game."""
     settings = validated(_BenchSettings, {"frames": frames, "warm_up": warm_up})
-    count = checked_workers(workers) or cores()
-    configs = [assembly.pinned(new_config(*layers, {"game": name})) for name in names]
+    count = checked_workers(workers) or cpu_count()
+    configs = [new_config(*layers, {"game": name}).pinned() for name in names]
     rows = [_bench(config, settings, count, show) for config in configs]
     medians = {
         f"median_{key}": median(values)
@@ -148,22 +142,22 @@ def _bench(config: Config, settings: _BenchSettings, workers: int, show: bool) -
     with closing(assembly.build_game(config, "train")) as game:
         config, _ = settled(config, game)
     tally, repeat = _Tally(), config.sections["game"].repeat
-    share, maker = config.row["decisions"] * repeat // 30, _TimedMaker(config, tally)
-    agent = assembly.build_agent(maker.config, game := maker.game(0))
+    share, builder = config.row["decisions"] * repeat // 30, _TimedBuilder(config, tally)
+    agent = assembly.build_agent(builder.config, game := builder.game(0))
     fit(config, agent, show)
     warm_up = max(share if settings.warm_up is None else settings.warm_up, agent.warm_up * repeat)
     frames, shared = settings.frames or share, config.copies > 1 and workers > 1
-    total = warm_up + frames * (1 + shared)
+    total = warm_up + (2 * frames if shared else frames)
     with progress(config.game, total, "frames", show) as bar:
         with (
-            closing(build_play(maker, game, agent)) as play,
-            closing(play.ticks()) as ticks,
+            closing(build_play(builder, game, agent)) as play,
+            closing(play.episode_parts()) as episode_parts,
         ):
-            warmed, _ = _train(config, ticks, max(warm_up, 1), maker.games, bar, 0)
+            warmed, _ = _train(config, episode_parts, max(warm_up, 1), builder.games, bar, 0)
             state = nest(play=play.state(), agent=agent.state()) if shared else {}
             state = {name: array.copy() for name, array in state.items()}
             vars(tally).update(vars(_Tally()))
-            counted, seconds = _train(config, ticks, frames, maker.games, bar, warmed)
+            counted, seconds = _train(config, episode_parts, frames, builder.games, bar, warmed)
         per_decision = {
             "emulator_us": tally.bare,
             "encoder_us": tally.encoder,
@@ -185,14 +179,14 @@ def _bench(config: Config, settings: _BenchSettings, workers: int, show: bool) -
             faster, serial = _on_workers(config, state, workers, frames, bar, warmed + counted)
             row |= {"speed_up": faster / speed, "workers_ratio": faster / bare_speed}
             row |= {"workers_frames_per_second": faster, "serial_share": serial * speed}
-    if shared and games.is_atari(config.game):
+    if shared and config.kind is ATARI:
         row["vector_ratio"] = _vector_speed(config, workers) / bare_speed
     return row
 
 
 def _train(
     config: Config,
-    ticks: Iterator[Tick],
+    episode_parts: Iterator[EpisodePart],
     frames: int,
     mirrored: Sequence[_Mirrored],
     bar: Bar,
@@ -201,9 +195,9 @@ def _train(
     """The frames and seconds of training to `frames`; with one copy, to an episode's end."""
     counted, turn, seconds, began = 0, 0, 0.0, perf_counter()
     while True:
-        tick = next(ticks)
-        counted += tick.frames
-        done = counted >= frames and (tick.over or config.copies > 1)
+        played = next(episode_parts)
+        counted += played.frames
+        done = counted >= frames and (played.over or config.copies > 1)
         if done or counted >= turn + _TURN:
             seconds += perf_counter() - began
             for game in mirrored:
@@ -218,16 +212,18 @@ def _on_workers(
     config: Config, state: State, workers: int, frames: int, bar: Bar, before: int
 ) -> tuple[float, float]:
     """Frames a second, and the seconds a frame for which this process is busy."""
-    maker = RunMaker(config)
-    agent = assembly.build_agent(config, game := maker.game(0))
+    builder = RunBuilder(config)
+    agent = assembly.build_agent(config, game := builder.game(0))
     agent.restore(part(state, "agent"))
-    with closing(build_play(maker, game, agent)) as play:
+    with closing(build_play(builder, game, agent)) as play:
         play.restore(part(state, "play"))
         play.spread(workers)
-        ticks = play.ticks()
-        _train(config, ticks, agent.warm_up * game.repeat // 4, (), bar, before)  # kernels load
+        episode_parts = play.episode_parts()
+        _train(
+            config, episode_parts, agent.warm_up * game.repeat // 4, (), bar, before
+        )  # kernels load
         busy = process_time()
-        counted, seconds = _train(config, ticks, frames, (), bar, before)
+        counted, seconds = _train(config, episode_parts, frames, (), bar, before)
         return counted / seconds, (process_time() - busy) / counted
 
 

@@ -8,35 +8,26 @@ import numpy as np
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Agent, Game
 from spriterl.core.seeding import stream
-from spriterl.core.settings import PositiveCount, Settings
-from spriterl.core.validation import validated
+from spriterl.core.validation import checked_count
 from spriterl.rl.policy import Sight
 from spriterl.run import assembly
 from spriterl.run.config import catalogue
 from spriterl.run.config.config import Config
 from spriterl.run.rollout import episode
 from spriterl.run.storage.folder import RunFolder
+from spriterl.run.stored_run import StoredRun
 from spriterl.system.progress import progress
 
 _PICTURE_ONLY = {"interference", "blur"}
 
 
-class _Request(Settings):
-    episodes: PositiveCount
-
-
-def q_distance(
-    folder: RunFolder, opt_folder: RunFolder, episodes: object, show: bool, trust: bool
-) -> dict[str, Any]:
+def q_distance(run: StoredRun, opt_run: StoredRun, episodes: object, show: bool) -> dict[str, Any]:
     """Compare the two runs' values of every action, in the states that `opt` meets in play."""
-    count = validated(_Request, {"episodes": episodes}).episodes
-    config, opt_config = (assembly.read_config(f, trusted=trust) for f in (folder, opt_folder))
-    _check(config, opt_config, opt_folder)
-    with closing(assembly.build_game(assembly.playable(folder, config, trust), "distance")) as game:
-        agents = [
-            assembly.trained_agent(folder, config, game)[0],
-            assembly.trained_agent(opt_folder, opt_config, game)[0],
-        ]
+    count = checked_count("episodes", episodes)
+    config, opt_config = run.playable_config(), opt_run.config()
+    _check(config, opt_config, opt_run.folder)
+    with closing(assembly.build_game(config, "distance")) as game:
+        agents = [run.trained_agent(config, game)[0], opt_run.trained_agent(opt_config, game)[0]]
         rows = _values(game, agents, config.run.seed, count, show)
     values, opt_values = np.array(rows, float).swapaxes(0, 1)
     return {

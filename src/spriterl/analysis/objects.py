@@ -113,7 +113,7 @@ def survey(source: str, out: Path, settings: Mapping[str, Any], show: bool) -> d
 
 def _refuse_a_missing_path(source: str, path: Path) -> None:
     """What is meant for a game passes, even if mistyped: the games have their own messages."""
-    if games.is_users(source) or re.fullmatch(r"(?i)ALE/.*|[\w-]+-v\d+", source):
+    if games.prefixed_kind(source) or re.fullmatch(r"(?i)ALE/.*|[\w-]+-v\d+", source):
         return
     bare = not re.search(r"[/\\]|^[.~]", source) and path.suffix.lower() not in SUFFIXES
     if bare and (roms.rom_id(source) or fold(source) in map(fold, games.names())):

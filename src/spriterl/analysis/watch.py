@@ -4,21 +4,22 @@ import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from spriterl.analysis.film import enlarged, save_film, with_boxes
 from spriterl.core.errors import SpriterlError
-from spriterl.core.interfaces import Game
-from spriterl.core.seeding import stream
-from spriterl.run.crashes import Crashes
-from spriterl.run.evaluate import described, open_run
-from spriterl.run.kept_episodes import taping
-from spriterl.run.storage.folder import RunFolder
-from spriterl.run.tape import Taped
+from spriterl.core.interfaces import Actor, Game
+from spriterl.core.validation import checked_argument
+from spriterl.run.evaluate import described
+from spriterl.run.rollout import Rollout
+from spriterl.run.stored_run import Session, StoredRun
 from spriterl.system.files import replacing
 from spriterl.system.progress import progress
+
+_LONGEST = 300  # seconds of play in a GIF
 
 
 def gif_path(out: str | os.PathLike[str]) -> Path:
@@ -35,46 +36,48 @@ def boxed(picture: np.ndarray, found: np.ndarray, game: Game) -> np.ndarray:
 
 
 def watch(
-    folder: RunFolder,
+    run: StoredRun,
     out: str | os.PathLike[str],
     seed: int | None,
     seconds: float,
     boxes: bool,
     show: bool,
-    env: Any,
-    trust: bool,
 ) -> dict[str, Any]:
     """Film the first episode that `evaluate` plays with this seed, for `seconds` at most."""
     path = gif_path(out)
-    config, request, game, agent, _ = open_run(folder, seed, env, trust, seconds=seconds)
-    player = agent.player(stream(request.seed, "eval/actions"))
-    limit = max(1, round(request.seconds * game.frame_rate))
-    film = {"seed": request.seed, "frames": 0, "score": 0.0, "out": str(path)}
-    crashes = Crashes(folder, config, game, show)
+    seconds = checked_argument("seconds", seconds, Annotated[float, Field(gt=0, le=_LONGEST)])
+    with run.session(seed, show) as session, replacing(path) as partial:
+        game, player = session.game, session.player()
+        rollout = Rollout(game, player, session.crashes.meet)
+        limit = max(1, round(seconds * game.frame_rate))
+        pictures = _pictures(session, rollout, player if boxes else None, limit, show)
+        save_film(partial, pictures, game.repeat / game.frame_rate)
+    last = rollout.trajectory.last
+    film = {"seed": session.seed, "frames": last.frames, "score": last.score, "out": str(path)}
+    return described(session.config) | film
 
-    def shots(game: Taped) -> Iterator[tuple[np.ndarray, str]]:
-        moments = crashes.episode(game, player)
-        if not (moment := next(moments, None)):
-            raise SpriterlError("the game crashed at its start, so there is nothing to film")
-        picture = game.full_picture().copy()
-        with progress("filming", limit, "frames", show) as bar:
-            for moment in moments:
-                film.update(frames=moment.frames, score=moment.score)
-                bar.update(moment.frames, moment.frames)
-                if boxes:
-                    if (found := player.found()) is None:
+
+def _pictures(
+    session: Session, rollout: Rollout, finder: Actor | None, limit: int, show: bool
+) -> Iterator[tuple[np.ndarray, str]]:
+    """Each is the one that a decision was made on, with any boxes that `finder` found in it."""
+    game, agent, picture = session.game, session.config.agent, None
+    with rollout, progress("filming", limit, "frames", show) as bar:
+        for step in rollout:
+            if picture is not None:
+                bar.update(step.frames, step.frames)
+                if finder:
+                    if (found := finder.found()) is None:
                         raise SpriterlError(
-                            f"{config.agent} finds no objects, so it has no boxes; sprite does"
+                            f"{agent} finds no objects, so it has no boxes; sprite does"
                         )
                     picture = boxed(picture, found, game)
-                yield picture, f"{config.agent}   score {moment.score:g}"
-                if moment.frames >= limit:
+                yield picture, f"{agent}   score {step.score:g}"
+                if step.frames >= limit:
                     return
-                picture = game.full_picture().copy()
-        if not moment.over:
-            warnings.warn("the film ends where the game crashed", stacklevel=1)
-            yield enlarged(picture) if boxes else picture, "crashed"
-
-    with taping(game) as taped, replacing(path) as partial:
-        save_film(partial, shots(taped), game.repeat / game.frame_rate)
-    return described(config) | film
+            picture = game.full_picture().copy()
+    if picture is None:
+        raise SpriterlError("the game crashed at its start, so there is nothing to film")
+    if rollout.trajectory.crash:
+        warnings.warn("the film ends where the game crashed", stacklevel=1)
+        yield enlarged(picture) if finder else picture, "crashed"

@@ -42,6 +42,10 @@ Workers = Annotated[
         metavar="N", help="Processes that play. It changes only the speed. [default: the cores]"
     ),
 ]
+Boxes = Annotated[bool, Option("--boxes", help="Draw sprite's objects, by kind.")]
+WindowEpisodes = Annotated[
+    str | None, Option(metavar="N", help="End after so many. [default: when the window closes]")
+]
 Trust = Annotated[
     bool, Option("--trust", help="Run the code that it names, though you never named it yourself.")
 ]

@@ -5,13 +5,10 @@ from dataclasses import asdict
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
-from spriterl.analysis.reports import published
 from spriterl.analysis.summary import comparison, conditions, table
 from spriterl.core.names import choose, shell_command
 from spriterl.games import fingerprints
 from spriterl.games import kinds as games
-from spriterl.run.config import catalogue
-from spriterl.run.config.own_agents import plugins
 from spriterl.run.storage.folder import CURVE, SEES, RunFolder
 from spriterl.system.progress import short_score
 
@@ -22,9 +19,10 @@ _FEW = 10  # test episodes
 
 
 def run(result: "Run") -> tuple[dict[str, Any], str]:
-    from spriterl.run.assembly import read_config
+    from spriterl.analysis.reports import published
+    from spriterl.run.stored_run import StoredRun
 
-    config = read_config(RunFolder(result.out), trusted=True)  # it has just been trained
+    config = StoredRun(result.out, trusted=True).config()  # it has just been trained
     others = published.scores(result.game, result.protocol, result.frames)
     scored = RunFolder(result.out).result()["scored_episodes"]
     document = {k: v for k, v in asdict(result).items() if not isinstance(v, list)} | {
@@ -80,9 +78,20 @@ def evaluation(result: dict[str, Any]) -> str:
         f"after {result['frames']:,} training frames: "
         f"score {short_score(result['score'])}{spread} over {len(scores):,} episodes"
     )
-    return "\n".join(
-        [line, *_cautions(result), *[f"Kept in {result['out']}"] * bool(result["out"])]
-    )
+    kept = [f"Kept in {result['out']}"] if result["out"] else []
+    return "\n".join([line, *_cautions(result), *kept])
+
+
+def replay(result: dict[str, Any]) -> str:
+    lines = [f"{result['decisions']:,} decisions, score {result['score']:g}."]
+    if result["out"]:
+        lines.append(f"Wrote {result['out']}")
+    was, now = ((result[key] or "").rstrip().rpartition("\n")[2] for key in ("kept_crash", "crash"))
+    if now:
+        lines.append("The game crashed again." if now == was else "The game crashed.")
+    if was and now != was:
+        lines.append(f"The kept crash {'was' if now else 'no longer happens'}: {was}")
+    return "\n".join(lines)
 
 
 def _cautions(evaluation: dict[str, Any]) -> list[str]:
@@ -149,7 +158,7 @@ def _bench_workers(result: dict[str, Any]) -> str:
 
 
 def dry_run(result: dict[str, Any]) -> str:
-    lines = [run["name"] + "  (finished)" * run["finished"] for run in result["runs"]]
+    lines = [run["name"] + ("  (finished)" if run["finished"] else "") for run in result["runs"]]
     disk = result["disk_mb"]
     return "\n".join(lines) + (
         f"\n\n{result['total']:,} runs, of which {result['skipped']:,} are finished. "
@@ -182,6 +191,9 @@ def _failure(run: dict[str, Any]) -> str:
 
 
 def listing(what: str) -> tuple[list[dict[str, Any]], str]:
+    from spriterl.run.config import catalogue
+    from spriterl.run.config.own_agents import plugins
+
     what = choose("list", what, ("games", "agents", "protocols", "suites"))
     if what == "games":
         names = games.names()

@@ -117,6 +117,10 @@ class Game(Part, ABC):
     notes: Sequence[str] = ()
     """Lines that tell the user of those choices."""
 
+    @property
+    def own_view(self) -> View:
+        return next(iter(self.shapes))
+
     @abstractmethod
     def reset(self) -> int:
         """Start an episode. Returns the frames that passed before the first decision."""

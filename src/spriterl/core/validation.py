@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import ValidationError, create_model
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import nearest
-from spriterl.core.settings import MAX_COUNT, Settings
+from spriterl.core.settings import MAX_COUNT, PositiveCount, Settings
 
 S = TypeVar("S", bound=Settings)
 
@@ -31,6 +31,16 @@ def validated(model: type[S], values: Mapping[str, Any], section: str = "") -> S
         return model.model_validate(values)
     except ValidationError as error:
         raise SpriterlError(_explain(model, error.errors()[0], section)) from None
+
+
+def checked_argument(name: str, value: object, annotation: Any) -> Any:
+    """One argument of a command, read and checked as a setting of that type would be."""
+    model = create_model(name, __base__=Settings, **{name: (annotation, ...)})  # type: ignore[call-overload]
+    return getattr(validated(model, {name: value}), name)
+
+
+def checked_count(name: str, value: object) -> int:
+    return checked_argument(name, value, PositiveCount)
 
 
 def _explain(model: type[Settings], problem: Mapping[str, Any], section: str) -> str:

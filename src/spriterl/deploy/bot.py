@@ -1,7 +1,5 @@
 """A trained agent in a user's own loop: what `spriterl.load` gives."""
 
-import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,14 +7,11 @@ import numpy as np
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Actor, Agent
 from spriterl.core.seeding import stream
-from spriterl.core.validation import validated
 from spriterl.deploy.export import read_bot
 from spriterl.games.hosted.pygame.keys import Held
 from spriterl.games.port import Port
-from spriterl.run import assembly
 from spriterl.run.config import catalogue
-from spriterl.run.config.config import RunSettings
-from spriterl.run.storage.folder import RunFolder
+from spriterl.run.stored_run import StoredRun
 
 if TYPE_CHECKING:
     from spriterl.games.hosted.pygame.controls import Controls
@@ -89,21 +84,18 @@ class Bot:
         self._action, self._reward = self._player.act(view, self._reward), 0.0
 
 
-def load(path: str | os.PathLike[str], seed: int | None, env: Any, trust: bool) -> Bot:
-    """From a run folder or an exported file."""
-    place = Path(path).expanduser()
+def load(run: StoredRun, seed: int | None) -> Bot:
+    """The run's path may also be that of an exported file."""
+    place = run.folder.path
     if not place.exists():
         raise SpriterlError(f"{place} is not a run folder or an exported bot: it does not exist")
     if place.is_dir():
-        folder = RunFolder(place)
-        config = assembly.read_config(folder, env, trust)
-        agent, _, port = assembly.trained_bot(folder, config, trust)
+        agent, _, port = run.trained_bot(config := run.config())
     else:
         config, agent, port = read_bot(place)
-    seed = config.run.seed if seed is None else validated(RunSettings, {"seed": seed}).seed
     if config.agent in catalogue.built_in():
         _warm_up(agent, port)
-    return Bot(agent.player(stream(seed, "eval/actions")), port)
+    return Bot(agent.player(stream(run.seed(config, seed), "eval/actions")), port)
 
 
 def _warm_up(agent: Agent, port: Port) -> None:

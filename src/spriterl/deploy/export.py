@@ -2,17 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Agent
-from spriterl.core.settings import Settings
 from spriterl.core.state import nest, pack, part, unpack
-from spriterl.core.validation import validated
-from spriterl.deploy import bot_file as bots
-from spriterl.games import kinds as games
+from spriterl.core.validation import checked_argument
+from spriterl.deploy import bot_file
 from spriterl.games.port import Port
 from spriterl.rl import compact
 from spriterl.run import assembly
@@ -21,25 +19,20 @@ from spriterl.run.evaluate import described
 from spriterl.run.storage import migrations
 from spriterl.run.storage.folder import OWN_NAMES, RunFolder
 from spriterl.run.storage.log import EpisodeLog
+from spriterl.run.stored_run import StoredRun
 
 
-class _Request(Settings):
-    megabytes: float = Field(ge=0.01, le=100_000)
-
-
-def export(
-    folder: RunFolder, out: str | os.PathLike[str], megabytes: object, env: Any, trust: bool
-) -> dict[str, Any]:
+def export(run: StoredRun, out: str | os.PathLike[str], megabytes: object) -> dict[str, Any]:
     """Write the agent of the run's last checkpoint. It needs no lock, so training can go on."""
-    size = int(validated(_Request, {"megabytes": megabytes}).megabytes * 1e6)
-    config, path = assembly.read_config(folder, env, trust), Path(out).expanduser()
-    _check_place(path, folder)
-    agent, log, port = assembly.trained_bot(folder, config, trust)
-    state = agent.exported(size)
+    size = 1e6 * checked_argument("megabytes", megabytes, Annotated[float, Field(ge=0.01, le=1e5)])
+    config, path = run.config(), Path(out).expanduser()
+    _check_place(path, run.folder)
+    agent, log, port = run.trained_bot(config)
+    state = agent.exported(int(size))
     label = {"format": migrations.FORMAT, "config": _shippable(config), "port": port.model_dump()}
     totals = EpisodeLog(total_frames=log.total_frames)
     arrays = nest(agent=state, log=totals.state()) | {"label": pack(label)}
-    bots.write(path, arrays, compact.expanded_bytes(arrays))
+    bot_file.write(path, arrays, compact.expanded_bytes(arrays))
     return described(config) | {
         "frames": log.total_frames,
         "repeat": port.repeat,
@@ -55,7 +48,7 @@ def _check_place(path: Path, folder: RunFolder) -> None:
         raise SpriterlError(f"{path} would take the place of the run's {name}; choose another name")
     if os.path.isdir(path):  # noqa: PTH112, which never raises
         raise SpriterlError(f"{path} is a folder; name a file, such as {path / 'game.bot'}")
-    if not bots.may_replace(path):
+    if not bot_file.may_replace(path):
         raise SpriterlError(f"{path} exists and is not a bot; choose another name, or remove it")
 
 
@@ -63,19 +56,17 @@ def _shippable(config: Config) -> dict[str, Any]:
     """The run's config, without the paths and the device of the machine that trained it."""
     document: dict[str, Any] = config.document() | {"demos": None, "fingerprint": None}
     document["agent"].pop("source", None)
-    if games.is_script(config.game):
-        document["game"] |= {"name": f"{games.PYGAME}{games.short_name(config.game)}.py"}
-        document["game"] |= {"folder": ".", "args": ""}
+    document["game"] |= config.kind.portable(config.game)
     if "device" in document.get("learner", {}):
         document["learner"]["device"] = "cpu"
     return document
 
 
 def read_bot(path: Path) -> tuple[Config, Agent, Port]:
-    state = bots.read(path)
+    state = bot_file.read(path)
     try:
         label = unpack(state.pop("label"))
-        bots.refuse_if_too_large("it", compact.expanded_bytes(state), path.stat().st_size)
+        bot_file.refuse_if_too_large("it", compact.expanded_bytes(state), path.stat().st_size)
         if (found := label["format"]) > migrations.FORMAT:
             raise SpriterlError(
                 f"its run has format {found}, which is newer than this spriterl's "

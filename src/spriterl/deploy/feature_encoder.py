@@ -46,13 +46,13 @@ class FeatureEncoder:
             )
         else:
             play = (RandomStep(screen, number == 0) for number, screen in enumerate(source))
-        glimpses = (glimpse._replace(view=self._checked(glimpse.view)) for glimpse in play)
-        if (first := next(glimpses, None)) is None:
+        steps = (step._replace(view=self._checked(step.view)) for step in play)
+        if (first := next(steps, None)) is None:
             raise SpriterlError("there are no screens to fit to; pass some, or a game's name")
         if encoder.fit_frames:
             before, encoder.background = encoder.background, self._given_background
             try:
-                encoder.fit(chain([first], glimpses))
+                encoder.fit(chain([first], steps))
             except BaseException:
                 encoder.background = before
                 raise

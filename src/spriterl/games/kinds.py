@@ -1,5 +1,6 @@
-"""The games on offer, by their names."""
+"""The table of game kinds. All that differs between kinds outside their own folders is here."""
 
+import json
 import os
 import pkgutil
 import re
@@ -10,77 +11,189 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.names import fold, nearest
 from spriterl.games.atari import roms
 
-GYM, PYGAME = "gym:", "pygame:"
-_OWN_GAMES = {"battle-city": "games.battle_city.game:BattleCity"}
+
+class Kind:
+    """A row of the table. Its game's code is imported only when it is used."""
+
+    prefix = ""
+    """What its games' names start with, if they are not from a list."""
+    game: str
+    """Its `Game`, as "module:Class" under this package."""
+    has_protocols = False
+    is_users = False
+    """Whether its code is the user's own."""
+    runs_here = False
+    """Whether a user's code runs in our process. Such a game can be passed as `env=`."""
+    can_be_pickled = True
+    episode_decisions = 500
+    """A guess, for the cost of a budget in episodes."""
+    incidental: tuple[str, ...] = ()
+    """The settings that may differ between a demonstration and the run that learns from it."""
+
+    @property
+    def game_class(self) -> Any:
+        return pkgutil.resolve_name(f"{__package__}.{self.game}")
+
+    def names(self) -> list[str]:
+        return []
+
+    def full_name(self, typed: str) -> str | None:
+        """The name under which a run stores the game, or None if it is not of this kind."""
+        return next((name for name in self.names() if fold(name) == fold(typed)), None)
+
+    def short_name(self, game: str) -> str:
+        """Its name in a folder or a heading."""
+        return game
+
+    def name_of(self, env: Any) -> str:
+        """The name of a game that was passed as an object."""
+        raise NotImplementedError
+
+    def code(self, settings: Any) -> list[str]:
+        """In words, the user's code that the game runs. JSON keeps control characters out."""
+        return []
+
+    def runs_when_built(self, settings: Any) -> bool:
+        """Whether that code runs before the first episode."""
+        return self.is_users
+
+    def snapshot(self, settings: Any) -> Any:
+        """The game's files as they are now, for its constructor's `source`, if it has any."""
+        return None
+
+    def portable(self, game: str) -> dict[str, Any]:
+        """Settings that replace those which hold a path of this machine, in an exported bot."""
+        return {}
 
 
-def names() -> list[str]:
-    return [*_OWN_GAMES, *roms.supported()]
+class _Atari(Kind):
+    game = "atari.game:Atari"
+    has_protocols, can_be_pickled, episode_decisions = True, False, 1000
 
+    def names(self) -> list[str]:
+        return [*roms.supported()]
 
-def game_name(typed: object) -> str:
-    """The game that a name spells."""
-    if not isinstance(typed, str):
-        raise SpriterlError(f"a game is given by its name, such as 'pong', not as {typed!r}")
-    if is_gym(typed := typed.strip()):
-        return GYM + typed[len(GYM) :].strip()
-    if is_script(typed):
-        return PYGAME + _script_path(typed.partition(":")[2])
-    if typed.lower().endswith(".py"):
-        raise SpriterlError(f"unknown game {typed!r}; for a pygame script, write '{PYGAME}{typed}'")
-    if own := {fold(name): name for name in _OWN_GAMES}.get(fold(typed)):
-        return own
-    if rom := roms.rom_id(typed):
-        roms.path(rom)
+    def full_name(self, typed: str) -> str | None:
+        if rom := roms.rom_id(typed):
+            roms.path(rom)  # which refuses a ROM that ALE cannot play
         return rom
-    if re.search(r"-v\d+$", typed) and not typed.upper().startswith("ALE/"):
-        raise SpriterlError(f"unknown game {typed!r}; for a Gymnasium game, write '{GYM}{typed}'")
-    offer = nearest(roms.bare_name(typed), names())
-    raise SpriterlError(f"unknown game {typed!r}; did you mean {offer!r}?")
 
 
-def _script_path(typed: str) -> str:
-    """From the root, so that a run finds its script from any folder. It need not exist here."""
-    if not (text := typed.strip().strip("'\"")):
-        raise SpriterlError(f"name the script, as in {PYGAME}game.py")
-    if text.startswith("/") or PureWindowsPath(text).is_absolute():
-        return text
-    text = text if Path(text).exists() else text.replace("\\", "/")
-    return str(Path(os.path.expanduser(text)).resolve())  # noqa: PTH111, which never raises
+class _BattleCity(Kind):
+    game = "battle_city.game:BattleCity"
+
+    def names(self) -> list[str]:
+        return ["battle-city"]
+
+
+class _Gymnasium(Kind):
+    prefix, game = "gym:", "gymnasium.game:GymGame"
+    is_users = runs_here = True
+    incidental = ("hang_seconds", "palette")
+
+    def full_name(self, typed: str) -> str:
+        return self.prefix + typed
+
+    def name_of(self, env: Any) -> str:
+        from spriterl.games.gymnasium.game import name_of
+
+        return name_of(env)
+
+    def code(self, settings: Any) -> list[str]:
+        from spriterl.games.gymnasium import making
+
+        name = settings.name.removeprefix(self.prefix)
+        if name.endswith(making.IN_MEMORY) or (
+            making.is_registered(name) and not settings.arguments
+        ):
+            return []
+        words = f"import and call {json.dumps(name)}{whence(*making.modules_behind(name))}"
+        if settings.arguments:
+            words += f" with the arguments {json.dumps(settings.arguments, sort_keys=True)}"
+        return [words]
+
+
+class _Pygame(Kind):
+    prefix, game = "pygame:", "hosted.pygame.game:ScriptGame"
+    is_users = True
+    incidental = ("name", "hang_seconds", "palette", "survival")  # its folder may have moved
+
+    def full_name(self, typed: str) -> str:
+        """Its path is from the root, so that a run finds it from any folder. It need not exist."""
+        if not (text := typed.strip("'\"")):
+            raise SpriterlError(f"name the script, as in {self.prefix}game.py")
+        if text.startswith("/") or PureWindowsPath(text).is_absolute():
+            return self.prefix + text
+        text = text if Path(text).exists() else text.replace("\\", "/")
+        return f"{self.prefix}{Path(os.path.expanduser(text)).resolve()}"  # noqa: PTH111
+
+    def short_name(self, game: str) -> str:
+        """A script goes by its file, and a `main.py` by its folder."""
+        path = PureWindowsPath(game.removeprefix(self.prefix))  # which reads either kind of slash
+        return path.parent.name or path.stem if path.stem.strip("_") == "main" else path.stem
+
+    def code(self, settings: Any) -> list[str]:
+        words = f"run the script {json.dumps(str(settings.script))}"
+        if settings.args:
+            words += f" with the command line {json.dumps(settings.args)}"
+        if settings.folder not in (None, "."):
+            words += f" in the folder {json.dumps(settings.folder)}"
+        return [words]
+
+    def runs_when_built(self, settings: Any) -> bool:
+        return settings.needs_trials
+
+    def snapshot(self, settings: Any) -> Any:
+        from spriterl.games.hosted.pygame.snapshot import Snapshot
+
+        return Snapshot(settings.script, settings.folder)
+
+    def portable(self, game: str) -> dict[str, Any]:
+        return {"name": f"{self.prefix}{self.short_name(game)}.py", "folder": ".", "args": ""}
+
+
+GYMNASIUM, PYGAME, BATTLE_CITY, ATARI = KINDS = _Gymnasium(), _Pygame(), _BattleCity(), _Atari()
+
+
+def prefixed_kind(typed: str) -> Kind | None:
+    """The kind whose prefix a name starts with, in any letter case."""
+    prefix, colon, _ = typed.partition(":")
+    return next((k for k in KINDS if colon and k.prefix == f"{prefix.strip().lower()}:"), None)
+
+
+def kind_of(game: str) -> Kind:
+    """`game` is a full name. Atari's are not looked up, since an exported bot has no ale-py."""
+    return prefixed_kind(game) or (BATTLE_CITY if game in BATTLE_CITY.names() else ATARI)
 
 
 def short_name(game: str) -> str:
-    """For a folder or a heading. A script goes by its file, or a `main.py` by its folder."""
-    if not is_script(game):
-        return game
-    path = PureWindowsPath(game.removeprefix(PYGAME))  # which reads either kind of slash
-    return path.parent.name or path.stem if path.stem.strip("_") == "main" else path.stem
+    return kind_of(game).short_name(game)
 
 
-def is_atari(game: str) -> bool:
-    return game not in _OWN_GAMES and not is_users(game)
+def names() -> list[str]:
+    return [name for kind in KINDS for name in kind.names()]
 
 
-def is_gym(game: str) -> bool:
-    return game.lower().startswith(GYM)
+def game_name(typed: object) -> str:
+    """The full name of the game that a user has named."""
+    if not isinstance(typed, str):
+        raise SpriterlError(f"a game is given by its name, such as 'pong', not as {typed!r}")
+    typed = typed.strip()
+    if kind := prefixed_kind(typed):
+        return str(kind.full_name(typed.partition(":")[2].strip()))
+    if typed.lower().endswith(".py"):
+        hint = f"for a pygame script, write '{PYGAME.prefix}{typed}'"
+    elif name := BATTLE_CITY.full_name(typed) or ATARI.full_name(typed):
+        return name
+    elif re.search(r"-v\d+$", typed) and not typed.upper().startswith("ALE/"):
+        hint = f"for a Gymnasium game, write '{GYMNASIUM.prefix}{typed}'"
+    else:
+        hint = f"did you mean {nearest(roms.bare_name(typed), names())!r}?"
+    raise SpriterlError(f"unknown game {typed!r}; {hint}")
 
 
-def is_script(game: str) -> bool:
-    return bool(re.match(r"pygame\s*:", game, re.IGNORECASE))
+def whence(*modules: str) -> str:
+    """A module's name means other code in another folder, unless the module is installed."""
+    from spriterl.games.gymnasium.making import own_file
 
-
-def game_class(game: str) -> Any:
-    if is_script(game):
-        return pkgutil.resolve_name("spriterl.games.hosted.pygame.game:ScriptGame")
-    if is_gym(game):
-        return pkgutil.resolve_name("spriterl.games.gymnasium.game:GymGame")
-    return pkgutil.resolve_name("spriterl." + _OWN_GAMES.get(game, "games.atari.game:Atari"))
-
-
-def game_classes() -> list[Any]:
-    return [game_class(game) for game in (GYM, PYGAME, "pong", *_OWN_GAMES)]
-
-
-def is_users(game: str) -> bool:
-    """Whether its code is the user's own."""
-    return is_gym(game) or is_script(game)
+    return "".join(f" from {json.dumps(str(f))}" for f in filter(None, map(own_file, modules)))

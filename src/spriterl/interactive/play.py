@@ -1,6 +1,5 @@
 """An agent in a live window, where a person's keys take over: what `spriterl play` does."""
 
-import shlex
 from contextlib import suppress
 from typing import Any
 
@@ -8,13 +7,12 @@ import numpy as np
 
 from spriterl.analysis.watch import boxed
 from spriterl.core.interfaces import Actor, Game
-from spriterl.core.seeding import stream
+from spriterl.core.names import shell_command
+from spriterl.core.validation import checked_count
 from spriterl.interactive.window import Closed, Window, open_display
-from spriterl.run.crashes import Crashes
-from spriterl.run.evaluate import described, open_run
-from spriterl.run.kept_episodes import taping
-from spriterl.run.rollout import Step
-from spriterl.run.storage.folder import RunFolder
+from spriterl.run.evaluate import described
+from spriterl.run.rollout import Rollout
+from spriterl.run.stored_run import StoredRun
 from spriterl.system.progress import say
 
 
@@ -54,30 +52,23 @@ class _Together(Actor):
 
 
 def play(
-    folder: RunFolder,
-    episodes: object,
-    seed: int | None,
-    boxes: bool,
-    show: bool,
-    env: Any,
-    trust: bool,
+    run: StoredRun, episodes: object, seed: int | None, boxes: bool, show: bool
 ) -> dict[str, Any]:
     """Untouched, its first episode is the first that `evaluate` plays with this seed."""
-    given = {} if episodes is None else {"episodes": episodes}
-    config, request, game, agent, _ = open_run(folder, seed, env, trust, **given)
+    count = None if episodes is None else checked_count("episodes", episodes)
     scores: list[float] = []
-    otherwise = f"`spriterl watch {shlex.quote(str(folder.path))}` films a GIF instead"
-    with taping(game) as taped, open_display(otherwise) as display, suppress(Closed):
+    otherwise = f"`{shell_command('spriterl', 'watch', run.folder.path)}` films a GIF instead"
+    with run.session(seed, show) as session, open_display(otherwise) as display, suppress(Closed):
+        config, game = session.config, session.game
         window = Window(display, game, config.game)
         window.boxes = boxes
-        player = agent.player(stream(request.seed, "eval/actions"))
-        actor = _Together(player, taped, window, config.agent)
+        actor = _Together(session.player(), game, window, config.agent)
         say(f"{window.legend()} {window.boxes_key.title()} shows and hides the boxes.", show)
-        while not (given and len(scores) == request.episodes):
-            *_, last = Step(0), *Crashes(folder, config, game, show).episode(taped, actor)
+        while len(scores) != count:
+            last = Rollout(game, actor, session.crashes.meet).finish().last
             scores.append(last.score)
             if last.over:
                 say(f"episode {len(scores)}: score {last.score:g}", show)
                 window.linger(game.full_picture(), f"the end: score {last.score:g}")
-    played = {"seed": request.seed, "scores": scores, "your_decisions": actor.yours}
+    played = {"seed": session.seed, "scores": scores, "your_decisions": actor.yours}
     return described(config) | played

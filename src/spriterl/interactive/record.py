@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -13,19 +12,17 @@ import numpy as np
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Actor, Game
-from spriterl.core.settings import PositiveCount, Settings
-from spriterl.core.validation import validated
+from spriterl.core.validation import checked_count
 from spriterl.interactive.keyboard import Keyboard, keys_of
 from spriterl.interactive.window import Closed, Window, open_display
 from spriterl.run import assembly
 from spriterl.run.config import trust
 from spriterl.run.config.config import Config
-from spriterl.run.game_copy import crash_of
-from spriterl.run.kept_episodes import label_of, refuse_if_foreign, taping
-from spriterl.run.rollout import Step, episode
+from spriterl.run.kept_episodes import label_of, refuse_if_foreign
+from spriterl.run.rollout import Rollout, Trajectory
 from spriterl.run.storage import episodes as kept
 from spriterl.run.storage.episodes import PlayedBy
-from spriterl.run.tape import Randomness, Tape, Taped
+from spriterl.run.tape import Randomness, TapedGame, taping
 from spriterl.system.files import writing
 from spriterl.system.progress import say
 from spriterl.system.stopping import Stopped, StopRequest, stop_requests
@@ -33,16 +30,12 @@ from spriterl.system.stopping import Stopped, StopRequest, stop_requests
 Policy = Callable[[np.ndarray], int | str | Iterable[str]]
 
 
-class _Request(Settings):
-    episodes: PositiveCount | None
-
-
 class _Person(Actor):
     """An episode waits for its first key. So does each decision, if no action means no key."""
 
     def __init__(self, window: Window, game: Game, stop: StopRequest) -> None:
         self._window, self._game, self._stop = window, game, stop
-        self.view = next(iter(game.shapes))
+        self.view = game.own_view
         self.reset()
 
     def reset(self) -> None:
@@ -63,7 +56,7 @@ class _Person(Actor):
 class _Script(Actor):
     def __init__(self, policy: Policy, game: Game) -> None:
         self._policy, self._game, self._keys = policy, game, keys_of(game)
-        self.view = next(iter(game.shapes))
+        self.view = game.own_view
         self._keyboard = Keyboard(self._keys)
         self._randomness = Randomness()  # what it draws must not move the game's own draws
 
@@ -90,13 +83,14 @@ def record(
     config: Config, out: str | os.PathLike[str], episodes: object, policy: Policy | None, show: bool
 ) -> dict[str, Any]:
     """Add episodes to the folder `out`. With no `policy`, a person plays them in a window."""
-    count = validated(_Request, {"episodes": episodes}).episodes or (1 if policy else None)
+    episodes = 1 if policy and episodes is None else episodes
+    count = None if episodes is None else checked_count("episodes", episodes)
     folder = Path(out).expanduser()
     if folder.exists() and not folder.is_dir():
         raise SpriterlError(f"{folder} is a file; demonstrations go into a folder")
     earlier = kept.files(folder)
     added: list[dict[str, Any]] = []
-    config = assembly.pinned(config)
+    config = config.pinned()
     game = assembly.build_game(config, f"record {len(earlier)}")  # so that no start is repeated
     trust.remember(config.with_game(game.chosen))
     with ExitStack() as stack:
@@ -120,12 +114,14 @@ def record(
             folder.mkdir(parents=True, exist_ok=True)
             TemporaryFile(dir=folder).close()
 
-        def keep(tape: Tape, last: Step, crash: str | None) -> None:
-            path = kept.add(folder, tape.state(), label_of(config, game, last.score, crash, by))
-            played = {"score": last.score, "decisions": len(tape.actions), "finished": last.over}
-            added.append({"file": str(path)} | played)
-            ending = ", up to a crash" if crash else "" if last.over else ", unfinished"
-            say(f"Kept {path}: score {last.score:g}{ending}", show)
+        def keep(played: Trajectory) -> None:
+            last, crash = played.last, played.crash and played.crash.text
+            label = label_of(config, game, last.score, crash, by)
+            path = kept.add(folder, played.tape.state(), label)
+            facts = {"score": last.score, "decisions": len(played.tape.actions)}
+            added.append({"file": str(path), **facts, "finished": last.over})
+            ending = "" if last.over else ", unfinished"
+            say(f"Kept {path}: score {last.score:g}{', up to a crash' if crash else ending}", show)
 
         with suppress(Closed, KeyboardInterrupt):
             while len(added) != count and not stop.signal_number:
@@ -139,21 +135,21 @@ def record(
 
 
 def _demonstrate(
-    game: Taped, actor: Actor, keep: Callable[[Tape, Step, str | None], None], stop: StopRequest
+    game: TapedGame, actor: Actor, keep: Callable[[Trajectory], None], stop: StopRequest
 ) -> None:
     """Play one episode, and keep it however it ends."""
-    done, last, crash = 0, Step(0), None
+    rollout = Rollout(game, actor)
+    played = rollout.trajectory
     try:
-        for moment in episode(game, actor):
-            done, last = len(game.tape.actions), moment
-            if stop.signal_number:
-                raise Closed
-        game.check()
-    except Exception as error:
-        crash = crash_of(game, error)
-        raise
+        with rollout:
+            for _ in rollout:
+                if stop.signal_number:
+                    raise Closed
+            game.check()
     finally:
-        if crash:
-            keep(crash.tape, last, crash.text)
-        elif done:
-            keep(replace(game.tape, actions=game.tape.actions[:done]), last, None)
+        if not played.crash:  # an interrupt may have come in the middle of an action
+            del played.tape.actions[played.last.decisions :]
+        if played.crash or played.tape.actions:
+            keep(played)
+    if played.crash and played.crash.error:
+        raise played.crash.error

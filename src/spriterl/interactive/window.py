@@ -1,13 +1,8 @@
 """A live window on a game, and the person at its keys."""
 
-import os
-import pickle
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,8 +12,8 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Game
 from spriterl.games.kinds import short_name
 from spriterl.interactive.keyboard import Keyboard, keys_of
+from spriterl.system.child import Child
 
-_UNSEEN = ("", "dummy", "offscreen", "evdev")  # SDL's video drivers that show nothing
 _POINTING = 0.5  # seconds for which a mouse that has moved counts as held
 _LINGER = 0.6  # seconds for which an episode's last picture stays
 
@@ -35,39 +30,24 @@ def open_display(otherwise: str) -> Iterator[Display]:
     """Nothing appears until its first picture. `otherwise` says what to do with no display."""
     if not find_spec("pygame"):
         raise SpriterlError("the window needs pygame; run `pip install pygame-ce`")
-    environment = os.environ | {
-        "PYGAME_HIDE_SUPPORT_PROMPT": "1",
-        "SDL_VIDEO_X11_WMCLASS": "spriterl",
-    }
-    if environment.get("SDL_VIDEODRIVER", "").lower() in _UNSEEN:  # meant for a game, not for us
-        environment.pop("SDL_VIDEODRIVER", None)
-    command = [sys.executable, "-P", str(Path(__file__).with_name("window_process.py"))]
-    process = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
-    )
-    requests, answers = process.stdin, process.stdout
-    assert requests and answers
+    variables = {"PYGAME_HIDE_SUPPORT_PROMPT": "1", "SDL_VIDEO_X11_WMCLASS": "spriterl"}
+    child = Child.start(["-m", "spriterl.interactive.window_process"], variables)
 
     def display(*request: object) -> Any:
         try:
-            pickle.dump(request, requests)
-            requests.flush()
-            return pickle.load(answers)
-        except (EOFError, OSError):  # a desktop may close a window by killing its process
+            child.send(request)
+            return child.receive()
+        except EOFError:  # a desktop may close a window by killing its process
             raise Closed from None
 
     try:
-        driver = ""
-        with suppress(EOFError):
-            driver = pickle.load(answers)
-        if driver.lower() in _UNSEEN:
-            raise SpriterlError(f"there is no display to open a window on; {otherwise}")
+        try:
+            child.receive()
+        except EOFError:
+            raise SpriterlError(f"there is no display to open a window on; {otherwise}") from None
         yield display
     finally:
-        with suppress(OSError):
-            requests.close()
-        answers.close()
-        process.wait()
+        child.close(None)
 
 
 class Window:

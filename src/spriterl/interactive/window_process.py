@@ -1,17 +1,14 @@
-"""The window's own process, which imports nothing of ours.
-
-A game in the caller's process may own pygame's one display, and quit it. So the window lives here,
-reads requests from stdin, and answers on stdout.
-"""
+"""The window's own process. A game in the caller's process may own pygame's one display."""
 
 import os
-import pickle
-import signal
-import sys
 import time
+from contextlib import suppress
 
 import pygame
 
+from spriterl.system.channel import connect
+
+_UNSEEN = ("", "dummy", "offscreen", "evdev")  # SDL's video drivers that show nothing
 _LAG = 0.1  # seconds; a longer delay is not made up for by hurrying
 
 Events = list[tuple[str, bool]]
@@ -64,27 +61,24 @@ def _events() -> Events:
 
 
 def main() -> None:
-    """The first answer is the name of SDL's video driver, or "" if none works."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller ends us, by closing stdin
-
-    def answer(value: object) -> None:
-        pickle.dump(value, sys.stdout.buffer)
-        sys.stdout.flush()
-
+    """It greets its parent if it has a display to show a window on, and otherwise just ends."""
+    parent = connect()
+    if os.environ.get("SDL_VIDEODRIVER", "").lower() in _UNSEEN:  # meant for a game, not for us
+        os.environ.pop("SDL_VIDEODRIVER", None)
     errors = os.dup(2)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # each driver that SDL tries in vain complains
     try:
         pygame.display.init()
     except pygame.error:
-        return answer("")
+        return
     os.dup2(errors, 2)
-    answer(pygame.display.get_driver())
-    display = Display()
-    try:
-        while True:
-            answer(display.show(*pickle.load(sys.stdin.buffer)))
-    except (EOFError, pickle.UnpicklingError, BrokenPipeError):
-        pygame.quit()
+    if pygame.display.get_driver().lower() not in _UNSEEN:
+        display = Display()
+        with suppress(EOFError):
+            parent.send(None)
+            while True:
+                parent.send(display.show(*parent.receive()))
+    pygame.quit()
 
 
 if __name__ == "__main__":

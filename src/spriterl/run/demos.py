@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from contextlib import closing
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Agent, Game
@@ -11,13 +10,13 @@ from spriterl.core.seeding import stream
 from spriterl.core.state import State, part
 from spriterl.run import assembly
 from spriterl.run.config.config import Config
-from spriterl.run.game_copy import moments
 from spriterl.run.kept_episodes import read_demos
-from spriterl.run.tape import NotRepeatedError, Randomness, Tape, Taped
+from spriterl.run.rollout import Rollout, difference
+from spriterl.run.tape import Tape, TapedGame, taping
 from spriterl.system.progress import progress
 
 MAX_DECISIONS = 200_000
-_LESSON = 32  # decisions
+_SEGMENT = 32  # decisions
 
 
 def demos_of(config: Config, game: Game, agent: Agent) -> list[Tape]:
@@ -35,45 +34,48 @@ def demos_of(config: Config, game: Game, agent: Agent) -> list[Tape]:
 
 def demonstrate(config: Config, agent: ParallelAgent, tapes: Sequence[Tape], show: bool) -> None:
     """They are played twice: first for the encoder to learn what random play never reached."""
-    total, done, stretches = 2 * sum(len(tape.actions) for tape in tapes), 0, list[State]()
+    total, done, segments = 2 * sum(len(tape.actions) for tape in tapes), 0, list[State]()
     with (
-        Randomness().own(),
-        closing(Taped(assembly.build_game(config, "demos"))) as game,
+        taping(assembly.build_game(config, "demos")) as game,
         progress("watching", total, "decisions", show) as bar,
     ):
         for learning in (True, False):
             for number, tape in enumerate(tapes):
                 watched = _watch(game, agent, tape, number, learning)
-                stretches += [] if learning else watched
+                if not learning:
+                    segments += watched
                 done += len(tape.actions)
                 bar.update(done, done * game.repeat)
-    if not stretches:
+    if not segments:
         raise SpriterlError(
             f"no demonstration in {config.run.demos} plays as it did: the game has changed since, "
             "or does not obey its seed"
         )
-    agent.pretrain(stretches)
+    agent.pretrain(segments)
 
 
 def _watch(
-    game: Taped, agent: ParallelAgent, tape: Tape, number: int, learning: bool
+    game: TapedGame, agent: ParallelAgent, tape: Tape, number: int, learning: bool
 ) -> list[State]:
-    """A tape's stretches, or none if the game no longer plays it."""
-    explorer, stretches = agent.explorer(number, stream(0, "demos")), []
+    """A tape's segments, or none if the game no longer plays it."""
+    explorer, segments = agent.explorer(number, stream(0, "demos")), []
     explorer.reset()
-    try:
-        for done, moment in enumerate(moments(game, tape)):
-            if done == len(tape.actions):
-                terminated = moment.over and not moment.truncated
-                explorer.finish(game.view(agent.view), moment.reward, terminated)
+    with Rollout(game, None, tape=tape) as rollout:
+        for step in rollout:
+            if rollout.trajectory.differs_after is not None:
+                break
+            if last := step.decisions == len(tape.actions):
+                explorer.finish(game.view(agent.view), step.reward, step.terminated)
             else:
-                explorer.act(game.view(agent.view), moment.reward)
-                explorer.overruled(tape.actions[done])
-            if done % _LESSON == _LESSON - 1 or done == len(tape.actions):
-                stretches.append(explorer.segment())
+                explorer.act(game.view(agent.view), step.reward)
+                explorer.overruled(tape.actions[step.decisions])
+            if last or step.decisions % _SEGMENT == _SEGMENT - 1:
+                segments.append(explorer.segment())
                 if learning and agent.encoder:
-                    agent.encoder.merge(part(stretches[-1], "lesson"))
-    except NotRepeatedError as error:
-        warnings.warn(f"demonstration {number + 1} is left out: {error}", stacklevel=1)
+                    agent.encoder.merge(part(segments[-1], "lesson"))
+    cause = "it crashed" if rollout.trajectory.crash else difference(tape, rollout.trajectory)
+    if cause:
+        message = f"demonstration {number + 1} is left out: the game does not repeat itself"
+        warnings.warn(f"{message}: {cause}", stacklevel=1)
         return []
-    return stretches
+    return segments

@@ -3,21 +3,17 @@
 import random
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from types import FunctionType
 from typing import Any, Self
 
 import numpy as np
 
-from spriterl.core.errors import SpriterlError
-from spriterl.core.interfaces import Game, Outcome, View
+from spriterl.core.interfaces import Game, Outcome, Part, View
 from spriterl.core.state import State, nest, part
 
 _CHECK_EVERY = 32  # decisions
-
-
-class NotRepeatedError(SpriterlError):
-    """The same start and actions gave another episode."""
 
 
 @dataclass
@@ -44,7 +40,22 @@ class Tape:
         return cls(part(state, "start"), actions, checks, state["looked"].item())
 
 
-class Taped(Game):
+class GameWrapper(Game):
+    """It passes every call on to the game inside, but for those that a subclass takes over."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        for name in Game.__annotations__:
+            setattr(self, name, getattr(game, name))
+        for name, member in (vars(Part) | vars(Game)).items():
+            if isinstance(member, FunctionType) and getattr(type(self), name) is member:
+                setattr(self, name, getattr(game, name))
+
+    def branch(self, action: int, name: View) -> np.ndarray:
+        return self.game.branch(action, name)
+
+
+class TapedGame(GameWrapper):
     """A game that keeps the `tape` of its present episode.
 
     Each episode seeds `random` and `numpy.random`, which many games draw from. Play it inside
@@ -52,12 +63,10 @@ class Taped(Game):
     """
 
     def __init__(self, game: Game) -> None:
-        self.game, self.tape = game, Tape({})
+        super().__init__(game)
+        self.tape = Tape({})
         self.seen: dict[View, np.ndarray] = {}
         """The last view that it gave, by name."""
-        self.actions, self.action_names = game.actions, game.action_names
-        self.action_keys, self.shapes = game.action_keys, game.shapes
-        self.repeat, self.frame_rate = game.repeat, game.frame_rate
 
     def reset(self) -> int:
         start = {name: array.copy() for name, array in self.game.state().items()}
@@ -76,44 +85,20 @@ class Taped(Game):
             self.check()
         return outcome
 
-    def check(self) -> int:
+    def check(self) -> None:
         """Add the present picture's checksum to the tape."""
-        self.tape.checks[len(self.tape.actions)] = checksum = self._checksum()
-        return checksum
+        self.tape.checks[len(self.tape.actions)] = self.checksum()
 
     def checked_tape(self) -> Tape:
         """A copy of the tape that has the present picture's checksum too."""
         tape = replace(self.tape, actions=[*self.tape.actions], checks=dict(self.tape.checks))
         if tape.looked:
             with suppress(Exception):  # the next decision will meet it too
-                tape.checks[len(tape.actions)] = self._checksum()
+                tape.checks[len(tape.actions)] = self.checksum()
         return tape
 
-    def _checksum(self) -> int:
-        return zlib.crc32(np.ascontiguousarray(self.game.view(next(iter(self.shapes)))).data)
-
-    def raised(self, error: BaseException) -> bool:
-        return self.game.raised(error)
-
-    def conversions(self) -> dict[str, Any]:
-        return self.game.conversions()
-
-    def repeated(self, tape: Tape) -> Iterator[Outcome]:
-        """Play a tape. Yields at its start, with the frames of `reset`, and after each action."""
-        self.game.restore(tape.start)
-        outcome = Outcome(0.0, self.reset(), False, False)
-        for done in range(len(tape.actions) + 1):
-            if tape.looked:
-                self.view(next(iter(self.shapes)))
-            early = (outcome.terminated or outcome.truncated) and done < len(tape.actions)
-            if early or (done in tape.checks and self._checksum() != tape.checks[done]):
-                raise NotRepeatedError(
-                    f"the game does not repeat itself: after {done:,} of the same actions, from "
-                    "the same seed, its picture is another"
-                )
-            yield outcome
-            if done < len(tape.actions):
-                outcome = self.step(tape.actions[done])
+    def checksum(self) -> int:
+        return zlib.crc32(np.ascontiguousarray(self.game.view(self.own_view)).data)
 
     def view(self, name: View) -> np.ndarray:
         self.tape.looked = True
@@ -124,11 +109,12 @@ class Taped(Game):
         self.tape.looked = True
         return self.game.full_picture()
 
-    def branch(self, action: int, name: View) -> np.ndarray:
-        return self.game.branch(action, name)
 
-    def close(self) -> None:
-        self.game.close()
+@contextmanager
+def taping(game: Game) -> Iterator[TapedGame]:
+    """The game as every command plays it. It is closed afterwards."""
+    with closing(game), Randomness().own():
+        yield TapedGame(game)
 
 
 class Randomness:

@@ -3,19 +3,16 @@
 import os
 import signal
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Protocol
 
-from spriterl.analysis.first_look import first_look
-from spriterl.analysis.summary import heading
 from spriterl.core.errors import WorkerLost
 from spriterl.core.parallel import ParallelAgent
-from spriterl.core.state import nest
-from spriterl.games import kinds as games
+from spriterl.games.kinds import short_name
 from spriterl.run import assembly, crashes
 from spriterl.run.calibration import fit
 from spriterl.run.config import catalogue
@@ -23,15 +20,16 @@ from spriterl.run.config.config import Config
 from spriterl.run.demos import demonstrate, demos_of
 from spriterl.run.evaluate import evaluation_of
 from spriterl.run.final_test import final_test
-from spriterl.run.shards import play_lanes
+from spriterl.run.shards import play_shards
 from spriterl.run.storage import checkpoint
-from spriterl.run.storage.folder import CURVE, SEES, RunFolder
+from spriterl.run.storage.folder import RunFolder
+from spriterl.run.stored_run import StoredRun
 from spriterl.run.tape import Tape
 from spriterl.run.training.pacing import checked_workers
 from spriterl.run.training.setup import settled
 from spriterl.run.training.trainer import Training
-from spriterl.system.files import folder_name, replacing
-from spriterl.system.progress import say
+from spriterl.system.files import folder_name
+from spriterl.system.progress import counted, say
 from spriterl.system.stopping import Stopped, stop_requests
 
 
@@ -66,146 +64,136 @@ class Run:
         return f"<Run {self.agent} on {self.game}: score {self.score:g}, in {self.out}>"
 
 
+class Observer(Protocol):
+    """What shows a run to its user, in words and pictures."""
+
+    def announce(self, training: Training, notes: Sequence[str]) -> None: ...
+
+    def show_first_look(self, training: Training) -> None: ...
+
+    def draw_results(self, training: Training) -> None: ...
+
+
 def start(
-    config: Config, out: str | os.PathLike[str] | None, show: bool, workers: object = None
+    config: Config,
+    out: str | os.PathLike[str] | None,
+    workers: object,
+    observer: Observer,
+    show: bool,
 ) -> Run:
     """Train a new run."""
-    count, config = checked_workers(workers), assembly.pinned(config)
+    count, config = checked_workers(workers), config.pinned()
     with closing(assembly.build_game(config, "train")) as game:
         config, notes = settled(config, game)
         agent = assembly.build_agent(config, game)
         demos = demos_of(config, game, agent)
-        name = f"{folder_name(games.short_name(config.game))}-{config.agent}-{config.run.seed}"
+        name = f"{folder_name(short_name(config.game))}-{config.agent}-{config.run.seed}"
         folder = RunFolder(out or Path("runs", name))
         training = Training(config, folder, game, agent, show)
         with closing(training), folder.created(config.document()):
-            return _complete(training, count, demos, notes)
+            return _complete(training, count, observer, demos, notes)
 
 
 def resume(
-    folder: RunFolder,
+    run: StoredRun,
     frames: object,
     episodes: object,
+    workers: object,
+    observer: Observer,
     show: bool,
-    env: Any = None,
-    workers: object = None,
-    trust: bool = False,
 ) -> Run:
     """Go on from the last checkpoint, to a new total if one is given."""
-    count = checked_workers(workers)
+    count, folder = checked_workers(workers), run.folder
     folder.read_config()  # so that no lock file is left in what is not a run
     with folder.locked():
         folder.refuse_if_dropped(checkpoint.CHECKPOINT, checkpoint.REPLAY)
-        config = assembly.read_config(folder, env, trust).with_budget(frames, episodes)
-        config = assembly.playable(folder, config, trust)
+        config = run.playable_config().with_budget(frames, episodes)
         with closing(assembly.build_game(config, "train")) as game:
             config = replace(config, fingerprint=config.fingerprint or game.fingerprint())
             agent = assembly.build_agent(config, game)
             with closing(Training(config, folder, game, agent, show)) as training:
                 demos = [] if folder.has_checkpoint else demos_of(config, game, agent)
                 _reopen(training)
-                return _complete(training, count, demos, game.notes)
+                return _complete(training, count, observer, demos, game.notes)
 
 
 def _reopen(training: Training) -> None:
-    folder = training.folder
+    config, folder = training.config, training.folder
     if folder.has_checkpoint:
         training.restore()
-    assembly.refuse_another_game(training.config, training.game)
+    assembly.refuse_another_game(config, training.game)
     if training.done():
         say("The run has already reached that total, so there is nothing to train.", training.show)
     else:
         folder.mark_unfinished()
-        config = training.config
-        folder.write_config(
-            folder.read_config() | config.run.model_dump() | {"fingerprint": config.fingerprint}
-        )
+        changes = config.run.model_dump() | {"fingerprint": config.fingerprint}
+        folder.write_config(folder.read_config() | changes)
     folder.clear_partial_files()
 
 
 def _complete(
-    training: Training, workers: int | None, demos: Sequence[Tape], notes: Sequence[str]
+    training: Training,
+    workers: int | None,
+    observer: Observer,
+    demos: Sequence[Tape],
+    notes: Sequence[str],
 ) -> Run:
     """Do whatever is left of fitting, training, drawing and testing."""
-    config, folder, log = training.config, training.folder, training.log
+    folder = training.folder
     with stop_requests() as stop:
         try:
-            say(
-                heading(config.document(), config.off_protocol(), folder.path, notes), training.show
-            )
-            folder.write_episodes(log)
+            observer.announce(training, notes)
+            folder.write_episodes(training.log)
             if not folder.has_checkpoint:
-                _fit(training, demos)
+                _prepare(training, observer, demos)
             if not training.done():
                 training.train(workers, stop)
             training.close()
-            with _harmless():
-                _draw(training)
+            observer.draw_results(training)
             test_scores = _test(training, workers)
         except (KeyboardInterrupt, WorkerLost) as error:
-            saved = training.saved_episodes
-            kept = f"{saved:,} episode{'s' * (saved != 1)} saved. To go on: {folder.resume_command}"
+            saved = counted(training.saved_episodes, "episode")
+            kept = f"{saved} saved. To go on: {folder.resume_command}"
             if isinstance(error, WorkerLost) and not stop.signal_number:
                 raise WorkerLost(f"{error}, with {kept}") from None
             raise Stopped(f"Stopped, with {kept}", stop.signal_number or signal.SIGINT) from None
-    counted = test_scores or log.recent(catalogue.window(config.run.protocol))
-    if not counted:
-        warnings.warn("no episode has ended, so the score is that of one so far", stacklevel=1)
-    score = fmean(counted or [log.unfinished_score])
-    reached = {"frames": log.total_frames, "episodes": len(log), "score": score}
-    reached["scored_episodes"] = len(counted)
-    folder.mark_finished(reached | {"protocol": config.run.protocol, "changed": config.changed()})
-    return Run(
-        game=config.game,
-        agent=config.agent,
-        protocol=config.run.protocol,
-        seed=config.run.seed,
-        frames=log.total_frames,
-        fit_frames=log.fit_frames,
-        episodes=len(log),
-        seconds=round(log.total_seconds, 3),
-        score=score,
-        scores=log.scores,
-        test_scores=test_scores,
-        out=folder.path,
-        changed=config.changed(),
-        crashes=crashes.listed(folder),
-    )
+    return _finished(training, test_scores)
 
 
-def _fit(training: Training, demos: Sequence[Tape]) -> None:
+def _prepare(training: Training, observer: Observer, demos: Sequence[Tape]) -> None:
     config, agent = training.config, training.agent
     training.log.fit_frames = fit(config, agent, training.show, training.crashes.meet)
-    if not config.strict and (picture := first_look(config, agent, training.crashes.meet)):
-        with _harmless(), replacing(training.folder.path / SEES) as partial:
-            picture.save(partial, "PNG")
+    observer.show_first_look(training)
     if demos and isinstance(agent, ParallelAgent):
         demonstrate(config, agent, demos, training.show)
     training.save()
 
 
-@contextmanager
-def _harmless() -> Iterator[None]:
-    """A picture that fails must not cost the result."""
-    try:
-        yield
-    except Exception as error:
-        warnings.warn(f"a picture could not be made: {error!r:.200}", stacklevel=1)
-
-
-def _draw(training: Training) -> None:
-    from spriterl.analysis.reports.curve import save_curve  # loads Matplotlib
-
-    config, log, path = training.config, training.log, training.folder.path
-    protocol = f"{config.run.protocol}, " if config.run.protocol else ""
-    title = f"{config.agent} on {games.short_name(config.game)} ({protocol}seed {config.run.seed})"
-    if log:
-        with replacing(path / CURVE) as partial:
-            save_curve(
-                partial, log.frames, log.scores, catalogue.window(config.run.protocol), title
-            )
-    if figure := config.row.get("figure"):
-        catalogue.resolve(figure)(nest(agent=training.agent.state()), path)
+def _finished(training: Training, test_scores: list[float]) -> Run:
+    config, folder, log = training.config, training.folder, training.log
+    scores = test_scores or log.recent(catalogue.window(config.run.protocol))
+    if not scores:
+        warnings.warn("no episode has ended, so the score is that of one so far", stacklevel=1)
+    result: dict[str, Any] = {
+        "frames": log.total_frames,
+        "episodes": len(log),
+        "score": fmean(scores or [log.unfinished_score]),
+        "protocol": config.run.protocol,
+        "changed": config.changed(),
+    }
+    folder.mark_finished(result | {"scored_episodes": len(scores)})
+    return Run(
+        game=config.game,
+        agent=config.agent,
+        seed=config.run.seed,
+        fit_frames=log.fit_frames,
+        seconds=round(log.total_seconds, 3),
+        scores=log.scores,
+        test_scores=test_scores,
+        out=folder.path,
+        crashes=crashes.listed(folder),
+        **result,
+    )
 
 
 def _test(training: Training, workers: int | None) -> list[float]:
@@ -220,6 +208,6 @@ def _test(training: Training, workers: int | None) -> list[float]:
     if episodes is None:
         played = final_test(config, agent, log.total_frames, show, crashes.note)
     else:
-        played = play_lanes(config, agent, "test", episodes, seed, workers, show, crashes.meet)
+        played = play_shards(config, agent, "test", episodes, seed, workers, show, crashes.meet)
     folder.add_evaluation(evaluation_of(config, "test", log, seed, played))
-    return [one.score for one in played]
+    return [one.last.score for one in played]

@@ -12,14 +12,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any
-from unittest.mock import patch
 from urllib.parse import urlsplit
+
+from joblib import cpu_count
 
 from spriterl.core.errors import SpriterlError
 from spriterl.run.config import catalogue
 from spriterl.suites.launch import Job, launch
 from spriterl.suites.pool import Executor
-from spriterl.system.cores import cores
 
 _CONNECT_SECONDS = 15
 _CHECK_SECONDS = 120
@@ -40,7 +40,7 @@ class _Cluster:
         return 2 * int(self._ray.cluster_resources().get("CPU", 0)) + 8
 
     def submit(self, job: Job, deep: bool) -> Future[str | None]:
-        gpus = self._gpus * deep
+        gpus = self._gpus if deep else 0
         environment = self._environment | ({} if gpus else _NO_GPU)  # Ray would show it them all
         job = job._replace(environment=environment, directory=str(Path.cwd()))
         return self._task.options(num_gpus=gpus).remote(job).future()
@@ -52,7 +52,7 @@ def ray_cluster(address: str, gpus: float, permit: Path) -> Iterator[Executor]:
     local = address.strip().lower() == "local"
     with (
         TemporaryDirectory(ignore_cleanup_errors=True) as home,
-        patch.dict(os.environ, _private_cluster(Path(home)) if local else {}) as environment,
+        _environment(_private_cluster(Path(home)) if local else {}),
     ):
         if not local and address != "auto":
             _knock(address)
@@ -61,8 +61,8 @@ def ray_cluster(address: str, gpus: float, permit: Path) -> Iterator[Executor]:
         try:
             if local:
                 real_home = dict.fromkeys(_HOMES, str(Path.home()))
-                with patch.dict(environment, dict.fromkeys(_HOMES, home)):
-                    ray.init("local", num_cpus=cores(), include_dashboard=False, **_QUIET)
+                with _environment(dict.fromkeys(_HOMES, home)):
+                    ray.init("local", num_cpus=cpu_count(), include_dashboard=False, **_QUIET)
             else:
                 real_home = {}
                 _join(ray, address)
@@ -73,6 +73,17 @@ def ray_cluster(address: str, gpus: float, permit: Path) -> Iterator[Executor]:
         finally:
             if ray.is_initialized():
                 ray.shutdown()
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def _private_cluster(home: Path) -> dict[str, str]:

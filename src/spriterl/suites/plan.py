@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import nearest
-from spriterl.games import kinds as games
 from spriterl.games.fingerprints import differences, listing
 from spriterl.run import assembly
 from spriterl.run.config import trust
@@ -21,8 +20,6 @@ from spriterl.run.training.setup import settled
 from spriterl.suites.definition import Suite
 from spriterl.suites.folder import SuiteFolder
 from spriterl.system.files import folder_name
-
-_ATARI_EPISODE, _OTHER_EPISODE = 1000, 500  # decisions; a guess, where a budget is in episodes
 
 
 class Planned(NamedTuple):
@@ -74,8 +71,8 @@ def plan(suite: Suite, folder: SuiteFolder, trusted: bool) -> list[Planned]:
             for layer in (choice, suite.fixed)
         )
         config = new_config(suite.own.get(game, {}), fixed, own, {"game": game, "agent": agent})
-        if games.is_users(game):
-            with closing(assembly.build_game(assembly.pinned(config), "train")) as built:
+        if config.kind.is_users:
+            with closing(assembly.build_game(config.pinned(), "train")) as built:
                 config, _ = settled(config, built)
         trust.remember(config)
         values = config.settings()
@@ -106,7 +103,7 @@ def _as_begun(
     keys = given | {key for key in {*old, *new} if key.startswith(naming)}
     folder.refuse_changes(first.parent, *({k: v[k] for k in keys & v.keys()} for v in (old, new)))
     begun = stored_config(document, trusted)
-    trust.require(trust.game_code(begun), trusted)
+    trust.require(begun.code(), trusted)
     if changed := differences(begun.fingerprint, config.fingerprint or {}):
         raise SpriterlError(
             f"{first.parent} was trained on another game, which differs in {listing(changed)}; "
@@ -120,7 +117,7 @@ def _check_that_they_build(configs: Sequence[Config]) -> None:
     built, tried = {}, set()
     with ExitStack() as stack:
         for config in configs:
-            kind = games.is_atari(config.game) or config.game
+            kind = config.game if config.kind.is_users else config.kind
             if kind not in built:
                 built[kind] = stack.enter_context(closing(assembly.build_game(config, "train")))
             key = kind, config.parts.get("encoder"), config.sections.get("encoder")
@@ -145,7 +142,7 @@ def estimate(runs: Sequence[Planned], drop: str | None) -> dict[str, float]:
     hours = disk = memory = 0.0
     for _, config in runs:
         row = config.row
-        length = _ATARI_EPISODE if games.is_atari(config.game) else _OTHER_EPISODE
+        length = config.kind.episode_decisions
         decisions = (config.run.frames or 0) / config.sections["game"].repeat
         decisions += (config.run.episodes or 0) * length
         tests = config.sections["test"].episodes
@@ -154,6 +151,8 @@ def estimate(runs: Sequence[Planned], drop: str | None) -> dict[str, float]:
         megabytes = row["megabytes"]
         memory = max(memory, megabytes["memory"])
         disk += 0.05 + decisions / length * 25e-6  # the curve, and the rows of episodes.csv
-        disk += megabytes["checkpoint"] * (drop != "checkpoint")
-        disk += megabytes.get("replay", 0) * (drop is None)
+        if drop != "checkpoint":
+            disk += megabytes["checkpoint"]
+        if drop is None:
+            disk += megabytes.get("replay", 0)
     return {"core_hours": hours, "memory_mb_per_worker": memory, "disk_mb": disk}

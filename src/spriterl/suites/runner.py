@@ -8,6 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import Any, Literal
 
+from joblib import cpu_count
 from pydantic import Field
 
 from spriterl.core.errors import SpriterlError
@@ -21,7 +22,6 @@ from spriterl.suites.folder import SuiteFolder
 from spriterl.suites.launch import Job
 from spriterl.suites.plan import Planned, estimate, installed, plan, shard
 from spriterl.suites.pool import Executor, local_pool
-from spriterl.system.cores import cores
 from spriterl.system.files import write_text
 from spriterl.system.progress import progress, say
 from spriterl.system.stopping import Stopped, StopRequest, stop_requests
@@ -114,7 +114,7 @@ class _Dispatcher:
 
             executing = ray_cluster(options.ray, options.gpus, self._permit)
         else:
-            executing = local_pool(options.workers or cores())
+            executing = local_pool(options.workers or cpu_count())
         write_text(self._permit, "")
         try:
             with executing as executor, stop_requests() as stop:

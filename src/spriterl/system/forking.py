@@ -9,12 +9,13 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import Any, BinaryIO
+from typing import Any
 
 import psutil
-from threadpoolctl import threadpool_limits
 
-from spriterl.system.worker import serve
+from spriterl.system.channel import connect
+from spriterl.system.child import PIPE_BYTES, Child, stops_blocked
+from spriterl.system.worker_process import serve
 
 COMMAND_LINE = ContextVar("command line", default=False)
 """Whether this process is the `spriterl` command, in which no user's program has run."""
@@ -32,30 +33,32 @@ def obstacle() -> str | None:
     return None
 
 
-def fork(
-    build: Callable[[], Any], pipe_bytes: int, foreign: Iterable[BinaryIO]
-) -> tuple[psutil.Process, BinaryIO, BinaryIO]:
-    """The worker, and the pipes to it and from it. It closes the `foreign` pipes of others."""
+def fork(build: Callable[[], Any], siblings: Iterable[Child]) -> Child:
+    """A worker that holds what `build` makes."""
     import fcntl
+
+    from threadpoolctl import threadpool_limits
 
     (their_input, our_output), (our_input, their_output) = os.pipe(), os.pipe()
     with suppress(OSError):  # the user's pipes are over their limit, and these stay small
-        fcntl.fcntl(our_input, fcntl.F_SETPIPE_SZ, pipe_bytes)
+        fcntl.fcntl(our_input, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
     sys.stdout.flush()
     sys.stderr.flush()
-    if process := os.fork():
-        os.close(their_input)
-        os.close(their_output)
-        return psutil.Process(process), os.fdopen(our_output, "wb"), os.fdopen(our_input, "rb")
-    try:
-        os.setpgid(0, 0)  # Ctrl-C is for its parent
-        for descriptor in (our_output, our_input, *(pipe.fileno() for pipe in foreign)):
-            os.close(descriptor)
-        _reopen_files()
-        threadpool_limits(1)  # a pool's other threads were left behind
-        serve(os.fdopen(their_input, "rb"), os.fdopen(their_output, "wb"), build)
-    finally:
-        os._exit(1)
+    with stops_blocked():
+        if not (process := os.fork()):
+            try:
+                os.setsid()
+                inputs = (sibling.outgoing.fileno() for sibling in siblings)
+                for descriptor in (our_output, our_input, *inputs):  # or they would never close
+                    os.close(descriptor)
+                _reopen_files()
+                threadpool_limits(1)  # a pool's other threads were left behind
+                serve(connect(their_input, their_output), build)
+            finally:
+                os._exit(1)
+    os.close(their_input)
+    os.close(their_output)
+    return Child(psutil.Process(process), os.fdopen(our_input, "rb"), os.fdopen(our_output, "wb"))
 
 
 def _reopen_files() -> None:

@@ -16,6 +16,11 @@ def say(text: str, show: bool) -> None:
         print(text, file=sys.stderr, flush=True)
 
 
+def counted(count: int, noun: str) -> str:
+    """1 episode, 2,000 episodes."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def short_count(count: float) -> str:
     """200k, 1.25M."""
     for unit, size in (("M", 1e6), ("k", 1e3)):

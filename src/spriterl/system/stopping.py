@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from time import monotonic
 from types import FrameType
 
-from spriterl.system.signals import STOPS
+from spriterl.system.channel import STOPS
 
 _ECHO_SECONDS = 0.1  # `timeout` and other wrappers pass one signal on twice
 

@@ -1,12 +1,11 @@
 """Worker processes. Each holds one object, and answers calls of its methods in order.
 
 A worker is a new interpreter that never imports the user's program, or else a fork of this one.
-`worker` is its side.
+`worker_process` is its side.
 """
 
 import os
 import pickle
-import subprocess
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -15,21 +14,17 @@ from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any, BinaryIO
+from typing import Any
 
 import cloudpickle
-import psutil
 
 from spriterl.core.errors import WorkerLost
 from spriterl.system import forking
-from spriterl.system.signals import deaf_children
+from spriterl.system.child import ONE_THREAD, PIPE_BYTES, Child
 
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
-)
 PATIENCE = 60  # seconds of silence, beyond ten times the longest wait so far
 _FIRST_PATIENCE = 10  # times that, while it may be compiling
-_PIPE_BYTES = 1 << 18  # so that an answer is written without waiting for its reader
+_GRACE = 2  # seconds in which to end
 
 
 class CannotStart(Exception):
@@ -39,27 +34,23 @@ class CannotStart(Exception):
 class Worker:
     """Threads do its reading and writing, so that nothing but `answer` ever waits for it."""
 
-    def __init__(self, name: str, process: psutil.Process, calls: BinaryIO, answers: BinaryIO):
-        self._process, self._calls, self.pipes = process, calls, (calls, answers)
-        self._name = f"{name} (process {self._process.pid})"
+    def __init__(self, name: str, child: Child) -> None:
+        self.child, self._name = child, f"{name} (process {child.pid})"
         self._answers: SimpleQueue[Any] = SimpleQueue()
         self._writer = ThreadPoolExecutor(1)
         self._answered = self._longest = 0
-        self._reader = Thread(target=self._read, args=(answers,), daemon=True)
-        self._reader.start()
+        Thread(target=self._read, daemon=True).start()
 
-    def _read(self, pipe: BinaryIO) -> None:
-        with pipe, suppress(EOFError, pickle.UnpicklingError):
+    def _read(self) -> None:
+        with suppress(EOFError, ValueError):  # the latter once its pipe is closed
             while True:
-                self._answers.put(pickle.load(pipe))
+                self._answers.put(self.child.receive())
         self._answers.put(None)
 
-    def _write(self, message: bytes) -> None:
-        self._calls.write(message)
-        self._calls.flush()
-
     def ask(self, method: str, *arguments: Any) -> None:
-        self._writer.submit(self._write, pickle.dumps((method, arguments), 5))
+        """The arguments are pickled at once, since their arrays may change."""
+        call = pickle.dumps((method, arguments), pickle.HIGHEST_PROTOCOL)
+        self._writer.submit(self.child.send_pickled, call)
 
     def answer(self) -> Any:
         """The oldest call's result. Its warnings and its exception come out here."""
@@ -72,7 +63,7 @@ class Worker:
         else:
             raise WorkerLost(f"{self._name} has not answered for {patience} seconds")
         if message is None:
-            status = int(self._process.wait() or 0)
+            status = self.child.status() or 0
             how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
             raise WorkerLost(f"{self._name} {how}")
         result, error, cautions = message
@@ -83,29 +74,12 @@ class Worker:
         return result
 
     def dismiss(self) -> None:
-        self._writer.submit(self._calls.close)
+        self._writer.submit(self.child.dismiss)
 
     def end(self) -> None:
-        try:
-            self._process.wait(2)
-        except psutil.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+        self.child.status(_GRACE)
+        self.child.close()
         self._writer.shutdown()
-
-
-def _new_interpreter(descriptors: Sequence[int]) -> tuple[psutil.Process, Any, Any]:
-    process = psutil.Popen(
-        [sys.executable, "-P", "-m", "spriterl.system.worker"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-        pass_fds=descriptors,
-        pipesize=_PIPE_BYTES,
-        process_group=0,  # Ctrl-C is for its parent; on Windows, the flag below
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-    )
-    return process, process.stdin, process.stdout
 
 
 class Workers:
@@ -124,17 +98,12 @@ class Workers:
                 raise CannotStart(cause)
             for number, start in enumerate(starts, 1):
                 build = partial(cls, *start)
-                payload = b"" if forked else cloudpickle.dumps(build)
-                with deaf_children():
-                    if forked:
-                        others = [pipe for worker in self._workers for pipe in worker.pipes]
-                        started = forking.fork(
-                            build, _PIPE_BYTES, [p for p in others if not p.closed]
-                        )
-                    else:
-                        started = _new_interpreter(descriptors)
-                    self._workers.append(Worker(f"worker {number} of {len(starts)}", *started))
-                self._workers[-1].ask("build", payload)
+                if forked:
+                    pickled, child = b"", forking.fork(build, [w.child for w in self._workers])
+                else:
+                    pickled, child = cloudpickle.dumps(build), _new_interpreter(descriptors)
+                self._workers.append(Worker(f"worker {number} of {len(starts)}", child))
+                self._workers[-1].ask("build", pickled)
             for worker in self._workers:
                 worker.answer()
         except BaseException as error:
@@ -152,3 +121,9 @@ class Workers:
             worker.dismiss()
         while self._workers:
             self._workers.pop().end()
+
+
+def _new_interpreter(descriptors: Sequence[int]) -> Child:
+    variables = ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    words = ["-m", "spriterl.system.worker_process"]
+    return Child.start(words, variables, pass_fds=descriptors, pipesize=PIPE_BYTES)

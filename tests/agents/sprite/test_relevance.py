@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 import spriterl
 from spriterl.agents.sprite.relevance import Relevance
 from spriterl.games.battle_city.game import KINDS
-from spriterl.run.evaluate import open_run
+from spriterl.run.assembly import build_game
 from spriterl.run.rollout import episode
-from spriterl.run.storage.folder import RunFolder
+from spriterl.run.stored_run import StoredRun
 
 REAL, JUNK = 3, 7
 ENEMIES = [n for n, kind in enumerate(KINDS) if "enemy" in kind and "bullet" not in kind]
@@ -38,7 +38,8 @@ def test_a_trial_waits_until_its_kind_shows():
 
 def sightings(folder):
     """In an episode: the share of the enemies that have a box, and the boxes a frame on nothing."""
-    _, _, game, agent, _ = open_run(RunFolder(folder), 0, None, False)
+    config = (run := StoredRun(folder)).config()
+    agent, _ = run.trained_agent(config, game := build_game(config, "eval", 0))
     player, enemies, junk = agent.player(np.random.default_rng(0)), [], []
     true = np.zeros((0, 5))
     for moment in islice(episode(game, player), 200):

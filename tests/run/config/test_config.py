@@ -72,18 +72,15 @@ def test_a_stored_config_gives_the_same_settings_again(agent):
     assert stored_config(config.document(), trusted=False) == config
 
 
-def test_a_new_run_takes_the_newest_revision_and_an_earlier_one_can_be_asked_for():
-    configs = [
-        new_config({"game": "pong", "agent": "lsh", "agent.revision": r}) for r in (None, "1")
-    ]
-    found = [(c.settings()["agent.revision"], c.settings()["encoder.pixel_code"]) for c in configs]
-    assert found == [(2, "binary"), (1, "one-hot")]
+def test_a_new_run_takes_the_newest_revision_and_a_stored_one_keeps_its_label():
+    document = new_config({"game": "pong", "agent": "lsh"}).document()
+    assert (document["agent"]["revision"], document["encoder"]["pixel_code"]) == (2, "binary")
+    document["agent"]["revision"] = 1
+    assert stored_config(document, trusted=False).document() == document
 
 
-@pytest.mark.parametrize(("revision", "averaging"), [(1, False), (None, True)])
-def test_new_blob_prost_runs_have_its_authors_colour_averaging(revision, averaging):
-    config = new_config({"game": "pong", "agent": "blob-prost", "agent.revision": revision})
-    assert config.sections["game"].colour_averaging is averaging
+def test_new_blob_prost_runs_have_its_authors_colour_averaging():
+    assert new_config({"game": "pong", "agent": "blob-prost"}).sections["game"].colour_averaging
 
 
 @pytest.mark.parametrize(

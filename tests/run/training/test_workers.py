@@ -15,7 +15,6 @@ from toy_games import Catch
 import spriterl
 from spriterl.core.errors import WorkerLost
 from spriterl.system import workers
-from spriterl.system.cores import cores
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 SETTINGS = {
@@ -103,7 +102,7 @@ def test_a_worker_that_dies_or_hangs_is_named(number, words, monkeypatch):
         worker.ask("get", "key")
         assert worker.answer() == 1
     monkeypatch.setattr(workers, "PATIENCE", 1)
-    worker._longest, process = 0, worker._process.pid
+    worker._longest, process = 0, worker.child.pid
     os.kill(process, getattr(signal, number))
     worker.ask("get", "key")
     with pytest.raises(WorkerLost, match=rf"worker 1 of 1 \(process {process}\) {words}"):
@@ -129,24 +128,6 @@ def test_a_papers_agent_keeps_one_copy_and_workers_are_counted(tmp_path):
     words = ["train", "pong", "--out", tmp_path]
     assert "as it plays one game" in refusal(*words, "--agent=bpro", "--set=game.copies=2")
     assert "workers = 0" in refusal(*words, "--workers=0")
-
-
-@pytest.mark.parametrize(
-    ("files", "limit"),
-    [
-        ({"cpu.max": "100000 100000"}, 1),
-        ({"cpu.max": "max 100000", "job/cpu.max": "250000 100000"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "200000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 2),
-        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 6),
-    ],
-)
-def test_the_cores_respect_affinity_and_a_containers_limit(files, limit, tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(6), raising=False)
-    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
-    for name, text in (files | {"proc/self/cgroup": "0::/job/step\n"}).items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    assert cores(tmp_path) == limit
 
 
 @linux
@@ -175,7 +156,7 @@ def test_where_workers_cannot_inherit_the_game_they_are_not_used(tmp_path, monke
 def test_a_run_moves_onto_all_cores_by_itself_if_enough_is_left(tmp_path, monkeypatch):
     clock, spread = iter(np.arange(0, 1e4, 0.1)), []
     monkeypatch.setattr("spriterl.run.training.pacing.perf_counter", lambda: next(clock))
-    monkeypatch.setattr("spriterl.run.training.pacing.cores", lambda: 2)
+    monkeypatch.setattr("spriterl.run.training.pacing.cpu_count", lambda: 2)
     monkeypatch.setattr(
         "spriterl.run.training.worker_pool.Workers",
         lambda *a: spread.append(a) or workers.Workers(*a),

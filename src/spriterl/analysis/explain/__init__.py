@@ -21,10 +21,7 @@ from spriterl.core.state import nest
 from spriterl.core.validation import validated
 from spriterl.games import kinds as games
 from spriterl.run.config import catalogue
-from spriterl.run.crashes import Crashes
-from spriterl.run.evaluate import open_run
-from spriterl.run.kept_episodes import taping
-from spriterl.run.storage.folder import RunFolder
+from spriterl.run.stored_run import StoredRun
 from spriterl.system.files import write_text
 
 PAGE = "explain.html"
@@ -35,21 +32,19 @@ class _Length(Settings):
     decisions: int | None = Field(ge=1, le=100_000)  # their pictures are held in memory
 
 
-def explain_run(folder: RunFolder, show: bool, env: Any, decisions: object, trust: bool) -> Path:
+def explain_run(run: StoredRun, decisions: object, show: bool) -> Path:
     asked = validated(_Length, {"decisions": decisions}).decisions
-    config, request, own_game, agent, log = open_run(folder, None, env, trust)
-    objects = isinstance(agent.encoder, Objects)
-    linear = isinstance(agent.encoder, ScreenEncoder) and isinstance(agent.learner, Sarsa)
-    parts: dict[str, Any] = {}
-    with taping(own_game) as game:
+    with run.session(None, show) as session:
+        config, game, agent = session.config, session.game, session.agent
+        objects = isinstance(agent.encoder, Objects)
+        linear = isinstance(agent.encoder, ScreenEncoder) and isinstance(agent.learner, Sarsa)
+        parts: dict[str, Any] = {}
         seconds = game.repeat / game.frame_rate
         filmed = min(max(round(_CLIP_SECONDS / seconds), 1), _CLIP_DECISIONS)
         count = asked or (6000 if objects else 1000 if linear else filmed)
-        play = study(
-            game, Crashes(folder, config, own_game, show), agent, request.seed, count, show
-        )
+        play = study(session, count, show)
         if objects:
-            parts = kinds_and_pairs(game, agent, play, request.seed)
+            parts = kinds_and_pairs(game, agent, play, session.seed)
         elif linear:
             parts = {"features": strongest_features(game, agent, play)}
         elif figure := config.row.get("figure"):
@@ -63,12 +58,12 @@ def explain_run(folder: RunFolder, show: bool, env: Any, decisions: object, trus
     page = render(
         "explain.html",
         title=f"{config.agent} on {games.short_name(config.game)}",
-        frames=log.total_frames,
+        frames=session.log.total_frames,
         decisions=len(play),
         clip=clip.getvalue(),
         marked=any(shot.player for shot in play),
         **places(play, seconds),
         **parts,
     )
-    write_text(folder.path / PAGE, page)
-    return folder.path / PAGE
+    write_text(run.folder.path / PAGE, page)
+    return run.folder.path / PAGE

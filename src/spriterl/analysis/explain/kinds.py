@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +12,12 @@ from spriterl.analysis.explain.play import Shot
 from spriterl.analysis.film import kind_colour
 from spriterl.analysis.gallery import Gallery, kind_name
 from spriterl.analysis.reports.html import png
-from spriterl.core.interfaces import Sparse
+from spriterl.core.interfaces import Actor, Sparse, View
 from spriterl.core.seeding import stream
 from spriterl.perception.records import read
 from spriterl.rl.policy import Sight
-from spriterl.run.game_copy import crash_of
-from spriterl.run.tape import Taped
+from spriterl.run.rollout import Rollout
+from spriterl.run.tape import TapedGame
 
 _PAIRS = 3
 _EDGES = np.array([-72, -40, -22, -12, -4, 5, 13, 23, 41, 73])  # pixels between a map's cells
@@ -44,7 +44,7 @@ class _Moves(NamedTuple):
         return self.words[shot.action]
 
 
-def kinds_and_pairs(game: Taped, agent: Any, play: Sequence[Shot], seed: int) -> dict[str, Any]:
+def kinds_and_pairs(game: TapedGame, agent: Any, play: Sequence[Shot], seed: int) -> dict[str, Any]:
     encoder, gallery = agent.encoder, Gallery()
     for shot in play[::4]:
         gallery.add(shot.picture(), shot.detections[shot.detections["missed"] == 0])
@@ -85,27 +85,37 @@ def _effects(agent: Any, play: Sequence[Shot]) -> dict[int, float]:
     return effects
 
 
-def _moves(game: Taped, encoder: Any, seed: int, tried: int) -> _Moves:
-    rng, sight = stream(seed, "explain/actions"), Sight(encoder.fork())
+class _Twice(Actor):
+    """It takes each random action twice, so that the second step shows that action alone."""
+
+    looks = False
+
+    def __init__(self, actions: int, rng: np.random.Generator, view: View) -> None:
+        self._actions, self._rng, self.view = actions, rng, view
+        self.taken = self.action = 0
+
+    def act(self, view: np.ndarray, reward: float) -> int:
+        if self.taken % 2 == 0:
+            self.action = int(self._rng.integers(self._actions))
+        self.taken += 1
+        return self.action
+
+
+def _moves(game: TapedGame, encoder: Any, seed: int, tried: int) -> _Moves:
+    actor = _Twice(game.actions, stream(seed, "explain/actions"), encoder.view)
+    sight = Sight(encoder.fork())
     seen: list[list[tuple[int, int]]] = [[] for _ in range(game.actions)]
-    over, action = True, 0
-    for step in range(tried):
-        action = action if step % 2 else int(rng.integers(game.actions))
-        try:
-            if over:
-                game.reset()
-                sight.reset()
-            *_, terminated, truncated = game.step(action)
-        except Exception as error:
-            if not (over := bool(crash_of(game, error))):
-                raise
-            continue  # the agent's own play came through, so the page need not be lost
-        sight.note_action(action)
-        sight.see(game.view(encoder.view))
-        head, objects = read(sight.records[-1])
-        if step % 2 and head["players"]:
-            seen[action].append(objects[["dx", "dy"]][0].item())
-        over = terminated or truncated
+    for _ in range(tried):  # a crash only ends an episode, since the agent's own play came through
+        sight.reset()
+        with Rollout(game, actor) as rollout:
+            for _ in islice(rollout, 1, 1 + tried - actor.taken):
+                sight.note_action(actor.action)
+                sight.see(game.view(encoder.view))
+                head, objects = read(sight.records[-1])
+                if actor.taken % 2 == 0 and head["players"]:
+                    seen[actor.action].append(objects[["dx", "dy"]][0].item())
+        if actor.taken == tried:
+            break
     means = np.array([np.mean(moves, 0) if moves else (0, 0) for moves in seen])
     drift = means.mean(0)
     means -= drift

@@ -7,12 +7,10 @@ import numpy as np
 
 from spriterl.agents.sprite.encoder import Objects
 from spriterl.core.errors import SpriterlError
-from spriterl.core.seeding import stream
 from spriterl.perception.finder.detections import DETECTION
 from spriterl.perception.records import read
-from spriterl.run.crashes import Crashes
-from spriterl.run.rollout import decisions
-from spriterl.run.tape import Taped
+from spriterl.run.rollout import Rollout
+from spriterl.run.stored_run import Session
 from spriterl.system.progress import progress
 
 _FAILED = 20  # episodes in a row that may crash before a decision
@@ -45,27 +43,39 @@ class Shot(NamedTuple):
         return np.frombuffer(zlib.decompress(self.packed), np.uint8).reshape(self.shape)
 
 
-def study(
-    game: Taped, crashes: Crashes, agent: Any, seed: int, count: int, show: bool
-) -> list[Shot]:
+def study(session: Session, count: int, show: bool) -> list[Shot]:
     """`count` decisions, as `eval` plays them."""
-    player, shots = agent.player(stream(seed, "eval/actions")), list[Shot]()
-    failed = 0
+    game, shots, failed = session.game, list[Shot](), 0
+    player: Any = session.player()
     with progress("playing", count, "decisions", show) as bar:
         while failed < _FAILED:
             failed += 1
-            for number, (moment, rgb) in enumerate(decisions(game, crashes.episode(game, player))):
-                things, record = np.zeros(0, DETECTION), np.zeros(0)
-                if isinstance(agent.encoder, Objects):
-                    things, record = (
-                        player.sight.encoder.detections.copy(),
-                        player.sight.records[-1],
-                    )
-                seen = (zlib.compress(rgb.data, 1), rgb.shape, number == 0)
-                action, terminated = moment.action or 0, moment.over and not moment.truncated
-                shots.append(Shot(*seen, action, moment.score, things, record, terminated))
-                failed = 0
-                bar.update(len(shots), len(shots) * game.repeat)
-                if len(shots) == count:
-                    return shots
+            with Rollout(game, player, session.crashes.meet) as rollout:
+                rgb = np.zeros(0)
+                for step in rollout:
+                    if step.action is not None:
+                        detections, record = np.zeros(0, DETECTION), np.zeros(0)
+                        if isinstance(session.agent.encoder, Objects):
+                            detections = player.sight.encoder.detections.copy()
+                            record = player.sight.records[-1]
+                        picture, first = (
+                            (zlib.compress(rgb.data, 1), rgb.shape),
+                            step.decisions == 1,
+                        )
+                        shots.append(
+                            Shot(
+                                *picture,
+                                first,
+                                step.action,
+                                step.score,
+                                detections,
+                                record,
+                                step.terminated,
+                            )
+                        )
+                        failed = 0
+                        bar.update(len(shots), len(shots) * game.repeat)
+                        if len(shots) == count:
+                            return shots
+                    rgb = game.view("rgb").copy()
     raise SpriterlError(f"the game crashed at the start of {_FAILED} episodes in a row")

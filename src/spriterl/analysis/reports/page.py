@@ -77,14 +77,14 @@ def write_report(
 ) -> None:
     sections = []
     shown: dict[int, dict[str, Any]] = {}
-    if own := [result for result in results if games.is_users(result.game)]:
+    if own := [result for result in results if games.kind_of(result.game).is_users]:
         grouping = group(own, protocols)
         curves = [*figures.learning_curves(grouping, "gym")]
         sections.append(
             _Section("Your games", [scores_table(grouping, "gym-scores", "Scores")], curves)
         )
         shown |= grouping.shown
-    if atari := [result for result in results if games.is_atari(result.game)]:
+    if atari := [result for result in results if games.kind_of(result.game) is games.ATARI]:
         grouping = group(atari, protocols)
         tables = [scores_table(grouping, "atari-scores", "Scores"), aggregates_table(grouping)]
         tables += [sets_table(grouping), bpro_table(bpro := trials(grouping))]
@@ -93,7 +93,7 @@ def write_report(
         pictures += figures.learning_curves(grouping, "atari")
         sections.append(_Section("Atari", [table for table in tables if table], pictures))
         shown |= grouping.shown
-    if tanks := [result for result in results if result.game == "battle-city"]:
+    if tanks := [result for result in results if games.kind_of(result.game) is games.BATTLE_CITY]:
         grouping = group(tanks, protocols)
         tables = [opt_table(grouping), scores_table(grouping, "battle-city-scores", "Scores")]
         pictures = [

@@ -86,7 +86,8 @@ def rows_csv(runs: Sequence[Result]) -> str:
 
 def _row(run: Result) -> list[Any]:
     settings, revision, curve = changed(run), run.settings["agent.revision"], None
-    game = run.game.replace(f"{games.PYGAME}{Path.cwd() / '_'}"[:-1], games.PYGAME)
+    prefix = games.kind_of(run.game).prefix
+    game = run.game.replace(f"{prefix}{Path.cwd() / '_'}"[:-1], prefix)
     flags = {"agent": run.agent, "protocol": run.protocol, "seed": run.seed}
     flags |= {unit: run.settings.get(unit) for unit in BUDGET}
     words = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
@@ -137,7 +138,7 @@ def read_rows(sheet: Sheet) -> list[Result]:
         if not agent:
             raise SpriterlError("it names no agent")
         protocol = None
-        if games.is_atari(game):
+        if games.kind_of(game).has_protocols:
             protocol = choose("protocol", row["protocol"], catalogue.protocols())
         count, _, unit = row["budget"].lower().rpartition(" ")
         if (unit := unit.removesuffix("s") + "s") not in BUDGET:

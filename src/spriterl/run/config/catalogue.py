@@ -64,16 +64,15 @@ def encoders() -> dict[str, str]:
 def row(
     agent: str, revision: object = None, encoder: str | None = None, learner: str | None = None
 ) -> dict[str, Any]:
-    """The agent's row at a revision, by default the newest, with another encoder or learner."""
+    """The agent's row, with another encoder or learner. `revision` is a stored run's label."""
     own: dict[str, Any] = {"revision": 1} | agents()[agent]
-    revisions = own.get("revisions", {}) | {str(own["revision"]): {}}
     if revision is not None:
-        if (typed := str(revision).strip()) not in revisions:
+        if str(revision).strip() not in map(str, range(1, own["revision"] + 1)):
             raise SpriterlError(
-                f"agent.revision = {revision!r}: this {agent} has the revisions "
-                f"{', '.join(revisions)}; a later one needs an upgrade"
+                f"agent.revision = {revision!r}: the newest of this {agent} is {own['revision']}; "
+                "a later one needs an upgrade"
             )
-        own |= revisions[typed] | {"revision": int(typed)}
+        own["revision"] = int(str(revision))
     if not (encoder or learner):
         return own
     paths = dict(own["parts"])

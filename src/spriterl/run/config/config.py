@@ -19,7 +19,7 @@ from spriterl.core.names import choose, nearest
 from spriterl.core.parallel import ParallelAgent
 from spriterl.core.settings import Count, GameSettings, PositiveCount, Settings
 from spriterl.core.validation import keys, validated
-from spriterl.games import kinds as games
+from spriterl.games import kinds
 from spriterl.run.config import catalogue
 from spriterl.run.config.overrides import dotted
 from spriterl.run.config.own_agents import agent_name, stored_agent
@@ -64,7 +64,7 @@ class Config:
     joins: dict[str, str]
     """The names of an encoder and a learner that take the place of the agent's own."""
     row: dict[str, Any]
-    """The catalogue's, at the run's revision and with those joins."""
+    """The catalogue's row with those joins, and with the run's revision."""
     env: Any = None
     """A user's environment or its factory, which no file can hold."""
     snapshot: Any = None
@@ -73,6 +73,10 @@ class Config:
     """That of the game which the run holds. Runs of formats 1 and 2 have none."""
     differences: tuple[str, ...] = ()
     """Where a run's agent plays a changed game: the parts of the fingerprint that have changed."""
+
+    @property
+    def kind(self) -> kinds.Kind:
+        return kinds.kind_of(self.game)
 
     @property
     def has_own_agent(self) -> bool:
@@ -117,6 +121,19 @@ class Config:
         budget = _layer({"frames": frames, "episodes": episodes})
         return replace(self, run=validated(RunSettings, self.run.model_dump() | budget))
 
+    def with_env(self, env: Any) -> Self:
+        if env is not None and not self.kind.runs_here:
+            raise SpriterlError(f"{self.game} takes no env")
+        return replace(self, env=env)
+
+    def pinned(self) -> Self:
+        """All games that are built from the result have the game's files as they are now."""
+        return replace(self, snapshot=self.kind.snapshot(self.sections["game"]))
+
+    def code(self) -> list[str]:
+        """In words, the code that its game's name and settings would run."""
+        return self.kind.code(self.sections["game"]) if self.env is None else []
+
     def with_game(self, values: Mapping[str, Any]) -> Self:
         old = self.sections["game"]
         game = validated(type(old), old.model_dump() | dict(values), "game")
@@ -150,13 +167,15 @@ def new_config(*layers: Mapping[str, Any]) -> Config:
     """The config that the user's layers of settings ask for. A value of None is not given."""
     given: dict[str, Any] = {}
     for layer in map(_layer, layers):
-        names = {games.game_name(one["game.name"]) for one in (given, layer) if "game.name" in one}
+        names = {kinds.game_name(one["game.name"]) for one in (given, layer) if "game.name" in one}
         if len(names) > 1:
             raise SpriterlError(f"the game is named twice, as {' and as '.join(sorted(names))}")
         given |= layer
-    game = games.game_name(given.pop("game.name"))
+    game = kinds.game_name(given.pop("game.name"))
     agent = agent_name(given.pop("agent.name", catalogue.DEFAULT_AGENT))
     row = _row(agent, given)
+    if row["revision"] != (newest := catalogue.row(agent)["revision"]):
+        raise SpriterlError(f"agent.revision is a label, and a new run of {agent} takes {newest}")
     if "demos" in given:
         given["demos"] = str(Path(str(given["demos"])).expanduser().resolve())
     values = _protocol(given.pop("protocol", None), game) | dotted(row.get("settings", {}))
@@ -169,7 +188,7 @@ def new_config(*layers: Mapping[str, Any]) -> Config:
     config = _checked(game, agent, values | given)
     if not (config.run.frames or config.run.episodes):
         config = config.with_budget(row["decisions"] * config.sections["game"].repeat, None)
-    if not (games.is_users(game) or config.strict):
+    if not (config.kind.is_users or config.strict):
         return config
     return _checked(game, agent, config.settings() | _schedules(config) | given)
 
@@ -214,12 +233,12 @@ def stored_config(document: Mapping[str, Any], trusted: bool) -> Config:
     values, fingerprint = settings_of(document), document.get("fingerprint")
     if not isinstance(fingerprint, dict | None):
         raise SpriterlError("its fingerprint should be a table, or null")
-    game = games.game_name(values.pop("game.name", None))
+    game = kinds.game_name(values.pop("game.name", None))
     agent = stored_agent(values.pop("agent.name", None), values.get("agent.source"), trusted)
     config = replace(_checked(game, agent, values), fingerprint=fingerprint)
     if (config.run.frames is None) == (config.run.episodes is None):
         raise SpriterlError("exactly one of frames and episodes should be set")
-    if config.run.protocol not in (catalogue.protocols() if games.is_atari(game) else [None]):
+    if config.run.protocol not in (catalogue.protocols() if config.kind.has_protocols else [None]):
         raise SpriterlError(f"{config.run.protocol!r} is not a protocol of {game}")
     return config
 
@@ -251,7 +270,7 @@ def _layer(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _protocol(typed: object, game: str) -> dict[str, Any]:
     name = choose("protocol", typed or catalogue.DEFAULT_PROTOCOL, catalogue.protocols())
-    if games.is_atari(game):
+    if kinds.kind_of(game).has_protocols:
         values = dotted(catalogue.protocols()[name])
         return {k: v for k, v in values.items() if "." in k or k in BUDGET} | {"protocol": name}
     if typed:
@@ -265,14 +284,14 @@ def setting_keys(game: str, agent: str, values: Mapping[str, Any]) -> set[str]:
     A Gymnasium game takes any `game.args.NAME`. It takes `game.NAME` for the same, unless another
     kind of game has such a setting.
     """
-    others = {f"game.{key}" for cls in games.game_classes() for key in keys(cls.Settings)}
+    others = {f"game.{key}" for k in kinds.KINDS for key in keys(k.game_class.Settings)}
     bare_arguments = values.keys() - others
     joinable = "encoder" in catalogue.agents()[agent]["parts"]
     row = _row(agent, values) if joinable else catalogue.row(agent)
     arguments = [key for key in values if key.startswith("game.args.") or key in bare_arguments]
     known = {*_places(_models(game, agent, row), arguments), "agent.revision"}
     known |= {"encoder.name", "learner.name"} if joinable else set()
-    used = {"protocol": games.is_atari(game), "preset": _takes_preset(agent, values)}
+    used = {"protocol": kinds.kind_of(game).has_protocols, "preset": _takes_preset(agent, values)}
     used["game.copies"] = _takes_copies(agent, row)
     return {key for key in known if used.get(key, True)}
 
@@ -290,7 +309,7 @@ def _takes_copies(agent: str, row: dict[str, Any]) -> bool:
 
 
 def _models(game: str, agent: str, row: dict[str, Any]) -> dict[str, type[Settings]]:
-    classes = {"game": games.game_class(game), **catalogue.parts(agent, row)}
+    classes = {"game": kinds.kind_of(game).game_class, **catalogue.parts(agent, row)}
     return {
         "": RunSettings,
         **{section: cls.Settings for section, cls in classes.items()},

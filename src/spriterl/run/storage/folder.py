@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -28,6 +29,8 @@ from spriterl.system.locks import holding
 
 CONFIG = "config.json"
 EPISODES = "episodes.csv"
+METRICS = "metrics.csv"
+_METRICS = ("loss", "td_error", "q", "epsilon")
 EVALUATIONS = "evaluations"
 CURVE = "curve.png"
 SEES = "sees.png"
@@ -35,7 +38,7 @@ CRASHES = "crashes"
 RESULT = "result.json"
 TENSORBOARD = "tensorboard"
 _LOCK = ".lock"
-_TRAINED = (CHECKPOINT, EPISODES, EVALUATIONS, REPLAY, CURVE, SEES, CRASHES, RESULT)
+_TRAINED = (CHECKPOINT, EPISODES, METRICS, EVALUATIONS, REPLAY, CURVE, SEES, CRASHES, RESULT)
 OWN_NAMES = (CONFIG, *_TRAINED, TENSORBOARD, _LOCK)
 
 
@@ -123,6 +126,22 @@ class RunFolder:
         with writing(path), path.open("a", newline="\n") as file:
             file.write(log.row(len(log) - 1))
 
+    def append_metrics(self, frames: int, metrics: dict[str, float]) -> None:
+        path = self.path / METRICS
+        cells = (f"{metrics[name]:.6g}" if name in metrics else "" for name in _METRICS)
+        with writing(path), path.open("a", newline="\n") as file:
+            if not file.tell():
+                file.write(",".join(["frames", *_METRICS]) + "\n")
+            file.write(",".join([str(frames), *cells]) + "\n")
+
+    def cut_metrics(self, frames: int) -> None:
+        """Drop the rows that a killed run wrote after its last checkpoint."""
+        if (path := self.path / METRICS).exists():
+            with reading(path):
+                text = path.read_text("utf-8", "replace")
+            rows = [row for row in re.finditer(r"(?m)^(\d+),.*\n", text) if int(row[1]) <= frames]
+            write_text(path, text[: rows[-1].end()] if rows else "")
+
     def reached(self) -> dict[str, int]:
         """The episodes and frames in the last whole row of `episodes.csv`. It needs no lock."""
         try:
@@ -159,7 +178,10 @@ class RunFolder:
             result = self.result()
             self.mark_finished(result | {"dropped": sorted({*result.get("dropped", []), *present})})
             for name in present:
-                shutil.rmtree(self.path / name) if name == REPLAY else (self.path / name).unlink()
+                if name == REPLAY:
+                    shutil.rmtree(self.path / name)
+                else:
+                    (self.path / name).unlink()
 
     def refuse_if_dropped(self, *needed: str) -> None:
         dropped = self.result().get("dropped", [])

@@ -4,12 +4,13 @@ from contextlib import closing
 from dataclasses import replace
 
 from spriterl.core.interfaces import Game
-from spriterl.games import kinds as games
+from spriterl.core.state import State
 from spriterl.games.gymnasium.game import can_be_copied
 from spriterl.run.assembly import build_game, refuse_another_game
 from spriterl.run.config import trust
 from spriterl.run.config.config import Config
-from spriterl.run.tape import Randomness, Tape, Taped
+from spriterl.run.rollout import Rollout
+from spriterl.run.tape import Randomness, Tape, TapedGame, taping
 
 _STEPS = 30
 
@@ -20,7 +21,7 @@ def settled(config: Config, game: Game) -> tuple[Config, list[str]]:
     config, notes = config.with_game(game.chosen), [*game.notes]
     config = replace(config, fingerprint=config.fingerprint or game.fingerprint())
     trust.remember(config)
-    if config.copies > 1 and games.is_gym(config.game) and (cause := _why_alone(config)):
+    if config.copies > 1 and config.kind.runs_here and (cause := _why_alone(config)):
         return config.with_game({"copies": 1}), [*notes, f"one copy of the game, as {cause}"]
     return config, notes
 
@@ -28,33 +29,32 @@ def settled(config: Config, game: Game) -> tuple[Config, list[str]]:
 def _why_alone(config: Config) -> str | None:
     if not can_be_copied(config.env, config.sections["game"]):
         return "it was given as an object; a function that makes one would use all cores"
-    with Randomness().own(), closing(Taped(build_game(config, "probe"))) as game:
-        start = game.game.state()
-        try:
-            alone = [_played(game, Tape(start), None) for _ in range(2)]
-        except Exception:  # training will meet it too, and say more
+    with taping(build_game(config, "probe")) as game:
+        start = game.state()
+        alone = [_pictures(game, start, None) for _ in range(2)]
+        if None in alone:  # training will meet that crash too, and say more
             return None
         try:
-            with closing(Taped(build_game(config, "probe/other"))) as other:
-                shared = alone[0] == alone[1] != _played(game, Tape(start), other)
+            with closing(TapedGame(build_game(config, "probe/other"))) as other:
+                beside = _pictures(game, start, other)
         except Exception as error:
             return f"a second one fails beside it: {error!r:.80}"
-    return "two would change each other's pictures" if shared else None
+    if beside is None:
+        return "it fails beside a second one"
+    return "two would change each other's pictures" if alone[0] == alone[1] != beside else None
 
 
-def _played(game: Taped, tape: Tape, other: Taped | None) -> list[int]:
-    """Checksums of the pictures of a few steps, between which another game may take its own."""
-    game.game.restore(tape.start)
-    game.reset()
+def _pictures(game: TapedGame, start: State, other: TapedGame | None) -> list[int] | None:
+    """Checksums of a few steps, between which another game may take its own. None after a crash."""
+    tape = Tape(start, [step // 3 % game.actions for step in range(_STEPS)])
     checks, others, over = [], Randomness(), True
-    for step in range(_STEPS):
-        if other:
-            with others.own():
-                if over:
-                    other.reset()
-                over = any(other.step(step // 2 % other.actions)[2:])
-        ended = any(game.step(step // 3 % game.actions)[2:])
-        checks.append(game.check())
-        if ended:
-            break
-    return checks
+    with Rollout(game, None, tape=tape) as rollout:
+        for step in rollout:
+            checks.append(game.checksum())
+            if other:
+                with others.own():
+                    if over:
+                        other.reset()
+                    outcome = other.step(step.decisions // 2 % other.actions)
+                over = outcome.terminated or outcome.truncated
+    return None if rollout.trajectory.crash else checks

@@ -1,9 +1,7 @@
 """Playing a run up to its budget, with its log and its checkpoints."""
 
-import math
 import signal
-from contextlib import closing, nullcontext
-from statistics import fmean
+from contextlib import closing
 from time import perf_counter
 from typing import Any
 
@@ -13,16 +11,14 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Agent, Game
 from spriterl.core.parallel import ParallelAgent
 from spriterl.core.state import State, nest, pack, part, unpack
-from spriterl.games import kinds as games
-from spriterl.games.port import Port
-from spriterl.run import assembly
-from spriterl.run.config import catalogue
+from spriterl.run import stored_run
 from spriterl.run.config.config import Config
 from spriterl.run.crashes import Crashes
 from spriterl.run.storage import checkpoint
-from spriterl.run.storage.folder import TENSORBOARD, RunFolder
+from spriterl.run.storage.folder import RunFolder
 from spriterl.run.storage.log import EpisodeLog
-from spriterl.run.training.maker import RunMaker, build_play
+from spriterl.run.training.builder import RunBuilder, build_play
+from spriterl.run.training.logs import TrainingLogs, tensorboard_writer
 from spriterl.run.training.pacing import Pacing
 from spriterl.system.progress import progress
 from spriterl.system.stopping import StopRequest
@@ -57,18 +53,15 @@ class Training:
         self.game, self.agent, self.log = game, agent, EpisodeLog()
         self.saved_episodes, self.crashes = 0, Crashes(folder, config, game, show)
         self._unplayed: State = {}  # a checkpoint's games, which are brought back only to train
-        self._maker = RunMaker(config)
-        self._play = build_play(self._maker, game, agent)
+        self._builder = RunBuilder(config)
+        self._play = build_play(self._builder, game, agent)
         self.close = self._play.close
         self._unit, self._budget = config.budget
-        self._window = catalogue.window(config.run.protocol)
         self._reserve = _reserve(config, agent) if config.strict else 0
-        users = games.is_users(config.game)
+        users = config.kind.is_users
         self._grace = max(_USERS_GRACE, self._budget // 20) if users else _GRACE
-        self._events: Any = lambda *_: nullcontext(lambda *_: None)
-        if config.sections["log"].tensorboard:
-            with catalogue.needing_extras("--tensorboard"):
-                self._events = catalogue.resolve("run.storage.tensorboard_log:events")
+        if config.sections["log"].tensorboard:  # before a folder is made
+            tensorboard_writer()
         self._next_save = perf_counter() + config.sections["checkpoint"].seconds
         self._own_part: Any = (agent.encoder or agent) if config.has_own_agent else None
         self._own_stream: Any = None  # a checkpoint's state of that part's generator
@@ -86,18 +79,14 @@ class Training:
         return bool(log) and (self.config.copies > 1 or log.frames[-1] == log.total_frames)
 
     def state(self) -> State:
-        play = self._play.state()
-        state = nest(play=play, agent=self.agent.state(), log=self.log.state())
-        state[assembly.PORT] = pack(Port.of(self.game).model_dump())
+        state = nest(play=self._play.state(), agent=self.agent.state(), log=self.log.state())
         if isinstance(rng := getattr(self._own_part, "rng", None), np.random.Generator):
             state[_OWN_STREAM] = pack(rng.bit_generator.state)
-        return state | assembly.stamp(self.game, self.agent)
+        return state | stored_run.game_facts(self.game, self.agent)
 
     def restore(self) -> None:
         state = checkpoint.load(self.folder.path, replay=True)
-        with assembly.restoring(self.folder, self.config, state, self.game, self.agent):
-            self.agent.restore(part(state, "agent"))
-            self.log.restore(part(state, "log"))
+        stored_run.restore(self.folder, self.config, state, self.game, self.agent, self.log)
         self.saved_episodes, self._unplayed = len(self.log), part(state, "play")
         self._own_stream = unpack(state[_OWN_STREAM]) if _OWN_STREAM in state else None
 
@@ -114,7 +103,7 @@ class Training:
 
         What the game raises then is no crash, so the run keeps its last checkpoint instead.
         """
-        return stop.signal_number == signal.SIGTERM and games.is_gym(self.config.game)
+        return stop.signal_number == signal.SIGTERM and self.config.kind.runs_here
 
     def train(self, workers: int | None, stop: StopRequest) -> None:
         """Up to the budget, a signal or a crash. Each of them saves."""
@@ -124,39 +113,28 @@ class Training:
             self._own_part.rng.bit_generator.state = self._own_stream
         if self._own_part:  # one that cannot be saved is refused before much is lost
             self._next_save = min(self._next_save, perf_counter() + _FIRST_SAVE)
-        log, first_frame = self.log, self.log.total_frames
-        pacing = Pacing(workers, self._spent() / self._budget)
+        log, pacing = self.log, Pacing(workers, self._spent() / self._budget)
         stop.patient = True
         with (
             progress("training", self._budget, self._unit, self.show, self._spent()) as bar,
-            self._events(self.folder.path / TENSORBOARD, first_frame) as add_event,
-            closing(self._play.ticks()) as ticks,
+            closing(TrainingLogs(self.config, self.folder, log, self.agent)) as logs,
+            closing(self._play.episode_parts()) as episode_parts,
         ):
-            began, first_seconds = perf_counter(), log.total_seconds
-            bar.score = fmean(log.recent(self._window)) if log else math.nan
-            for tick in ticks:
-                if tick.crash and self._may_be_killed(stop):
+            for played in episode_parts:
+                if played.crashed and self._may_be_killed(stop):
                     raise KeyboardInterrupt
-                now = perf_counter()
-                log.total_frames += tick.frames
-                log.total_seconds, log.unfinished_score = first_seconds + now - began, tick.score
-                if tick.over:
-                    log.add(tick.score)
-                    self.folder.append_episode(log)
-                    bar.score = fmean(log.recent(self._window))
-                    speed = (log.total_frames - first_frame) / (now - began)
-                    scalars = {"score": tick.score, "recent_score": bar.score, "speed": speed}
-                    add_event(log.total_frames, scalars)
-                if tick.crash:
-                    if self.crashes.fatal and not tick.crash.stored:
+                logs.add(played)
+                if played.crashed:
+                    if self.crashes.is_fatal(played.crashed):
                         self.save()
-                    self.crashes.meet(tick.crash, tick.score)
-                bar.update(spent := self._spent(), log.total_frames - first_frame)
+                    self.crashes.meet(played.crashed)
+                bar.score = logs.recent_score
+                bar.update(spent := self._spent(), logs.new_frames)
                 if stop.signal_number or (spent >= self._budget and self.done()):
                     break
-                if now >= self._next_save:
+                if perf_counter() >= self._next_save:
                     self.save()
-                if pacing.due(spent / self._budget) and self._maker.travels:
+                if pacing.due(spent / self._budget) and self._builder.travels:
                     self._play.spread(pacing.workers)
         if not (self._may_be_killed(stop) and self._play.holds_crash()):
             self.save()

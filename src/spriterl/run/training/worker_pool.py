@@ -7,12 +7,12 @@ from typing import NamedTuple, Protocol, Self
 from spriterl.core.interfaces import Game
 from spriterl.core.parallel import Explorer, ParallelAgent
 from spriterl.core.state import State, nest, part, parts, series
-from spriterl.run.game_copy import Copy, Tick
+from spriterl.run.training.game_copy import EpisodePart, GameCopy
 from spriterl.system.shared_memory import SharedMemory
 from spriterl.system.workers import Workers
 
 
-class Maker(Protocol):
+class Builder(Protocol):
     """Builds a run's parts, in any process."""
 
     forks: bool
@@ -28,47 +28,48 @@ class Maker(Protocol):
     def explorer(self, agent: ParallelAgent, copy: int) -> Explorer: ...
 
 
-class Stint(NamedTuple):
+class RoundPlay(NamedTuple):
     """One copy's part in a round."""
 
-    stretch: State
-    ticks: list[Tick]
+    segment: State
+    episode_parts: list[EpisodePart]
 
     def state(self) -> State:
-        return nest(stretch=self.stretch, ticks=series(map(Tick.state, self.ticks)))
+        return nest(stretch=self.segment, ticks=series(map(EpisodePart.state, self.episode_parts)))
 
     @classmethod
     def of(cls, state: State) -> Self:
-        ticks = parts(part(state, "ticks")).values()
-        return cls(part(state, "stretch"), [Tick.of(tick) for tick in ticks])
+        episode_parts = parts(part(state, "ticks")).values()
+        return cls(part(state, "stretch"), [EpisodePart.of(played) for played in episode_parts])
 
 
-class LocalCrew:
+class LocalPool:
     """It plays a round as soon as it is ordered. A copy is built when it is first needed."""
 
-    def __init__(self, agent: ParallelAgent, maker: Maker, game: Game, first: int = 0) -> None:
-        self._agent, self._maker, self._unused = agent, maker, {first: game}
-        self._copies: dict[int, tuple[Copy, Explorer]] = {}
-        self._played: deque[list[Stint]] = deque()
+    def __init__(self, agent: ParallelAgent, builder: Builder, game: Game, first: int = 0) -> None:
+        self._agent, self._builder, self._unused = agent, builder, {first: game}
+        self._copies: dict[int, tuple[GameCopy, Explorer]] = {}
+        self._played: deque[list[RoundPlay]] = deque()
 
-    def _copy(self, number: int) -> tuple[Copy, Explorer]:
+    def _copy(self, number: int) -> tuple[GameCopy, Explorer]:
         if number not in self._copies:
-            game = self._unused.pop(number, None) or self._maker.game(number)
-            explorer = self._maker.explorer(self._agent, number)
-            self._copies[number] = Copy(game, explorer), explorer
+            game = self._unused.pop(number, None) or self._builder.game(number)
+            explorer = self._builder.explorer(self._agent, number)
+            self._copies[number] = GameCopy(game, explorer), explorer
         return self._copies[number]
 
-    def play(self, numbers: Iterable[int], decisions: int) -> list[Stint]:
-        stints = []
+    def play(self, numbers: Iterable[int], decisions: int) -> list[RoundPlay]:
+        plays = []
         for copy, explorer in map(self._copy, numbers):
-            ticks = copy.play(decisions)
-            stints.append(Stint(explorer.segment(), ticks))
-        return stints
+            with copy.randomness.own():
+                episode_parts = copy.play(decisions)
+            plays.append(RoundPlay(explorer.segment(), episode_parts))
+        return plays
 
     def order(self, active: int, decisions: int) -> None:
         self._played.append(self.play(range(active), decisions))
 
-    def collect(self) -> list[Stint]:
+    def collect(self) -> list[RoundPlay]:
         return self._played.popleft()
 
     def states(self) -> dict[int, State]:
@@ -89,25 +90,25 @@ class LocalCrew:
             game.close()
 
 
-class RemoteCrew:
+class WorkerPool:
     """Of n workers, number w has the copies w, w + n, w + 2n and so on."""
 
     def __init__(
-        self, agent: ParallelAgent, maker: Maker, count: int, states: Mapping[int, State]
+        self, agent: ParallelAgent, builder: Builder, count: int, states: Mapping[int, State]
     ) -> None:
         self._count, self._memory = count, SharedMemory(agent.shared_bytes())
-        self._news = agent.publish(self._memory.map)
-        news = next(self._news)
+        self._update = agent.publish(self._memory.map)
+        update = next(self._update)
         shares = [{n: s for n, s in states.items() if n % count == w} for w in range(count)]
-        starts = [(maker, self._memory, news, w, share) for w, share in enumerate(shares)]
-        self._workers = Workers(_Hand, starts, self._memory.descriptors, maker.forks)
+        starts = [(builder, self._memory, update, w, share) for w, share in enumerate(shares)]
+        self._workers = Workers(_PoolWorker, starts, self._memory.descriptors, builder.forks)
 
     def order(self, active: int, decisions: int) -> None:
-        news = next(self._news)
+        update = next(self._update)
         for number, worker in enumerate(self._workers):
-            worker.ask("play", news, range(number, active, self._count), decisions)
+            worker.ask("play", update, range(number, active, self._count), decisions)
 
-    def collect(self) -> list[Stint]:
+    def collect(self) -> list[RoundPlay]:
         shares = [worker.answer() for worker in self._workers]
         return [shares[n % self._count][n // self._count] for n in range(sum(map(len, shares)))]
 
@@ -118,28 +119,28 @@ class RemoteCrew:
 
     def close(self) -> None:
         self._workers.close()
-        self._news = iter(())
+        self._update = iter(())
 
 
-class _Hand:
-    """A worker's side of a remote crew."""
+class _PoolWorker:
+    """A worker's side of a pool."""
 
     def __init__(
         self,
-        maker: Maker,
+        builder: Builder,
         memory: SharedMemory,
-        news: State,
+        update: State,
         first: int,
         states: Mapping[int, State],
     ) -> None:
-        maker.arrive()
-        game = maker.game(first)
-        self._agent, self._memory = maker.replica(game), memory
-        self._agent.sync(memory.map, news)
-        self._crew = LocalCrew(self._agent, maker, game, first)
-        self._crew.restore(states)
-        self.states, self.close = self._crew.states, self._crew.close
+        builder.arrive()
+        game = builder.game(first)
+        self._agent, self._memory = builder.replica(game), memory
+        self._agent.sync(memory.map, update)
+        self._pool = LocalPool(self._agent, builder, game, first)
+        self._pool.restore(states)
+        self.states, self.close = self._pool.states, self._pool.close
 
-    def play(self, news: State, numbers: range, decisions: int) -> list[Stint]:
-        self._agent.sync(self._memory.map, news)
-        return self._crew.play(numbers, decisions)
+    def play(self, update: State, numbers: range, decisions: int) -> list[RoundPlay]:
+        self._agent.sync(self._memory.map, update)
+        return self._pool.play(numbers, decisions)

@@ -11,21 +11,16 @@ from types import ModuleType
 if __name__ == "__main__":
     __package__ = "spriterl.games.hosted.pygame"
     faulthandler.enable()
-    # Empty packages stand in for the two whose `__init__` would import Gymnasium.
-    for name, folder in zip(
-        ("spriterl.games.hosted", "spriterl.games", "spriterl"),
-        Path(__file__).parents[1:],
-        strict=False,
-    ):
-        sys.modules[name] = ModuleType(name)
-        sys.modules[name].__path__ = [str(folder)]
+    # An empty package stands in for `spriterl`, whose `__init__` would import Gymnasium.
+    sys.modules["spriterl"] = ModuleType("spriterl")
+    sys.modules["spriterl"].__path__ = [str(Path(__file__).parents[3])]
     scratch, launch = sys.argv[1:]
     messages = import_module(f"{__package__}.messages")
     confinement = import_module(f"{__package__}.confinement").Confinement(
         scratch, str(Path(scratch, messages.FILES))
     )
     with redirect_stdout(None):
-        child = import_module(f"{__package__}.child")
+        host = import_module(f"{__package__}.script_host")
     for name in [name for name in sys.modules if name.partition(".")[0] == "spriterl"]:
         del sys.modules[name]  # the script may import the real ones
-    child.Child(scratch, messages.Launch(*json.loads(launch)), confinement).serve()
+    host.ScriptHost(scratch, messages.Launch(*json.loads(launch)), confinement).serve()

@@ -3,10 +3,8 @@
 import json
 import mmap
 import os
-import pickle
 import re
 import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,11 +13,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Thread
+from traceback import FrameSummary
 from typing import Any, NoReturn
 
 import psutil
 
-from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost
+from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost, stack_traceback
 from spriterl.games.hosted.pygame.messages import (
     ERRORS,
     FILES,
@@ -35,7 +34,7 @@ from spriterl.games.hosted.pygame.messages import (
 )
 from spriterl.games.hosted.pygame.private_copy import PrivateCopy, remove
 from spriterl.games.hosted.pygame.snapshot import Snapshot
-from spriterl.system.signals import deaf_children
+from spriterl.system.child import Child
 
 _LARGEST = 256 * 256 * 3  # bytes of a picture, after the lens
 _POLL = 0.25  # seconds
@@ -55,7 +54,7 @@ class Scoreless(SpriterlError):
     """The game never had the named score."""
 
 
-class Crash(GameCrash):
+class ScriptCrash(GameCrash):
     @property
     def hang(self) -> bool:
         return str(self).rpartition("\n")[2].startswith("Hang: ")
@@ -79,7 +78,9 @@ class Process:
         self._awaited = self._failed = False
 
     def start(self, order: Start) -> Report:
-        if self._child and (self._awaited or self._child.poll() is not None or self._has_leaked()):
+        if self._child and (
+            self._awaited or self._child.status(0) is not None or self._has_leaked()
+        ):
             self._stop()  # an interrupt left an answer unread, or it was killed
         if not self._child:
             self._launch()
@@ -96,10 +97,9 @@ class Process:
             raise SpriterlError("the game is not running; reset it first")
         starts, self._awaited = isinstance(request, Start), True
         try:
-            self._child.stdin.write(pickle.dumps((starts, tuple(request) if starts else request)))
-            self._child.stdin.flush()
-            kind, answer = pickle.load(self._child.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+            self._child.send((starts, tuple(request) if starts else request))
+            kind, answer = self._child.receive()
+        except EOFError:
             self._died()
         self._awaited = False
         if kind == "Report":
@@ -133,7 +133,7 @@ class Process:
             raise Scoreless(f"{self.script.name}: {text}")
         if kind == "refusal":
             raise SpriterlError(f"{self.script.name}: {text}")
-        raise Crash(text)
+        raise ScriptCrash(text)
 
     def _has_leaked(self) -> bool:
         """Whether it has grown since its first episodes, in which libraries and caches load."""
@@ -153,6 +153,7 @@ class Process:
     def _stop(self) -> None:
         if self._child:
             self._end()
+            self._picture.close()
         self._child, self._awaited = None, False
 
     @contextmanager
@@ -177,29 +178,22 @@ class Process:
                 self._picture = mmap.mmap(file.fileno(), 0)
         script, variables = str(self._copy.place(self.script)), self._copy.variables
         launch = Launch(script, [*self._arguments], variables, self._patience, os.getpid())
-        program: list[Any] = [sys.executable, "-P", Path(__file__).with_name("launch.py")]
+        words = [Path(__file__).with_name("launch.py"), self._scratch, json.dumps(launch)]
         paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         python_path = os.pathsep.join(str(Path(path).absolute()) for path in paths)
-        with (self._scratch / ERRORS).open("ab") as errors, deaf_children():
-            self._child = subprocess.Popen(
-                [*program, self._scratch, json.dumps(launch)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                cwd=self._copy.place(self._folder),
-                env=os.environ | _VARIABLES | {"PYTHONPATH": python_path},
-                start_new_session=True,  # this and the next keep Ctrl-C from it
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            )
-        self._end = weakref.finalize(self, _end, self._child, self._picture, os.getpid())
-        self._status, self._uses = psutil.Process(self._child.pid), list[tuple[int, int]]()
+        variables = _VARIABLES | {"PYTHONPATH": python_path}
+        with (self._scratch / ERRORS).open("ab") as errors:
+            folder = self._copy.place(self._folder)
+            self._child = Child.start(words, variables, stderr=errors, cwd=folder)
+        self._end = weakref.finalize(self, self._child.close)
+        self._status, self._uses = self._child.process, list[tuple[int, int]]()
         self._hung = Event()
         watched = self._status, self._picture, self._patience, self._hung
         Thread(target=_watch, args=watched, daemon=True).start()
 
     def _died(self) -> NoReturn:
         assert self._scratch
-        status, began = self._child.wait(), self._picture[HEARTBEAT]
+        status, began = self._child.status(), self._picture[HEARTBEAT]
         log = ""
         with suppress(OSError):  # the temporary folder may have been emptied
             log = (self._scratch / ERRORS).read_text("utf-8", "replace")
@@ -212,20 +206,17 @@ class Process:
         calls, last = _last_words(self._copy.with_original_paths(log))
         cause = f"The process died with status {status}. {last}".strip()
         cause = hung(self._patience) if self._hung.is_set() else cause
-        raise Crash(f"Traceback (most recent call last):\n{calls}{cause}") from None
+        raise ScriptCrash(stack_traceback(calls, cause)) from None
 
 
-def _last_words(log: str) -> tuple[str, str]:
-    """The user's calls and the cause, from what `faulthandler` wrote with the newest call first."""
+def _last_words(log: str) -> tuple[list[FrameSummary], str]:
+    """The stack and the cause, from what `faulthandler` wrote with the newest call first."""
     *_, dump = re.split(r"(?m)^(?=Fatal Python error)", log)
     stack = next((part for part in reversed(dump.split("\n\n")) if " in <module>" in part), "")
     calls = re.findall(r'(?m)^  File "(.*)", line (\d+) in (.*)', stack)
-    lines = [
-        f'  File "{file}", line {line}, in {name}\n'
-        for file, line, name in reversed(calls)
-        if not file.startswith(str(Path(__file__).parents[3]))
-    ]
-    return "".join(lines), dump.strip().splitlines()[0 if calls else -1] if dump.strip() else ""
+    frames = [FrameSummary(file, int(line), name) for file, line, name in reversed(calls)]
+    lines = dump.strip().splitlines() or [""]
+    return frames, lines[0 if calls else -1]
 
 
 def _watch(child: psutil.Process, shared: mmap.mmap, patience: float, has_hung: Event) -> None:
@@ -243,17 +234,6 @@ def _watch(child: psutil.Process, shared: mmap.mmap, patience: float, has_hung: 
         if child.status() != psutil.STATUS_ZOMBIE:
             has_hung.set()
             child.send_signal(getattr(signal, "SIGUSR1", signal.SIGTERM))
-
-
-def _end(child: Any, picture: mmap.mmap, owner: int) -> None:
-    if os.getpid() != owner:  # a fork of it
-        return
-    with suppress(OSError), child:
-        if sys.platform == "win32":
-            child.kill()
-        elif child.returncode is None:
-            os.killpg(child.pid, signal.SIGKILL)  # with any that the script has started
-    picture.close()
 
 
 def _remove(scratch: Path, owner: int) -> None:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted.pygame import keys
 from spriterl.games.hosted.pygame.messages import Facts
-from spriterl.games.hosted.pygame.process import Crash
+from spriterl.games.hosted.pygame.process import ScriptCrash
 from spriterl.games.hosted.pygame.settings import ScriptSettings
 from spriterl.games.hosted.pygame.snapshot import Snapshot
 from spriterl.games.hosted.pygame.source import MENU_KEYS, Source
@@ -48,7 +48,7 @@ class Trials:
         self.notes: list[str] = []
         self.safe = math.inf
         """The frames before the earliest hang, each of which costs seconds."""
-        self.crash: Crash | None = None
+        self.crash: ScriptCrash | None = None
         self._process = self.settings.process(snapshot)
 
     def close(self) -> None:
@@ -60,7 +60,7 @@ class Trials:
     def open(self) -> None:
         try:
             self._process.start(self.settings.order(0))
-        except Crash as crash:
+        except ScriptCrash as crash:
             self._crashed(crash)
             what = "never draws" if crash.hang else "failed before its first frame"
             raise SpriterlError(f"{self.script.name} {what}: {crash.line()}") from None
@@ -70,7 +70,7 @@ class Trials:
     def read(self) -> None:
         self.source = Source(set(map(Path, self._process.ask("files"))))
 
-    def _crashed(self, crash: Crash) -> None:
+    def _crashed(self, crash: ScriptCrash) -> None:
         """A file that it misses may be in the folder above its own, or in the present one."""
         self.crash = crash
         missed = re.match(r"FileNotFoundError: .*?'(.+?)'", crash.line())
@@ -99,7 +99,7 @@ class Trials:
                 if action is None or report.ended or stands or risky:
                     break
                 report = process.hold(keys.action(action), settings.repeat)
-        except Crash as crash:
+        except ScriptCrash as crash:
             self._crashed(crash)
             if crash.hang:
                 self.safe = sum(moment.frames for moment in moments)

@@ -10,21 +10,20 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Actor, Agent, Game
 from spriterl.core.parallel import Explorer, ParallelAgent
 from spriterl.core.seeding import stream
-from spriterl.games import kinds as games
 from spriterl.games.gymnasium.game import can_be_copied
 from spriterl.run.assembly import build_agent, build_game, refuse_another_game
 from spriterl.run.config.config import Config
-from spriterl.run.training.pipeline import Rounds
-from spriterl.run.training.solo import Solo
+from spriterl.run.training.pipeline import Pipeline
+from spriterl.run.training.single_game import SingleGame
 from spriterl.system.forking import COMMAND_LINE
 
 
-class RunMaker:
+class RunBuilder:
     """Builds the copies of a run, here or in a worker."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        has_users_code = games.is_gym(config.game) or config.has_own_agent
+        has_users_code = config.kind.runs_here or config.has_own_agent
         self.forks = has_users_code and not COMMAND_LINE.get()
 
     @cached_property
@@ -35,7 +34,7 @@ class RunMaker:
 
     def arrive(self) -> None:
         """A new interpreter imports the game again, from files that may have been edited since."""
-        if games.is_gym(self.config.game) and not self.forks:
+        if self.config.kind.runs_here and not self.forks:
             with closing(build_game(self.config, "train")) as game:
                 refuse_another_game(self.config, game)
 
@@ -65,9 +64,9 @@ def _duplicate(config: Config) -> Any:
         ) from None
 
 
-def build_play(maker: RunMaker, game: Game, agent: Agent) -> Solo | Rounds:
+def build_play(builder: RunBuilder, game: Game, agent: Agent) -> SingleGame | Pipeline:
     """What trains the agent. `game` becomes its first copy."""
     if isinstance(agent, ParallelAgent):
-        return Rounds(game, agent, maker, maker.config.copies)
+        return Pipeline(game, agent, builder, builder.config.copies)
     assert isinstance(agent, Actor)
-    return Solo(game, agent)
+    return SingleGame(game, agent)

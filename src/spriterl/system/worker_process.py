@@ -1,4 +1,4 @@
-"""A worker's process. It ends when its input closes, as that does when its parent dies."""
+"""A worker's process."""
 
 import ctypes
 import os
@@ -12,37 +12,32 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, NoReturn
 
 from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost
-from spriterl.system.signals import STOPS
+from spriterl.system.channel import Channel, connect, handle_stops
 
 _PR_SET_PDEATHSIG = 1
 _GRACE = 1  # seconds in which to close the games
 
 
-def _listen(pipe: BinaryIO, calls: SimpleQueue[Any]) -> None:
-    with suppress(EOFError, pickle.UnpicklingError):
+def _listen(channel: Channel, calls: SimpleQueue[Any]) -> None:
+    with suppress(EOFError):
         while True:
-            calls.put(pickle.load(pipe))
+            calls.put(channel.receive())
     calls.put(None)
     time.sleep(_GRACE)
     os._exit(0)
 
 
-def serve(incoming: BinaryIO, outgoing: BinaryIO, build: Callable[[], Any] | None) -> NoReturn:
+def serve(channel: Channel, build: Callable[[], Any] | None) -> NoReturn:
     """Answer calls. The first builds the object, from `build` or else from a pickle."""
-    for number in STOPS:  # the parent still needs us, to save the run
-        signal.signal(number, lambda *_: None)
-    if sys.platform != "win32":  # so that the game's own processes can be stopped
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
+    handle_stops(lambda *_: None)
     if sys.platform == "linux":  # for a game that hangs while it holds the interpreter
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # a game may print
     sys.stdout = sys.stderr
     calls: SimpleQueue[Any] = SimpleQueue()
-    Thread(target=_listen, args=(incoming, calls), daemon=True).start()
+    Thread(target=_listen, args=(channel, calls), daemon=True).start()
     cautions: list[str] = []
     warnings.showwarning = lambda message, *_, **__: cautions.append(str(message))
     held: Any = None
@@ -58,9 +53,8 @@ def serve(incoming: BinaryIO, outgoing: BinaryIO, build: Callable[[], Any] | Non
             failure = error
         except Exception:
             failure = RuntimeError(f"in a worker:\n{traceback.format_exc().rstrip()}")
-        with suppress(BrokenPipeError):
-            outgoing.write(pickle.dumps((result, failure, cautions), 5))
-            outgoing.flush()
+        with suppress(EOFError):
+            channel.send((result, failure, cautions))
         cautions.clear()
     if held is not None:
         held.close()
@@ -69,4 +63,4 @@ def serve(incoming: BinaryIO, outgoing: BinaryIO, build: Callable[[], Any] | Non
 
 
 if __name__ == "__main__":
-    serve(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), None)
+    serve(connect(), None)

@@ -4,17 +4,17 @@ from collections.abc import Generator
 
 from spriterl.core.interfaces import Actor, Game
 from spriterl.core.state import State, nest, part
-from spriterl.run.game_copy import Copy, Tick
+from spriterl.run.training.game_copy import EpisodePart, GameCopy
 
 
-class Solo:
+class SingleGame:
     def __init__(self, game: Game, agent: Actor) -> None:
-        self._copy = Copy(game, agent)
+        self._copy = GameCopy(game, agent)
 
-    def ticks(self) -> Generator[Tick, None, None]:
+    def episode_parts(self) -> Generator[EpisodePart, None, None]:
         with self._copy.randomness.own():
             while True:
-                yield self._copy.step()
+                yield from self._copy.play(1)
 
     def holds_crash(self) -> bool:
         """It plays nothing ahead."""

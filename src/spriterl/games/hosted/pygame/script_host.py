@@ -4,7 +4,6 @@ import errno
 import faulthandler
 import mmap
 import os
-import pickle
 import re
 import shutil
 import signal
@@ -24,7 +23,7 @@ from typing import Any, NoReturn
 
 import pygame
 
-from spriterl.core.errors import SpriterlError
+from spriterl.core.errors import SpriterlError, stack_traceback, users_traceback
 from spriterl.games.hosted.pygame import keys, lookup, pictures
 from spriterl.games.hosted.pygame.clocks import StandIns, joined
 from spriterl.games.hosted.pygame.confinement import Confinement
@@ -43,6 +42,7 @@ from spriterl.games.hosted.pygame.messages import (
 )
 from spriterl.games.hosted.pygame.screen import Screen
 from spriterl.games.hosted.pygame.sound import Mixer
+from spriterl.system.channel import connect
 
 _TAP, _GAP = 3, 9  # frames for which a key is down, and then up
 _AFTER_QUIT = re.compile("quit|not initiali|mode not set|No video mode")
@@ -58,14 +58,13 @@ class _Stop(SystemExit):
     """Unwinds the script. asyncio lets its kind through."""
 
 
-class Child:
+class ScriptHost:
     """A request is a `Start`, (keys, frames, whether to send the picture), or a question's name."""
 
     def __init__(self, scratch: str, launch: Launch, confinement: Confinement) -> None:
         self._lives = _life(launch.parent)
-        self._requests, self._answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-        for stream in (0, 1):
-            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+        self._parent = connect()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         if sys.platform != "win32":  # the parent's way to end a hang in compiled code
             faulthandler.register(signal.SIGUSR1, chain=True)
         self._scratch, self._patience = scratch, launch.patience
@@ -121,7 +120,7 @@ class Child:
             return Failure("refusal", no_room(f"{type(error).__name__}: {error}"))
         if isinstance(error, PermissionError):
             return Failure("refusal", f"it may write only in its private copy, and met {error}")
-        return Failure("crash", _told(error))
+        return Failure("crash", users_traceback(error))
 
     def _begin(self) -> None:
         assert self._next
@@ -296,16 +295,15 @@ class Child:
         self._beats = -abs(self._beats) - 1
         kind = type(answer).__name__ if isinstance(answer, tuple) else None
         try:  # in plain tuples, since our modules are hidden from the script, and so from pickle
-            self._answers.write(pickle.dumps((kind, tuple(answer) if kind else answer), 5))
-            self._answers.flush()
-        except OSError:
+            self._parent.send((kind, tuple(answer) if kind else answer))
+        except EOFError:
             self._leave()
 
     def _receive(self) -> Any:
         self._beats = -abs(self._beats) - 1
         try:
-            starts, request = pickle.load(self._requests)
-        except (EOFError, OSError):
+            starts, request = self._parent.receive()
+        except EOFError:
             self._leave()
         self._beats = 1 - self._beats
         return Start(*request) if starts else request
@@ -321,10 +319,8 @@ class Child:
             if beats != self._beats or beats < 0:
                 beats, since, looks = self._beats, process_time(), 0
             if max(process_time() - since, looks * _WATCH / 2) > self._patience:
-                lines = traceback.format_list(
-                    _users(traceback.extract_stack(sys._current_frames()[main]))
-                )
-                text = f"Traceback (most recent call last):\n{''.join(lines)}{hung(self._patience)}"
+                stack = traceback.extract_stack(sys._current_frames()[main])
+                text = stack_traceback(stack, hung(self._patience))
                 self._leave(Failure("spent") if self._next else Failure("hang", text))
         self._leave()
 
@@ -362,18 +358,3 @@ def _life(parent: int) -> Callable[[], bool]:
         return lambda: _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_TIMEOUT
     first = os.getppid()
     return lambda: os.getppid() == first
-
-
-def _users(stack: traceback.StackSummary) -> traceback.StackSummary:
-    ours = (str(Path(__file__).parents[3]), "<frozen importlib")
-    return traceback.StackSummary.from_list([f for f in stack if not f.filename.startswith(ours)])
-
-
-def _told(error: BaseException) -> str:
-    """The traceback, as the script alone would have printed it."""
-    whole = traceback.TracebackException.from_exception(error)
-    part: traceback.TracebackException | None = whole
-    while part:
-        part.stack = _users(part.stack)
-        part = part.__cause__ or part.__context__
-    return "".join(whole.format()).rstrip()
