@@ -9,12 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spriterl.core import interfaces
-from spriterl.core.attributes import (
-    attribute_state,
-    independent_copy,
-    opaque_checksums,
-    restore_attributes,
-)
+from spriterl.core.attributes import AttributeSaver, independent_copy
 from spriterl.core.errors import SpriterlError
 from spriterl.core.settings import Settings
 from spriterl.core.state import State, compress
@@ -32,23 +27,23 @@ class _OwnPart(interfaces.Part):
         self.fit_frames = getattr(self.settings, "fit_frames", self.fit_frames)
         if self._has_own_state and type(self).restore is _OwnPart.restore and self.state():
             raise SpriterlError(f"{type(self).__name__} has state(), and lacks restore(state)")
-        self._spriterl_as_built = {} if self._has_own_state else opaque_checksums(self)
+        self._spriterl_saver = AttributeSaver(self)
 
     @property
     def _has_own_state(self) -> bool:
         return type(self).state is not _OwnPart.state
 
     def state(self) -> State:
-        return attribute_state(self, self._spriterl_as_built)
+        return self._spriterl_saver.state(self)
 
     def restore(self, state: State) -> None:
-        restore_attributes(self, state)
+        self._spriterl_saver.restore(self, state)
 
     def episode_state(self) -> State:
         return {} if self._has_own_state else self.state()
 
     def restore_episode(self, state: State) -> None:
-        restore_attributes(self, state)
+        self._spriterl_saver.restore(self, state)
 
 
 class Encoder(_OwnPart, interfaces.Encoder):

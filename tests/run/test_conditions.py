@@ -30,7 +30,7 @@ def test_every_score_names_what_was_changed_and_what_was_cut(tmp_path):
     evaluated = command("eval", tmp_path, "--episodes=2").out
     for text in (trained, evaluated):
         assert "pong under ale2018, with game.sticky=0.0, game.max_frames=50" in text
-    assert "2 of the 2 episodes were cut at the cap" in evaluated
+    assert "cut at the cap, game.max_frames: 2 of 2 episodes" in evaluated
     assert json.loads((tmp_path / "result.json").read_text())["changed"] == changed
     for words in (["resume"], ["eval", "--episodes=1"], ["watch", "--seconds=1"]):
         assert document(*words, tmp_path)["changed"] == changed

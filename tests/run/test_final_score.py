@@ -56,7 +56,11 @@ def test_it_takes_a_tenth_of_the_frames_or_one_short_episode(frames, lengths, sc
 def test_the_words_say_what_the_score_is_and_a_report_keeps_measures_apart(tmp_path):
     words = ["train", CATCH, "--agent=random", "--frames=50", "--set=game.args.fault=endless"]
     said = command(*words, "--out", tmp_path / "a").out
-    assert "in one test episode" in said and "still going" in said and "spriterl eval" in said
+    assert (
+        "so far, in one unfinished episode" in said
+        and "still going" in said
+        and "spriterl eval" in said
+    )
     words = ["train", CATCH, "--agent=random", "--frames=50", "--seed"]
     document(*words, 1, "--out", tmp_path / "runs/b")
     document(*words, 2, "--set=test.episodes=0", "--out", tmp_path / "runs/c")

@@ -2,8 +2,11 @@
 
 import json
 import sys
+import uuid
+from types import SimpleNamespace
 
 import gymnasium
+import numpy as np
 import pytest
 from command_line import command, document, episodes, refusal
 from toy_games import Catch, Dot
@@ -27,6 +30,9 @@ for frame in range(5):
     pygame.display.flip()
 score = rules.WORTH * int(open(f"level{1}.txt").read()) * len(os.listdir("art"))
 open(RECORD, "w").write("1")
+def keep(path): open(path, "w")
+PROGRESS: str = os.path.join(os.path.dirname(__file__), "progress.txt")
+keep(PROGRESS), keep(f"art/{frame}.txt")
 """,
     "parts/rules.py": "WORTH = 1",
     "level1.txt": "1",
@@ -34,6 +40,8 @@ open(RECORD, "w").write("1")
     "top.txt": "9000",
     "other_game.py": "",
     "notes.txt": "",
+    "progress.txt": "1",
+    "../art/holiday.png": "",
 }
 
 
@@ -53,7 +61,11 @@ def game(tmp_path):
         ("parts/rules.py", "WORTH = 2", ["parts/rules.py"]),
         ("level1.txt", "2", ["level1.txt"]),
         ("art/hero.png", "taller", ["art/hero.png"]),
+        ("art/villain.png", "", ["the files in art"]),
+        ("art/.DS_Store", "", []),
         ("top.txt", "9001", []),
+        ("progress.txt", "2", []),
+        ("../art/holiday.png", "other", []),
         ("other_game.py", "pass", []),
         ("notes.txt", "more", []),
     ],
@@ -149,11 +161,48 @@ def test_constants_methods_closures_and_registered_arguments_belong_to_the_game(
 
     assert differences(scaled(1), scaled(2)) == ["factor"]
     lakes = (gymnasium.make("FrozenLake-v1", is_slippery=slips) for slips in (True, False))
-    assert differences(*map(env_fingerprint, lakes)) == ["its arguments"]
+    assert differences(*map(env_fingerprint, lakes)) == ["its argument is_slippery"]
     before = env_fingerprint(Paying())
     monkeypatch.setitem(globals(), "BONUS", 100)
     monkeypatch.setattr(Dot, "reset", Catch.reset)
     assert differences(before, env_fingerprint(Paying())) == ["BONUS", "Dot.reset"]
+
+
+REWARDS, _CACHE = np.array([1, 1]), {}
+
+
+class Built(Dot):
+    def __init__(self, table=(1,), rules=None, hard=False, level="/a/one.txt", name=None):
+        super().__init__()
+        self.table, self.rules, self.level = list(table), rules, level
+        self.name, self.speed = name or f"game {uuid.uuid4()}", 1
+        if hard:
+            self.speed = 2
+
+    def step(self, action):
+        _CACHE[self.time] = REWARDS[action]
+        return super().step(action)
+
+
+def test_arguments_of_any_plain_form_count_and_caches_and_chance_do_not(monkeypatch):
+    def changed(env):
+        return differences(before, env_fingerprint(env))
+
+    before = env_fingerprint(Built(rules=SimpleNamespace(pay=1)))
+    assert changed(played(Built(rules=SimpleNamespace(pay=1), level="/moved/one.txt"))) == []
+    other = Built([2], SimpleNamespace(pay=2), True, "/a/two.txt")
+    monkeypatch.setitem(globals(), "REWARDS", np.array([1, 2]))
+    assert changed(other) == ["Built.level", "Built.rules", "Built.speed", "Built.table", "REWARDS"]
+    before = env_fingerprint(gymnasium.wrappers.TransformReward(Dot(), lambda r: r + 5))
+    assert changed(gymnasium.wrappers.TransformReward(Dot(), lambda r: r - 5))
+    before = env_fingerprint(gymnasium.make("FrozenLake-v1"))
+    assert changed(gymnasium.make("FrozenLake-v1", is_slippery=True)) == []
+
+
+def test_a_package_on_the_search_path_belongs_to_its_script(game, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(game.parents[1]))
+    game.write_text("from game.parts import rules")
+    assert "parts/rules.py" in Snapshot(game, ".").fingerprint(".")
 
 
 def test_another_env_cannot_be_resumed_and_the_same_one_can_in_any_form(tmp_path):

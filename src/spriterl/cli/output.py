@@ -10,7 +10,7 @@ from spriterl.core.names import choose, shell_command
 from spriterl.games import fingerprints
 from spriterl.games import kinds as games
 from spriterl.run.storage.folder import CURVE, SEES, RunFolder
-from spriterl.system.progress import short_score
+from spriterl.system.progress import counted, short_score
 
 if TYPE_CHECKING:
     from spriterl.run.train import Run
@@ -35,7 +35,11 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
     }
     basis = f"the mean of the last {scored:,} training episodes" if scored else "so far"
     if result.test_scores:
-        basis = f"the mean of {scored:,} test episodes" if scored > 1 else "in one test episode"
+        test = RunFolder(result.out).test(result.frames, scored)
+        one = (
+            "so far, in one unfinished episode" if test.get("unfinished") else "in one test episode"
+        )
+        basis = f"the mean of {scored:,} test episodes" if scored > 1 else one
     fitted = f"; {result.fit_frames:,} more frames went to fitting" if result.fit_frames else ""
     lines = [
         f"\n{result.agent} on {games.short_name(result.game)}"
@@ -45,7 +49,6 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         f"in {result.seconds:,.0f} s{fitted}",
     ]
     if result.test_scores:
-        test = RunFolder(result.out).test(result.frames, scored)
         conditions_kept = ("truncated_at_cap", "distinct_episodes", "unfinished")
         document |= {key: test.get(key) for key in conditions_kept}
         lines += _cautions(test)
@@ -76,7 +79,7 @@ def evaluation(result: dict[str, Any]) -> str:
     line = (
         f"{result['agent']} on {game}{conditions(result['protocol'], result['changed'])}, "
         f"after {result['frames']:,} training frames: "
-        f"score {short_score(result['score'])}{spread} over {len(scores):,} episodes"
+        f"score {short_score(result['score'])}{spread} over {counted(len(scores), 'episode')}"
     )
     kept = [f"Kept in {result['out']}"] if result["out"] else []
     return "\n".join([line, *_cautions(result), *kept])
@@ -97,7 +100,7 @@ def replay(result: dict[str, Any]) -> str:
 def _cautions(evaluation: dict[str, Any]) -> list[str]:
     count, lines = evaluation["episodes"], []
     if cut := evaluation.get("truncated_at_cap"):
-        lines += [f"  {cut:,} of the {count:,} episodes were cut at the cap, game.max_frames"]
+        lines += [f"  cut at the cap, game.max_frames: {cut:,} of {counted(count, 'episode')}"]
     if evaluation.get("unfinished"):
         lines += ["  the last episode was still going when the test ended, and counts as it stood"]
     if crashed := evaluation.get("crashed"):

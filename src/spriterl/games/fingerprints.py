@@ -29,8 +29,14 @@ def _outline(node: object) -> object:
     return node
 
 
+def identifiers(tree: ast.AST) -> set[str]:
+    """The names and the attributes that some code mentions."""
+    named = (node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
+    return {node.id if isinstance(node, ast.Name) else node.attr for node in named}
+
+
 def differences(then: Mapping[str, str] | None, now: Mapping[str, str]) -> list[str]:
-    """The parts that have changed. One that only comes or goes, as a first save does, has not."""
+    """The parts that have changed. One that only one side has is covered by the part around it."""
     return [part for part, check in (then or {}).items() if now.get(part, check) != check]
 
 

@@ -31,7 +31,8 @@ def refuse_another_game(config: Config, game: Game) -> None:
     if changed := differences(config.fingerprint, game.fingerprint()):
         raise SpriterlError(
             f"this is not the game that the run began on: it differs in {listing(changed)}. "
-            "A run holds one game, so put that back, or train a new run"
+            "A run holds one game, so put that back or train a new run. If the change is harmless, "
+            'set "fingerprint" to null in the run\'s config.json'
         )
 
 

@@ -12,7 +12,7 @@ from command_line import document, refusal
 
 import spriterl
 from spriterl import parts
-from spriterl.core.attributes import attribute_state, restore_attributes
+from spriterl.core.attributes import AttributeSaver
 from spriterl.run.config import catalogue, own_agents
 from spriterl.run.training.trainer import Training
 
@@ -195,10 +195,32 @@ def test_every_plain_kind_of_attribute_comes_back():
     )
     values = {"table": table, "queue": deque([{1}, frozenset("a"), None], 5), "huge": 2**70}
     values |= {"weights": np.eye(2, dtype=np.int8), "best": -np.inf}
+    values["parameters"] = [values["weights"]]
     part, new = SimpleNamespace(**values), SimpleNamespace(table=defaultdict(table.default_factory))
-    restore_attributes(new, attribute_state(part, {}))
+    AttributeSaver(new).restore(new, AttributeSaver(part).state(part))
     np.testing.assert_equal(vars(new), values)
+    assert new.parameters[0] is new.weights
     assert new.table[1, b"x"]["b"] == new.table["new"]["b"] == 0 and new.queue.maxlen == 5
+
+
+VISITS = {}
+
+
+def test_what_is_learned_in_the_class_or_in_a_global_table_is_saved_too(tmp_path):
+    class Sharing(parts.Agent):
+        best, rate = [0], 0.5
+
+        def act(self, picture, reward):
+            if self.learning:
+                Sharing.best[0], VISITS["all"] = 2, VISITS.get("all", 0) + 1
+            return Sharing.best[0]
+
+    spriterl.register("sharing", Sharing)
+    spriterl.train(CATCH, "sharing", episodes=2, out=tmp_path)
+    Sharing.best, Sharing.rate = [0], 0.1  # as in a new process, after an edit
+    VISITS.clear()
+    assert spriterl.load(tmp_path).act(np.zeros((48, 48, 3), np.uint8)) == 1
+    assert (VISITS, Sharing.rate) == ({"all": 20}, 0.1)
 
 
 def test_a_fit_frames_setting_is_obeyed(tmp_path):

@@ -5,26 +5,34 @@ use. The code of an installed library is known by its name alone.
 """
 
 import ast
+import dataclasses
 import dis
 import inspect
 import json
+import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum
 from functools import cache, partial
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from spriterl.games.fingerprints import Fingerprint, checksum, code_checksum
+from spriterl.games.fingerprints import Fingerprint, checksum, code_checksum, identifiers
 from spriterl.games.hosted.pygame.lookup import is_installed
 
 # By name, since Monitor is Stable-Baselines3's, and the older gym has some of these too.
 RECORDERS = {"HumanRendering", "Monitor", "RecordEpisodeStatistics", "RecordVideo"}
 _NEUTRAL = RECORDERS | {"Foreign", "Lenient", "OrderEnforcing", "PassiveEnvChecker"}
 _PACKAGE = Path(__file__).parents[2]
+_MUTATORS = re.compile(
+    "add|append|clear|discard|extend|fill|insert|pop|remove|reverse|setdefault|shuffle|sort|update"
+)
+_VOLATILE = re.compile(r"rand|rng|^time$|^now$|uuid|getpid|^next$|argv|environ|temp(dir|file)")
+"""A value that comes from one of these names may differ each time that it is made."""
 
 
 def env_fingerprint(env: Any) -> Fingerprint:
@@ -34,14 +42,11 @@ def env_fingerprint(env: Any) -> Fingerprint:
     survey = _Survey()
     for layer in layers:
         survey.visit(type(layer).__name__, type(layer))
-    for layer in layers:
         for name in _arguments_kept(type(layer)) & vars(layer).keys():
-            survey.visit(f"{type(layer).__name__}.{name}", vars(layer)[name], constant=False)
+            survey.visit(f"{type(layer).__name__}.{name}", vars(layer)[name], is_argument=True)
     parts = {"its class or wrappers": checksum(repr([type(layer).__name__ for layer in layers]))}
     for spec in filter(None, (vars(layer).get("spec") for layer in every_layer)):
-        arguments = getattr(spec, "kwargs", {})
-        plain = {key: _plain(arguments[key], True) for key in arguments if not _is_incidental(key)}
-        parts["its arguments"] = checksum(repr(sorted(plain.items())))
+        parts |= _registered_arguments(type(layers[-1]), getattr(spec, "kwargs", {}))
     return parts | survey.parts()
 
 
@@ -53,26 +58,35 @@ def _layers(env: Any) -> Iterator[Any]:
         yield from _layers(inner)
 
 
+def _registered_arguments(cls: type, given: dict[str, Any]) -> Fingerprint:
+    """An argument that is given its default is the same as one that is left out."""
+    parameters = inspect.signature(cls.__init__).parameters.values()  # type: ignore[misc]
+    defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+    texts = {k: _plain(v) for k, v in (defaults | given).items() if not _is_incidental(k)}
+    others = sorted((name, texts.pop(name)) for name in texts.keys() - defaults.keys())
+    named = {f"its argument {name}": checksum(str(text)) for name, text in texts.items()}
+    return named | {"its arguments": checksum(repr(others))}
+
+
 class _Survey:
-    """Follows the names that the user's code mentions, to more of that code and to constants."""
+    """It follows the names that the user's code mentions, to more of that code and to constants."""
 
     def __init__(self) -> None:
-        self._code: Fingerprint = {}
+        self._fixed: Fingerprint = {}
         self._constants: Fingerprint = {}
-        self._arguments: Fingerprint = {}
-        self._assigned: set[str] = set()
+        self._changing: set[str] = set()
         self._seen: list[Any] = []
 
     def parts(self) -> Fingerprint:
-        """A name that the code assigns to is the game's state, and no constant."""
+        """A name that the code changes is the game's state, and no constant."""
         constants = {
             name: check
             for name, check in self._constants.items()
-            if name.rpartition(".")[2] not in self._assigned
+            if name.rpartition(".")[2] not in self._changing
         }
-        return dict(sorted((self._code | constants | self._arguments).items()))
+        return dict(sorted((self._fixed | constants).items()))
 
-    def visit(self, name: str, value: Any, constant: bool = True) -> None:
+    def visit(self, name: str, value: Any, is_argument: bool = False) -> None:
         if isinstance(value, staticmethod | classmethod):
             value = value.__func__
         elif isinstance(value, property):
@@ -83,11 +97,11 @@ class _Survey:
             if _is_users(value) and not any(value is seen for seen in self._seen):
                 self._seen.append(value)
                 self._visit_definition(name, value)
-        elif not _is_incidental(name):
-            # A list or a table is a constant only if its name is in capitals.
-            text = _plain(value, containers=name.rpartition(".")[2].isupper())
-            if text is not None:
-                (self._constants if constant else self._arguments)[name] = checksum(text)
+        elif not _is_incidental(name) and (text := _plain(value)) is not None:
+            if is_argument:
+                self._fixed[name] = checksum(text)
+            elif name.rpartition(".")[2].isupper() or not text.startswith(("[", "{")):
+                self._constants[name] = checksum(text)  # a table is one only if it is in capitals
 
     def _visit_definition(self, name: str, definition: type | FunctionType) -> None:
         if isinstance(definition, type):
@@ -97,21 +111,18 @@ class _Survey:
                 if callable(value) or not member.startswith("__"):
                     self.visit(f"{name}.{member}", value)
             return
-        self._code[name] = _function_checksum(definition)
-        self._assigned |= _assigned(definition.__code__, "STORE_ATTR", "STORE_GLOBAL")
-        rebound = _assigned(definition.__code__, "STORE_DEREF")
-        for free, cell in zip(
-            definition.__code__.co_freevars, definition.__closure__ or (), strict=True
-        ):
-            if free not in rebound:
-                with suppress(ValueError):  # the cell is still empty
-                    self.visit(free, cell.cell_contents)
-        mentioned = {word for code in _nested(definition.__code__) for word in code.co_names}
+        code = definition.__code__
+        self._fixed[name] = _function_checksum(code)
+        self._changing |= _changed_by(code)
+        for free, cell in zip(code.co_freevars, definition.__closure__ or (), strict=True):
+            with suppress(ValueError):  # the cell is still empty
+                self.visit(free, cell.cell_contents)
+        mentioned = {word for nested in _nested(code) for word in nested.co_names}
         self._visit_globals(definition.__globals__, mentioned, "")
 
     def _visit_globals(self, space: dict[str, Any], mentioned: set[str], prefix: str) -> None:
-        computed = _computed(space.get("__file__") or "")
-        for word in sorted(mentioned & space.keys() - computed - {"__file__", "__name__"}):
+        volatile = _volatile_globals(space.get("__file__") or "") | {"__file__", "__name__"}
+        for word in sorted(mentioned & space.keys() - volatile):
             value = space[word]
             if not isinstance(value, ModuleType):
                 self.visit(prefix + word, value)
@@ -135,29 +146,41 @@ def _is_incidental(name: str) -> bool:
     return "seed" in name.lower() or name.endswith("render_mode")
 
 
-def _plain(value: Any, containers: bool) -> str | None:
-    """The text of a value that is plain data. A path differs between machines, and is not."""
-    if isinstance(value, np.ndarray | np.generic):
-        return _plain(value.tolist(), containers)
-    if isinstance(value, list | dict) and not containers:
-        return None
-    if isinstance(value, str) and Path(value).is_absolute():
-        return None
+def _plain(value: Any) -> str | None:
+    """The text of a value that is plain data. A path goes by its name, which moves with it."""
+    if isinstance(value, Path) or (isinstance(value, str) and Path(value).is_absolute()):
+        value = Path(value).name
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     with suppress(TypeError, ValueError):
-        return json.dumps(value)
+        return json.dumps(value, default=_as_json)
     return None
 
 
-def _function_checksum(function: FunctionType) -> str:
-    """Of its source if it has any. Bytecode would differ between versions of Python."""
-    code = function.__code__
+def _as_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Enum):
+        return value.name
+    if dataclasses.is_dataclass(value) or isinstance(value, SimpleNamespace):
+        return {name: one for name, one in vars(value).items() if not _is_incidental(name)}
+    raise TypeError
+
+
+def _source(code: CodeType) -> ast.AST | None:
     if code.co_name != "<lambda>":  # whose source is the whole line, with whatever is around it
         with suppress(OSError, SyntaxError):
-            return code_checksum(ast.parse(textwrap.dedent(inspect.getsource(code))))
+            return ast.parse(textwrap.dedent(inspect.getsource(code)))
+    return None
+
+
+def _function_checksum(code: CodeType) -> str:
+    """It is of the source if there is any, since bytecode differs between versions of Python."""
+    if tree := _source(code):
+        return code_checksum(tree)
+    operators = [step.argrepr for step in _instructions(code) if step.opname == "BINARY_OP"]
     numbers = [c for one in _nested(code) for c in one.co_consts if isinstance(c, int | float)]
-    return checksum(repr((code.co_names, numbers)))
+    return checksum(repr((code.co_names, operators, numbers)))
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -167,45 +190,70 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
             yield from _nested(inner)
 
 
-def _assigned(code: CodeType, *operations: str) -> set[str]:
-    instructions = (step for one in _nested(code) for step in dis.get_instructions(one))
-    return {step.argval for step in instructions if step.opname in operations}
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    return (step for one in _nested(code) for step in dis.get_instructions(one))
+
+
+def _changed_by(code: CodeType) -> set[str]:
+    """The attributes and globals that a function assigns, and what it changes in place."""
+    stores = ("STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL")
+    changed = {step.argval for step in _instructions(code) if step.opname in stores}
+    for node in ast.walk(_source(code) or ast.Pass()):
+        match node:
+            case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store()):
+                changed |= _chain(node.value)
+            case ast.Call(func=ast.Attribute(attr="shuffle"), args=[shuffled]):
+                changed |= _chain(shuffled)
+            case ast.Call(func=ast.Attribute(value=owner, attr=name)) if _MUTATORS.match(name):
+                changed |= _chain(owner)
+    return changed
+
+
+def _chain(node: ast.AST) -> set[str]:
+    """The names in `self.grid[y]`, but for those of its indices."""
+    match node:
+        case ast.Attribute(value=owner, attr=name):
+            return {name} | _chain(owner)
+        case ast.Subscript(value=owner):
+            return _chain(owner)
+    return {node.id} if isinstance(node, ast.Name) else set()
 
 
 def _arguments_kept(cls: type) -> set[str]:
-    """The attributes that `__init__` sets from its arguments, and that no other method sets."""
+    """The attributes that `__init__` sets by its arguments, and that no other method changes."""
     kept, changing = set[str](), set[str]()
     for name, method in (member for base in cls.__mro__ for member in vars(base).items()):
         if not isinstance(method, FunctionType):
             continue
         if name != "__init__":
-            changing |= _assigned(method.__code__, "STORE_ATTR")
+            changing |= _changed_by(method.__code__)
             continue
         parameters = set(list(inspect.signature(method).parameters)[1:]) - {"env"}
-        read, stored = set[object](), dict[str, object]()
-        for step in dis.get_instructions(method):
-            line = step.positions and step.positions.lineno
-            names = step.argval if isinstance(step.argval, tuple) else [step.argval]
-            if step.opname == "STORE_ATTR":
-                stored[step.argval] = line
-            elif step.opname.startswith(("LOAD_FAST", "LOAD_DEREF")) and parameters & set(names):
-                read.add(line)
-        kept |= {attribute for attribute, line in stored.items() if line in read}
+        if not (tree := _source(method.__code__)):
+            kept |= parameters
+        for node in ast.walk(tree or ast.Pass()):
+            cause = node.test if isinstance(node, ast.If) else node
+            is_statement = isinstance(node, ast.If | ast.Assign | ast.AnnAssign)
+            if is_statement and identifiers(cause) & parameters and not _is_volatile(node):
+                kept |= _targets(node)
     return kept - changing
 
 
 @cache
-def _computed(file: str) -> set[str]:
-    """A module's names that come from a call, which may read the clock or draw a number."""
-    try:
+def _volatile_globals(file: str) -> set[str]:
+    with suppress(OSError, SyntaxError, ValueError):
         statements = ast.parse(Path(file).read_bytes()).body
-    except (OSError, SyntaxError, ValueError):
-        return set()
-    nodes = [list(ast.walk(s)) for s in statements if isinstance(s, ast.Assign | ast.AnnAssign)]
-    return {
-        node.id
-        for statement in nodes
-        if any(isinstance(node, ast.Call) for node in statement)
-        for node in statement
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    }
+        assignments = (s for s in statements if isinstance(s, ast.Assign | ast.AnnAssign))
+        return {name for one in filter(_is_volatile, assignments) for name in _targets(one)}
+    return set()
+
+
+def _is_volatile(node: ast.AST) -> bool:
+    calls = (part for part in ast.walk(node) if isinstance(part, ast.Call | ast.Subscript))
+    return any(_VOLATILE.search(name) for call in calls for name in identifiers(call))
+
+
+def _targets(statement: ast.AST) -> set[str]:
+    stored = (n for n in ast.walk(statement) if isinstance(getattr(n, "ctx", None), ast.Store))
+    named = (node for node in stored if isinstance(node, ast.Name | ast.Attribute))
+    return {node.id if isinstance(node, ast.Name) else node.attr for node in named}

@@ -25,7 +25,9 @@ with open(at("best.txt"), "r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
 assert read("best.txt") == "1000"
 numpy.savetxt(at("best.txt"), [7], "%d")
 shutil.copy(at("best.txt"), at("new"))
-assert read("new") == "7\\n"
+assert read("new") == "7\\n" and os.lstat(at("new")).st_size == 2
+assert pathlib.Path(at("new")).resolve(strict=True).read_text() == "7\\n"
+sqlite3.connect(f"file:{at('uri.db')}?mode=rwc", uri=True).execute("create table a (b)")
 os.close(os.open(at("raw"), os.O_WRONLY | os.O_TRUNC))
 os.chmod(at("raw"), 0o400)
 bz2.open(at("packed"), "wb").close()
@@ -152,16 +154,19 @@ def test_a_huge_folder_is_not_copied_and_can_still_be_read(script, tmp_path, mon
     monkeypatch.setattr(snapshot, "MAX_ENTRIES", 10)
     for number in range(20):
         (tmp_path / f"{number}.film").write_text("5")
+    (tmp_path / "far" / "down").mkdir(parents=True)
+    (tmp_path / "far" / "down" / "hidden").write_text("")
     (tmp_path / "level.txt").write_text("1")
     game = script(
         """
         score = sum(int(open(name).read()) for name in os.listdir() if name[0].isdigit())
         score += int(open("level.txt").read())
+        score += 1000 * sum(len(files) for at, _, files in os.walk(".") if len(at) > 1)
         pygame.display.flip()
         """
     )
     game.reset()
-    assert game._process.ask("facts").score == 101
+    assert game._process.ask("facts").score == 1101
     assert sorted(path.name for path in game._snapshot.files if path.parent == tmp_path) == [
         *("game.py", "level.txt")
     ]

@@ -20,8 +20,9 @@ import struct
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
-from urllib.parse import unquote, urlparse
+from urllib.parse import quote, unquote, urlparse
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 _CHANGES: dict[str, tuple[tuple[int, int | None, bool], ...]] = {
@@ -42,11 +43,11 @@ _CHANGES: dict[str, tuple[tuple[int, int | None, bool], ...]] = {
 }
 """By audit event, each path that it changes: the number of its argument, that of its `dir_fd`,
 and whether a link at the path's end is followed."""
-_WATCHED = {*_CHANGES, "open", "os.chdir", "shutil.rmtree", "sqlite3.connect"}
+_WATCHED = {*_CHANGES, "open", "os.chdir", "os.scandir", "shutil.rmtree", "sqlite3.connect"}
 _PATH_KEYWORDS = ("database", "dst", "file", "path", "src")
 _OS_FUNCTIONS = (
     *("access", "chdir", "chmod", "listdir", "mkdir", "open", "remove", "rename", "replace"),
-    *("rmdir", "scandir", "stat", "truncate", "unlink", "utime"),
+    *("rmdir", "scandir", "stat", "symlink", "truncate", "unlink", "utime"),
 )
 
 
@@ -64,8 +65,19 @@ class Confinement:
         self._engaged, self._resolving = False, set[int]()  # the threads that need the real paths
         builtins.open = io.open = self.moving(io.open, 0)
         for name in _OS_FUNCTIONS:
-            places = (0, 1) if name in ("rename", "replace") else (0,)
+            places = {"rename": (0, 1), "replace": (0, 1), "symlink": (1,)}.get(name, (0,))
             setattr(os, name, self.moving(getattr(os, name), *places))
+        real, moved = os.lstat, self.moving(os.lstat, 0)
+
+        def lstat(path: Any, **named: Any) -> os.stat_result:
+            """Our own links to the owner's files stay hidden."""
+            status = moved(path, **named)
+            if stat.S_ISLNK(status.st_mode):
+                with suppress(OSError):
+                    return real(path, **named)
+            return status
+
+        os.lstat = lstat
 
     def engage(self) -> None:
         """Call it before any thread starts. It cannot be undone."""
@@ -97,6 +109,9 @@ class Confinement:
         if not isinstance(path, str | bytes | os.PathLike):
             return path
         text = os.fsdecode(path)
+        if text.startswith("file:/"):  # sqlite's address of a file
+            address = urlparse(text)
+            return f"file:{quote(self._moved(unquote(address.path)))}?{address.query}"
         if not os.path.isabs(text) or self._is_ours(text):
             return path
         inside = mirrored(self._root, text)
@@ -115,12 +130,25 @@ class Confinement:
                 self._guard(arguments[0], None, True)
         elif event in ("os.chdir", "shutil.rmtree"):  # these need a folder, and not a link to one
             self._claimed(self._moved(arguments[0]), None, True)
+        elif event == "os.scandir":
+            self._open_subfolders(arguments[0])
         elif event == "sqlite3.connect":
             name = os.fsdecode(arguments[0])
             self._guard(unquote(urlparse(name).path) if name[:5] == "file:" else name, None, True)
         else:
             for path, folder, follows in _CHANGES[event]:
                 self._guard(arguments[path], None if folder is None else arguments[folder], follows)
+
+    def _open_subfolders(self, folder: Any) -> None:
+        """`os.walk` and `rglob` enter no link to a folder, so each gives way to a real one."""
+        if isinstance(folder, int) or not self._is_ours(
+            path := os.path.realpath(os.fsdecode(folder or "."))
+        ):
+            return
+        with suppress(OSError):  # the script's own call will meet it too
+            for entry in (os.path.join(path, name) for name in os.listdir(path)):
+                if path != self._root and os.path.islink(entry) and os.path.isdir(entry):
+                    self._claimed(entry, None, True)
 
     def _guard(self, path: Any, folder: int | None, follows: bool) -> None:
         place = self._claimed(path, folder, follows)

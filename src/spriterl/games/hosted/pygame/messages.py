@@ -14,6 +14,8 @@ class Launch(NamedTuple):
     """What a process is started with. Its paths are those in the private copy."""
 
     script: str
+    search_path: list[str]
+    """PYTHONPATH's folders."""
     arguments: list[str]
     variables: dict[str, str]
     """Set once Python has started, since it needs the real home folder to find its packages."""

@@ -177,10 +177,12 @@ class Process:
                 file.flush()
                 self._picture = mmap.mmap(file.fileno(), 0)
         script, variables = str(self._copy.place(self.script)), self._copy.variables
-        launch = Launch(script, [*self._arguments], variables, self._patience, os.getpid())
+        search_path = [str(self._copy.place(path)) for path in self._snapshot.search_path]
+        launch = Launch(
+            script, search_path, [*self._arguments], variables, self._patience, os.getpid()
+        )
         words = [Path(__file__).with_name("launch.py"), self._scratch, json.dumps(launch)]
-        paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-        python_path = os.pathsep.join(str(Path(path).absolute()) for path in paths)
+        python_path = os.pathsep.join(map(str, self._snapshot.search_path))
         variables = _VARIABLES | {"PYTHONPATH": python_path}
         with (self._scratch / ERRORS).open("ab") as errors:
             folder = self._copy.place(self._folder)

@@ -7,8 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from spriterl.games.fingerprints import identifiers
+
 _PLACEHOLDER = re.compile(r"\{[^}]*\}|%[\d.]*[sdif]")
 _SAVE_NAME = re.compile(r"score|save|^logs?$|^screenshots?$", re.IGNORECASE)
+_CLIMBING = re.compile(r"\.parent\.parent|\.parents\b|pardir|dirname\((os\.)?(path\.)?dirname")
+_HOME_NAME = re.compile(r"(?i)^home$|expanduser|appdata|userprofile|xdg_|pref_path|^user_\w+_dir$")
 _WRITERS = {
     *("FileHandler", "basicConfig", "connect", "save", "savetxt", "savez"),
     *("to_csv", "write_bytes", "write_text"),
@@ -18,13 +22,15 @@ _WRITERS = {
 class References:
     """It errs on the side of finding too much, since any text may be a file's name."""
 
-    def __init__(self, script: Path, tree: ast.Module) -> None:
+    def __init__(self, script: Path, tree: ast.Module, search_path: list[Path]) -> None:
+        self.looks_above = False
+        """Whether it may use the folders above its own."""
         self.modules = {script: tree}
         """The script and its own modules."""
-        self._folder = script.parent
+        self._folder, self._search_path = script.parent, search_path
         self._words: set[str] = set()
         self._patterns: set[str] = set()
-        self._identifiers: set[str] = set()
+        self._names: set[str] = set()
         self._written: set[str] = set()
         unread = [script]
         while unread:
@@ -34,22 +40,23 @@ class References:
                 with suppress(OSError, SyntaxError, ValueError):  # the game will meet it too
                     self.modules[module] = ast.parse(module.read_bytes())
                     unread.append(module)
+        self._find_saves()
 
     @property
-    def looks_above(self) -> bool:
-        """Whether it may use the folders above its own."""
-        return ".." in self._words or bool(self._identifiers & {"parent", "parents", "dirname"})
+    def looks_home(self) -> bool:
+        """Whether it may use the home folder, or a place for saves inside it."""
+        return "~" in self._words or any(map(_HOME_NAME.search, self._words | self._names))
 
     def names(self, path: Path) -> bool:
         """Whether the source spells the last part of this path, whole or in pieces."""
-        name = path.name.casefold()
-        if name in self._words or any(fnmatch.fnmatchcase(name, p) for p in self._patterns):
+        name = path.name
+        if name in self._words or any(fnmatch.fnmatch(name, p) for p in self._patterns):
             return True
-        return {path.stem.casefold(), path.suffix.casefold()} <= self._words
+        return {path.stem, path.suffix} <= self._words
 
     def is_save(self, path: Path) -> bool:
         """Whether it looks like a file that the game writes, and so like no part of the game."""
-        written = any(fnmatch.fnmatchcase(path.name.casefold(), name) for name in self._written)
+        written = any(fnmatch.fnmatch(path.name, name) for name in self._written)
         return written or any(map(_SAVE_NAME.search, path.parts))
 
     def _read(self, tree: ast.Module) -> None:
@@ -58,18 +65,29 @@ class References:
             if "*" in word and word[0].isalnum():
                 self._patterns.add(word)
         self._words.discard("")
-        self._identifiers |= _identifiers(tree)
-        nodes = list(ast.walk(tree))
-        assignments = [node for node in nodes if isinstance(node, ast.Assign)]
-        for call in (node for node in nodes if isinstance(node, ast.Call) and _writes(node)):
-            used = _identifiers(call) - {"self", "os", "path"}
-            sources = [a.value for a in assignments if _identifiers(a.targets[-1]) & used]
-            self._written |= {word for node in (call, *sources) for word in _words(node)} - {"*"}
+        self._names |= identifiers(tree)
+        self.looks_above |= ".." in self._words or bool(_CLIMBING.search(ast.unparse(tree)))
+
+    def _find_saves(self) -> None:
+        """Those are the texts in a call that writes, or that its variables were given."""
+        nodes = [node for tree in self.modules.values() for node in ast.walk(tree)]
+        functions = (node for node in nodes if isinstance(node, ast.FunctionDef))
+        savers = {one.name for one in functions if any(map(_writes, ast.walk(one)))}
+        assignments = [node for node in nodes if isinstance(node, ast.Assign | ast.AnnAssign)]
+        targets = [
+            identifiers(a.target if hasattr(a, "target") else a.targets[-1]) for a in assignments
+        ]
+        for call in (node for node in nodes if isinstance(node, ast.Call)):
+            if _writes(call) or identifiers(call.func) & savers:
+                used = identifiers(call) - {"self", "os", "path"}
+                given = (a for a, names in zip(assignments, targets, strict=True) if names & used)
+                texts = (text for node in (call, *given) for text in _texts(node))
+                self._written |= {name for text in texts if (name := _pieces(text)[-1])[:1] != "*"}
 
     def _imported(self, path: Path) -> Iterator[Path]:
         """The files that a module's imports may stand for."""
-        tree, folders = self.modules[path], [self._folder, path.parent]
-        if {"sys", "path"} <= self._identifiers:  # it may have added to sys.path
+        tree, folders = self.modules[path], [self._folder, path.parent, *self._search_path]
+        if {"sys", "path"} <= self._names:  # it may have added to sys.path
             folders += self._folder.parents[:2] if self.looks_above else ()
             inner = (child for folder in folders for child in folder.glob("*/"))
             folders = [*folders, *filter(self.names, inner)]
@@ -80,7 +98,7 @@ class References:
                 bases = path.parents[node.level - 1 : node.level] if node.level else folders
                 dotted = (f"{node.module or ''}.{alias.name}" for alias in node.names)
                 yield from _files(bases, (name.strip(".*") for name in dotted))
-        if _identifiers(tree) & {"import_module", "__import__"}:
+        if identifiers(tree) & {"import_module", "__import__"}:
             texts = (text for text in _texts(tree) if re.fullmatch(r"\w[\w.*]*(?<!\.)", text))
             yield from _files(
                 folders, (text for text in texts if not re.search(r"\*\*|\.\.", text))
@@ -89,7 +107,9 @@ class References:
 
 def _files(folders: Iterable[Path], modules: Iterable[str]) -> Iterator[Path]:
     """Those of each module, and of the packages around it."""
-    names = [module.split(".") for module in modules if module]
+    names = [
+        module.split(".") for module in modules if module and not module.startswith("spriterl")
+    ]
     for folder in folders:
         for parts in (name[: n + 1] for name in names for n in range(len(name))):
             yield from folder.glob("/".join(parts) + ".py")
@@ -110,16 +130,17 @@ def _texts(tree: ast.AST) -> Iterator[str]:
 
 def _words(tree: ast.AST) -> set[str]:
     """Its strings, cut at each slash."""
-    return {word.casefold() for text in _texts(tree) for word in re.split(r"[/\\]", text) if word}
+    return {word for text in _texts(tree) for word in _pieces(text) if word}
 
 
-def _identifiers(tree: ast.AST) -> set[str]:
-    named = (node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
-    return {node.id if isinstance(node, ast.Name) else node.attr for node in named}
+def _pieces(text: str) -> list[str]:
+    return re.split(r"[/\\]", text)
 
 
-def _writes(call: ast.Call) -> bool:
-    called = _identifiers(call.func)
+def _writes(call: ast.AST) -> bool:
+    if not isinstance(call, ast.Call):
+        return False
+    called = identifiers(call.func)
     if "open" not in called:
         return bool(called & _WRITERS)
     modes = [text for text in _texts(call) if re.fullmatch(r"[rwaxbt+]{1,3}", text)]

@@ -77,6 +77,7 @@ class ScriptHost:
         parts = screen, screen.time, self._controls, self._mixer
         stand_ins = joined(*(part.stand_ins() for part in parts), _compiled_savers(confinement))
         os.environ.update(launch.variables)
+        sys.path[:0] = launch.search_path
         self._python = Interpreter(Path(launch.script), launch.arguments, screen.time, stand_ins)
         confinement.engage()
         self._beats = 0

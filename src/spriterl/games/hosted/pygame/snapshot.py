@@ -2,7 +2,9 @@
 
 import ast
 import os
+import re
 import warnings
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +16,7 @@ from spriterl.games.hosted.pygame.references import References
 MAX_ENTRIES, MAX_BYTES = 2000, 32_000_000
 """What is copied, beside the code. Each copy of a game in training has its own."""
 _TOOLS = {".git", ".hg", ".svn", ".idea", ".mypy_cache", "node_modules"}
+_CLUTTER = re.compile(r"\.|Thumbs\.db|desktop\.ini|.*~$")  # what systems and editors leave
 _MARKS = ("pyvenv.cfg", "conda-meta", "episodes.csv", "suite.json")  # of environments and runs
 HOME_FOLDERS = {
     "HOME": ".",
@@ -43,8 +46,10 @@ class Snapshot:
 
     def __init__(self, script: Path, working_folder: str | None) -> None:
         self.script, self.home = script, Path.home().resolve()
+        paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        self.search_path = [Path(path).resolve() for path in paths]
         with warnings.catch_warnings(action="ignore"):  # of syntax, which are for the game to give
-            self._references = References(script, _parsed(script))
+            self._references = References(script, _parsed(script), self.search_path)
         self.files: dict[Path, File] = {}
         self.folders: set[Path] = set()
         self._bytes_left, self._entries_left = MAX_BYTES, MAX_ENTRIES
@@ -53,10 +58,13 @@ class Snapshot:
         for module in self._references.modules:
             self._copy(module)
         self._take(script.parent)
-        saving = (
-            self.home / place for place in [*HOME_FOLDERS.values(), "Library/Application Support"]
-        )
-        for folder in dict.fromkeys([working, *script.parents[1:3], *saving]):
+        elsewhere = [working]
+        if self._references.looks_above:
+            elsewhere += script.parents[1:3]
+        if self._references.looks_home:
+            places = *HOME_FOLDERS.values(), "Library/Application Support"
+            elsewhere += (self.home / place for place in places)
+        for folder in dict.fromkeys(elsewhere):
             if folder.is_dir() and folder.parent != folder:
                 self._take_named(folder)
         self.folders |= {parent for path in (*self.files, *self.folders) for parent in path.parents}
@@ -75,16 +83,18 @@ class Snapshot:
         references, own = self._references, self.script.parent
         bases = [own, self.working_folder(working_folder)]
         bases += own.parents[:1] if references.looks_above else ()
-        parts = {}
+        parts, listed = {}, defaultdict(list)
         for path, file in sorted(self.files.items()):
+            base = next((base for base in bases if path.is_relative_to(base)), None)
             if path in references.modules:
                 parts[self._name(path)] = code_checksum(references.modules[path])
-            elif base := next((base for base in bases if path.is_relative_to(base)), None):
-                inner = path.relative_to(base)
-                named = references.names(inner) or references.names(inner.parent)
-                if named and not references.is_save(inner):
+            elif base and not references.is_save(inner := path.relative_to(base)):
+                in_named_folder = references.names(inner.parent) and not _CLUTTER.match(path.name)
+                if in_named_folder:
+                    listed[f"the files in {self._name(path.parent)}"].append(path.name)
+                if in_named_folder or references.names(inner):
                     parts[self._name(path)] = checksum(file.content.replace(b"\r\n", b"\n"))
-        return parts
+        return parts | {folder: checksum(repr(names)) for folder, names in listed.items()}
 
     def _name(self, path: Path) -> str:
         """It stays the same if the game is moved, or the script renamed."""
