@@ -1,7 +1,7 @@
-"""Draw score against minutes, from docs/results into docs/images.
+"""Draw docs/images/minutes.png, the README's figure, from docs/results.
 
-race.png has sprite and PPO. minutes.png has sprite and published agents, on the Atari games that
-all of them have played. Its minutes are frames over the measured speed.
+It has sprite and published agents, on the Atari games that all of them have played. Its minutes
+are frames over the measured speed.
 """
 
 import csv
@@ -19,7 +19,6 @@ from spriterl.analysis.reports.spreadsheets import Sheet
 
 DOCS = Path(__file__).parents[1] / "docs"
 FRAMES = 2_000_000
-COLOURS = {"sprite": "tab:orange", "PPO": "tab:blue"}
 
 
 class Line(NamedTuple):
@@ -46,24 +45,9 @@ LINES = [
 ]
 
 
-def _rows(name: str) -> list[dict[str, str]]:
-    with (DOCS / "results" / name).open() as file:
-        return list(csv.DictReader(file))
-
-
-def against_ppo() -> Figure:
-    rows = _rows("race.csv")
-    games = list(dict.fromkeys(row["game"] for row in rows))
-    figure = Figure(figsize=(9, 2.7), dpi=110, layout="constrained")
-    for axes, game in zip(figure.subplots(1, len(games)), games, strict=True):
-        for agent, colour in COLOURS.items():
-            own = [row for row in rows if (row["game"], row["agent"]) == (game, agent)]
-            minutes, scores = ([float(row[key]) for row in own] for key in ("minutes", "score"))
-            axes.plot(minutes, scores, color=colour, lw=2, label=agent)
-        axes.set(title=game, xlabel="minutes on two cores", xlim=(0, 10))
-    figure.axes[0].set_ylabel("score")
-    figure.axes[0].legend(frameon=False)
-    return figure
+def _frames_per_second() -> float:
+    with (DOCS / "results" / "sprite-speed.csv").open() as file:
+        return float(np.median([float(row["frames_per_second"]) for row in csv.DictReader(file)]))
 
 
 def _published(agent: str, frames: int) -> dict[str, float]:
@@ -94,19 +78,21 @@ def against_published() -> Figure:
     runs = read_rows(Sheet(DOCS / "results" / "sprite-atari.csv"))
     theirs = {line: _published(line.agent, line.frames) for line in LINES}
     games = {run.game for run in runs}.intersection(*theirs.values())
-    speed = np.median([float(row["frames_per_second"]) for row in _rows("sprite-speed.csv")])
+    speed = _frames_per_second()
     frames = np.linspace(0, FRAMES, 25)
     curves = np.array([_median_and_iqm(_ours(runs, count), games) for count in frames])
     figure = Figure(figsize=(9, 4.6), dpi=110, layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for place, title in enumerate(("median", "interquartile mean")):
         axes = panels[place]
-        ours = {"color": COLOURS["sprite"], "lw": 3, "zorder": 3, "label": "sprite, to 2M frames"}
+        ours = {"color": "tab:orange", "lw": 3, "zorder": 3, "label": "sprite, to 2M frames"}
         axes.plot(frames / speed / 60, curves[:, place], **ours)
         for line, scores in theirs.items():
             level = _median_and_iqm(scores, games)[place]
             axes.axhline(level, color=line.colour, ls=line.dashes, lw=1.4, label=line.label)
         axes.set(title=f"{title} of {len(games)} Atari games", xlim=(0, None))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.2)
     panels[0].set(ylabel="% of human play", ylim=(0, None))
     figure.legend(
         *panels[0].get_legend_handles_labels(),
@@ -121,8 +107,4 @@ def against_published() -> Figure:
 
 
 if __name__ == "__main__":
-    for name, figure in {"race": against_ppo(), "minutes": against_published()}.items():
-        for axes in figure.axes:
-            axes.spines[["top", "right"]].set_visible(False)
-            axes.grid(alpha=0.2)
-        figure.savefig(DOCS / "images" / f"{name}.png")
+    against_published().savefig(DOCS / "images" / "minutes.png")

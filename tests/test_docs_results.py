@@ -74,16 +74,11 @@ def by_agent_and_game(run):
 
 
 def by_pixel_code(run):
-    if run.settings["agent.revision"] == 1:
-        return Place("one-hot,.*", "the test")
-    return Place(
-        "one-hot" if run.settings["encoder.pixel_code"] == "one-hot" else "binary.*", "the test"
-    )
+    return Place(run.settings["encoder.pixel_code"], "the test")
 
 
-def by_colour_averaging(run):
-    row = r"on\b.*" if run.settings["game.colour_averaging"] else r"off\b.*"
-    return Place(row, ".*last 100 episodes")
+def beside_machado(run):
+    return Place(run.game, ".*last 100 episodes")
 
 
 def beside_dqn(run):
@@ -109,7 +104,7 @@ WRITTEN = {
     "bpro-extensions": ("b-pro.md", in_the_extensions),
     "linear-1m": ("linear-agents.md", by_agent_and_game),
     "lsh-codes": ("linear-agents.md", by_pixel_code),
-    "blob-prost": ("linear-agents.md", by_colour_averaging),
+    "blob-prost": ("linear-agents.md", beside_machado),
     "dqn": ("aod-rl.md", beside_dqn),
     "sprite-other": ("sprite-scores.md", among_other_games),
 }
@@ -194,10 +189,9 @@ def pair(scores, games):
     return f"{median(percents):.0f}% / {trim_mean(percents, 0.25):.0f}%"
 
 
-@pytest.mark.parametrize(("place", "name"), [(0, "sprite-atari"), (1, "sprite-100k")])
-def test_every_cell_of_the_readmes_results_is_what_the_rows_give(place, name):
-    header, *rows = [table for table in tables(README) if table[0][0] == "agent"][place]
-    ours, run = our_scores(name), runs_of(name)[0]
+def test_every_cell_of_the_readmes_results_is_what_the_rows_give():
+    [(header, *rows)] = [table for table in tables(README) if table[0][0] == "agent"]
+    ours, run = our_scores("sprite-atari"), runs_of("sprite-atari")[0]
     theirs = {
         (label, frames): their_scores(label.removesuffix(", published"), frames, run.protocol)
         for label, frames, *_ in rows[1:]
@@ -215,9 +209,11 @@ def test_every_cell_of_the_readmes_results_is_what_the_rows_give(place, name):
     assert rows == expected
 
 
-def test_the_pairs_in_the_readmes_prose_are_what_the_rows_give():
-    short, long = our_scores("sprite-atari"), our_scores("sprite-10m")
-    rivals = [their_scores(agent, "10M", "dopamine") for agent in ("DreamerV3", "Dopamine's IQN")]
-    expected = [pair(short, short), *(pair(scores, long) for scores in (long, *rivals))]
-    prose = re.sub(r"(?m)^\|.*", "", README)
+def test_the_figures_in_the_readmes_prose_are_what_the_rows_give():
+    all_57, ours = our_scores("sprite-atari"), our_scores("sprite-100k")
+    bbf = their_scores("BBF at replay ratio 8", "400k", "atari100k")
+    prose = " ".join(re.sub(r"(?m)^\|.*", "", README).split())
+    expected = [pair(all_57, all_57), pair(bbf, ours), pair(ours, ours)]
     assert re.findall(r"−?\d+% / −?\d+%", prose) == expected
+    leads = sum(ours[game] > bbf[game] for game in ours)
+    assert f"leads in {leads} of the {len(ours)} games" in prose
