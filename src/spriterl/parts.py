@@ -81,10 +81,10 @@ class Encoder(_OwnPart, interfaces.Encoder):
         return self
 
     def fork(self, collecting: bool = False) -> Self:
-        twin = independent_copy(self)
-        twin._spriterl_original, twin._spriterl_rounds = (self if collecting else None), 0
-        twin.reset()
-        return twin
+        fork = independent_copy(self)
+        fork._spriterl_original, fork._spriterl_rounds = (self if collecting else None), 0
+        fork.reset()
+        return fork
 
     def statistics(self) -> State:
         """What several copies learn in `encode` cannot be merged, so that is refused."""

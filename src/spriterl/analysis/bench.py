@@ -25,9 +25,10 @@ from spriterl.run import assembly
 from spriterl.run.calibration import fit
 from spriterl.run.config.config import Config, new_config
 from spriterl.run.tape import GameWrapper
-from spriterl.run.training.builder import RunBuilder, build_play
+from spriterl.run.training.builder import RunBuilder
 from spriterl.run.training.game_copy import EpisodePart
 from spriterl.run.training.pacing import checked_workers
+from spriterl.run.training.pipeline import build_play
 from spriterl.run.training.setup import settled
 from spriterl.system.progress import Bar, progress
 

@@ -49,7 +49,11 @@ def typed(value: Any) -> str:
 def conditions(protocol: str | None, changed: Mapping[str, Any]) -> str:
     """What follows a game's name beside a score, as in " under ale2018, with game.sticky=0"."""
     words = ", ".join(f"{key}={typed(value)}" for key, value in changed.items())
-    return ",".join([f" under {protocol}"] * bool(protocol) + [f" with {words}"] * bool(words))
+    if protocol and words:
+        return f" under {protocol}, with {words}"
+    if protocol:
+        return f" under {protocol}"
+    return f" with {words}" if words else ""
 
 
 def comparison(published: Sequence[Published]) -> str:

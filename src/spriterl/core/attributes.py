@@ -82,7 +82,7 @@ def _shared(part: object) -> dict[str, tuple[Any, str]]:
 
 
 def _opaque_checksums(part: object) -> dict[str, int]:
-    """Those of the attributes that are not plain data."""
+    """A checksum for each attribute that is not plain data."""
     checksums = {}
     for name in _own_attributes(part).keys() - _plain_attributes(part).keys():
         checksums[name] = 0
@@ -111,7 +111,7 @@ def _plain_attributes(part: object) -> dict[str, Any]:
 
 
 def _text(value: Any) -> str | None:
-    """None if it is not plain."""
+    """A value's text, or None if it is not plain data."""
     with suppress(_NotPlain, RecursionError):
         return repr(_encoded(value, {}))
     return None

@@ -35,12 +35,17 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
 
 class _SourceCache(caching.FunctionCache):
-    """Numba stamps a kernel with its own file alone. This adds the files that that one imports."""
+    """Numba stamps a kernel with its own file alone. This adds the files that that one imports.
+
+    The stamp is in the index's name, since Numba unpickles an index before it looks at its stamp,
+    and an old one may name a class that has gone.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        index = self._cache_file
-        index._source_stamp = (index._source_stamp, _stamp(Path(function.__code__.co_filename)))
+        stamp = _stamp(Path(function.__code__.co_filename))
+        name = f"{self._impl.filename_base}.{stamp:08x}"
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, stamp)
 
 
 class _FrozenLocator(caching.UserWideCacheLocator):

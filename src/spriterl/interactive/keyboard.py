@@ -56,7 +56,7 @@ class Keyboard:
         self._owed.clear()
 
     def action(self, pointer: Place = (0, 0), moving: bool = False) -> int | None:
-        """That of the next decision. None if the game has none for these keys, or for no key."""
+        """The next decision's action, or None if the game has none for the keys that are held."""
         again = self._last.intersection(self._owed)  # the game must first see them released
         wanted = [key for key in dict.fromkeys(self._owed + self._held) if key not in again]
 
@@ -91,7 +91,10 @@ class Keyboard:
                 plain = all(key in name.lower() for key in held)
                 words.append(keys if plain else f"{keys} ({name})")
         lost = len(names) - len(self._actions)
-        words += ["the mouse"] * self.points + [f"no key for {lost} more actions"] * bool(lost)
+        if self.points:
+            words.append("the mouse")
+        if lost:
+            words.append(f"no key for {lost} more actions")
         return ", ".join(words)
 
 

@@ -58,7 +58,7 @@ def read_demos(path: str | os.PathLike[str], config: Config, game: Game) -> list
 
 
 def refuse_if_foreign(path: Path, label: Label, own: Label) -> None:
-    """Its actions would mean something else, or lead somewhere else, in the game of `own`."""
+    """Refuse an episode whose actions would mean something else in the game of `own`."""
     name, own_name = str(label.game.get("name")), own.game["name"]
     kind = kinds.kind_of(own_name)
     if kinds.kind_of(name) is not kind or kind.short_name(name) != kind.short_name(own_name):

@@ -98,7 +98,7 @@ def play_shards(
     show: bool,
     on_crash: OnCrash,
 ) -> list[Trajectory]:
-    """In the order of their numbers."""
+    """It gives the episodes in the order of their numbers."""
     shards: dict[int, list[int]] = {}
     for number in range(count):
         shard = number % config.copies + number // (_SHARD * config.copies) * config.copies
@@ -121,8 +121,10 @@ def play_shards(
             for worker in others:
                 worker.ask("turn", _TURN)
             for ended, passed in [own.turn(_TURN), *(worker.answer() for worker in others)]:
-                played, frames = played | met(ended), frames + passed
-            bar.score = fmean(t.last.score for t in played.values()) if played else bar.score
+                played |= met(ended)
+                frames += passed
+            if played:
+                bar.score = fmean(one.last.score for one in played.values())
             bar.update(len(played), frames)
         bar.update(count, frames)
     return [played[number] for number in range(count)]

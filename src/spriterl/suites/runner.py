@@ -156,7 +156,7 @@ class _Dispatcher:
         return min(self._reached(run, unit) / budget, 1)
 
     def _done(self) -> float:
-        """In runs, with the shares of those that have begun."""
+        """The progress in runs, with the shares of those that have begun."""
         going = sum(self._share(run) for run, _ in self._going.values())
         return self._finished + len(self._failed) + going + self._waiting_done
 

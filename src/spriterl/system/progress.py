@@ -36,7 +36,7 @@ def short_score(score: float) -> str:
 
 
 class Bar:
-    """One stretch of work. Set `score` to the recent score, and `label` to replace the count."""
+    """The progress of one task. Set `score` to the recent score, and `label` to replace the count."""
 
     def __init__(
         self, total: int, unit: str, start: float, draw: Callable[[float, str], None], period: float

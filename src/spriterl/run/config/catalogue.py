@@ -47,7 +47,7 @@ def learners() -> dict[str, dict[str, Any]]:
 
 
 def all_encoders() -> dict[str, str]:
-    """Each is named for its agent."""
+    """Each encoder has the name of its agent."""
     named = {n: row["parts"]["encoder"] for n, row in agents().items() if "encoder" in row["parts"]}
     return named | {"true-objects": _TRUE_OBJECTS}
 

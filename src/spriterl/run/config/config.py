@@ -70,7 +70,7 @@ class Config:
     snapshot: Any = None
     """A script's files, as they stood when the command began."""
     fingerprint: dict[str, str] | None = None
-    """That of the game which the run holds. Runs of formats 1 and 2 have none."""
+    """The fingerprint of the game that the run holds. Runs of formats 1 and 2 have none."""
     differences: tuple[str, ...] = ()
     """Where a run's agent plays a changed game: the parts of the fingerprint that have changed."""
 
@@ -158,7 +158,7 @@ class Config:
         return [key for key, value in fixed.items() if "." in key and own[key] != value]
 
     def off_published(self) -> list[str]:
-        """Those of them that the agent's own published runs did not have either."""
+        """The keys that differ both from the protocol and from the agent's published runs."""
         own, published = self.settings(), _published(self.row, self.run.protocol)
         return [key for key in self.off_protocol() if own[key] != published.get(key)]
 

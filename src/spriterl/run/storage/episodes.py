@@ -23,7 +23,7 @@ PlayedBy = Literal["agent", "person", "script"]
 
 
 class Label(BaseModel):
-    """All but the tape."""
+    """What a file holds beside the tape."""
 
     game: dict[str, Any]
     """The game's settings, with its name."""

@@ -156,7 +156,7 @@ class RunFolder:
         write_json(self.path / RESULT, result)
 
     def result(self) -> dict[str, Any]:
-        """Empty if there is none, or if it is damaged: `resume` writes it again."""
+        """The summary is empty if there is none or if it is damaged; `resume` writes it again."""
         with suppress(SpriterlError):
             result = read_json(self.path / RESULT)
             whole = type(result.get("frames")) is int and type(result.get("dropped", [])) is list
@@ -200,7 +200,7 @@ class RunFolder:
         return path
 
     def evaluations(self, frames: int) -> list[dict[str, Any]]:
-        """Those made after exactly `frames` of training, oldest first."""
+        """The evaluations made after exactly `frames` of training, oldest first."""
         paths = (self.path / EVALUATIONS).glob(f"{frames:012d}-*.json")
         return [read_json(path) for path in sorted(paths)]
 

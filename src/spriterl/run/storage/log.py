@@ -24,7 +24,7 @@ class EpisodeLog:
     total_frames: int = 0
     total_seconds: float = 0.0
     unfinished_score: float = 0.0
-    """That of the episode which was played last, so far."""
+    """The score so far of the episode that was played last."""
 
     def __len__(self) -> int:
         return len(self.scores)

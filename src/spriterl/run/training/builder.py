@@ -7,14 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.interfaces import Actor, Agent, Game
+from spriterl.core.interfaces import Game
 from spriterl.core.parallel import Explorer, ParallelAgent
 from spriterl.core.seeding import stream
 from spriterl.games.gymnasium.game import can_be_copied
 from spriterl.run.assembly import build_agent, build_game, refuse_another_game
 from spriterl.run.config.config import Config
-from spriterl.run.training.pipeline import Pipeline
-from spriterl.run.training.single_game import SingleGame
 from spriterl.system.forking import COMMAND_LINE
 
 
@@ -54,7 +52,7 @@ class RunBuilder:
 
 
 def _duplicate(config: Config) -> Any:
-    """For a run that was trained on a factory, and is resumed on an object."""
+    """Copy the object on which a run is resumed that was trained on a factory."""
     try:
         return deepcopy(config.env() if callable(config.env) else config.env)
     except Exception as error:
@@ -62,11 +60,3 @@ def _duplicate(config: Config) -> Any:
             f"this run plays {config.copies} copies of its game, and env= cannot be copied "
             f"({error}); pass a function that makes one"
         ) from None
-
-
-def build_play(builder: RunBuilder, game: Game, agent: Agent) -> SingleGame | Pipeline:
-    """What trains the agent. `game` becomes its first copy."""
-    if isinstance(agent, ParallelAgent):
-        return Pipeline(game, agent, builder, builder.config.copies)
-    assert isinstance(agent, Actor)
-    return SingleGame(game, agent)

@@ -1,18 +1,49 @@
-"""Training on several copies of a game, in rounds. `docs/architecture.md` has the timeline."""
+"""The two ways to train: on one game step by step, or on several copies of it in rounds."""
 
+import math
 import warnings
 from collections import deque
 from collections.abc import Generator
 from dataclasses import dataclass
+from itertools import chain
 
-from spriterl.core.interfaces import Game
+from spriterl.core.interfaces import Actor, Agent, Game
 from spriterl.core.parallel import ParallelAgent
 from spriterl.core.state import State, nest, numbers, part, parts, restore_numbers, series
-from spriterl.run.training.game_copy import EpisodePart
-from spriterl.run.training.worker_pool import Builder, LocalPool, RoundPlay, WorkerPool
+from spriterl.run.training.builder import RunBuilder
+from spriterl.run.training.game_copy import EpisodePart, GameCopy
+from spriterl.run.training.worker_pool import LocalPool, RoundPlay, WorkerPool
 from spriterl.system.workers import CannotStart
 
 _OPENING = 16  # rounds
+
+
+class SingleGame:
+    """It serves an agent that learns as it plays."""
+
+    def __init__(self, game: Game, agent: Actor) -> None:
+        self._copy = GameCopy(game, agent)
+
+    def episode_parts(self) -> Generator[EpisodePart, None, None]:
+        with self._copy.randomness.own():
+            while True:
+                yield from self._copy.play(1)
+
+    def holds_crash(self) -> bool:
+        """It plays nothing ahead."""
+        return False
+
+    def spread(self, workers: int) -> None:
+        """There is nothing to give to a worker."""
+
+    def state(self) -> State:
+        return nest(copies=nest(**{"0": self._copy.state()}))
+
+    def restore(self, state: State) -> None:
+        self._copy.restore(part(state, "copies/0"))
+
+    def close(self) -> None:
+        self._copy.game.close()
 
 
 @dataclass
@@ -23,9 +54,12 @@ class _Progress:
 
 
 class Pipeline:
-    """A round is ordered before the one ahead of it is learned, whoever plays it."""
+    """A round is ordered before the one ahead of it is learned, whoever plays it.
 
-    def __init__(self, game: Game, agent: ParallelAgent, builder: Builder, copies: int) -> None:
+    `docs/architecture.md` has the timeline.
+    """
+
+    def __init__(self, game: Game, agent: ParallelAgent, builder: RunBuilder, copies: int) -> None:
         self._agent, self._builder, self._copies = agent, builder, copies
         self._pool: LocalPool | WorkerPool = LocalPool(agent, builder, game)
         self._progress = _Progress()
@@ -42,7 +76,7 @@ class Pipeline:
     def _round(self) -> None:
         progress = self._progress
         while self._ordered + len(self._played) < 2:
-            self._pool.order(progress.active, -(-self._agent.round // progress.active))
+            self._pool.order(progress.active, math.ceil(self._agent.round / progress.active))
             self._ordered += 1
         if not self._played:
             self._collect()
@@ -50,10 +84,10 @@ class Pipeline:
         self._agent.update([play.segment for play in plays])
         self._episode_parts.extend(played for play in plays for played in play.episode_parts)
         progress.rounds += 1
-        joining = (
-            sum(t.over for t in self._episode_parts) if progress.rounds < _OPENING else self._copies
-        )
-        progress.active = min(progress.active + joining, self._copies)
+        ended = sum(played.over for played in self._episode_parts)
+        progress.active = min(progress.active + ended, self._copies)
+        if progress.rounds >= _OPENING:
+            progress.active = self._copies
 
     def _collect(self) -> None:
         self._played.append(self._pool.collect())
@@ -68,17 +102,15 @@ class Pipeline:
         """Whether a game has crashed in the play that is not counted yet."""
         while self._ordered:
             self._collect()
-        ahead = (
-            played for plays in self._played for play in plays for played in play.episode_parts
-        )
-        return any(played.crashed for played in (*self._episode_parts, *ahead))
+        ahead = (play.episode_parts for plays in self._played for play in plays)
+        return any(played.crashed for played in chain(self._episode_parts, *ahead))
 
     def spread(self, workers: int) -> None:
         """Hand the games over to workers."""
-        each = -(-self._copies // workers)
+        each = math.ceil(self._copies / workers)
         if each == self._copies:
             return
-        count, states = -(-self._copies // each), self._copy_states()
+        count, states = math.ceil(self._copies / each), self._copy_states()
         try:
             pool = WorkerPool(self._agent, self._builder, count, states)
         except CannotStart as error:
@@ -105,3 +137,11 @@ class Pipeline:
 
     def close(self) -> None:
         self._pool.close()
+
+
+def build_play(builder: RunBuilder, game: Game, agent: Agent) -> SingleGame | Pipeline:
+    """What trains the agent. `game` becomes its first copy."""
+    if isinstance(agent, ParallelAgent):
+        return Pipeline(game, agent, builder, builder.config.copies)
+    assert isinstance(agent, Actor)
+    return SingleGame(game, agent)

@@ -17,9 +17,10 @@ from spriterl.run.crashes import Crashes
 from spriterl.run.storage import checkpoint
 from spriterl.run.storage.folder import RunFolder
 from spriterl.run.storage.log import EpisodeLog
-from spriterl.run.training.builder import RunBuilder, build_play
+from spriterl.run.training.builder import RunBuilder
 from spriterl.run.training.logs import TrainingLogs, tensorboard_writer
 from spriterl.run.training.pacing import Pacing
+from spriterl.run.training.pipeline import build_play
 from spriterl.system.progress import progress
 from spriterl.system.stopping import StopRequest
 
@@ -72,7 +73,7 @@ class Training:
         return self.log.total_frames if self._unit == "frames" else len(self.log)
 
     def done(self) -> bool:
-        """One game plays its last episode out, and several at least one, if that takes not long."""
+        """Past the budget, one game may finish its episode, and several their first, for a while."""
         log, past = self.log, self._spent() - self._budget
         if past < 0 or self._unit == "episodes" or self._reserve or past >= self._grace:
             return past >= 0
@@ -106,7 +107,7 @@ class Training:
         return stop.signal_number == signal.SIGTERM and self.config.kind.runs_here
 
     def train(self, workers: int | None, stop: StopRequest) -> None:
-        """Up to the budget, a signal or a crash. Each of them saves."""
+        """Train until the budget is spent, a signal comes or the game crashes, and then save."""
         if self._unplayed:
             self._play.restore(self._unplayed)
         if self._own_stream:  # only now, since its `reset` may have drawn from it

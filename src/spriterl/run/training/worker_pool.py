@@ -2,30 +2,15 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Self
 
 from spriterl.core.interfaces import Game
 from spriterl.core.parallel import Explorer, ParallelAgent
 from spriterl.core.state import State, nest, part, parts, series
+from spriterl.run.training.builder import RunBuilder
 from spriterl.run.training.game_copy import EpisodePart, GameCopy
 from spriterl.system.shared_memory import SharedMemory
 from spriterl.system.workers import Workers
-
-
-class Builder(Protocol):
-    """Builds a run's parts, in any process."""
-
-    forks: bool
-    """Whether a worker has to be a fork of this process."""
-
-    def arrive(self) -> None:
-        """In a worker: make sure that its game is the one which was left behind."""
-
-    def game(self, copy: int) -> Game: ...
-
-    def replica(self, game: Game) -> ParallelAgent: ...
-
-    def explorer(self, agent: ParallelAgent, copy: int) -> Explorer: ...
 
 
 class RoundPlay(NamedTuple):
@@ -46,7 +31,9 @@ class RoundPlay(NamedTuple):
 class LocalPool:
     """It plays a round as soon as it is ordered. A copy is built when it is first needed."""
 
-    def __init__(self, agent: ParallelAgent, builder: Builder, game: Game, first: int = 0) -> None:
+    def __init__(
+        self, agent: ParallelAgent, builder: RunBuilder, game: Game, first: int = 0
+    ) -> None:
         self._agent, self._builder, self._unused = agent, builder, {first: game}
         self._copies: dict[int, tuple[GameCopy, Explorer]] = {}
         self._played: deque[list[RoundPlay]] = deque()
@@ -94,19 +81,19 @@ class WorkerPool:
     """Of n workers, number w has the copies w, w + n, w + 2n and so on."""
 
     def __init__(
-        self, agent: ParallelAgent, builder: Builder, count: int, states: Mapping[int, State]
+        self, agent: ParallelAgent, builder: RunBuilder, count: int, states: Mapping[int, State]
     ) -> None:
         self._count, self._memory = count, SharedMemory(agent.shared_bytes())
-        self._update = agent.publish(self._memory.map)
-        update = next(self._update)
+        self._publications = agent.publish(self._memory.map)
+        published = next(self._publications)
         shares = [{n: s for n, s in states.items() if n % count == w} for w in range(count)]
-        starts = [(builder, self._memory, update, w, share) for w, share in enumerate(shares)]
+        starts = [(builder, self._memory, published, w, share) for w, share in enumerate(shares)]
         self._workers = Workers(_PoolWorker, starts, self._memory.descriptors, builder.forks)
 
     def order(self, active: int, decisions: int) -> None:
-        update = next(self._update)
+        published = next(self._publications)
         for number, worker in enumerate(self._workers):
-            worker.ask("play", update, range(number, active, self._count), decisions)
+            worker.ask("play", published, range(number, active, self._count), decisions)
 
     def collect(self) -> list[RoundPlay]:
         shares = [worker.answer() for worker in self._workers]
@@ -119,7 +106,7 @@ class WorkerPool:
 
     def close(self) -> None:
         self._workers.close()
-        self._update = iter(())
+        self._publications = iter(())
 
 
 class _PoolWorker:
@@ -127,20 +114,20 @@ class _PoolWorker:
 
     def __init__(
         self,
-        builder: Builder,
+        builder: RunBuilder,
         memory: SharedMemory,
-        update: State,
+        published: State,
         first: int,
         states: Mapping[int, State],
     ) -> None:
         builder.arrive()
         game = builder.game(first)
         self._agent, self._memory = builder.replica(game), memory
-        self._agent.sync(memory.map, update)
+        self._agent.sync(memory.map, published)
         self._pool = LocalPool(self._agent, builder, game, first)
         self._pool.restore(states)
         self.states, self.close = self._pool.states, self._pool.close
 
-    def play(self, update: State, numbers: range, decisions: int) -> list[RoundPlay]:
-        self._agent.sync(self._memory.map, update)
+    def play(self, published: State, numbers: range, decisions: int) -> list[RoundPlay]:
+        self._agent.sync(self._memory.map, published)
         return self._pool.play(numbers, decisions)
