@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from spriterl.agents.sprite.feature_ids import MAX_FEATURES, PLAYER, Feature, feature_ids, kinds_of
 from spriterl.agents.sprite.relevance import Relevance
 from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS, MAX_KINDS
-from spriterl.perception.player.control import ControlTest
+from spriterl.perception.legacy import ControlTest
 from spriterl.perception.records import (
     NO_PICTURE,
     RAY_LENGTH,

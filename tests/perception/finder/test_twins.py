@@ -14,12 +14,12 @@ from spriterl.perception.finder import template_search as search
 from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS, MAX_KINDS
 from spriterl.perception.finder.families import FAMILY, LEADING, TRIM, UNSEEN
 from spriterl.perception.finder.inks import INKS, inks
-from spriterl.perception.finder.kinds import Kinds, sort
-from spriterl.perception.finder.observations import Notes
 from spriterl.perception.finder.pieces import find_things
+from spriterl.perception.finder.poses import Kinds, sort
 from spriterl.perception.finder.scenes import _tally, foreground
+from spriterl.perception.finder.statistics_buffer import Notes
 from spriterl.perception.finder.tracks import NO_CAMERA, RETURNS_SHAPE, carry
-from spriterl.perception.player.control import likeliest
+from spriterl.perception.legacy import likeliest
 from spriterl.perception.records import RAY_LENGTH, RAYS, blank_memory, read, record
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)

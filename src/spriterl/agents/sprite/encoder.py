@@ -18,7 +18,7 @@ from spriterl.perception.finder.finder import Finder
 from spriterl.perception.finder.model import FinderModel
 from spriterl.perception.finder.scenes import FLOOR
 from spriterl.perception.finder.tracker import Tracker
-from spriterl.perception.player.control import ControlTest, likeliest
+from spriterl.perception.legacy import ControlTest, likeliest
 from spriterl.perception.player.opposites import find_opposites, player_moves
 from spriterl.perception.player.player_model import MAX_MOMENTS, find_habits
 from spriterl.perception.player.player_tracker import PlayerModel, PlayerTracker

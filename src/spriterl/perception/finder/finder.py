@@ -8,11 +8,11 @@ import numpy as np
 from spriterl.core.interfaces import RandomStep
 from spriterl.perception.finder.ends import find_long_ink, set_apart
 from spriterl.perception.finder.families import find_families
+from spriterl.perception.finder.foreground import Viewer
 from spriterl.perception.finder.model import FinderModel
+from spriterl.perception.finder.picture_profile import World
 from spriterl.perception.finder.scenes import Scenes, find_background
 from spriterl.perception.finder.tracker import Tracker
-from spriterl.perception.finder.viewer import Viewer
-from spriterl.perception.finder.world import World
 
 _HELD_BYTES = 120_000_000  # of pictures, while fitting
 _FAMILY_PICTURES = 400

@@ -6,12 +6,12 @@ from spriterl.core.lens import Lens
 from spriterl.core.state import State, nest, part
 from spriterl.perception.finder.families import FAMILY, find_families
 from spriterl.perception.finder.inks import INKS
-from spriterl.perception.finder.kinds import Kinds
-from spriterl.perception.finder.observations import count
+from spriterl.perception.finder.picture_profile import World
+from spriterl.perception.finder.poses import Kinds
 from spriterl.perception.finder.scenes import Scenes
+from spriterl.perception.finder.statistics_buffer import count
 from spriterl.perception.finder.templates import Templates
 from spriterl.perception.finder.tracks import RETURNS_SHAPE
-from spriterl.perception.finder.world import World
 
 
 class FinderModel:

@@ -11,7 +11,7 @@ from spriterl.core.kernels import kernel, leaf
 from spriterl.core.state import State
 from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS
 from spriterl.perception.finder.inks import INKS, RGB_INKS
-from spriterl.perception.finder.observations import FRAMES, LOOKS, MARKS, Notes
+from spriterl.perception.finder.statistics_buffer import FRAMES, LOOKS, MARKS, Notes
 from spriterl.perception.finder.template_search import (
     FAMILY,
     HEIGHT,

@@ -7,15 +7,15 @@ from spriterl.core.state import State
 from spriterl.perception.finder.cell_grid import cell_things
 from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS
 from spriterl.perception.finder.families import UNSEEN
+from spriterl.perception.finder.foreground import Viewer
 from spriterl.perception.finder.inks import INKS
-from spriterl.perception.finder.kinds import Poses, sort
 from spriterl.perception.finder.model import FinderModel
-from spriterl.perception.finder.observations import Notes
 from spriterl.perception.finder.pieces import find_things
+from spriterl.perception.finder.poses import Poses, sort
 from spriterl.perception.finder.scenes import BACKGROUND, MAX_SCENES, SETTLE, differ, new_background
+from spriterl.perception.finder.statistics_buffer import Notes
 from spriterl.perception.finder.template_search import blank_marks
 from spriterl.perception.finder.tracks import NO_CAMERA, carry
-from spriterl.perception.finder.viewer import Viewer
 
 _ANOTHER = 0.04  # of the pixels, by which a new scene differs from all that are stored
 _NO_MARKS, _NO_GROUND = np.zeros((0, 0), np.uint8), np.zeros(INKS, bool)

@@ -4,7 +4,7 @@ import numpy as np
 
 from spriterl.core.kernels import kernel, leaf
 from spriterl.perception.finder.detections import MAX_DETECTIONS, MAX_KINDS, UNKNOWN
-from spriterl.perception.finder.observations import RETURNS, Notes, append
+from spriterl.perception.finder.statistics_buffer import RETURNS, Notes, append
 
 _GAP = 5  # frames that a track outlives its thing
 _FASTEST = 34.0  # pixels a decision

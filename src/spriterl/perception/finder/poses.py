@@ -15,7 +15,7 @@ from spriterl.core.kernels import leaf
 from spriterl.core.state import State
 from spriterl.perception.finder.detections import MAX_KINDS, SHAPE, UNKNOWN
 from spriterl.perception.finder.inks import INKS
-from spriterl.perception.finder.observations import PLACES, SIGHTING, SIGHTINGS, Notes, append
+from spriterl.perception.finder.statistics_buffer import PLACES, SIGHTING, SIGHTINGS, Notes, append
 
 _MAX_POSES = 1024
 _SETTLE = 24  # sightings
