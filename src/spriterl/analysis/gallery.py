@@ -1,4 +1,4 @@
-"""Examples of each kind of object."""
+"""A gallery shows examples of each kind of object."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _PAPER = (246, 247, 249)
 
 
 class Gallery:
-    """It keeps a few crops of each kind, spread evenly over all that it is shown."""
+    """This keeps a few crops of each kind, by reservoir sampling over all that it is shown."""
 
     def __init__(self) -> None:
         self.counts: Counter[int] = Counter()
@@ -32,25 +32,23 @@ class Gallery:
             crops = self._crops[kind]
             place = len(crops) if len(crops) < _EXAMPLES else self._rng.integers(self.counts[kind])
             if place < _EXAMPLES:
-                crop = Image.fromarray(rgb).crop(
-                    (x - 1, y - 1, x + box["width"] + 1, y + box["height"] + 1)
-                )
+                corners = (x - 1, y - 1, x + box["width"] + 1, y + box["height"] + 1)
+                crop = Image.fromarray(rgb).crop(corners)
                 zoom = min(_SIDE / max(crop.size), 4)
                 size = (max(round(crop.width * zoom), 1), max(round(crop.height * zoom), 1))
                 crops[place : place + 1] = [crop.resize(size, Image.Resampling.NEAREST)]
 
     def strip(self, kind: int) -> Image.Image:
-        """A kind's crops, side by side."""
+        """Draw a kind's crops, side by side."""
         strip = Image.new("RGB", (_EXAMPLES * _PITCH, _PITCH), _PAPER)
         for n, crop in enumerate(self._crops[kind]):
-            strip.paste(
-                crop, (n * _PITCH + (_PITCH - crop.width) // 2, (_PITCH - crop.height) // 2)
-            )
+            left, top = (_PITCH - crop.width) // 2, (_PITCH - crop.height) // 2
+            strip.paste(crop, (n * _PITCH + left, top))
         return strip
 
     def sheet(self) -> Image.Image:
-        """Every kind's strip, beside its number, its colour and its count."""
-        width, columns = _LABEL + _EXAMPLES * _PITCH + 20, 1 + (len(self.counts) > 12)
+        """Draw every kind's strip, beside its number, its colour and its count."""
+        width, columns = _LABEL + _EXAMPLES * _PITCH + 20, 2 if len(self.counts) > 12 else 1
         rows = max(-(-len(self.counts) // columns), 1)
         sheet = Image.new("RGB", (columns * width, rows * _PITCH), _PAPER)
         draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(14)

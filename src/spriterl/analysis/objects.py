@@ -1,4 +1,4 @@
-"""Finding the objects in a game or in footage: what `spriterl objects` does."""
+"""`spriterl objects` finds the objects in a game or in footage."""
 
 import json
 import os
@@ -30,13 +30,8 @@ from spriterl.run.config.config import new_config
 from spriterl.system.files import replacing, write_text
 from spriterl.system.progress import progress
 
-FILM, GALLERY, COCO, FINDER, FRAMES = FILES = (
-    "objects.gif",
-    "kinds.png",
-    "objects.json",
-    "finder.safetensors",
-    "frames",
-)
+FILES = ("objects.gif", "kinds.png", "objects.json", "finder.safetensors", "frames")
+FILM, GALLERY, COCO, FINDER, FRAMES = FILES
 _OURS = "Objects found by spriterl; model-labelled"
 _FIT_DECISIONS, _GAME_FRAMES = 3000, 300
 _FILM_FRAMES, _FILM_SIDE = 600, 640
@@ -73,7 +68,7 @@ def survey(source: str, out: Path, settings: Mapping[str, Any], show: bool) -> d
     for old in (out / FRAMES).glob("[0-9]*.png"):
         old.unlink()
 
-    def shots() -> Iterator[tuple[np.ndarray, str]]:
+    def film() -> Iterator[tuple[np.ndarray, str]]:
         with progress("finding", count, "frames", show) as bar:
             for number, (frame, first, *_) in enumerate(_counted(shown, bar), 1):
                 if first:
@@ -90,7 +85,7 @@ def survey(source: str, out: Path, settings: Mapping[str, Any], show: bool) -> d
                     yield np.asarray(image), f"frame {number}"
 
     with closing(shown), replacing(out / FILM) as partial:
-        save_film(partial, shots(), seconds)
+        save_film(partial, film(), seconds)
     with replacing(out / GALLERY) as partial:
         gallery.sheet().save(partial, "PNG")
     if not gallery.counts:
@@ -119,17 +114,18 @@ def _refuse_a_missing_path(source: str, path: Path) -> None:
     if bare and (roms.rom_id(source) or fold(source) in map(fold, games.names())):
         return
     near = alike(path.name, (neighbour.name for neighbour in path.parent.glob("*")))
-    offer = str(path.with_name(near)) if near else bare and alike(source, games.names())
+    offer = str(path.with_name(near)) if near else None
     message = f"there is no file or folder {source!r}"
     if bare:
         message += ", and no such game"
+        offer = offer or alike(source, games.names())
     if offer:
         message += f"; did you mean {offer!r}?"
     raise SpriterlError(message)
 
 
 def _check_folder(out: Path, source: Path | None) -> None:
-    """It replaces its own earlier files, and never a user's."""
+    """The command replaces its own earlier files, and never a user's."""
     if source and source.resolve() in [p.resolve() for p in (out, out / FILM, out / FRAMES)]:
         raise SpriterlError(f"the output would mix with {source}; choose another output folder")
     if (out / COCO).is_file() and _OURS.encode() in (out / COCO).read_bytes()[:200]:
@@ -145,18 +141,18 @@ def _first(play: Iterable[RandomStep], count: int) -> Generator[RandomStep, None
 
 
 def _counted(play: Iterable[RandomStep], bar: Any) -> Iterator[RandomStep]:
-    for number, glimpse in enumerate(play, 1):
+    for number, step in enumerate(play, 1):
         bar.update(number, number)
-        yield glimpse
+        yield step
 
 
 def _watched(play: Iterable[RandomStep], source: str) -> Iterator[RandomStep]:
-    """The same play. At its end it warns if the frames were all alike."""
+    """Yield the same play, and warn at its end if the frames were all alike."""
     first, changes = None, False
-    for glimpse in play:
-        first = glimpse.view.copy() if first is None else first
-        changes = changes or not np.array_equal(glimpse.view, first)
-        yield glimpse
+    for step in play:
+        first = step.view.copy() if first is None else first
+        changes = changes or not np.array_equal(step.view, first)
+        yield step
     if first is not None and not changes:
         fault = "is blank" if (first == first[0, 0]).all() else "never changes"
         warnings.warn(f"the picture of {source} {fault}", stacklevel=1)

@@ -1,4 +1,4 @@
-"""A user's frames: a folder of screenshots, an animated picture, or a video."""
+"""Footage is a user's frames: a folder of screenshots, an animated picture, or a video."""
 
 import mmap
 import re
@@ -25,7 +25,7 @@ _ALIKE = 64  # of a channel
 
 
 class Footage:
-    """Its frames are read anew on each pass, so that they need not fit in memory.
+    """The frames are read anew on each pass, so that they need not fit in memory.
 
     The first pass is made here. It finds any damage, and what all the frames must have in common.
     """
@@ -33,21 +33,18 @@ class Footage:
     def __init__(self, path: Path) -> None:
         self._path = path
         with _reading(path, "a folder"):
-            self.names = screenshots(path) if path.is_dir() else []
-            """Of the screenshots, in order; a film has none."""
+            self.names = screenshots(path) if path.is_dir() else []  # a film has none
         if path.is_file():
             _check_whole(path)
-        self.count, self.seconds = 0, 0.1
-        """How many frames there are, and how long each lasts."""
+        self.count, self.seconds = 0, 0.1  # how many frames there are, and how long each lasts
         self._peak = 0.0
         self._clashes = np.zeros(len(_BACKDROPS), np.int64)
         self._shows = False  # some programs save every pixel with an alpha of 0
         sizes: dict[tuple[int, ...], str] = {}
         for name, pixels in self._decoded():
             if self.count == MAX_FRAMES:
-                warnings.warn(
-                    f"only the first {MAX_FRAMES:,} frames of {path} are used", stacklevel=1
-                )
+                message = f"only the first {MAX_FRAMES:,} frames of {path} are used"
+                warnings.warn(message, stacklevel=1)
                 break
             self.count += 1
             sizes.setdefault(pixels.shape[:2], name)
@@ -62,7 +59,7 @@ class Footage:
             )
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        """As RGB. What is transparent gets the colour that the least of the rest is like."""
+        """Yield RGB. What is transparent gets the colour that the least of the rest is like."""
         white = next((white for white in _WHITES if white >= self._peak), self._peak)
         backdrop = _BACKDROPS[self._clashes.argmin()]
         for _, pixels in islice(self._decoded(), self.count):
@@ -83,7 +80,7 @@ class Footage:
             self._clashes += (abs(sample - _BACKDROPS).max(axis=2) <= _ALIKE).sum(axis=0)
 
     def _decoded(self) -> Iterator[tuple[str, np.ndarray]]:
-        """Each frame's name, and its RGB, RGBA or deep grey."""
+        """Yield each frame's name, and its RGB, RGBA or deep grey."""
         if self._path.is_dir():
             return ((name, next(_pictures(self._path / name))) for name in self.names)
         film = self._video() if self._path.suffix.lower() in VIDEOS else _pictures(self._path)

@@ -1,4 +1,4 @@
-"""The screenshots in a folder, in the order in which they were taken."""
+"""The screenshots in a folder are put in the order in which they were taken."""
 
 import re
 import unicodedata
@@ -16,23 +16,20 @@ _STAMP = re.compile(
 
 
 def screenshots(folder: Path) -> list[str]:
-    """By the date and time in their names, and then by their numbers: 2 before 10."""
+    """Sort the names by their date and time, and then by their numbers: 2 before 10."""
     stems = {
         path.name: unicodedata.normalize("NFKC", path.stem).casefold()
         for path in folder.iterdir()
         if path.suffix.lower() in STILLS and not path.name.startswith(".") and path.is_file()
     }
     stamps = {name: _STAMP.search(stem) for name, stem in stems.items()}
-    day_first = any(
-        _numbers(stamp["year_last"])[0] > 12
-        for stamp in stamps.values()
-        if stamp and stamp["year_last"]
-    )
-    return sorted(stems, key=lambda n: (_moment(stamps[n], day_first), natural(stems[n]), n))
+    dates = [stamp["year_last"] for stamp in stamps.values() if stamp and stamp["year_last"]]
+    day_first = any(_numbers(date)[0] > 12 for date in dates)
+    return sorted(stems, key=lambda n: (_time(stamps[n], day_first), natural(stems[n]), n))
 
 
-def _moment(stamp: re.Match[str] | None, day_first: bool) -> tuple[Any, ...]:
-    """The date, the time out of 24 hours, and what tells the shots of one second apart."""
+def _time(stamp: re.Match[str] | None, day_first: bool) -> tuple[Any, ...]:
+    """Return the date, the time out of 24 hours, and what tells those of one second apart."""
     if stamp is None:
         return ()
     if stamp["ymd"]:
@@ -43,7 +40,7 @@ def _moment(stamp: re.Match[str] | None, day_first: bool) -> tuple[Any, ...]:
     hour, minute, second = _numbers(stamp["clock"])
     words = f"{stamp['before']} {stamp['after']}".replace("_", " ")
     if half := re.search(rf"(?<![a-z])(?:{_MORNING}|({_AFTERNOON}))", words):
-        hour = hour % 12 + 12 * bool(half[1])
+        hour = hour % 12 + (12 if half[1] else 0)
     return year, month, day, hour, minute, second, natural(stamp["after"])
 
 

@@ -1,4 +1,4 @@
-"""What a trained agent sees and does, on one page: what `spriterl explain` does."""
+"""`spriterl explain` shows what a trained agent sees and does, on one page."""
 
 import io
 from pathlib import Path

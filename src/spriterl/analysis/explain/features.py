@@ -1,4 +1,4 @@
-"""A linear agent's strongest features, and the pixels that turn each on."""
+"""These functions find a linear agent's strongest features, and the pixels that turn each on."""
 
 import copy
 from collections import Counter
@@ -22,11 +22,11 @@ _BLOBS = 150
 
 
 def strongest_features(game: Game, agent: Any, play: Sequence[Shot]) -> list[dict[str, Any]]:
-    """Of the features that come and go in play, those whose weights differ most between actions."""
+    """Of the features that come and go, describe those whose weights differ most by action."""
     palette = game.conversions().get("palette")
     sight, counts, last_seen = Sight(agent.encoder), Counter[int](), dict[int, int]()
-    for number, shot in enumerate(play):
-        ids = _see(sight, quantise(shot.picture(), palette), shot.first).tolist()
+    for number, step in enumerate(play):
+        ids = _see(sight, quantise(step.picture(), palette), step.first).tolist()
         counts.update(ids)
         last_seen |= dict.fromkeys(ids, number)
     changing = [f for f, count in counts.most_common() if count < 0.5 * len(play)][:_CANDIDATES]
@@ -35,13 +35,13 @@ def strongest_features(game: Game, agent: Any, play: Sequence[Shot]) -> list[dic
     chosen = sorted(changing, key=lambda f: -weights[f].std())[:_SHOWN]
 
     pictures = {}
-    for number, shot in enumerate(play):
-        screen = quantise(shot.picture(), palette)
+    for number, step in enumerate(play):
+        screen = quantise(step.picture(), palette)
         for feature in chosen:
             if last_seen[feature] == number:
-                boxes = _support(sight, screen, shot.first, feature, agent.encoder.background)
-                pictures[feature] = png(Image.fromarray(with_boxes(shot.picture(), boxes)))
-        _see(sight, screen, shot.first)
+                boxes = _support(sight, screen, step.first, feature, agent.encoder.background)
+                pictures[feature] = png(Image.fromarray(with_boxes(step.picture(), boxes)))
+        _see(sight, screen, step.first)
     return [
         {
             "words": agent.encoder.describe(feature),
@@ -63,7 +63,7 @@ def _see(sight: Any, screen: np.ndarray, first: bool) -> np.ndarray:
 def _support(
     sight: Sight, screen: np.ndarray, first: bool, feature: int, background: np.ndarray | None
 ) -> list[dict[str, int]]:
-    """The boxes of the blobs that are left, when each is rubbed out that the feature can spare."""
+    """Rub out each blob that the feature can spare, and return the boxes of those that are left."""
     if background is None:
         background = np.full_like(screen, np.bincount(screen.ravel()).argmax())
     blobs = find_blobs(np.where(screen == background, IGNORED, screen >> 1).astype(np.uint8), 1)

@@ -1,4 +1,4 @@
-"""An object agent's kinds, and what it does at each offset between the player and one of them."""
+"""These functions rank an object agent's kinds, and map its moves by each one's offset."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -24,6 +24,7 @@ _EDGES = np.array([-72, -40, -22, -12, -4, 5, 13, 23, 41, 73])  # pixels between
 _FEWEST = 3  # decisions in a cell
 _SIDE_FEWEST = 20  # decisions on each side, for a rule
 _TRIED = 3000  # random decisions, to see how each action moves the player
+_CLEARLY = 0.15  # of the decisions, by which a rule's move is commoner on its side
 _COASTS = 0.8  # of the steps after an idle action
 _SIDES = {"above": (1, -1), "below": (1, 1), "left of": (0, -1), "right of": (0, 1)}
 _ARROWS = {"": "·", "up": "↑", "down": "↓", "left": "←", "right": "→"}
@@ -31,30 +32,29 @@ _ARROWS |= {"up left": "↖", "up right": "↗", "down left": "↙", "down right
 
 
 class _Moves(NamedTuple):
-    """What the actions do to the player in random play."""
+    """This is what the actions do to the player in random play."""
 
-    words: list[str]
-    """For each action, such as "up left". Actions' names often mislead."""
-    coasts: bool
-    """Whether the player never rests, as a snake does. Then an action may leave it going on."""
+    words: list[str]  # for each action, such as "up left", since actions' names often mislead
+    coasts: bool  # whether the player never rests, as a snake; then an action may leave it going on
 
-    def of(self, shot: Shot, following: Shot) -> str:
+    def of(self, step: Shot, following: Shot) -> str:
         if self.coasts and following.player and not following.first:
             return _way(*map(int, np.sign(read(following.record)[1][["dx", "dy"]][0].item())))
-        return self.words[shot.action]
+        return self.words[step.action]
 
 
 def kinds_and_pairs(game: Taped, agent: Any, play: Sequence[Shot], seed: int) -> dict[str, Any]:
     encoder, gallery = agent.encoder, Gallery()
-    for shot in play[::4]:
-        gallery.add(shot.picture(), shot.detections[shot.detections["missed"] == 0])
+    for step in play[::4]:
+        gallery.add(step.picture(), step.detections[step.detections["missed"] == 0])
     effects = _effects(agent, play[::4])
-    records = (read(shot.record) for shot in play)
+    records = (read(step.record) for step in play)
     players = Counter(int(objects[0]["kind"]) for head, objects in records if head["players"])
     player = players.most_common(1)[0][0] if players else None
     if player is not None:
         effects[player] += effects.pop(PLAYER, 0)
     top = max(effects.values(), default=0) or 1
+    notes = dict.fromkeys(np.flatnonzero(~encoder.kept), "dropped") | {player: "the player"}
     kinds = [
         {
             "kind": kind,
@@ -62,7 +62,7 @@ def kinds_and_pairs(game: Taped, agent: Any, play: Sequence[Shot], seed: int) ->
             "colour": kind_colour(kind),
             "examples": png(gallery.strip(kind)),
             "relevance": effects[kind] / top,
-            "note": "the player" if kind == player else "" if encoder.kept[kind] else "dropped",
+            "note": notes.get(kind, ""),
         }
         for kind in sorted(gallery.counts, key=lambda kind: -effects[kind])
     ]
@@ -74,10 +74,10 @@ def kinds_and_pairs(game: Taped, agent: Any, play: Sequence[Shot], seed: int) ->
 
 
 def _effects(agent: Any, play: Sequence[Shot]) -> dict[int, float]:
-    """For each kind, how far the actions' advantages move when its features are left out."""
+    """Measure how far the actions' advantages move when each kind's features are left out."""
     effects: dict[int, float] = defaultdict(float)
-    for shot in play:
-        ids = agent.encoder.features([shot.record]).ids
+    for step in play:
+        ids = agent.encoder.features([step.record]).ids
         owners, values = agent.encoder.kinds_of(ids), agent.learner.values(Sparse(ids))
         for kind in np.unique(owners[owners <= PLAYER]).tolist():
             change = values - agent.learner.values(Sparse(ids[(owners != kind).all(1)]))
@@ -123,15 +123,15 @@ def _way(x: int, y: int) -> str:
 def _pair(
     kind: dict[str, Any], play: Sequence[Shot], names: Sequence[str], moves: _Moves
 ) -> dict[str, Any] | None:
-    """The map of the actions taken, by the offset of the kind's nearest object from the player."""
+    """Map the actions taken, by the offset of the kind's nearest object from the player."""
     rows, doings = [], []
-    for shot, following in pairwise(play):
-        head, objects = read(shot.record)
+    for step, following in pairwise(play):
+        head, objects = read(step.record)
         others = objects[1:]
         found = others[(others["kind"] == kind["kind"]) & (others["fixed"] == 0)]
         if head["players"] and len(found):
-            rows.append([*(found[0][axis] - objects[0][axis] for axis in "xy"), shot.action])
-            doings.append(moves.of(shot, following))
+            rows.append([*(found[0][axis] - objects[0][axis] for axis in "xy"), step.action])
+            doings.append(moves.of(step, following))
     if len(rows) < max(len(play) / 50, 1):
         return None
     table = np.array(rows)
@@ -146,7 +146,8 @@ def _cell(
     here: np.ndarray, actions: np.ndarray, labels: np.ndarray, names: Sequence[str]
 ) -> dict[str, Any] | None:
     """The arrays have an entry for each decision."""
-    if (total := here.sum()) < _FEWEST:
+    total = here.sum()
+    if total < _FEWEST:
         return None
     label, count = Counter(labels[here].tolist()).most_common(1)[0]
     usual = int(np.bincount(actions[here & (labels == label)]).argmax())
@@ -159,7 +160,7 @@ def _cell(
 
 
 def _rules(table: np.ndarray, labels: np.ndarray) -> list[dict[str, Any]]:
-    """For each side, the move that is much likelier with the object there than opposite."""
+    """Find, for each side, the move that is much likelier with the object there than opposite."""
     rules = []
     for side, (axis, sign) in _SIDES.items():
         near = abs(table[:, :2]).max(1) < _EDGES[-2]
@@ -170,18 +171,18 @@ def _rules(table: np.ndarray, labels: np.ndarray) -> list[dict[str, Any]]:
             continue
         arrows = set(labels.tolist()) <= _ARROWS.keys()
         words = ("up", "down", "left", "right") if arrows else sorted(set(labels.tolist()))
-        shares = {
-            word: [
-                np.mean([word in t.split() or word == t for t in taken])
-                for taken in (here, opposite)
-            ]
-            for word in words
-        }
+        shares = {word: (_share(word, here), _share(word, opposite)) for word in words}
         word, (share, other) = max(shares.items(), key=lambda item: item[1][0] - item[1][1])
-        if share > other + 0.15:
+        if share > other + _CLEARLY:
             rules.append({"side": side, "doing": _doing(word), "share": share, "other": other})
     return rules
 
 
+def _share(word: str, labels: np.ndarray) -> float:
+    return float(np.mean([word in label.split() or word == label for label in labels]))
+
+
 def _doing(label: str) -> str:
-    return "stay" if not label else f"go {label}" if label in _ARROWS else label
+    if not label:
+        return "stay"
+    return f"go {label}" if label in _ARROWS else label

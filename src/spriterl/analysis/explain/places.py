@@ -1,4 +1,4 @@
-"""Where episodes end, and where the agent gets stuck."""
+"""These functions find where episodes end, and where the agent gets stuck."""
 
 import math
 import zlib
@@ -26,14 +26,13 @@ _MARK, _RADIUS = (255, 40, 40), 9
 
 
 class Event(NamedTuple):
-    shot: Shot
-    weight: float = 1
-    """An episode, or seconds."""
+    step: Shot
+    weight: float = 1  # an episode, or seconds
 
 
 def places(play: Sequence[Shot], seconds: float) -> dict[str, Any]:
     """A decision lasts `seconds`."""
-    starts = [number for number, shot in enumerate(play) if shot.first]
+    starts = [number for number, step in enumerate(play) if step.first]
     episodes = [play[start:stop] for start, stop in pairwise([*starts, len(play)])]
     ends = [_end(episode, seconds) for episode in episodes if episode[-1].terminated]
     usual = mode(reward for episode in episodes for reward in _rewards(episode))  # 0, or a fee
@@ -48,9 +47,9 @@ def places(play: Sequence[Shot], seconds: float) -> dict[str, Any]:
 
 
 def _end(episode: Sequence[Shot], seconds: float) -> Event:
-    """The last moment at which the player was seen: it may explode, or fall out of the picture."""
+    """Take the last step at which the player was seen: it may explode, or fall out of view."""
     latest = reversed(episode[-math.ceil(_UNSEEN / seconds) :])
-    return Event(next((shot for shot in latest if shot.player), episode[-1]))
+    return Event(next((step for step in latest if step.player), episode[-1]))
 
 
 def _patience(seconds: float) -> int:
@@ -58,17 +57,17 @@ def _patience(seconds: float) -> int:
 
 
 def _rewards(episode: Sequence[Shot]) -> list[str]:
-    """As text, in which the noise of their sums is rounded away."""
-    return [f"{reward:.4g}" for reward in np.diff([shot.score for shot in episode], prepend=0)]
+    """Return the rewards as text, in which the noise of their sums is rounded away."""
+    return [f"{reward:.4g}" for reward in np.diff([step.score for step in episode], prepend=0)]
 
 
 def _stuck(episode: Sequence[Shot], seconds: float, usual: str) -> Iterator[Event]:
-    """The long stretches with only the `usual` reward, in which it gets nowhere new."""
+    """Yield the long segments with only the `usual` reward, in which it gets nowhere new."""
     advances, visited = [], _Visited()
-    for number, (shot, reward) in enumerate(zip(episode, _rewards(episode), strict=True)):
+    for number, (step, reward) in enumerate(zip(episode, _rewards(episode), strict=True)):
         if reward != usual:
             visited = _Visited()
-        if visited.add(shot):
+        if visited.add(step):
             advances.append(number)
     for start, stop in pairwise([*advances, len(episode)]):
         if stop - start >= _patience(seconds):
@@ -82,14 +81,15 @@ class _Visited:
         self._pictures = set[int]()
         self._scenes: deque[tuple[np.ndarray, set[tuple[int, int]]]] = deque(maxlen=_REMEMBERED)
 
-    def add(self, shot: Shot) -> bool:
-        """Whether its place is new."""
-        if (picture := zlib.crc32(shot.packed)) in self._pictures:
+    def add(self, step: Shot) -> bool:
+        """Note the step's place, and tell if it is new."""
+        picture, player = zlib.crc32(step.packed), step.player
+        if picture in self._pictures:
             return False
         self._pictures.add(picture)
-        if not (player := shot.player):
+        if not player:
             return True
-        thumbnail, cell = _thumbnail(shot), (player[0] // _CELL, player[1] // _CELL)
+        thumbnail, cell = _thumbnail(step), (player[0] // _CELL, player[1] // _CELL)
         alike = [cells for own, cells in self._scenes if _alike(own, thumbnail)]
         if not alike:
             self._scenes.append((thumbnail, {cell}))
@@ -103,9 +103,11 @@ def _scenes(events: Sequence[Event]) -> list[dict[str, Any]]:
     """A game with one screen gives one scene. One that scrolls gives a scene for each place."""
     groups: list[tuple[np.ndarray, list[Event]]] = []
     for event in events:
-        thumbnail = _thumbnail(event.shot)
-        if group := next((group for own, group in groups if _alike(own, thumbnail)), None):
-            group.append(event)
+        thumbnail = _thumbnail(event.step)
+        for own, group in groups:
+            if _alike(own, thumbnail):
+                group.append(event)
+                break
         else:
             groups.append((thumbnail, [event]))
     scenes = sorted((group for _, group in groups), key=_weight, reverse=True)
@@ -121,18 +123,18 @@ def _weight(events: Sequence[Event]) -> float:
 
 def _marked(events: Sequence[Event]) -> Image.Image:
     """The first event's picture, with a ring at the player of each. Rings in one place fill up."""
-    picture = events[0].shot.picture()
+    picture = events[0].step.picture()
     image = Image.fromarray(enlarged(picture))
     draw, zoom = ImageDraw.Draw(image, "RGBA"), image.height / len(picture)
-    for x, y in (event.shot.player for event in events if event.shot.player):
+    for x, y in (event.step.player for event in events if event.step.player):
         for radius, colour in ((_RADIUS + 1, (255, 255, 255)), (_RADIUS, _MARK)):
             corners = [zoom * x - radius, zoom * y - radius, zoom * x + radius, zoom * y + radius]
             draw.ellipse(corners, (*_MARK, 25), colour, 2)
     return image
 
 
-def _thumbnail(shot: Shot) -> np.ndarray:
-    small = Image.fromarray(shot.picture()).resize((32, 32), Image.Resampling.BOX)
+def _thumbnail(step: Shot) -> np.ndarray:
+    small = Image.fromarray(step.picture()).resize((32, 32), Image.Resampling.BOX)
     return np.asarray(small, np.int16)
 
 
