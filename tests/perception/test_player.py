@@ -1,4 +1,4 @@
-"""Which thing is the player, in drawn games."""
+"""Which detection is the player, in drawn games."""
 
 import numpy as np
 import pytest
@@ -23,7 +23,7 @@ from spriterl.perception.records import read
 
 
 def blank():
-    return Objects(ObjectSettings(finder=2), (96, 96, 3), np.random.default_rng(0))
+    return Objects(ObjectSettings(), (96, 96, 3), np.random.default_rng(0))
 
 
 def fitted(play):
@@ -33,17 +33,17 @@ def fitted(play):
 
 
 def played(scene, steps=250, seed=0):
-    """A random walk's glimpses of `scene(time, x, y)`, which gives boxes, and the walk's places."""
-    steps = list(walk(steps, 30, 60, seed))
-    glimpses = [RandomStep(draw(*scene(t, *at)), t == 0, action=action) for t, action, at in steps]
-    return glimpses, [at for *_, at in steps]
+    """A random walk's steps of `scene(time, x, y)`, which gives boxes, and the walk's places."""
+    path = list(walk(steps, 30, 60, seed))
+    play = [RandomStep(draw(*scene(t, *at)), t == 0, action=action) for t, action, at in path]
+    return play, [at for *_, at in path]
 
 
 def records(encoder, play):
-    for glimpse in play:
-        if glimpse.action is not None:
-            encoder.note_action(glimpse.action)
-        yield encoder.observe(glimpse.view)
+    for step in play:
+        if step.action is not None:
+            encoder.note_action(step.action)
+        yield encoder.observe(step.view)
 
 
 def players(encoder, play):
@@ -56,7 +56,7 @@ def hero(x, y, colour=WHITE):
     return colour, x - 4, y - 4, 8, 8
 
 
-def twins(time, x, y):
+def look_alikes(time, x, y):
     return hero(bounce(2 * time, 8, 88), 10), hero(x, y), hero(bounce(3 * time, 8, 88), 84)
 
 
@@ -65,15 +65,15 @@ def shielded(time, x, y):
     return hero(bounce(time, 8, 88), 10, RED), own
 
 
-@pytest.mark.parametrize("scene", [twins, shielded])
-def test_the_player_is_what_obeys_among_its_twins_and_in_its_other_look(scene):
+@pytest.mark.parametrize("scene", [look_alikes, shielded])
+def test_the_player_is_what_obeys_among_its_look_alikes_and_in_its_other_look(scene):
     encoder, (play, places) = fitted(played(scene)[0]), played(scene, 90, seed=1)
     assert players(encoder, play)[10:] == places[10:]
 
 
-def test_a_speck_of_colour_tells_the_player_from_its_twins_before_it_has_moved():
+def test_a_speck_of_colour_tells_the_player_from_its_look_alikes_before_it_has_moved():
     def scene(time, x, y):
-        return *twins(time, x, y), (GOLD, x - 1, y - 1, 2, 2)
+        return *look_alikes(time, x, y), (GOLD, x - 1, y - 1, 2, 2)
 
     encoder = fitted(played(scene)[0])
     frame = draw(hero(20, 20), hero(40, 70), (GOLD, 39, 69, 2, 2), hero(70, 80))
@@ -86,7 +86,7 @@ def test_of_two_paddles_the_player_is_known_by_its_side_before_it_has_moved():
 
 
 def test_a_game_in_which_nothing_obeys_has_no_player():
-    play, _ = played(lambda time, x, y: twins(time, x, y)[::2])
+    play, _ = played(lambda time, x, y: look_alikes(time, x, y)[::2])
     assert set(players(fitted(play), play[:20])) == {None}
 
 
@@ -94,9 +94,9 @@ def test_a_look_that_random_play_never_showed_is_learned_once_it_has_obeyed():
     encoder = fitted(played(lambda time, x, y: [hero(x, y)])[0])
     start = [RandomStep(draw(hero(20, 70, GOLD)), True)]
     assert players(encoder.fork(), start) == [None]
-    pupil = encoder.fork(collecting=True)
-    for _ in records(pupil, played(lambda time, x, y: [hero(x, y, GOLD)], 120)[0]):
-        encoder.merge(pupil.statistics())
+    learner = encoder.fork(collecting=True)
+    for _ in records(learner, played(lambda time, x, y: [hero(x, y, GOLD)], 120)[0]):
+        encoder.merge(learner.statistics())
     assert players(encoder.fork(), start) == [(20, 70)]
 
 
@@ -113,8 +113,8 @@ def scroller():
 
 def test_a_hero_that_the_camera_keeps_in_the_middle_is_the_player_even_when_hidden(scroller):
     play = list(meadow_play(40, seed=1))
-    for glimpse in play[20:]:
-        glimpse.view[44:52, 44:52] = glimpse.view[44:52, :8]
+    for step in play[20:]:
+        step.view[44:52, 44:52] = step.view[44:52, :8]
     assert set(players(scroller.fork(), play)) == {(48, 48)}
 
 

@@ -1,1 +1,1 @@
-"""From pictures to objects, the player and tiles. Private."""
+"""Perception turns pictures into objects, the player and tiles. This package is private."""

@@ -1,4 +1,4 @@
-"""The background: each pixel's most frequent colour."""
+"""The linear agents' background is each pixel's most frequent colour."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from spriterl.core.kernels import kernel
 
 
 def most_frequent(screens: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
-    """The background of (H, W) palette screens, as palette bytes. A tie goes to the lower byte."""
+    """Return the background of (H, W) palette screens. A tie goes to the lower byte."""
     counts = np.zeros((128, *shape), np.uint32)
     for screen in screens:
         _count(counts, screen)

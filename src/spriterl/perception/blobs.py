@@ -1,4 +1,4 @@
-"""Blobs: pixels with one label that are near each other, directly or through others."""
+"""A blob is the pixels with one label that are near each other, directly or through others."""
 
 from typing import NamedTuple
 
@@ -6,15 +6,12 @@ import numpy as np
 
 from spriterl.core.kernels import kernel
 
-IGNORED = 255
-"""The label of pixels that belong to no blob. All other labels are below 128."""
+IGNORED = 255  # the label of pixels that belong to no blob; all other labels are below 128
 
 
 class Blobs(NamedTuple):
-    boxes: np.ndarray
-    """(blobs, 5) int64: label, left, top, right, bottom, all inclusive. In reading order."""
-    runs: np.ndarray
-    """(runs, 4) int64: blob, y, left, right, for each stretch of a blob's pixels along a row."""
+    boxes: np.ndarray  # (blobs, 5) int64: label, left, top, right, bottom; inclusive, reading order
+    runs: np.ndarray  # (runs, 4) int64: blob, y, left, right, of each span of pixels along a row
 
 
 def find_blobs(labels: np.ndarray, reach: int) -> Blobs:
@@ -23,13 +20,13 @@ def find_blobs(labels: np.ndarray, reach: int) -> Blobs:
 
 
 def join_runs(runs: np.ndarray, width: int, reach: int) -> Blobs:
-    """The same from (runs, 4) int64 label, y, left, right in reading order, which it overwrites."""
+    """Do the same from int64 rows of label, y, left, right in reading order. It overwrites them."""
     return Blobs(*blobs_of(runs, width, reach))
 
 
 @kernel
 def _runs(labels: np.ndarray) -> np.ndarray:
-    """(runs, 4): label, y, left, right, in reading order."""
+    """Return rows of label, y, left and right, in reading order."""
     height, width = labels.shape
     runs = np.empty((labels.size, 4), np.int64)
     starts = np.zeros(width + 1, np.int64)
@@ -54,7 +51,7 @@ def _runs(labels: np.ndarray) -> np.ndarray:
 
 @kernel
 def blobs_of(runs: np.ndarray, width: int, reach: int) -> tuple[np.ndarray, np.ndarray]:
-    """`join_runs` for kernels. It is union-find over runs, where a root is its blob's first run.
+    """This is `join_runs` for kernels: union-find over runs, where a root is its blob's first run.
 
     `latest` is the last run of each label in each column. An older one there that is still within
     reach is within reach of that run too, so it need not be looked at.

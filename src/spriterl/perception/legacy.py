@@ -1,66 +1,86 @@
-"""The player of revision 1: the kinds whose moves depend on the actions of random play."""
+"""This module has all that only stored runs and saved finders need.
+
+Finder 1 can no longer be fitted, but a stored one plays as it did and goes on learning.
+"""
 
 import numpy as np
 
 from spriterl.core.kernels import leaf
-from spriterl.perception.finder.detections import MAX_KINDS, UNKNOWN
+from spriterl.core.state import State
+from spriterl.perception.finder.foreground import ForegroundExtractor
+from spriterl.perception.finder.model import FinderModel
+from spriterl.perception.finder.pieces import PieceRules
+from spriterl.perception.finder.scenes import subtract_background
+from spriterl.perception.player.player_tracker import PlayerTracker
+from spriterl.perception.records import MEMORY
 
-_MOVES = 9  # the signs of a move, across and down
-_SURE = 5.0  # standard deviations above chance
-_PEER = 0.25  # of the best kind's evidence
+
+def extractor_class(model: FinderModel) -> type[ForegroundExtractor]:
+    return _BackgroundExtractor if model.revision == 1 else ForegroundExtractor
 
 
-class ControlTest:
-    """A G-test of independence, between the action and each of a kind's velocity and its change."""
+def player_tracker_class(model: FinderModel) -> type[PlayerTracker]:
+    return _KindPlayerTracker if model.revision == 1 else PlayerTracker
 
-    def __init__(self) -> None:
-        self._rows: list[tuple[int, ...]] = []
-        self._velocities: dict[int, tuple[float, float]] = {}
 
-    def add(self, things: np.ndarray, action: int | None) -> None:
-        """The things that `action` led to."""
-        seen = things[(things["missed"] == 0) & (things["age"] > 1)]
-        order = np.lexsort((seen["track"], -seen["travelled"]))
-        rows = seen[order][["track", "kind", "dx", "dy"]].tolist()
-        witnesses = {row[1]: row for row in reversed(rows)}  # a crowd moves as one
-        for track, kind, dx, dy in witnesses.values() if action is not None else ():
-            old_dx, old_dy = self._velocities.get(track, (dx, dy))
-            self._rows.append((kind, action or 0, _move(dx, dy), _move(dx - old_dx, dy - old_dy)))
-        self._velocities = {track: (dx, dy) for track, _, dx, dy in rows}
+class _BackgroundExtractor(ForegroundExtractor):
+    """Finder 1 subtracts the nearest scene however ill it fits, keeps dust and joins no stacks."""
 
-    def evidence(self) -> np.ndarray:
-        """(MAX_KINDS,) float32: how sure it is of each kind, and 0 where that is not enough."""
-        scores = np.zeros(MAX_KINDS, np.float32)
-        rows = np.array(self._rows, np.int64).reshape(-1, 4)
-        for kind in np.setdiff1d(rows[:, 0], UNKNOWN):
-            _, actions, *moves = rows[rows[:, 0] == kind].T
-            scores[kind] = max(_dependence(actions, move) for move in moves)
-        return np.where(scores > max(_SURE, _PEER * scores.max()), scores, 0)
+    piece_rules = PieceRules(speck=0, stacks=False, sprawl=np.inf)
+
+    def runs(self, picture: np.ndarray) -> np.ndarray:
+        layers = self.model.scenes.layers
+        runs, self.scene, misfits = subtract_background(picture, layers, self.scene)
+        self.still = not misfits
+        return runs
+
+    def ground(self) -> np.ndarray:
+        return self.model.scenes.grounds[self.scene]
+
+    def is_new(self, background: np.ndarray) -> bool:
+        return True
+
+    def restore(self, state: State) -> None:
+        self.scene = state["scene"].item()
+
+
+class _KindPlayerTracker(PlayerTracker):
+    """Finder 1 knows the player by its kind alone. `shares` has the evidence for each kind."""
+
+    _track = -1
+
+    def locate(self, detections: np.ndarray, action: int) -> tuple[np.ndarray, int]:
+        player, self._track = _likeliest(detections, self._track, self.model.shares)
+        return detections, player
+
+    def restore(self, state: State) -> None:
+        self._track = state["memory"].view(MEMORY)["player"].item()
 
 
 @leaf
-def likeliest(things: np.ndarray, track: int, control: np.ndarray) -> int:
-    """The player's index, or -1. It stays so while it is tracked, unless a likelier one shows."""
-    best, best_score = -1, 0.0
-    for i in range(len(things)):
-        thing = things[i]
-        score = control[thing.kind] * (1 + thing.travelled) * (0.5 if thing.missed else 1)
-        if thing.track == track:
+def _likeliest(detections: np.ndarray, track: int, evidence: np.ndarray) -> tuple[int, int]:
+    """Return the player's index and track, or -1s. It stays so unless a likelier one shows."""
+    best, most = -1, 0.0
+    for i, one in enumerate(detections):
+        score = evidence[one.kind] * (1 + one.travelled) * (0.5 if one.missed else 1)
+        if one.track == track:
             score = 1.5 * score + 1
-        if score > best_score:
-            best, best_score = i, score
-    return best
+        if score > most:
+            best, most = i, score
+    return best, detections[best].track if best >= 0 else -1
 
 
-def _move(dx: float, dy: float) -> int:
-    return 4 + (dx > 0) - (dx < 0) + 3 * ((dy > 0) - (dy < 0))
-
-
-def _dependence(actions: np.ndarray, moves: np.ndarray) -> float:
-    """G's excess over its mean under independence, in standard deviations."""
-    counts = np.zeros((actions.max() + 1, _MOVES))
-    np.add.at(counts, (actions, moves), 1)
-    expected = np.outer(counts.sum(1), counts.sum(0)) / counts.sum()
-    g = 2 * (counts[counts > 0] * np.log(counts[counts > 0] / expected[counts > 0])).sum()
-    freedom = (counts.any(1).sum() - 1) * (counts.any(0).sum() - 1)
-    return float((g - freedom) / np.sqrt(2 * freedom)) if freedom else 0.0
+def completed_model(state: State) -> State:
+    """Give a finder's model the arrays that formats 1 and 2, or their finder 1, did not store."""
+    state = {
+        "revision": np.array([2 if "world/numbers" in state else 1]),
+        "world/numbers": np.array([1, 0, 0, -1]),
+        "world/verdicts": np.zeros(4096, np.int8),
+        "world/colours": np.zeros(0, np.uint8),
+        "stencils/inks": np.zeros((192, 32, 32), np.uint8),
+        "stencils/things": np.zeros(0, np.uint8),
+        "stencils/notes": np.zeros((192, 8), np.int64),
+        "stencils/clock": np.zeros(1, np.int64),
+    } | state
+    rows = state["stencils/things"].reshape(192, -1)  # format 1 lacks `inks`, the last field
+    return state | {"stencils/things": np.pad(rows, ((0, 0), (0, 124 - rows.shape[1]))).ravel()}

@@ -1,6 +1,6 @@
-"""What `sprite` keeps of a moment: the objects, the last action, and the player's surroundings.
+"""A record is what `sprite` keeps of a step: the objects, the last action and the surroundings.
 
-A record is flat bytes: one HEAD; an OBJECT for each object, the player first and then the nearest
+It is flat bytes: one HEAD; an OBJECT for each object, the player first and then the nearest
 to it; and then any CELLs. Replays store it, so a change of layout needs a migration.
 """
 
@@ -35,11 +35,11 @@ OBJECT = np.dtype(
         ("slant", "i1"),  # in 100ths
         *((name, "i1") for name in ("dx", "dy")),  # rounded away from 0
         *((name, "i1") for name in ("kind", "lean", "growth")),
-        ("fixed", "i1"),  # the thing's `display`
+        ("fixed", "i1"),  # the detection's `display`
     ]
 )
 MEMORY = np.dtype([("action", "<i4"), ("player", "<i4"), ("rest", "<i4")])
-"""What a record needs of the moments before. `player` is a track."""
+"""This is what a record needs of the steps before. `player` is a track."""
 NO_PICTURE = np.zeros((0, 0, 1), np.uint8)
 _HEAD_BYTES, _OBJECT_BYTES = HEAD.itemsize, OBJECT.itemsize
 _LONGEST_REST = 200
@@ -52,21 +52,21 @@ def blank_memory() -> np.ndarray:
 
 @kernel
 def opened(record: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Views of a record's head, as an array of one, of its objects, and of its cells."""
+    """Return views of a record's head, as an array of one, of its objects, and of its cells."""
     heads = record[:_HEAD_BYTES].view(HEAD)
     end = _HEAD_BYTES + np.int64(heads[0]["objects"]) * _OBJECT_BYTES
     return heads, record[_HEAD_BYTES:end].view(OBJECT), record[end:].view(CELL)
 
 
 def read(record: np.ndarray) -> tuple[np.void, np.ndarray]:
-    """The head and the objects, outside a kernel."""
+    """Return a record's head and objects, outside a kernel."""
     heads, objects, _ = opened.py_func(record)
     return heads[0], objects
 
 
 @kernel
 def record(
-    things: np.ndarray,
+    detections: np.ndarray,
     player: int,
     memory: np.ndarray,
     kept: np.ndarray,
@@ -75,20 +75,21 @@ def record(
 ) -> np.ndarray:
     """`player` is an index, or -1. It updates the one row of `memory`. NO_PICTURE gives no rays."""
     last = memory[0]
-    track = things[player].track if player >= 0 else -1
-    resting = track == last.player and (player < 0 or things[player].dx == things[player].dy == 0)
+    track = detections[player].track if player >= 0 else -1
+    moving = player >= 0 and (detections[player].dx != 0 or detections[player].dy != 0)
+    resting = track == last.player and not moving
     last.player, last.rest = track, min(last.rest + 1, _LONGEST_REST) if resting else 0
-    order = np.empty(len(things), np.int64)  # the distance, and then the index
+    order = np.empty(len(detections), np.int64)  # the distance, and then the index
     n = np.int64(0)
-    for i in range(len(things)):
-        thing = things[i]
-        if i != player and not kept[thing.kind]:
+    for i in range(len(detections)):
+        one = detections[i]
+        if i != player and not kept[one.kind]:
             continue
-        distance = thing.kind + 1
+        distance = one.kind + 1
         if player >= 0:
-            own = things[player]
-            distance = abs(2 * (thing.x - own.x) + thing.width - own.width) + (i != player)
-            distance += abs(2 * (thing.y - own.y) + thing.height - own.height)
+            own = detections[player]
+            distance = abs(2 * (one.x - own.x) + one.width - own.width) + (i != player)
+            distance += abs(2 * (one.y - own.y) + one.height - own.height)
         key, place = distance << 8 | i, n
         while place and order[place - 1] > key:
             order[place] = order[place - 1]
@@ -101,20 +102,15 @@ def record(
     head.objects = n
     head.action, head.rest, head.players = last.action, last.rest, player >= 0
     for r in range(n):
-        thing, row = things[order[r] & 255], objects[r]
-        row.kind, row.lean, row.fixed, row.growth = (
-            thing.kind,
-            thing.lean,
-            thing.display,
-            thing.growth,
-        )
-        row.slant, row.turn = np.rint(100 * thing.slant), np.rint(400 * thing.turn)
-        row.x, row.y = thing.x + thing.width // 2, thing.y + thing.height // 2
-        row.width, row.height = thing.width, thing.height
-        row.dx = np.sign(thing.dx) * np.ceil(abs(thing.dx))
-        row.dy = np.sign(thing.dy) * np.ceil(abs(thing.dy))
+        one, row = detections[order[r] & 255], objects[r]
+        row.kind, row.lean, row.fixed, row.growth = one.kind, one.lean, one.display, one.growth
+        row.slant, row.turn = np.rint(100 * one.slant), np.rint(400 * one.turn)
+        row.x, row.y = one.x + one.width // 2, one.y + one.height // 2
+        row.width, row.height = one.width, one.height
+        row.dx = np.sign(one.dx) * np.ceil(abs(one.dx))
+        row.dy = np.sign(one.dy) * np.ceil(abs(one.dy))
     if len(picture) and player >= 0:
-        _cast_rays(head, objects[0], things, picture, floor)
+        _cast_rays(head, objects[0], detections, picture, floor)
     return out
 
 
@@ -142,13 +138,23 @@ def with_scenery(
 
 
 @leaf
+def _covering(detections: np.ndarray, likeliest: int, x: int, y: int) -> int:
+    """Return the index of a detection whose box has this pixel or touches it, or -1."""
+    for i in range(-1 if likeliest >= 0 else 0, len(detections)):
+        index = likeliest if i < 0 else i
+        one = detections[index]
+        if -1 <= x - one.x <= one.width and -1 <= y - one.y <= one.height:
+            return index
+    return -1
+
+
+@leaf
 def _cast_rays(
-    head: Any, player: Any, things: np.ndarray, picture: np.ndarray, floor: np.ndarray
+    head: Any, player: Any, detections: np.ndarray, picture: np.ndarray, floor: np.ndarray
 ) -> None:
     """Fill in the head's rays, which start at the player's OBJECT.
 
-    Scenery is what is neither the floor under the player nor in a thing's box.
-    A ray is three lines wide.
+    A ray is three lines wide. Scenery is neither the floor under the player nor a detection.
     """
     height, width, _ = picture.shape
     head.rays = len(RAYS)
@@ -157,7 +163,7 @@ def _cast_rays(
     for ray, (across, down) in enumerate(RAYS):
         nearest, found, thickness = RAY_LENGTH, under, 0
         for side in (0, -2, 2):
-            run, box = 0, -1
+            run, box = 0, np.int64(-1)
             for step in range(2, RAY_LENGTH):
                 x, y = x0 + step * across - side * down, y0 + step * down + side * across
                 if not (0 <= x < width and 0 <= y < height) or (step >= nearest and not run):
@@ -168,14 +174,10 @@ def _cast_rays(
                         break
                     run += 1
                 elif ink != under:
-                    covered = False
-                    for i in range(-1 if box >= 0 else 0, len(things)):  # the last box first
-                        thing = things[box if i < 0 else i]
-                        inside = -1 <= x - thing.x <= thing.width
-                        if covered := inside and -1 <= y - thing.y <= thing.height:
-                            box = box if i < 0 else i
-                            break
-                    if not covered:
+                    covering = _covering(detections, box, x, y)
+                    if covering >= 0:
+                        box = covering
+                    else:
                         nearest, found, run = step, ink, 1
                 thickness = run or thickness
         head.reach[ray], head.ink[ray], head.thick[ray] = nearest, found, thickness == _THICK

@@ -1,4 +1,4 @@
-"""Cells over the picture, and the inks in them. They need no objects to have been found.
+"""Cells over the picture list the inks in them. They need no objects to have been found.
 
 A grid is centred on the player. Where there is no player, one covers the screen instead, and has
 only what differs from the background.
@@ -10,9 +10,8 @@ from spriterl.core.kernels import kernel, leaf
 from spriterl.perception.finder.inks import INKS, ink_at
 
 CELL = np.dtype([("column", "u1"), ("row", "u1"), ("cover", "u1"), ("ink", "u1")])
-"""One ink in one cell. It covers under an eighth of it, under half, or more."""
-OUTSIDE = INKS
-"""In place of an ink, beyond the picture's edge."""
+"""This is one ink in one cell. It covers under an eighth of it, under half, or more."""
+OUTSIDE = INKS  # in place of an ink, beyond the picture's edge
 SIDE = 7  # cells across the grid around the player
 SCREEN_CELL = 16  # pixels
 MAX_CELLS = 2 * (256 // SCREEN_CELL) ** 2
@@ -24,7 +23,7 @@ _SAMPLE = 12  # pixels between those that vote on the ground
 def cells_around(
     picture: np.ndarray, background: np.ndarray, centre: tuple[int, int], size: tuple[int, int]
 ) -> np.ndarray:
-    """CELL records as words. The background's commonest ink is left out."""
+    """Return CELL records as words. The background's commonest ink is left out."""
     out, counts = np.empty(2 * SIDE**2, np.uint32), np.zeros((2, INKS), np.int32)
     width, height = min(max(size[0], _SMALLEST), _LARGEST), min(max(size[1], _SMALLEST), _LARGEST)
     ground, n = _ground(background, counts[0]), np.int64(0)
@@ -39,7 +38,7 @@ def cells_around(
 
 @kernel
 def cells_of_screen(picture: np.ndarray, background: np.ndarray) -> np.ndarray:
-    """CELL records as words."""
+    """Return CELL records as words, of what differs from the background."""
     out, counts = np.empty(MAX_CELLS, np.uint32), np.zeros((2, INKS), np.int32)
     now, usual = picture.reshape(-1).view(np.uint64), background.reshape(-1).view(np.uint64)
     no_ground, n = np.int64(-1), np.int64(0)
@@ -53,14 +52,15 @@ def cells_of_screen(picture: np.ndarray, background: np.ndarray) -> np.ndarray:
 
 @kernel
 def painted_out(
-    picture: np.ndarray, background: np.ndarray, things: np.ndarray, kept: np.ndarray
+    picture: np.ndarray, background: np.ndarray, detections: np.ndarray, kept: np.ndarray
 ) -> np.ndarray:
-    """A copy, with the background in the box of each thing whose kind is not kept."""
+    """Return a copy, with the background in the box of each detection whose kind is not kept."""
     painted, (height, width, channels) = picture.copy(), picture.shape
-    for thing in things:
-        bottom = min(thing.y + thing.height, height) * (not kept[thing.kind])
-        for y in range(max(thing.y, 0), bottom):
-            for x in range(max(thing.x, 0), min(thing.x + thing.width, width)):
+    for one in detections:
+        if kept[one.kind]:
+            continue
+        for y in range(max(one.y, 0), min(one.y + one.height, height)):
+            for x in range(max(one.x, 0), min(one.x + one.width, width)):
                 for channel in range(channels):
                     painted[y, x, channel] = background[y, x, channel]
     return painted
@@ -68,7 +68,7 @@ def painted_out(
 
 @leaf
 def _ground(background: np.ndarray, counts: np.ndarray) -> int:
-    """Its commonest ink. `counts` are zeros, before and after."""
+    """Return the background's commonest ink. `counts` are zeros, before and after."""
     best = 0
     for y in range(_SAMPLE // 3, background.shape[0], _SAMPLE):
         for x in range(_SAMPLE // 3, background.shape[1], _SAMPLE):
@@ -83,7 +83,7 @@ def _ground(background: np.ndarray, counts: np.ndarray) -> int:
 def _changed(
     now: np.ndarray, usual: np.ndarray, shape: tuple[int, int, int], box: tuple[int, int, int, int]
 ) -> bool:
-    """Whether two pictures, as flat words, differ in the box's odd rows."""
+    """Tell if two pictures, as flat words, differ in the box's odd rows."""
     height, width, channels = shape
     bits = np.uint64(0)
     for y in range(box[1] + 1, min(box[3], height), 2):

@@ -31,7 +31,7 @@ class _Finding(Seeing):
             if isinstance(finder, str | os.PathLike)
             else copy.deepcopy(finder)
         )
-        shape = inner_finder(self._finder).vocabulary.shape if self._finder else ()
+        shape = inner_finder(self._finder).model.shape if self._finder else ()
         super().__init__(env, fit_steps, rgb=len(shape) == 3)
 
     @property
@@ -52,7 +52,7 @@ class _Finding(Seeing):
 
     def _things(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
         """The DETECTION records, and the shape of the picture that they are measured in."""
-        known = self._inner.vocabulary
+        known = self._inner.model
         return self._inner.find(checked_frame(frame, known.shape)), known.lens.shape
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from spriterl.agents.sprite.feature_ids import MAX_FEATURES, PLAYER, Feature, feature_ids, kinds_of
 from spriterl.agents.sprite.relevance import Relevance
 from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS, MAX_KINDS
-from spriterl.perception.legacy import ControlTest
+from spriterl.perception.player.player_model import fit_player
 from spriterl.perception.records import (
     NO_PICTURE,
     RAY_LENGTH,
@@ -20,11 +20,12 @@ from spriterl.perception.records import (
 )
 from spriterl.perception.tiles import OUTSIDE, painted_out
 
+DROWNING = 2.0  # as `sprite` has it
 ALL = np.ones(MAX_KINDS, bool)
 NO_RAYS = NO_PICTURE, NO_PICTURE
 
 
-def things(*rows):
+def detections(*rows):
     """Each row is a kind, x, y, dx and dy."""
     array = np.zeros(len(rows), DETECTION)
     array["width"], array["height"], array["age"], array["track"] = 6, 6, 2, range(1, len(rows) + 1)
@@ -36,13 +37,13 @@ def things(*rows):
 
 
 def recorded(scene, kept=ALL, pictures=NO_RAYS):
-    """The first thing of kind 1 is the player."""
+    """The first detection of kind 1 is the player."""
     player = next(iter(np.flatnonzero(scene["kind"] == 1).tolist()), -1)
     return record(scene, player, blank_memory(), kept, *pictures)
 
 
 def ids(*rows, kept=ALL):
-    return feature_ids(recorded(things(*rows), kept), True, False)
+    return feature_ids(recorded(detections(*rows), kept), True, False)
 
 
 def test_offsets_stay_when_the_whole_scene_moves_and_change_when_one_object_does():
@@ -55,7 +56,7 @@ def test_offsets_stay_when_the_whole_scene_moves_and_change_when_one_object_does
 
 
 def test_where_a_fixed_object_stands_is_never_read_as_how_a_moving_one_looks():
-    scene = things((2, 13, 13, 0, 0))
+    scene = detections((2, 13, 13, 0, 0))
     scene["lean"] = 1  # its size in threes and its lean are 2, 2, 1, as its cell and its width are
     moving = feature_ids(recorded(scene), True, False)
     scene["display"] = 1
@@ -83,7 +84,7 @@ def test_rays_find_walls_and_pills_and_see_through_objects():
     floor = np.zeros((100, 104, 1), np.uint8)
     picture = floor.copy()
     picture[:, 80:], picture[52:54, 31:33], picture[30:36, 50:56] = 20, 40, 60
-    scene = things((1, 50, 50, 0, 0), (2, 50, 30, 0, 0))
+    scene = detections((1, 50, 50, 0, 0), (2, 50, 30, 0, 0))
     head, objects = read(recorded(scene, ALL, (picture, floor)))
     assert objects["kind"].tolist() == [1, 2]
     rows = np.column_stack([head["reach"], head["ink"], head["thick"]])
@@ -102,7 +103,7 @@ def test_cells_show_the_inks_around_the_player_and_the_edge_of_the_picture():
     picture = background.copy()
     picture[29:31, 18:21] = 40  # a pill, two cells up
     beyond = {(0, row, 0, OUTSIDE) for row in range(7)}
-    assert cells_of(things((1, 17, 47, 0, 0)), picture, background) == beyond | {
+    assert cells_of(detections((1, 17, 47, 0, 0)), picture, background) == beyond | {
         (5, 3, 2, 10),
         (3, 1, 0, 20),
     }
@@ -113,39 +114,43 @@ def test_with_no_player_cells_show_what_differs_from_the_background():
     background[:30] = 8
     picture = background.copy()
     picture[64:80, 32:44], picture[64:80, 44:48] = 20, 40
-    assert cells_of(things(), picture, background) == {(2, 4, 2, 10), (2, 4, 1, 20)}
+    assert cells_of(detections(), picture, background) == {(2, 4, 2, 10), (2, 4, 1, 20)}
 
 
 def test_a_dropped_kind_is_painted_out():
-    background, scene = np.zeros((20, 24, 3), np.uint8), things((2, -2, 3, 0, 0), (3, 15, 9, 0, 0))
+    background, scene = (
+        np.zeros((20, 24, 3), np.uint8),
+        detections((2, -2, 3, 0, 0), (3, 15, 9, 0, 0)),
+    )
     painted = painted_out(background + 9, background, scene, np.arange(MAX_KINDS) != 2)
     assert not painted[3:9, :4].any() and (painted == 0).sum() == 6 * 4 * 3
 
 
 def test_the_player_is_the_kind_that_follows_the_actions():
-    rng, test = np.random.default_rng(0), ControlTest()
-    for action in rng.integers(3, size=500).tolist():
+    rng, steps = np.random.default_rng(0), []
+    actions = rng.integers(3, size=500)
+    for action in actions.tolist():
         obeyed = action if rng.random() < 0.6 else rng.integers(3)
         crowd = [(3, 0, 0, rng.integers(3) - 1, 0)] * 20
-        test.add(
-            things((2, 0, 0, rng.integers(3) - 1, 1), (5, 0, 0, 0, obeyed - 1), *crowd), action
+        steps.append(
+            detections((2, 0, 0, rng.integers(3) - 1, 1), (5, 0, 0, 0, obeyed - 1), *crowd)
         )
-    assert np.flatnonzero(test.evidence()).tolist() == [5]
+    assert np.flatnonzero(fit_player(steps, actions, scrolls=False).shares > 0.2).tolist() == [5]
 
 
 def test_a_kind_whose_effect_is_false_is_dropped_and_kept_again_once_it_comes_true():
-    rng, relevance, kept = np.random.default_rng(0), Relevance(), []
+    rng, relevance, kept = np.random.default_rng(0), Relevance(DROWNING), []
     for review in range(9):
         real, junk, faint = rng.normal(size=(3, 2000, 4)) * [[[1]], [[1]], [[0.05]]]
         whole, actions = real + junk + faint, rng.integers(4, size=2000)
-        truth = 2 * real + 2 * junk * (review > 3) + rng.normal(size=real.shape)
+        truth = 4 * real + 4 * junk * (review > 3) + rng.normal(size=real.shape)
         q = np.array([whole - real, whole - junk, whole - faint, whole])
         relevance.add(np.array([1, 2, 3]), q, actions, truth[np.arange(2000), actions])
         kept.append(relevance.review()[1:4].tolist())
     assert kept == [[True, False, True]] * 5 + [[True, True, True]] * 4
 
 
-def reviews(shares, drowning=1.0):
+def reviews(shares, drowning=DROWNING):
     """Whether kind 2 is kept at each review, given how much of kinds 1 and 2 comes true."""
     rng, relevance = np.random.default_rng(0), Relevance(drowning)
     for share in shares:
@@ -161,22 +166,24 @@ def test_nothing_is_dropped_while_no_kind_is_underrated():
 
 
 def test_a_kind_is_dropped_only_once_the_best_is_underrated_by_as_much_as_is_set():
-    assert list(reviews([(1.3, 0)])) == [False] == list(reviews([(3, 0)], drowning=1.5))
+    assert (
+        list(reviews([(1.3, 0)], drowning=1.0)) == [False] == list(reviews([(3, 0)], drowning=1.5))
+    )
     assert list(reviews([(1.3, 0)] * 3, drowning=1.5)) == [True] * 3
 
 
 def test_a_kind_that_half_comes_true_stays_unless_it_is_on_trial():
-    assert list(reviews([(1.5, 0.6)] * 3)) == [True] * 3
-    assert list(reviews([(2, 0)] + [(1.5, 0.6)] * 7)) == [False] * 5 + [True, False, False]
+    assert list(reviews([(3, 1.2)] * 3)) == [True] * 3
+    assert list(reviews([(4, 0)] + [(3, 1.2)] * 7)) == [False] * 5 + [True, False, False]
 
 
 def test_a_kind_comes_back_for_good_when_scores_fall_without_it():
-    rng, relevance, kept = np.random.default_rng(0), Relevance(), []
+    rng, relevance, kept = np.random.default_rng(0), Relevance(DROWNING), []
     for _ in range(4):
         real, junk = rng.normal(size=(2, 2000, 4))
         actions, level = rng.integers(4, size=2000), 3 if not kept or kept[-1] else 2
         q = np.array([junk, real, real + junk])
-        relevance.add(np.array([1, 2]), q, actions, 2 * real[np.arange(2000), actions])
+        relevance.add(np.array([1, 2]), q, actions, 4 * real[np.arange(2000), actions])
         for score in rng.normal(level, 0.5, 20):
             relevance.add_episode(score)
         kept.append(relevance.review()[2])
@@ -184,12 +191,12 @@ def test_a_kind_comes_back_for_good_when_scores_fall_without_it():
 
 
 def test_a_fall_in_scores_after_a_failed_trial_does_not_bring_a_kind_back():
-    rng, relevance, kept = np.random.default_rng(0), Relevance(), []
+    rng, relevance, kept = np.random.default_rng(0), Relevance(DROWNING), []
     for _ in range(10):
         real, junk = rng.normal(size=(2, 2000, 4))
         actions, level = rng.integers(4, size=2000), 2 if kept[-2:] == [True, False] else 3
         q = np.array([junk, real, real + junk])
-        relevance.add(np.array([1, 2]), q, actions, 2 * real[np.arange(2000), actions])
+        relevance.add(np.array([1, 2]), q, actions, 4 * real[np.arange(2000), actions])
         for _ in range(20):
             relevance.add_episode(level)
         kept.append(relevance.review()[2])

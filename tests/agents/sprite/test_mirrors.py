@@ -57,16 +57,16 @@ def scene_ids(seed, mirror):
     )
     centres, moves = rng.integers(40, 120, (6, 2)), rng.integers(-5, 6, (6, 2))
     centres[0] = 73, 87
-    things = np.zeros(6, DETECTION)
-    things["kind"], things["width"], things["height"] = range(1, 7), 7, 7
-    things["lean"] = things["growth"] = 4
-    things["x"], things["y"] = np.where(flips, 160 - centres, centres).T - 3
-    things["dx"], things["dy"] = np.where(flips, -moves, moves).T
+    detections = np.zeros(6, DETECTION)
+    detections["kind"], detections["width"], detections["height"] = range(1, 7), 7, 7
+    detections["lean"] = detections["growth"] = 4
+    detections["x"], detections["y"] = np.where(flips, 160 - centres, centres).T - 3
+    detections["dx"], detections["dy"] = np.where(flips, -moves, moves).T
     memory, floor = blank_memory(), np.zeros_like(picture)
     memory["action"] = 1 + seed % 4
     for axis in np.flatnonzero(flips):
         memory["action"] = BOTH[axis, memory["action"]]
-    objects = record(things, 0, memory, np.ones(MAX_KINDS, bool), picture, floor)
+    objects = record(detections, 0, memory, np.ones(MAX_KINDS, bool), picture, floor)
     camera = np.where(flips, -moves[1], moves[1]).tolist()
     whole = with_scenery(objects, (picture, floor), (0, *camera, 0, 0), (7, 7))
     ids = feature_ids(whole, True, True)
@@ -109,7 +109,7 @@ def test_rays_fold_onto_those_to_the_right_and_down():
 
 def test_what_is_learned_on_one_side_holds_on_the_other_and_the_sides_can_still_differ():
     rng = np.random.default_rng(0)
-    encoder = Objects(ObjectSettings(finder=2, mirrors=True), (160, 160), rng)
+    encoder = Objects(ObjectSettings(), (160, 160), rng)
     encoder.mirrors.opposites = BOTH
     network = SparseNetwork(NetworkSettings(head_alpha=0.003), encoder, 5, rng)
     left, right = np.arange(10), 1 << ID_BITS | np.arange(10)

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from perception.finder.worlds import GRASS, RED, SAND, draw
 
 from spriterl.perception.finder.camera import REACH, shift
-from spriterl.perception.finder.colours import CODES, Sketch, first_verdicts
+from spriterl.perception.finder.colours import CODES, NativeImage, first_verdicts
 
 move = st.integers(1 - REACH, REACH - 1)
 
 
 def between(before, after):
-    before, after = Sketch.of(before, 1), Sketch.of(after, 1)
+    before, after = NativeImage.of(before, 1), NativeImage.of(after, 1)
     return shift(*after, before.tones, first_verdicts([after.codes], True, np.zeros(CODES)))
 
 

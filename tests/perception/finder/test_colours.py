@@ -5,19 +5,19 @@ from perception.finder.worlds import BLUE, GOLD, NIGHT, RED, WHITE, draw
 
 from spriterl.perception.finder.colours import (
     CODES,
-    Sketch,
+    NativeImage,
     count_fresh,
     first_verdicts,
     standing_out,
 )
 
 
-def test_what_stands_out_is_not_sky_ledge_or_stars_but_a_sprite_and_a_large_thing_that_moves():
+def test_what_stands_out_is_not_sky_ledge_or_stars_but_a_sprite_and_a_large_object_that_moves():
     def picture(time):
         stars = [(WHITE, x, y, 1, 1) for x in range(3, 96, 9) for y in (2, 8)]
         return draw(*stars, (BLUE, 10, 80, 40, 3), (RED, 5, 20, 5, 2), (GOLD, 9, 40 + time, 20, 3))
 
-    before, codes = (Sketch.of(picture(time), 1).codes for time in (0, 8))
+    before, codes = (NativeImage.of(picture(time), 1).codes for time in (0, 8))
     counts = np.zeros((CODES, 2))
     count_fresh(counts, codes, before, True, 0, 0)
     assert counts[codes[48, 9]].tolist() == [60, 60] and counts[codes[80, 10]].tolist() == [120, 0]
@@ -28,7 +28,7 @@ def test_what_stands_out_is_not_sky_ledge_or_stars_but_a_sprite_and_a_large_thin
     assert pixels == 70
 
 
-def test_a_sketch_has_an_element_for_each_of_the_games_own_pixels():
+def test_a_native_image_has_an_element_for_each_of_the_games_own_pixels():
     small = np.uint8([[NIGHT, RED], [(255, 128, 16), WHITE]])
-    codes = Sketch.of(small.repeat(3, 0).repeat(3, 1), 3).codes
+    codes = NativeImage.of(small.repeat(3, 0).repeat(3, 1), 3).codes
     assert codes.tolist() == [[0x001, 0xE22], [0xF81, 0xFFF]]

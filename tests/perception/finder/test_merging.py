@@ -1,4 +1,4 @@
-"""Looking is pure; what is learned comes from lessons, in rounds."""
+"""Looking is pure; what is learned comes from statistics, which are merged in rounds."""
 
 import numpy as np
 import pytest
@@ -39,7 +39,6 @@ def stored(state):
 def fitted():
     encoder = blank()
     encoder.fit(RandomStep(draw(time), time == 0) for time in range(100))
-    encoder.control[1] = 9
     return stored(encoder.state())
 
 
@@ -51,23 +50,23 @@ def encoder(fitted):
 
 
 def rounds(encoder, picture, copies, length, count):
-    """Play and learn. Returns the lessons."""
-    twins, lessons = [encoder.fork(collecting=True) for _ in range(copies)], []
+    """Play and learn. Return the statistics that were merged."""
+    forks, collected = [encoder.fork(collecting=True) for _ in range(copies)], []
     for start in range(0, count * length, length):
-        for number, twin in enumerate(twins):
+        for number, fork in enumerate(forks):
             for time in range(start, start + length):
-                twin.observe(picture(time + 7 * number))
-        lessons += [twin.statistics() for twin in twins]
-        for lesson in lessons[-copies:]:
-            encoder.merge(lesson)
-    return lessons
+                fork.observe(picture(time + 7 * number))
+        collected += [fork.statistics() for fork in forks]
+        for statistics in collected[-copies:]:
+            encoder.merge(statistics)
+    return collected
 
 
 def scenes(encoder):
     return len(encoder.state()["finder/backgrounds"])
 
 
-def test_looking_changes_nothing_that_is_shared_and_noting_changes_no_record(encoder):
+def test_looking_changes_nothing_that_is_shared_and_collecting_changes_no_record(encoder):
     before = frozen(encoder.state())
     lookers = encoder, encoder.fork(), encoder.fork(collecting=True)
     for time in range(90):
@@ -88,19 +87,19 @@ def test_rounds_learn_what_single_frames_do(encoder, copies, length, count):
         player.observe(draw(time, True))
         kinds.append(np.sort(player.found(), order=["x", "y"])["kind"].tolist())
     assert len(set(kinds[0]) - {0}) == 4 and all(set(row) == set(kinds[0]) for row in kinds)
-    assert len(encoder.vocabulary.kinds) == 5
+    assert len(encoder.model.kinds) == 5
     assert TEXTURE[..., 0].size in encoder.state()["finder/stencils/notes"][:, 3]
 
 
-def test_stored_lessons_give_the_same_vocabulary_to_every_reader(encoder, fitted):
-    lessons = rounds(encoder, lambda t: draw(t, True, ROOM if t > 20 else FLOOR), 3, 32, 3)
+def test_stored_statistics_give_the_same_model_to_every_reader(encoder, fitted):
+    collected = rounds(encoder, lambda t: draw(t, True, ROOM if t > 20 else FLOOR), 3, 32, 3)
     other = blank()
-    twin = other.fork()
+    fork = other.fork()
     other.restore(fitted)
-    for lesson in lessons:
-        other.merge(stored(lesson))
-    assert frozen(twin.state()) == frozen(encoder.state()) != frozen(fitted)
-    assert sum("background" in lesson for lesson in lessons) == 3 and scenes(encoder) == 2
+    for statistics in collected:
+        other.merge(stored(statistics))
+    assert frozen(fork.state()) == frozen(encoder.state()) != frozen(fitted)
+    assert sum("background" in statistics for statistics in collected) == 3 and scenes(encoder) == 2
 
 
 @pytest.mark.parametrize(("every", "learned"), [(1, 2), (3, 1)])
@@ -111,11 +110,11 @@ def test_a_scene_takes_forty_frames_in_a_row(encoder, every, learned):
 
 @pytest.mark.parametrize("stop", [0, 10, 45])
 def test_an_episode_goes_on_exactly_from_its_state(encoder, stop):
-    def play(twin, times):
+    def play(fork, times):
         for time in times:
-            yield twin.observe(draw(time, True, ROOM if time > 20 else FLOOR)).tobytes()
-            twin.note_action(time % 5)
-        yield frozen(twin.statistics())
+            yield fork.observe(draw(time, True, ROOM if time > 20 else FLOOR)).tobytes()
+            fork.note_action(time % 5)
+        yield frozen(fork.statistics())
 
     first, second = encoder.fork(collecting=True), encoder.fork(collecting=True)
     list(play(first, range(stop)))
@@ -124,15 +123,15 @@ def test_an_episode_goes_on_exactly_from_its_state(encoder, stop):
     assert list(play(second, range(stop, 70))) == list(play(first, range(stop, 70)))
 
 
-def test_true_objects_are_fixed_until_a_lesson_says_that_their_kind_moves():
+def test_true_objects_are_fixed_until_statistics_say_that_their_kind_moves():
     encoder = blank(TrueObjects)
-    twin, still = encoder.fork(collecting=True), np.array([[2, 50, 50, 8, 8]], np.int16)
+    fork, still = encoder.fork(collecting=True), np.array([[2, 50, 50, 8, 8]], np.int16)
     for x in range(0, 40, 4):
-        twin.observe(still + np.array([0, x, 0, 0, 0], np.int16))
+        fork.observe(still + np.array([0, x, 0, 0, 0], np.int16))
     for fixed in (1, 0):
         encoder.observe(still)
         assert encoder.found()["fixed"].tolist() == [fixed]
-        encoder.merge(twin.statistics())
+        encoder.merge(fork.statistics())
 
 
 def test_a_finder_of_a_later_revision_is_refused_by_its_number(tmp_path):

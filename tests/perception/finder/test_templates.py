@@ -41,8 +41,8 @@ def found(finder, *sprites):
 @pytest.mark.parametrize("offset", [(SIDE, 0), (7, 0), (5, -4), (3, 9)])
 def test_each_of_two_sprites_that_overlap_keeps_its_box_and_its_kind(finder, pair, offset):
     sprites = (pair[0], 60, 60), (pair[1], 60 + offset[0], 60 + offset[1])
-    alone = [thing for one in sprites for thing in found(finder, one)]
-    assert [thing[:4] for thing in alone] == [(x, y, SIDE, SIDE) for _, x, y in sprites]
+    alone = [detection for one in sprites for detection in found(finder, one)]
+    assert [detection[:4] for detection in alone] == [(x, y, SIDE, SIDE) for _, x, y in sprites]
     assert (alone[0][4] == alone[1][4]) == (pair[0] == pair[1])
     assert found(finder, *sprites) == alone
 
@@ -54,15 +54,17 @@ def test_a_sprite_in_a_corner_keeps_its_kind_and_its_box_ends_at_the_edge(finder
     assert found(finder, (1, *place)) == [(*box, found(finder, (1, 60, 60))[0][4])]
 
 
-def test_stencils_are_saved(finder, tmp_path):
+def test_templates_are_saved(finder, tmp_path):
     finder.save(tmp_path / "finder")
     sprites = (0, 60, 60), (1, 66, 63)
     assert found(ObjectFinder.load(tmp_path / "finder"), *sprites) == found(finder, *sprites)
 
 
-def test_a_finder_that_was_saved_without_stencils_has_none_yet(finder, tmp_path):
+def test_a_finder_that_was_saved_without_templates_has_none_yet(finder, tmp_path):
     finder.save(tmp_path / "new")
     state = load_file(tmp_path / "new")
     save_file({key: a for key, a in state.items() if "stencils" not in key}, tmp_path / "old")
     old = ObjectFinder.load(tmp_path / "old")
-    assert [thing[:4] for thing in found(old, (0, 60, 60), (0, 67, 60))] == [(60, 60, 21, SIDE)]
+    assert [detection[:4] for detection in found(old, (0, 60, 60), (0, 67, 60))] == [
+        (60, 60, 21, SIDE)
+    ]

@@ -14,16 +14,16 @@ from spriterl.perception.finder import template_search as search
 from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS, MAX_KINDS
 from spriterl.perception.finder.families import FAMILY, LEADING, TRIM, UNSEEN
 from spriterl.perception.finder.inks import INKS, inks
-from spriterl.perception.finder.pieces import find_things
+from spriterl.perception.finder.pieces import PieceRules, find_detections
 from spriterl.perception.finder.poses import Kinds, sort
-from spriterl.perception.finder.scenes import _tally, foreground
-from spriterl.perception.finder.statistics_buffer import Notes
+from spriterl.perception.finder.scenes import _tally, subtract_background
+from spriterl.perception.finder.statistics_buffer import Buffer
 from spriterl.perception.finder.tracks import NO_CAMERA, RETURNS_SHAPE, carry
-from spriterl.perception.legacy import likeliest
 from spriterl.perception.records import RAY_LENGTH, RAYS, blank_memory, read, record
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 channel_counts = st.sampled_from([1, 3])
+SPECK, SPRAWL = 3, 10  # pixels
 
 
 def scribbled(picture, rng, count, colours, largest=9):
@@ -68,7 +68,7 @@ def test_the_foreground_is_what_is_neither_background_nor_floor(rng, channels, r
     fits = apart(picture, layers[last, 0]).sum() <= limit
     scene = last if fits else np.argmin(misfits)
     standing = apart(picture, layers[scene, 0]) & apart(picture, layers[scene, 1])
-    runs, *rest = foreground(picture, layers, last)
+    runs, *rest = subtract_background(picture, layers, last)
     assert rest == [scene, not fits and min(misfits) > limit]
     assert runs.tolist() == naive_runs(np.where(standing, inks(picture).astype(int), -1))
 
@@ -122,7 +122,12 @@ def naive_claim(low, high, families):
     role, bonded = families[low.family]["role"], families[low.family]["bonds"][high.family]
     trim = not low.rank[0] and (role != UNSEEN or families[high.family]["role"] != LEADING)
     gap, large = max(*(start - last), *(first - end)), len(low.pixels) > len(high.pixels) / 4
-    if gap > 3 or not (trim or bonded):
+    flush = abs(start - first)[0] + abs(end - last)[0] <= 1
+    if flush and max(start[1] - last[1], first[1] - end[1]) == 1:
+        return "own"
+    hollow, longer = len(high.pixels) < (last - first + 1).prod() / 2, max(last - first + 1)
+    surrounded = hollow and longer > max(SPRAWL, 3 * max(end - start + 1)) and len(low.pixels) > 8
+    if gap > 3 or not (trim or bonded) or surrounded:
         return None
     half = gap > 0 and bonded and low.family != high.family and large
     if (min if half else max)(np.maximum(first - start, end - last)) <= 6:
@@ -149,26 +154,30 @@ def naive_attach(pieces, families):
 
 
 def found_in(picture, layers, ground, families):
-    things, marks = np.zeros(MAX_DETECTIONS, DETECTION), np.zeros((0, 0), np.uint8)
-    runs = foreground(picture, layers[None], 0)[0]
-    return things[: find_things(things, runs, picture, ground, families, marks, 0)]
+    detections, marks = np.zeros(MAX_DETECTIONS, DETECTION), np.zeros((0, 0), np.uint8)
+    runs = subtract_background(picture, layers[None], 0)[0]
+    rules = tuple(PieceRules(SPECK, stacks=picture.shape[2] == 1, sprawl=SPRAWL))
+    return detections[: find_detections(detections, runs, picture, ground, families, marks, rules)]
 
 
 @given(rngs, st.integers(0, 14))
-def test_things_are_pieces_with_what_they_own_and_are_described_by_their_pixels(rng, count):
+def test_detections_are_pieces_with_what_they_own_and_are_described_by_their_pixels(rng, count):
     families = np.zeros(INKS, FAMILY)
     families["family"][:7], families["pixels"] = [0, 1, 2, 2, 4, 5, 6], rng.integers(80, size=INKS)
     families["role"] = rng.choice([UNSEEN, TRIM, TRIM, LEADING, LEADING], INKS)
     families["bonds"] = rng.random((INKS, INKS)) < 0.3
     blank, ground = np.zeros((40, 40, 1), np.uint8), np.zeros(INKS, bool)
     picture = scribbled(blank, rng, count, range(2, 14, 2), 12)
-    things = found_in(picture, np.array([blank, blank + 2]), ground, families)
+    detections = found_in(picture, np.array([blank, blank + 2]), ground, families)
     pieces = naive_pieces(picture, families)
     pieces = naive_attach(naive_attach(pieces, families), families)
-    for thing, piece in zip(things, pieces, strict=True):
+    specks = Counter(piece.family for piece in pieces if len(piece.pixels) <= SPECK)
+    if specks.total() > 6:
+        pieces = [p for p in pieces if len(p.pixels) > SPECK or specks[p.family] < 3]
+    for detection, piece in zip(detections, pieces, strict=True):
         start, end = piece.box()
         size, centres = end - start + 1, piece.pixels + 0.5
-        assert thing[["family", "x", "y", "width", "height"]].item() == (
+        assert detection[["family", "x", "y", "width", "height"]].item() == (
             piece.family,
             *start,
             *size,
@@ -178,8 +187,8 @@ def test_things_are_pieces_with_what_they_own_and_are_described_by_their_pixels(
         shape = [*np.log(size[::-1] + 2) / 0.35, np.log(len(centres) + 6) / 0.45]
         shape += [*np.sqrt(spread.diagonal()) / size / 0.06, weight[1] / 0.12]
         slant = np.clip(spread[0, 1] / spread[1, 1], -0.6, 0.6)
-        assert [*thing["shape"], thing["slant"]] == pytest.approx([*shape, slant], abs=1e-4)
-        assert thing["lean"] == 4 + (np.sign(weight) * (abs(weight) > 0.025)) @ (1, 3)
+        assert [*detection["shape"], detection["slant"]] == pytest.approx([*shape, slant], abs=1e-4)
+        assert detection["lean"] == 4 + (np.sign(weight) * (abs(weight) > 0.025)) @ (1, 3)
 
 
 @given(rngs, channel_counts)
@@ -190,30 +199,30 @@ def test_a_piece_is_left_out_if_a_quarter_of_its_ends_go_on_as_ground(rng, chann
     picture[5:13, 8:12] = 200
     ground = np.arange(INKS) == inks(picture)[5, 8]
     going_on = np.count_nonzero(picture[5:13, [7, 12], 0])
-    things = found_in(picture, np.array([background, 0 * background]), ground, families)
-    assert len(things) == (going_on < 16 / 4)
+    detections = found_in(picture, np.array([background, 0 * background]), ground, families)
+    assert len(detections) == (going_on < 16 / 4)
 
 
-def some_things(rng, count, side=40):
-    things = np.zeros(count, DETECTION)
+def some_detections(rng, count, side=40):
+    detections = np.zeros(count, DETECTION)
     ranges = {"x": (0, side), "y": (0, side), "width": (1, 9), "height": (1, 9), "family": (0, 2)}
     for name, bounds in ranges.items():
-        things[name] = rng.integers(*bounds, count)
-    things["shape"] = rng.choice([0, 0.7, 2.3], (count, 1))
-    return things
+        detections[name] = rng.integers(*bounds, count)
+    detections["shape"] = rng.choice([0, 0.7, 2.3], (count, 1))
+    return detections
 
 
-def naive_sources(things, tracks, waits):
+def naive_sources(detections, tracks, waits):
     """The cheapest possible pair, again and again."""
     pairs = []
-    for (i, thing), (j, track) in product(enumerate(things), enumerate(tracks)):
+    for (i, detection), (j, track) in product(enumerate(detections), enumerate(tracks)):
         x, y = (
-            thing[at] + thing[side] / 2 - track[at] - track[side] / 2
+            detection[at] + detection[side] / 2 - track[at] - track[side] / 2
             for at, side in (("x", "width"), ("y", "height"))
         )
         surprise, missed = abs(x - track["dx"]) + abs(y - track["dy"]), track["missed"]
-        unlike, late = abs(thing["shape"][2] - track["shape"][2]), missed - waits[track["kind"]]
-        recoloured = thing["family"] != track["family"]
+        unlike, late = abs(detection["shape"][2] - track["shape"][2]), missed - waits[track["kind"]]
+        recoloured = detection["family"] != track["family"]
         jumps = unlike < 2 and (late == 0 or (late > 0 and track["age"] == 1))
         same = jumps or surprise <= 8 + 4 * missed
         if abs(x) + abs(y) <= 34 and (
@@ -229,7 +238,7 @@ def naive_sources(things, tracks, waits):
 
 @given(rngs, st.integers(0, 10), st.integers(0, 10))
 def test_the_cheapest_pairs_match_and_lost_tracks_go_on_at_their_velocities(rng, count, before):
-    things, tracks = some_things(rng, count), some_things(rng, before)
+    detections, tracks = some_detections(rng, count), some_detections(rng, before)
     tracks["track"], (tracks["dx"], tracks["dy"]) = range(before), rng.normal(0, 3, (2, before))
     for name, choices in {"kind": (1, 2, 3), "age": (1, 5), "missed": (0, 0, 1, 2, 3, 5)}.items():
         tracks[name] = rng.choice(choices, before)
@@ -237,17 +246,19 @@ def test_the_cheapest_pairs_match_and_lost_tracks_go_on_at_their_velocities(rng,
     returns[2, 1:3] = returns[3, :3] = 30, 30  # both come back after two frames
     returns[2, 0] = 90, 30  # but this kind mostly moves smoothly
     out = np.zeros(2 * MAX_DETECTIONS, DETECTION)
-    kept, shown, numbered = carry(things, tracks, out, returns, 100, Notes.blank(False), NO_CAMERA)
+    kept, shown, numbered = carry(
+        detections, tracks, out, returns, 100, Buffer.blank(False), NO_CAMERA
+    )
 
-    sources = naive_sources(things, tracks, waits={1: 0, 2: 0, 3: 2})
+    sources = naive_sources(detections, tracks, waits={1: 0, 2: 0, 3: 2})
     new = iter(range(101, numbered + 1))
     assert out["track"][:count].tolist() == [
         sources[i] if i in sources else next(new) for i in range(count)
     ]
     for i, j in sources.items():
         for at, side, speed in (("x", "width", "dx"), ("y", "height", "dy")):
-            near, missed = things[i][at] - tracks[j][at], tracks[j]["missed"]
-            moved = np.median([0, near, near + things[i][side] - tracks[j][side]])
+            near, missed = detections[i][at] - tracks[j][at], tracks[j]["missed"]
+            moved = np.median([0, near, near + detections[i][side] - tracks[j][side]])
             moved += missed * np.rint(tracks[j][speed])
             assert out[i][speed] == pytest.approx(moved / (missed + 1))
     lost = tracks[~np.isin(tracks["track"], [*sources.values()]) & (tracks["missed"] < 5)]
@@ -268,57 +279,63 @@ class Pose:
     turns: Counter = field(default_factory=Counter)
 
 
-def naive_pose(poses, thing):
+def naive_pose(poses, detection):
     """Within reach: the nearest that has a kind, or else the nearest."""
-    gaps = {p: abs(p.shape - thing["shape"]).max() for p in poses if p.family == thing["family"]}
+    gaps = {
+        p: abs(p.shape - detection["shape"]).max() for p in poses if p.family == detection["family"]
+    }
     near = [pose for pose in reversed(gaps) if gaps[pose] < 1]
     return min(near, key=lambda pose: (not pose.kind, gaps[pose]), default=None)
 
 
 def naive_poses(sightings):
-    """From moving things, learning at each one."""
+    """From moving detections, learning at each one."""
     poses, last, kinds = [], {}, 0
-    for thing in sightings:
-        if not (pose := naive_pose(poses, thing)):
-            poses.append(pose := Pose(thing["family"], thing["shape"].copy()))
-        before, kind = last.get(thing["track"], (pose, 0))
+    for detection in sightings:
+        if not (pose := naive_pose(poses, detection)):
+            poses.append(pose := Pose(detection["family"], detection["shape"].copy()))
+        before, kind = last.get(detection["track"], (pose, 0))
         if before is not pose:
             pose.turns[kind] += 1
             before.turns[pose.kind] += 1
         if not pose.kind:
             pose.seen += 1
-            pose.shape += (thing["shape"] - pose.shape) / pose.seen
+            pose.shape += (detection["shape"] - pose.shape) / pose.seen
         if not pose.kind and pose.seen == 24:
             pose.kind = max(range(1, kinds + 2), key=lambda kind: pose.turns[kind])
             if pose.turns[pose.kind] < 4:
                 pose.kind = kinds = kinds + 1
                 for other in poses:
                     other.seen = min(other.seen, 6) if other.family == pose.family else other.seen
-        last[thing["track"]] = pose, pose.kind or kind
+        last[detection["track"]] = pose, pose.kind or kind
     return poses
 
 
 @settings(max_examples=20)
 @given(rngs)
-def test_one_lesson_gives_the_kinds_that_learning_at_each_sighting_does(rng):
-    things = some_things(rng, 250)
-    things["track"], things["pose"], things["travelled"] = np.arange(250) % 5, -1, 1
-    things["family"], things["age"] = things["track"] % 2, 1 + np.arange(250) // 5
-    looks = things["track"] + (rng.random(250) < rng.random(5)[things["track"]] / 2)
-    things["shape"] = 1.5 * looks[:, None] + rng.normal(0, 0.2, (250, 6))
-    kinds, notes, poses = Kinds((48, 48), by_shape=True), Notes.blank(True), naive_poses(things)
-    sort(things.copy(), kinds.poses, kinds.limit, notes, False)
+def test_one_merge_gives_the_kinds_that_learning_at_each_sighting_does(rng):
+    detections = some_detections(rng, 250)
+    detections["track"], detections["pose"], detections["travelled"] = np.arange(250) % 5, -1, 1
+    detections["family"], detections["age"] = detections["track"] % 2, 1 + np.arange(250) // 5
+    looks = detections["track"] + (rng.random(250) < rng.random(5)[detections["track"]] / 2)
+    detections["shape"] = 1.5 * looks[:, None] + rng.normal(0, 0.2, (250, 6))
+    kinds, notes, poses = (
+        Kinds((48, 48), by_shape=True),
+        Buffer.blank(True),
+        naive_poses(detections),
+    )
+    sort(detections.copy(), kinds.poses, kinds.limit, notes, False)
     kinds.merge(notes.statistics()["sightings"])
     assert kinds.poses.poses[: kinds.poses.heads[-2], 2].tolist() == [pose.kind for pose in poses]
     assert len(kinds) > 2
 
-    sort(things, kinds.poses, kinds.limit, notes, False)
-    for thing in things[:40]:
-        own, settled = naive_pose(poses, thing), [pose for pose in poses if pose.kind]
-        kin = [pose for pose in settled if pose.family == thing["family"]]
-        nearest = min(kin, key=lambda pose: abs(pose.shape - thing["shape"]).max())
+    sort(detections, kinds.poses, kinds.limit, notes, False)
+    for detection in detections[:40]:
+        own, settled = naive_pose(poses, detection), [pose for pose in poses if pose.kind]
+        kin = [pose for pose in settled if pose.family == detection["family"]]
+        nearest = min(kin, key=lambda pose: abs(pose.shape - detection["shape"]).max())
         expected = poses.index(own) if own else -1, nearest.kind, own in settled
-        assert thing[["pose", "kind", "known"]].item() == expected
+        assert detection[["pose", "kind", "known"]].item() == expected
 
 
 def naive_patches(marks):
@@ -333,38 +350,38 @@ def naive_patches(marks):
 
 @settings(max_examples=20)
 @given(rngs)
-def test_a_stencil_is_tried_wherever_one_of_its_patches_shows(rng):
+def test_a_template_is_tried_wherever_one_of_its_patches_shows(rng):
     side, frame = search.SIDE, np.zeros((24, 24), np.uint8)
-    stencils, notes = np.zeros((3, side, side), np.uint8), np.zeros((3, 8), np.int64)
-    for stencil, note in zip(stencils, notes, strict=True):
+    templates, notes = np.zeros((3, side, side), np.uint8), np.zeros(3, search.SLOT)
+    for template, note in zip(templates, notes, strict=True):
         (height, width), (y, x) = rng.integers(5, 9, 2), rng.integers(16, size=2)
         frame[y : y + height, x : x + width] = rng.integers(5, size=(height, width))
-        stencil[:height, :width] = frame[y : y + height, x : x + width]
-        note[[search.HEIGHT, search.WIDTH]], note[search.SEEN] = (height, width), search.PLACES
-        note[search.PIXELS] = np.count_nonzero(stencil)
+        template[:height, :width] = frame[y : y + height, x : x + width]
+        note["height"], note["width"], note["seen"] = height, width, search.PLACES
+        note["pixels"] = np.count_nonzero(template)
     marks = search.blank_marks(frame.shape)
     search.paint(marks, np.array(naive_runs(frame.astype(int) - 1)))
     assert (marks == np.pad(frame, side, constant_values=search.TAKEN)).all()
 
     shown, shares = naive_patches(marks), {}
-    for slot, stencil in enumerate(stencils):
-        own = naive_patches(stencil[: notes[slot, search.HEIGHT], : notes[slot, search.WIDTH]])
+    for slot, template in enumerate(templates):
+        own = naive_patches(template[: notes["height"][slot], : notes["width"][slot]])
         for ((y, x), patch), ((down, across), other) in product(shown.items(), own.items()):
             if patch == other and (x + y) % 2 == 0:
-                under = marks[y - down :, x - across :][:side, :side][stencil > 0]
-                shares[slot, y - down, x - across] = np.mean(under == stencil[stencil > 0])
-    guesses = search.likely_places(marks, stencils, notes, search.patch_index(stencils, notes))
+                under = marks[y - down :, x - across :][:side, :side][template > 0]
+                shares[slot, y - down, x - across] = np.mean(under == template[template > 0])
+    guesses = search.likely_places(marks, templates, notes, search.patch_index(templates, notes))
     guesses = list(map(tuple, guesses.tolist()))
     assert set(guesses) == {guess for guess, share in shares.items() if share >= search.IN_VIEW}
     assert guesses == sorted(guesses, key=lambda guess: -shares[guess])
 
     for slot, y, x in guesses:
-        expected, own = marks.copy(), stencils[slot] > 0
+        expected, own = marks.copy(), templates[slot] > 0
         under = expected[y : y + side, x : x + side]
-        counts = (under == stencils[slot])[own].sum(), (under == search.TAKEN)[own].sum()
-        assert search.compare(marks, stencils, notes, slot, y, x) == counts
+        counts = (under == templates[slot])[own].sum(), (under == search.TAKEN)[own].sum()
+        assert search.compare(marks, templates, notes, slot, y, x) == counts
         under[own] = search.TAKEN
-        search.take(marks, stencils, notes, slot, y, x)
+        search.take(marks, templates, notes, slot, y, x)
         assert (marks == expected).all()
 
 
@@ -385,13 +402,11 @@ def naive_ray(ink, scenery, x, y, across, down):
 def test_a_record_has_the_nearest_objects_first_and_rays_to_the_scenery(rng, channels, count):
     colours = some_colours(rng, channels)
     floor = np.full((70, 64, channels), colours[0], np.uint8)
-    picture, things = scribbled(floor, rng, 25, colours, 12), some_things(rng, count, 55)
-    things["kind"] = range(count)
-    control, kept = np.eye(MAX_KINDS, dtype=np.float32)[0], np.ones(MAX_KINDS, bool)
-    head, objects = read(
-        record(things, likeliest(things, -1, control), blank_memory(), kept, picture, floor)
-    )
-    boxes = np.array(things[["x", "y", "width", "height"]].tolist())
+    picture, detections = scribbled(floor, rng, 25, colours, 12), some_detections(rng, count, 55)
+    detections["kind"] = range(count)
+    kept = np.ones(MAX_KINDS, bool)
+    head, objects = read(record(detections, 0, blank_memory(), kept, picture, floor))
+    boxes = np.array(detections[["x", "y", "width", "height"]].tolist())
     centres = boxes[:, :2] + boxes[:, 2:] / 2
     order = np.argsort(abs(centres - centres[0]).sum(1), kind="stable")
     assert objects["kind"].tolist() == order.tolist()

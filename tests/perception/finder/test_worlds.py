@@ -48,7 +48,7 @@ def test_in_a_scrolling_view_boxes_are_on_sprites_and_velocities_are_over_the_wo
         objects = finder.find(frame)
         assert boxes(objects) == true
     assert sorted((o.dx, o.dy) for o in objects) == [(-2, 0), (-2, 0), (-2, 0), (3, -1)]
-    assert inner_finder(finder).tracker.travel == (21, -7)
+    assert inner_finder(finder).tracker.extractor.travel == (21, -7)
 
 
 def test_a_view_that_first_scrolls_after_fitting_is_followed(saved):
@@ -58,7 +58,7 @@ def test_a_view_that_first_scrolls_after_fitting_is_followed(saved):
         assert boxes(finder.find(draw(*pacing(time), ground=GRASS, at=at))) == sorted(
             box[1:] for box in pacing(time)
         )
-    assert inner_finder(finder).tracker.travel == (78, 0)
+    assert inner_finder(finder).tracker.extractor.travel == (78, 0)
 
 
 def test_a_game_with_a_new_background_in_each_episode_has_only_its_sprites_as_objects():
@@ -67,9 +67,9 @@ def test_a_game_with_a_new_background_in_each_episode_has_only_its_sprites_as_ob
         ground = texture([tone, tone + 20], seed, (96, 96))
         return [RandomStep(draw(*pacing(t + seed), ground=ground), t == 0) for t in range(25)]
 
-    finder = fitted_finder(glimpse for seed in range(6) for glimpse in episode(seed))
-    for time, glimpse in enumerate(episode(9), 9):
-        assert boxes(finder.find(glimpse.view)) == sorted(box[1:] for box in pacing(time))
+    finder = fitted_finder(step for seed in range(6) for step in episode(seed))
+    for time, step in enumerate(episode(9), 9):
+        assert boxes(finder.find(step.view)) == sorted(box[1:] for box in pacing(time))
 
 
 def test_a_coin_over_a_ledge_with_a_crate_is_not_a_part_of_them():
@@ -134,7 +134,7 @@ def test_bad_pictures_stay_under_the_caps_and_the_sprites_are_found_after_them(s
     finder, rng = ObjectFinder.load(saved / view), np.random.default_rng(0)
     finder.learning = True
     assert max(len(finder.find(bad(rng, time))) for time in range(50)) <= MAX_DETECTIONS
-    assert finder.kinds <= MAX_KINDS and len(inner_finder(finder).vocabulary.scenes) <= MAX_SCENES
+    assert finder.kinds <= MAX_KINDS and len(inner_finder(finder).model.scenes) <= MAX_SCENES
     for time in range(8):
         objects = finder.find(draw(*pacing(time), ground=GRASS, at=HOME))
     assert boxes(objects) == sorted(box[1:] for box in pacing(7))

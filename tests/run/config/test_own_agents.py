@@ -82,7 +82,7 @@ def test_an_encoder_in_a_file_goes_through_a_suite_and_a_report_beside_ours(tmp_
         ("--agent json:JSONDecoder", "should be a subclass"),
         ("--agent spriterl.parts:Encoder", "lacks the method encode"),
         ("--set agent.revision=3", "has the revisions 1, 2"),
-        ("--set encoder.finder=1", "mirrors need finder=2"),
+        ("--set encoder.finder=1", "encoder.finder"),
         ("--agent dqn --set learner.name=sarsa", "'dqn' and the learner 'sarsa' do not fit"),
         ("--agent aod --set encoder.name=image", "'image' and the learner 'aod' do not fit"),
     ],

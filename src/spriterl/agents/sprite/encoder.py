@@ -1,4 +1,4 @@
-"""`sprite`'s encoder: found objects, their velocities, and the offsets between them."""
+"""`sprite`'s encoder gives found objects, their velocities, and the offsets between them."""
 
 import copy
 from collections import deque
@@ -6,22 +6,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
 
-from spriterl.agents.sprite import feature_ids as object_features
+from spriterl.agents.sprite.feature_ids import ID_BITS, feature_ids, kinds_of
 from spriterl.agents.sprite.mirrors import Mirrors
 from spriterl.core.interfaces import Encoder, RandomStep, Sparse, View
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State, nest, part
+from spriterl.perception import legacy
 from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS, MAX_KINDS
 from spriterl.perception.finder.finder import Finder
 from spriterl.perception.finder.model import FinderModel
 from spriterl.perception.finder.scenes import FLOOR
 from spriterl.perception.finder.tracker import Tracker
-from spriterl.perception.legacy import ControlTest, likeliest
-from spriterl.perception.player.opposites import find_opposites, player_moves
-from spriterl.perception.player.player_model import MAX_MOMENTS, find_habits
-from spriterl.perception.player.player_tracker import PlayerModel, PlayerTracker
+from spriterl.perception.player.opposites import find_opposites, velocities
+from spriterl.perception.player.player_model import MAX_STEPS, fit_player
+from spriterl.perception.player.player_tracker import PlayerModel
 from spriterl.perception.records import NO_PICTURE, blank_memory, record, with_scenery
 from spriterl.perception.tiles import painted_out
 
@@ -32,120 +31,92 @@ class ObjectSettings(Settings):
     shape: bool = True
     """Whether kinds go by shape as well as colour."""
     rays: bool = True
-    finder: int = Field(1, ge=1, le=2)
-    """Its revision."""
-    scenery: bool = False
+    scenery: bool = True
     """Whether there are features of cells of ink, of the camera, and of the place in the world."""
-    mirrors: bool = False
+    mirrors: bool = True
     """Whether features share weights with their mirror images."""
-
-    @model_validator(mode="after")
-    def _mirrors_need_habits(self) -> Self:
-        if self.mirrors and self.finder == 1:
-            raise ValueError("mirrors need finder=2, so set encoder.mirrors=false as well")
-        return self
 
 
 class Objects(Encoder):
-    """It reads the game's own picture, palette or RGB. Kinds that are not `kept` are left out."""
+    """This reads the game's own picture, palette or RGB. Kinds that are not `kept` are left out."""
 
     Settings = ObjectSettings
     view: View = "picture"
-    size = 4 << object_features.ID_BITS
+    size = 4 << ID_BITS
     history = 1
-    kinds_of = staticmethod(object_features.kinds_of)
+    kinds_of = staticmethod(kinds_of)
 
     def __init__(
         self, settings: ObjectSettings, shape: tuple[int, ...], rng: np.random.Generator
     ) -> None:
-        self.fit_frames, self.revision = settings.fit_frames, settings.finder
-        self.vocabulary = FinderModel(shape, settings.shape, self.revision)
+        self.fit_frames, self.model = settings.fit_frames, FinderModel(shape, settings.shape)
         self.kept = np.ones(MAX_KINDS, bool)
-        self.control = np.zeros(MAX_KINDS, np.float32)
-        """Revision 1 knows the player by this, and later ones by its habits."""
-        self._habits = PlayerModel.blank()
-        self._offsets, self._rays = settings.offsets, settings.rays
-        self._scenery = settings.scenery
-        self.mirrors = Mirrors(self.vocabulary.lens.shape[1]) if settings.mirrors else None
+        self._player_model = PlayerModel.blank()
+        self._settings = settings
+        self.mirrors = Mirrors(self.model.lens.shape[1]) if settings.mirrors else None
         self._start(collecting=False)
 
     def _start(self, collecting: bool) -> None:
-        """Make all that belongs to one game. Twins share the rest."""
-        self._tracker = Tracker(self.vocabulary, collecting)
-        self._spotter = PlayerTracker(self._habits)
-        self._memory = blank_memory()
+        """Make all that belongs to one game. Forks share the rest."""
+        self._tracker = Tracker(self.model, collecting)
+        self._proofs = np.zeros((MAX_KINDS, 2), np.int64)
+        self.reset()
 
     def fork(self, collecting: bool = False) -> Self:
-        twin = copy.copy(self)
-        twin._start(collecting)
-        return twin
+        fork = copy.copy(self)
+        fork._start(collecting)
+        return fork
 
     @property
     def detections(self) -> np.ndarray:
-        """Those of the last view, kept or not."""
+        """These are the last view's, kept or not."""
         return self._tracker.detections
 
     @property
-    def player_size(self) -> tuple[int, int]:
-        """Its usual width and height."""
-        return self._habits.size
-
-    @property
     def has_player(self) -> bool:
-        """Whether fitting found one."""
-        return bool(self.control.any() or self._habits.shares.any())
+        """Tell if fitting found a player."""
+        return bool(self._player_model.shares.any())
 
     def fit(self, play: Iterable[RandomStep]) -> None:
-        if self.revision == 1:
-            test = ControlTest()
-            for glimpse, things in self._fitting(play):
-                test.add(things, glimpse.action)
-            self.control[:] = test.evidence()
-        else:
-            seen = ((t.copy(), g.action, g.names) for g, t in self._fitting(play))
-            if latest := deque(seen, MAX_MOMENTS):
-                moments, actions, names = zip(*latest, strict=True)
-                self._study(moments, np.array([-1 if a is None else a for a in actions]), names[0])
+        seen = ((found.copy(), step.action, step.names) for step, found in self._fitting(play))
+        if latest := deque(seen, MAX_STEPS):
+            steps, taken, names = zip(*latest, strict=True)
+            actions = np.array([-1 if action is None else action for action in taken])
+            player = fit_player(steps, actions, self.model.profile.scrolls)
+            self._player_model.restore(player._asdict())
+            if self.mirrors:
+                moves = velocities(player, steps, actions)
+                self.mirrors.opposites = find_opposites(moves, actions, names[0])
         self.reset()
-
-    def _study(
-        self, moments: Sequence[np.ndarray], actions: np.ndarray, names: Sequence[str]
-    ) -> None:
-        habits = find_habits(moments, actions, self.vocabulary.world.scrolls)
-        self._habits.restore(habits._asdict())
-        if self.mirrors:
-            moves = player_moves(moments, actions, habits)
-            self.mirrors.opposites = find_opposites(moves, actions, names)
 
     def reset(self) -> None:
         self._tracker.reset()
-        self._spotter.reset()
+        tracker_class = legacy.player_tracker_class(self.model)
+        self._player_tracker = tracker_class(self._player_model, self._proofs)
         self._memory = blank_memory()
 
     def note_action(self, action: int) -> None:
         self._memory["action"] = action
 
     def observe(self, view: np.ndarray) -> np.ndarray:
-        picture, tracker = self.vocabulary.lens.picture(view), self._tracker
-        things = tracker.look(picture)
-        floor = self.vocabulary.scenes.layers[tracker.scene, FLOOR]
-        objects = self._record(things, picture if self._rays else NO_PICTURE, floor)
-        if not self._scenery:
+        picture, extractor = self.model.lens.picture(view), self._tracker.extractor
+        detections = self._tracker.look(picture)
+        floor = self.model.scenes.layers[extractor.scene, FLOOR]
+        objects = self._record(detections, picture if self._settings.rays else NO_PICTURE, floor)
+        if not self._settings.scenery:
             return objects
-        if tracker.still and not self.kept.all():
-            picture = painted_out(picture, tracker.background, things, self.kept)
-        camera = (tracker.scene, *tracker.camera, *tracker.travel)
-        return with_scenery(objects, (picture, tracker.background), camera, self.player_size)
+        if extractor.still and not self.kept.all():
+            picture = painted_out(picture, extractor.background, detections, self.kept)
+        camera = (extractor.scene, *extractor.camera, *extractor.travel)
+        pictures = (picture, extractor.background)
+        return with_scenery(objects, pictures, camera, self._player_model.size)
 
-    def _record(self, things: np.ndarray, picture: np.ndarray, floor: np.ndarray) -> np.ndarray:
-        if self.revision == 1:
-            player = likeliest(things, self._memory["player"].item(), self.control)
-        else:
-            things, player = self._spotter.spot(things, self._memory["action"].item())
-        return record(things, player, self._memory, self.kept, picture, floor)
+    def _record(self, detections: np.ndarray, picture: np.ndarray, floor: np.ndarray) -> np.ndarray:
+        detections, player = self._player_tracker.locate(detections, self._memory["action"].item())
+        return record(detections, player, self._memory, self.kept, picture, floor)
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
-        ids = object_features.feature_ids(records[-1], self._offsets, self._scenery)
+        ids = feature_ids(records[-1], self._settings.offsets, self._settings.scenery)
         if self.mirrors:
             self.mirrors.fold(ids)
         return Sparse(ids)
@@ -154,64 +125,66 @@ class Objects(Encoder):
         return self.detections[self.kept[self.detections["kind"]]]
 
     def _fitting(self, play: Iterable[RandomStep]) -> Iterator[tuple[RandomStep, np.ndarray]]:
-        return Finder(self.vocabulary).fit(play)
+        return Finder(self.model).fit(play)
 
     def statistics(self) -> State:
-        proofs = self._spotter.statistics()
-        return self._tracker.statistics() | (proofs if self._tracker.collecting else {})
+        statistics = self._tracker.statistics()
+        if self._tracker.collecting and self._proofs.any():
+            statistics["proofs"] = self._proofs.copy()
+        self._proofs[:] = 0
+        return statistics
 
-    def merge(self, lesson: State) -> None:
-        self.vocabulary.merge(lesson)
-        self._habits.merge(lesson)
+    def merge(self, statistics: State) -> None:
+        self.model.merge(statistics)
+        self._player_model.merge(statistics)
 
     def episode_state(self) -> State:
-        spotter = self._spotter.state() if self.revision > 1 else {}
-        return self._tracker.state() | spotter | {"memory": self._memory.view(np.uint8)}
+        memory = {"memory": self._memory.view(np.uint8)}
+        return self._tracker.state() | self._player_tracker.state() | memory
 
     def restore_episode(self, state: State) -> None:
         self._tracker.restore(state)
-        if self.revision > 1:
-            self._spotter.restore(state)
+        self._player_tracker.restore(state)
         self._memory.view(np.uint8)[:] = state["memory"]
 
     def state(self) -> State:
-        habits = self._habits._asdict() if self.revision > 1 else {}
         mirrors = {"opposites": self.mirrors.opposites} if self.mirrors else {}
-        parts = nest(finder=self.vocabulary.state(), player=habits, mirrors=mirrors)
-        return {"kept": self.kept, "control": self.control} | parts
+        player = self._player_model._asdict()
+        parts = nest(finder=self.model.state(), player=player, mirrors=mirrors)
+        return {"kept": self.kept} | parts
 
     def restore(self, state: State) -> None:
-        self.kept[:], self.control[:] = state["kept"], state["control"]
-        self.vocabulary.restore(part(state, "finder"))
+        self.kept[:] = state["kept"]
+        self.model.restore(part(state, "finder"))
         if self.mirrors:
             self.mirrors.opposites = state["mirrors/opposites"]
-        if self.revision > 1:
-            self._habits.restore(part(state, "player"))
+        self._player_model.restore(part(state, "player"))
+        self.reset()
 
 
 class TrueObjects(Objects):
-    """The same features over the game's true objects: `opt`'s yardstick for the finder."""
+    """This gives the same features of the game's true objects, as a yardstick for the finder."""
 
     view: View = "objects"
 
     def __init__(
         self, settings: ObjectSettings, shape: tuple[int, ...], rng: np.random.Generator
     ) -> None:
-        super().__init__(settings, (8, 8), rng)
+        super().__init__(settings, (8, 8), rng)  # as a picture, 160 px wide like Battle City
         self._moving = np.zeros(MAX_KINDS, bool)
 
     def _start(self, collecting: bool) -> None:
         super()._start(collecting=False)
-        self._noting, self._moved = collecting, np.zeros(MAX_KINDS, bool)
+        self._collecting, self._moved = collecting, np.zeros(MAX_KINDS, bool)
 
     def statistics(self) -> State:
         kinds = np.flatnonzero(self._moved & ~self._moving)
         self._moved[:] = False
         return {"moving": kinds} if len(kinds) else {}
 
-    def merge(self, lesson: State) -> None:
-        if lesson:
-            self._moving[lesson["moving"]] = True
+    def merge(self, statistics: State) -> None:
+        if statistics:
+            self._moving[statistics["moving"]] = True
 
     def state(self) -> State:
         return super().state() | {"moving": self._moving}
@@ -221,24 +194,24 @@ class TrueObjects(Objects):
         self._moving[:] = state["moving"]
 
     def _fitting(self, play: Iterable[RandomStep]) -> Iterator[tuple[RandomStep, np.ndarray]]:
-        twin = self.fork(collecting=True)
-        for glimpse in play:
-            if glimpse.first:
-                twin.reset()
-            twin.observe(glimpse.view)
-            self.merge(twin.statistics())
-            yield glimpse, twin.detections
+        fork = self.fork(collecting=True)
+        for step in play:
+            if step.first:
+                fork.reset()
+            fork.observe(step.view)
+            self.merge(fork.statistics())
+            yield step, fork.detections
 
     def observe(self, view: np.ndarray) -> np.ndarray:
         true = view[view[:, 0] >= 0][-MAX_DETECTIONS:]
-        things = np.zeros(len(true), DETECTION)
+        detections = np.zeros(len(true), DETECTION)
         for name, column in zip(("family", "x", "y", "width", "height"), true.T, strict=True):
-            things[name] = column
-        things = self._tracker.follow(things)
-        things["kind"] = things["family"] + 1
+            detections[name] = column
+        detections = self._tracker.follow(detections)
+        detections["kind"] = detections["family"] + 1
         moving = self._moving.copy()
-        moving[things["kind"][things["travelled"] > 0]] = True
-        things["fixed"] = things["display"] = ~moving[things["kind"]]
-        if self._noting:
+        moving[detections["kind"][detections["travelled"] > 0]] = True
+        detections["fixed"] = detections["display"] = ~moving[detections["kind"]]
+        if self._collecting:
             self._moved |= moving
-        return self._record(things, NO_PICTURE, NO_PICTURE)
+        return self._record(detections, NO_PICTURE, NO_PICTURE)

@@ -1,4 +1,4 @@
-"""The features of a record of objects. `docs/sprite.md` lists them.
+"""These kernels give the features of a record of objects. `docs/sprite.md` lists them.
 
 An id is six bytes: the feature's type, two kinds, and three binned values.
 """
@@ -11,14 +11,13 @@ from spriterl.core.kernels import kernel, leaf
 from spriterl.perception.finder.detections import MAX_KINDS
 from spriterl.perception.records import opened
 
-PLAYER, NOBODY = MAX_KINDS, MAX_KINDS + 1
-"""In place of a kind."""
-MAX_FEATURES = 256
-"""Of the objects. Each cell has one more."""
+PLAYER, NOBODY = MAX_KINDS, MAX_KINDS + 1  # in place of a kind
+MAX_FEATURES = 256  # of the objects; each cell has one more
 ID_BITS = 48
 _DETAILED, _NEAR, _PAIRED = 5, 10, 28  # objects, counted outward from the player
 _FEW = 2  # of one kind: with more, they are a crowd, and get no detail
 _CLOSE, _PLACE = 52, 12  # pixels
+_IF_CLOSE, _ROUGHLY, _CLOSELY, _IN_DETAIL = range(4)  # how a pair of objects is described
 
 
 class Feature(IntEnum):
@@ -49,7 +48,7 @@ class Feature(IntEnum):
 
 
 def _bins(*edges: int) -> np.ndarray:
-    """The bin of each value from -512 to 511, which indexes it. The middle bin is 32."""
+    """Return the bin of each value from -512 to 511, which indexes it. The middle bin is 32."""
     values = np.roll(np.arange(-512, 512), 512)
     return 32 + np.sign(values) * np.searchsorted(edges, abs(values))
 
@@ -67,7 +66,7 @@ BINS = np.array(
 
 
 def kinds_of(ids: np.ndarray) -> np.ndarray:
-    """(ids, 2): the kinds that each feature is about, as a view of its id's bytes."""
+    """Return (ids, 2): the kinds that each feature is about, as a view of its id's bytes."""
     return ids[:, None].view(np.uint8)[:, 4:2:-1]
 
 
@@ -83,7 +82,7 @@ def _heading(dx: int, dy: int) -> int:
 
 @kernel
 def place_id(record: np.ndarray) -> int:
-    """Where the player is in the world."""
+    """Return the feature that says where the player is in the world."""
     heads, rows, _ = opened(record)
     head = heads[0]
     x, y = 4 * head.left, 4 * head.top
@@ -94,7 +93,7 @@ def place_id(record: np.ndarray) -> int:
 
 @kernel
 def feature_ids(record: np.ndarray, offsets: bool, scenery: bool) -> np.ndarray:
-    """The distinct ids of a record."""
+    """Return the distinct ids of a record."""
     heads, rows, cells = opened(record)
     own = _object_ids(heads, rows, offsets)
     if not scenery:
@@ -113,7 +112,7 @@ def feature_ids(record: np.ndarray, offsets: bool, scenery: bool) -> np.ndarray:
 
 @kernel
 def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool) -> np.ndarray:
-    """At most MAX_FEATURES, those of the nearest objects."""
+    """Return at most MAX_FEATURES ids, those of the nearest objects."""
     head = heads[0]
     action, players = head.action, np.int64(head.players)
     ids = np.empty(2 * MAX_FEATURES, np.int64)
@@ -138,19 +137,19 @@ def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool) -> np.ndarra
         moving += not fixed and not own
         name = PLAYER if own else kind
         if fixed and not own:
-            ids[n], n = (
-                _id(Feature.STANDING.value, name, NOBODY, x // 8, y // 8, rows[r].width // 4),
-                n + 1,
-            )
+            ids[n] = _id(Feature.STANDING.value, name, NOBODY, x // 8, y // 8, rows[r].width // 4)
         else:
             heading = _heading(rows[r].dx, rows[r].dy)
-            ids[n], n = _id(Feature.REGION.value, name, NOBODY, heading, y // 20, x // 20), n + 1
+            ids[n] = _id(Feature.REGION.value, name, NOBODY, heading, y // 20, x // 20)
+        n += 1
         if detail:
             n = _own_features(ids, n, rows, r, name)
         if not offsets or own:
             continue
         if players and moving <= _PAIRED:
-            depth = 3 if detail else 0 if fixed else 1 + (moving <= _NEAR)
+            depth = _CLOSELY if moving <= _NEAR else _ROUGHLY
+            if detail or fixed:
+                depth = _IN_DETAIL if detail else _IF_CLOSE
             n = _pair_features(ids, n, rows, players, np.int64(0), r, depth)
         if not fixed and moving <= _NEAR:
             n = _neighbour_features(ids, n, rows, players, r, detail)
@@ -177,36 +176,28 @@ def _own_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, name: int) 
 def _pair_features(
     ids: np.ndarray, n: int, rows: np.ndarray, players: int, r: int, s: int, depth: int
 ) -> int:
-    """Object s as seen from object r. `depth`, 0 to 3, says how closely."""
+    """Add the features of object s as seen from object r. `depth` says how closely."""
     first, kind = PLAYER if r < players else rows[r].kind, rows[s].kind
     x, y, dx, dy = rows[s].x - rows[r].x, rows[s].y - rows[r].y, rows[s].dx, rows[s].dy
     heading, close = _heading(dx, dy), max(abs(x), abs(y)) <= _CLOSE
-    if depth or close:
-        ids[n] = _id(Feature.APPROACH.value, first, kind, heading, BINS[MEDIUM, y], BINS[MEDIUM, x])
+    fine_x, medium_x, coarse_x = BINS[FINE, x], BINS[MEDIUM, x], BINS[COARSE, x]
+    fine_y, medium_y, coarse_y = BINS[FINE, y], BINS[MEDIUM, y], BINS[COARSE, y]
+    if depth >= _ROUGHLY or close:
+        ids[n] = _id(Feature.APPROACH.value, first, kind, heading, medium_y, medium_x)
         n += 1
-    if depth >= 2:
-        ids[n] = _id(
-            Feature.ACROSS.value, first, kind, np.sign(dy) + 1, BINS[COARSE, y], BINS[FINE, x]
-        )
-        ids[n + 1] = _id(
-            Feature.DOWN.value, first, kind, np.sign(dx) + 1, BINS[COARSE, x], BINS[FINE, y]
-        )
+    if depth >= _CLOSELY:
+        ids[n] = _id(Feature.ACROSS.value, first, kind, np.sign(dy) + 1, coarse_y, fine_x)
+        ids[n + 1] = _id(Feature.DOWN.value, first, kind, np.sign(dx) + 1, coarse_x, fine_y)
         n += 2
-    if depth >= 2 and close:
+    if depth >= _CLOSELY and close:
         size = heading + 9 * (int(rows[s].width > 4) + 2 * int(rows[s].height > 4))
-        ids[n] = _id(Feature.OFFSET.value, first, kind, 0, BINS[FINE, y], BINS[FINE, x])
-        ids[n + 1] = _id(
-            Feature.ANY_APPROACH.value, first, NOBODY, size, BINS[MEDIUM, y], BINS[MEDIUM, x]
-        )
-        n += 1 + (first == PLAYER)
-    if depth == 3:
+        ids[n] = _id(Feature.OFFSET.value, first, kind, 0, fine_y, fine_x)
+        ids[n + 1] = _id(Feature.ANY_APPROACH.value, first, NOBODY, size, medium_y, medium_x)
+        n += 2 if first == PLAYER else 1
+    if depth == _IN_DETAIL:
         across, down = BINS[SPEED, dx - rows[r].dx], BINS[SPEED, dy - rows[r].dy]
-        ids[n] = _id(
-            Feature.CHASE_ACROSS.value, first, kind, across, BINS[COARSE, y], BINS[MEDIUM, x]
-        )
-        ids[n + 1] = _id(
-            Feature.CHASE_DOWN.value, first, kind, down, BINS[COARSE, x], BINS[MEDIUM, y]
-        )
+        ids[n] = _id(Feature.CHASE_ACROSS.value, first, kind, across, coarse_y, medium_x)
+        ids[n + 1] = _id(Feature.CHASE_DOWN.value, first, kind, down, coarse_x, medium_y)
         n += 2
     return n
 
@@ -215,7 +206,7 @@ def _pair_features(
 def _neighbour_features(
     ids: np.ndarray, n: int, rows: np.ndarray, players: int, r: int, detail: bool
 ) -> int:
-    """Object r and the nearest moving one of another kind: a shot and its target, say.
+    """Pair object r with the nearest moving one of another kind: a shot and its target, say.
 
     Where there is no player, this pair has to say all, so it is looked at closely.
     """
@@ -227,12 +218,13 @@ def _neighbour_features(
     if nearest < 0:
         return n
     first, second = (r, nearest) if rows[r].kind < rows[nearest].kind else (nearest, r)
-    return _pair_features(ids, n, rows, players, first, second, 1 if players else 2 + detail)
+    depth = _IN_DETAIL if detail else _CLOSELY
+    return _pair_features(ids, n, rows, players, first, second, _ROUGHLY if players else depth)
 
 
 @kernel
 def _distinct(ids: np.ndarray) -> np.ndarray:
-    """Without repeats, in their order. It overwrites `ids`."""
+    """Return the ids without repeats, in their order. It overwrites them."""
     slots = np.zeros(1024, np.int16)  # 1 + an index of the result
     n = 0
     for feature in ids:

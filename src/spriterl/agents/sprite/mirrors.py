@@ -1,6 +1,6 @@
-"""Mirror images. Most games play alike from left to right, and many from top to bottom too.
+"""Most games play alike under a flip from left to right, and many from top to bottom too.
 
-So a feature shares one row of weights with its images. A mirror is a number: 1 across, 2 down, and
+So a feature shares one embedding with its images. A mirror is a number: 1 across, 2 down, and
 3 both. A folded id is the least of a feature's images, under two bits for the mirror that shows it.
 """
 
@@ -23,7 +23,7 @@ class Mirrors:
 
     @property
     def opposites(self) -> np.ndarray:
-        """(2, actions): each action's image across, and down."""
+        """This is (2, actions): each action's image across, and down."""
         return self._opposites
 
     @opposites.setter
@@ -32,12 +32,12 @@ class Mirrors:
         self.used = int((opposites != no_opposites()).any(1) @ [1, 2])
 
     def fold(self, ids: np.ndarray) -> None:
-        """In place."""
+        """Fold the ids in place."""
         _fold(ids, self._images, self.used)
 
 
 def _images(width: int, opposites: np.ndarray) -> np.ndarray:
-    """(2, features, 3, 256) uint8: what an id's last three bytes become, across and down.
+    """Return (2, features, 3, 256): what an id's last three bytes become, across and down.
 
     A picture's middle column is seldom far from its game's, but its middle row is. So a feature
     that has a height on the screen has no image down.
@@ -47,17 +47,14 @@ def _images(width: int, opposites: np.ndarray) -> np.ndarray:
     ray, thick = _BYTE // 2, _BYTE % 2
     rays = (4 - ray) % 8 * 2 + thick, -ray % 8 * 2 + thick
     none, across, down = (same, same), (signed, same), (same, signed)
+    actions = tuple(np.pad(opposites, ((0, 0), (0, 1)), constant_values=255))
     grid = none, (same, _BYTE + SIDE - 1 - 2 * (_BYTE & 63)), (SIDE - 1 - _BYTE, same)
 
     def column(size: int, shift: int = 0) -> tuple[np.ndarray, np.ndarray]:
         return round((width + 2 * shift) / size) - 1 - _BYTE, same
 
     roles = {
-        Feature.ACTION: (
-            none,
-            none,
-            tuple(np.pad(opposites, ((0, 0), (0, 1)), constant_values=255)),
-        ),
+        Feature.ACTION: (none, none, actions),
         Feature.COLUMN: (none, none, column(4)),
         Feature.CELL: (none, none, column(8, 4)),
         Feature.REGION: ((heading[0], same), none, column(20)),

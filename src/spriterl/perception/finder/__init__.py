@@ -1,1 +1,1 @@
-"""From frames to tracked objects. Private."""
+"""The finder turns frames into tracked objects. This package is private."""

@@ -1,7 +1,7 @@
-"""How far the view has moved over the world: the shift that explains most of what has changed.
+"""The camera's move is the shift that explains most of what has changed between two pictures.
 
-An edge is two pixels of a sketch, a little apart, whose tones differ. One that has changed votes
-for each shift at which the last picture had the same two tones. Where layers slide past each
+An edge is two pixels of a native image, a little apart, whose tones differ. One that has changed
+votes for each shift at which the last picture had the same two tones. Where layers slide past each
 other, the world is the fastest that has a texture: far hills have more edges than the ground.
 """
 
@@ -25,7 +25,7 @@ _X, _Y, _DOWN, _SCENERY, _CHANGED, _VOTES = range(6)
 def shift(
     codes: np.ndarray, tones: np.ndarray, earlier: np.ndarray, verdicts: np.ndarray
 ) -> tuple[int, int, bool]:
-    """The view's move since the `earlier` tones, and whether this is a cut to another place."""
+    """Return the view's move since the `earlier` tones, and whether this is a cut."""
     height, width = tones.shape
     edges = np.empty((2 * _CELLS * _CELLS, 6), np.int64)
     edges = edges[: _find_edges(edges, codes, tones, earlier, verdicts)]
@@ -54,14 +54,16 @@ def shift(
         return 0, 0, voters > max(len(edges) / 2, 4 * _CELLS)
     if not _is_scenery(edges, tones, before, dx, dy):
         return 0, 0, False
-    return _nearest_layer(codes, tones, before, verdicts, dx, dy) if dx else 0, dy, False
+    if dx:
+        dx = _nearest_layer(codes, tones, before, verdicts, dx, dy)
+    return dx, dy, False
 
 
 @kernel
 def _nearest_layer(
     codes: np.ndarray, tones: np.ndarray, before: np.ndarray, verdicts: np.ndarray, dx: int, dy: int
 ) -> int:
-    """The shift across of textured rows that go the same way as dx but faster; or else dx."""
+    """Return the shift across of textured rows that go the same way as dx but faster, or dx."""
     height, width = tones.shape
     way, rows = np.sign(dx), np.zeros(REACH + 1, np.int64)
     edges, matches = np.zeros(width - 1, np.uint8), np.zeros(REACH, np.int64)
@@ -96,7 +98,7 @@ def _gap(a: np.uint8, b: np.uint8) -> np.uint8:
 
 @leaf
 def _matches(edges: np.ndarray, now: np.ndarray, then: np.ndarray) -> int:
-    """Of the pixels that are flagged, those that were the same, and their next ones too."""
+    """Count the flagged pixels that were the same, and whose next ones were too."""
     count, next_now, next_then = np.uint16(0), now[1:], then[1:]
     for x in range(len(edges)):
         gap = max(_gap(now[x], then[x]), _gap(next_now[x], next_then[x]))
@@ -112,7 +114,7 @@ def _find_edges(
     earlier: np.ndarray,
     verdicts: np.ndarray,
 ) -> int:
-    """Along a line through each cell: the sharpest that has changed, or else that of scenery."""
+    """On a line through each cell, take the sharpest edge that has changed, or else of scenery."""
     height, width, n = tones.shape[0] - _GAP, tones.shape[1] - _GAP, 0
     for cell in range(2 * _CELLS * _CELLS if min(height, width) >= _CELLS else 0):
         down, row, column = cell % 2, cell // 2 // _CELLS, cell // 2 % _CELLS
@@ -160,7 +162,7 @@ def _vote(
 
 @kernel
 def _is_scenery(edges: np.ndarray, tones: np.ndarray, before: np.ndarray, dx: int, dy: int) -> bool:
-    """Things that march in step are no camera: scenery all over the picture must agree.
+    """Objects that march in step are no camera: scenery all over the picture must agree.
 
     Edges that stay count against it, but a straight line of them, such as a border, only once.
     """

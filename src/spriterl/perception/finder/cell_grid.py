@@ -1,4 +1,4 @@
-"""Pictures that are a coarse grid of flat cells, such as MinAtar's. A cell is an object."""
+"""Some pictures, such as MinAtar's, are a coarse grid of flat cells. There a cell is an object."""
 
 from collections.abc import Sequence
 
@@ -10,14 +10,14 @@ from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS
 CELL = 8  # pixels: a grain of this size or more is a grid
 MAX_COLOURS = 64
 COLOUR = np.dtype([("value", "i4"), ("scenery", "i4"), ("whole", "i4")])
-"""A row for each family. The cells of one that is `whole` are one object where they touch."""
+"""Each family has a row. The cells of one that is `whole` are one object where they touch."""
 _CALM = 0.02  # of the steps, at most, add a cell to scenery
 _MANY = 4  # cells of scenery in a picture
 _BLANK = np.zeros(1, DETECTION)
 
 
 def find_grain(pictures: Sequence[np.ndarray]) -> int:
-    """The side of the game's own pixels. Pictures that never change do not show it."""
+    """Return the side of the game's own pixels. Pictures that never change do not show it."""
     rows, columns = (np.zeros(side - 1, bool) for side in pictures[0].shape[:2])
     for picture in pictures:
         rows |= (picture[1:] != picture[:-1]).any((1, 2))
@@ -27,11 +27,11 @@ def find_grain(pictures: Sequence[np.ndarray]) -> int:
 
 
 def find_colours(pictures: Sequence[np.ndarray], starts: Sequence[int], grain: int) -> np.ndarray:
-    """The COLOUR rows of consecutive pictures, or none if they have too many."""
+    """Return the COLOUR rows of consecutive pictures, or none if they have too many."""
     cells = np.array([picture[::grain, ::grain] for picture in pictures], np.int32)
     values = cells @ 256 ** np.arange(cells.shape[-1])
     kinds = np.unique(values)
-    colours = np.zeros(len(kinds) * (len(kinds) <= MAX_COLOURS), COLOUR)
+    colours = np.zeros(len(kinds) if len(kinds) <= MAX_COLOURS else 0, COLOUR)
     for colour, value in zip(colours, kinds, strict=False):
         own = values == value
         gains = np.delete((own & ~np.roll(own, 1, 0)).any((1, 2)), starts)
@@ -45,14 +45,14 @@ def find_colours(pictures: Sequence[np.ndarray], starts: Sequence[int], grain: i
 
 
 def _extent(flags: np.ndarray) -> np.ndarray:
-    """Of each row: from its first flag to its last."""
+    """Return each row's length from its first flag to its last."""
     extents: np.ndarray = flags.shape[1] - flags.argmax(1) - flags[:, ::-1].argmax(1)
     return extents
 
 
 @kernel
 def cell_runs(picture: np.ndarray, grain: int, colours: np.ndarray) -> np.ndarray:
-    """A run for each cell that is not scenery, measured in cells. New colours share a family."""
+    """Return a run for each cell that is not scenery, in cells. New colours share a family."""
     height, width = len(picture) // grain, picture.shape[1] // grain
     runs, n = np.empty((height * width, 4), np.int64), 0
     for y in range(height):
@@ -69,25 +69,28 @@ def cell_runs(picture: np.ndarray, grain: int, colours: np.ndarray) -> np.ndarra
 
 
 @leaf
-def cell_things(things: np.ndarray, runs: np.ndarray, grain: int, colours: np.ndarray) -> int:
-    """Fill in `things`, and count them."""
+def cell_detections(
+    detections: np.ndarray, runs: np.ndarray, grain: int, colours: np.ndarray
+) -> int:
+    """Fill in `detections`, and count them."""
     n = 0
     for k in range(len(runs)):
         family, y, x = runs[k, 0], runs[k, 1] * grain, runs[k, 2] * grain
         i = 0 if family < len(colours) and colours[family].whole else n
         while i < n and not (
-            things[i].family == family
-            and 0 <= x - things[i].x <= things[i].width
-            and y - things[i].y <= things[i].height
+            detections[i].family == family
+            and 0 <= x - detections[i].x <= detections[i].width
+            and y - detections[i].y <= detections[i].height
         ):
             i += 1
         if i == MAX_DETECTIONS:
             continue
         if i == n:
-            things[n] = _BLANK[0]
-            things[n].family, things[n].x, things[n].y, things[n].lean = family, x, y, 4
-            things[n].shape[2] = family  # so that no track takes a neighbour's colour for its own
+            detections[n] = _BLANK[0]
+            own = detections[n]
+            own.family, own.x, own.y, own.lean = family, x, y, 4
+            own.shape[2] = family  # so that no track takes a neighbour's colour for its own
             n += 1
-        thing = things[i]
-        thing.width, thing.height = max(thing.width, x + grain - thing.x), y + grain - thing.y
+        own = detections[i]
+        own.width, own.height = max(own.width, x + grain - own.x), y + grain - own.y
     return n

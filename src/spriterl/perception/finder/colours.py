@@ -1,9 +1,9 @@
-"""Telling things from scenery by colour, where no stored background fits the picture.
+"""Where no stored background fits the picture, objects are told from scenery by colour.
 
 Scenery is the colours that come in large regions, cover much of the picture, or lie about as
 specks. A *lively* colour is one that keeps turning up in new places, as a sprite's does.
 
-A *sketch* is a picture with one element for each of the game's own pixels: its `codes` are a
+A *native image* has one element for each of the game's own pixels: its `codes` are a
 palette's colours or twelve bits of RGB, and its `tones` are bytes for the camera to match.
 """
 
@@ -26,16 +26,16 @@ _SPECK, _SPECKS = 6, 16  # pixels in one, and how many make a texture
 _FRESH, _TWINKLING = 0.2, 0.6  # of its pixels make a colour lively; or, if it is in specks
 
 
-class Sketch(NamedTuple):
+class NativeImage(NamedTuple):
     codes: np.ndarray
     tones: np.ndarray
 
     @classmethod
     def of(cls, picture: np.ndarray, grain: int) -> Self:
         shape = (len(picture) // grain, picture.shape[1] // grain)
-        sketch = cls(np.empty(shape, np.uint16), np.empty(shape, np.uint8))
-        _draw(picture, grain, *sketch)
-        return sketch
+        image = cls(np.empty(shape, np.uint16), np.empty(shape, np.uint8))
+        _draw(picture, grain, *image)
+        return image
 
 
 @leaf
@@ -73,7 +73,7 @@ def _near(a: int, b: int, rgb: bool) -> bool:
 
 @kernel
 def _regions(codes: np.ndarray, rgb: bool, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's region, and each region's left, top, right, bottom and pixels.
+    """Return each pixel's region, and each region's left, top, right, bottom and pixels.
 
     Neighbours join if their colours are near; or, if `among` has flags, if both have the same.
     """
@@ -121,7 +121,7 @@ def _side(boxes: np.ndarray, n: int) -> int:
 
 @kernel
 def _tally(codes: np.ndarray, rgb: bool, verdicts: np.ndarray) -> np.ndarray:
-    """(CODES, 4): a colour's pixels; in huge regions; in what looks like scenery; in specks."""
+    """Count each colour's pixels: all; in huge regions; in what seems scenery; in specks."""
     tally, longer = np.zeros((CODES, 4), np.int32), max(codes.shape)
     rest = np.zeros(CODES, np.bool_)
     region, boxes = _regions(codes, rgb, rest[:0])
@@ -135,7 +135,8 @@ def _tally(codes: np.ndarray, rgb: bool, verdicts: np.ndarray) -> np.ndarray:
         if tally[code, _SEEN] > _COMMON * codes.size:
             tally[code, _INERT] = tally[code, _SEEN]
         rest[code] = verdicts[code] != LIVELY and 2 * tally[code, _INERT] <= tally[code, _SEEN]
-        tally[code, _INERT] *= not rest[code]
+        if rest[code]:
+            tally[code, _INERT] = 0
 
     region, boxes = _regions(codes, rgb, rest)
     specks = 0
@@ -160,7 +161,7 @@ def survey(codes: np.ndarray, rgb: bool, verdicts: np.ndarray) -> None:
 
 
 def first_verdicts(sample: Iterable[np.ndarray], rgb: bool, fresh: np.ndarray) -> np.ndarray:
-    """From the codes of some pictures, and the share of each colour's pixels that is fresh."""
+    """Judge the colours of some pictures. `fresh` is the share of each one's pixels that is new."""
     verdicts = np.zeros(CODES, np.int8)
     seen, huge, inert, specks = np.sum([_tally(codes, rgb, verdicts) for codes in sample], 0).T
     lively = (fresh > np.where(2 * specks > seen, _TWINKLING, _FRESH)) & (4 * huge < seen)
@@ -180,10 +181,8 @@ def count_fresh(
         for x in range(max(1, 1 - dx), min(width - 1, width - 1 - dx)):
             fresh = True
             for k in range(18):
-                row, column = (
-                    y + k // 9 * dy + (k // 3 + 1) % 3 - 1,
-                    x + k // 9 * dx + (k + 1) % 3 - 1,
-                )
+                row = y + k // 9 * dy + (k // 3 + 1) % 3 - 1
+                column = x + k // 9 * dx + (k + 1) % 3 - 1
                 if _near(codes[y, x], earlier[row, column], rgb):
                     fresh = False
                     break
@@ -193,7 +192,7 @@ def count_fresh(
 
 @leaf
 def _blends(codes: np.ndarray, verdicts: np.ndarray, y: int, x: int) -> bool:
-    """Whether a pixel is only a shade of the scenery beside it."""
+    """Tell if a pixel is only a shade of the scenery beside it."""
     for row, column in ((y, x - 1), (y, x + 1), (y - 1, x), (y + 1, x)):
         if 0 <= row < codes.shape[0] and 0 <= column < codes.shape[1]:
             beside = codes[row, column]
@@ -206,7 +205,7 @@ def _blends(codes: np.ndarray, verdicts: np.ndarray, y: int, x: int) -> bool:
 def standing_out(
     picture: np.ndarray, codes: np.ndarray, verdicts: np.ndarray, behind: np.ndarray
 ) -> tuple[np.ndarray, int]:
-    """The runs that are not scenery, as `foreground` gives them, and the number of their pixels.
+    """Return the runs that are not scenery, and the number of their pixels.
 
     behind  codes of a view that stands still, or empty. What equals them is left out too, and
             scenery is written to them.

@@ -1,4 +1,4 @@
-"""The moving end of a long object, such as a snake's head, as a thing of its own.
+"""The moving end of a long object, such as a snake's head, is detected on its own.
 
 An ink has an end if its fresh pixels are one square block, next to the block before, that goes in
 any direction and is only a part of what has that ink.
@@ -13,17 +13,14 @@ from spriterl.core.kernels import kernel
 from spriterl.perception.finder.families import LEADING
 from spriterl.perception.finder.inks import INKS
 
-END = INKS - 1
-"""The ink that an end is given."""
+END = INKS - 1  # the ink that an end is given
 _STEADY = 0.7  # of the steps with fresh pixels
 _FEWEST = 20  # steps
 
 
 def find_long_ink(foregrounds: Sequence[np.ndarray], shape: tuple[int, ...]) -> int:
-    """From the runs of consecutive pictures. It is -1 if there is none."""
-    blocks = np.array([_fresh(*pair, *shape[:2]) for pair in pairwise(foregrounds)]).reshape(
-        -1, INKS, 6
-    )
+    """Return the ink that has an end, or -1, from the runs of consecutive pictures."""
+    blocks = np.reshape([_fresh(*two, *shape[:2]) for two in pairwise(foregrounds)], (-1, INKS, 6))
     for ink in np.flatnonzero((blocks[..., 4] > 0).sum(0) >= _FEWEST):
         left, top, right, bottom, fresh, pixels = blocks[blocks[:, ink, 4] > 0, ink].T
         width, height = right - left + 1, bottom - top + 1
@@ -46,7 +43,7 @@ def set_apart(families: np.ndarray) -> None:
 
 @kernel
 def _fresh(before: np.ndarray, runs: np.ndarray, height: int, width: int) -> np.ndarray:
-    """(INKS, 6): left, top, right and bottom of an ink's fresh pixels, their number, and all's."""
+    """Return each ink's row: the box of its fresh pixels, their number, and that of all of them."""
     inks, blocks = np.zeros((height, width), np.uint8), np.zeros((INKS, 6), np.int32)
     for n in range(len(before)):
         for x in range(before[n, 2], before[n, 3] + 1):
@@ -65,7 +62,7 @@ def _fresh(before: np.ndarray, runs: np.ndarray, height: int, width: int) -> np.
 
 @kernel
 def mark_ends(runs: np.ndarray, ink: int, times: np.ndarray, clock: np.ndarray) -> np.ndarray:
-    """The runs, with the pixels of `ink` that were the last to come given the ink END.
+    """Return the runs, with the pixels of `ink` that were the last to come given the ink END.
 
     times  (H, W, 2) int32: the step at which a pixel last had the ink, and since which it has
     clock  the step, from 1, and the last step with fresh pixels

@@ -1,4 +1,4 @@
-"""Colours as a few inks: a palette's own colours, or coarse classes of RGB."""
+"""An ink is one of a few classes of colour: a palette's own colours, or coarse classes of RGB."""
 
 import numpy as np
 
@@ -10,14 +10,14 @@ RGB_INKS = 4 + 2 * _HUES
 
 
 def inks(picture: np.ndarray) -> np.ndarray:
-    """The ink of each pixel of (..., C)."""
+    """Return the ink of each pixel of (..., C)."""
     if picture.shape[-1] == 1:
         return picture[..., 0] >> 1
     return _TABLE[*np.moveaxis(picture >> 3, -1, 0)]
 
 
 def _table() -> np.ndarray:
-    """(32, 32, 32) uint8: the ink of RGB without its three low bits.
+    """Return (32, 32, 32) uint8: the ink of RGB without its three low bits.
 
     The inks are four greys, and twelve hues each dark or light.
     Shading and blur seldom change a pixel's.
@@ -35,9 +35,8 @@ _TABLE = _table()
 
 @leaf
 def ink_at(picture: np.ndarray, y: int, x: int) -> int:
-    """The ink of one pixel of (H, W, C)."""
+    """Return the ink of one pixel of (H, W, C)."""
     if picture.shape[2] == 1:
         return int(np.int64(picture[y, x, 0] >> 1))
-    return int(
-        np.int64(_TABLE[picture[y, x, 0] >> 3, picture[y, x, 1] >> 3, picture[y, x, 2] >> 3])
-    )
+    red, green, blue = picture[y, x, 0] >> 3, picture[y, x, 1] >> 3, picture[y, x, 2] >> 3
+    return int(np.int64(_TABLE[red, green, blue]))

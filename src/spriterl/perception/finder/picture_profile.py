@@ -1,7 +1,7 @@
-"""What fitting finds out about a game's pictures as a whole."""
+"""The profile is what fitting finds out about a game's pictures as a whole."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Self
 
@@ -10,7 +10,7 @@ import numpy as np
 from spriterl.core.state import State
 from spriterl.perception.finder.camera import shift
 from spriterl.perception.finder.cell_grid import CELL, COLOUR, find_colours, find_grain
-from spriterl.perception.finder.colours import CODES, Sketch, count_fresh, first_verdicts
+from spriterl.perception.finder.colours import CODES, NativeImage, count_fresh, first_verdicts
 from spriterl.perception.finder.scenes import differ
 
 _SAMPLE = 150  # pictures
@@ -21,46 +21,41 @@ _EARLIER = 4  # steps: what is fresh was not there so long ago
 
 
 @dataclass
-class World:
-    grain: int = 1
-    """The side of the game's own pixels."""
+class PictureProfile:
+    grain: int = 1  # the side of the game's own pixels
     scrolls: bool = False
-    varied: bool = False
-    """Whether each episode has a background of its own."""
-    long_ink: int = -1
+    varied: bool = False  # whether each episode has a background of its own
+    long_ink: int = -1  # that of a long object with a moving end
     verdicts: np.ndarray = field(default_factory=lambda: np.zeros(CODES, np.int8))
-    colours: np.ndarray = field(default_factory=lambda: np.zeros(0, COLOUR))
-    """Of a grid's cells. Any other picture has none."""
+    colours: np.ndarray = field(default_factory=lambda: np.zeros(0, COLOUR))  # of a grid's cells
 
     @classmethod
     def of(
         cls, pictures: Sequence[np.ndarray], starts: Sequence[int], background: np.ndarray
     ) -> Self:
-        """From consecutive pictures, and the numbers of those that start an episode."""
+        """Profile consecutive pictures. `starts` has the numbers of those that start an episode."""
         every, rgb = -(-len(pictures) // _SAMPLE), pictures[0].shape[2] == 3
-        world = cls(find_grain(pictures[::every]))
-        if world.grain >= CELL:
-            world.colours = find_colours(pictures, starts, world.grain)
-        if len(world.colours):
-            return world
+        profile = cls(find_grain(pictures[::every]))
+        if profile.grain >= CELL:
+            profile.colours = find_colours(pictures, starts, profile.grain)
+        if len(profile.colours):
+            return profile
         others = [differ(pictures[a], pictures[b]) for a, b in pairwise(starts)]
-        world.varied = len(others) > 1 and bool(np.mean(others) > 0.5)
-        sample = [Sketch.of(picture, world.grain).codes for picture in pictures[::every]]
+        profile.varied = len(others) > 1 and bool(np.mean(others) > 0.5)
+        sample = [NativeImage.of(picture, profile.grain).codes for picture in pictures[::every]]
         verdicts, counts = first_verdicts(sample[::3], rgb, np.zeros(CODES)), np.zeros((CODES, 2))
         moves = []
         for end in range(_EARLIER, len(pictures), every):
-            row = [
-                Sketch.of(picture, world.grain) for picture in pictures[end - _EARLIER : end + 1]
-            ]
+            row = [NativeImage.of(one, profile.grain) for one in pictures[end - _EARLIER : end + 1]]
             steps = [shift(*b, a.tones, verdicts) for a, b in pairwise(row)]
             dx, dy, cuts = np.sum(steps, 0).tolist()
             if not cuts and not any(0 <= end - start < _EARLIER for start in starts):
                 count_fresh(counts, row[-1].codes, row[0].codes, rgb, dx, dy)
                 away = differ(pictures[end], background, _AWAY)
                 moves += [away and any(step) for step in steps]
-        world.note_moves(sum(moves), len(moves), rgb)
-        world.verdicts = first_verdicts(sample, rgb, counts[:, 1] / (counts[:, 0] + 20))
-        return world
+        profile.note_moves(sum(moves), len(moves), rgb)
+        profile.verdicts = first_verdicts(sample, rgb, counts[:, 1] / (counts[:, 0] + 20))
+        return profile
 
     def note_moves(self, moves: int, steps: int, rgb: bool) -> None:
         """In so many steps of so many, the camera has moved where no background serves."""
@@ -68,11 +63,11 @@ class World:
 
     @property
     def roams(self) -> bool:
-        """Whether stored backgrounds are of no use."""
+        """Tell if stored backgrounds are of no use."""
         return self.scrolls or self.varied
 
     def state(self) -> State:
-        numbers = [int(getattr(self, one.name)) for one in fields(self)[:4]]
+        numbers = [self.grain, int(self.scrolls), int(self.varied), self.long_ink]
         tables = {"verdicts": self.verdicts, "colours": self.colours.view(np.uint8)}
         return tables | {"numbers": np.array(numbers)}
 

@@ -1,4 +1,6 @@
-"""From the foreground's runs to things: pieces of one family, with their trim attached."""
+"""The foreground's runs become detections: pieces of one family, with their trim attached."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,54 +16,59 @@ _SPECK = 0.25  # of its family's usual pixels: a smaller piece is trim
 _OVERHANG = 6  # pixels; trim that reaches further belongs to several sprites, and is left out
 _LEADS = 1e6  # added to the rank of a piece that is not trim
 _DUST = 6  # specks in a picture
-_SPRAWLS, _HOLLOW = 0.25, 0.5  # of the picture's longer side; and of its box, in pixels
+_HOLLOW = 0.5  # of its box: a piece with fewer pixels is mostly empty
 _LEAN = 0.025  # of the box
 _PIXELS, _X, _Y, _XX, _YY, _XY, _ENDS, _BLENDING, _INKS = range(9)
 _BLANK = np.zeros(1, DETECTION)
 
 
+class PieceRules(NamedTuple):
+    speck: int  # pixels: a piece with no more may be dust
+    stacks: bool  # whether pieces that lie flush, one on the other, are one sprite
+    sprawl: float  # pixels: a hollow piece that is longer takes in no small one
+
+
 @kernel
-def find_things(
-    things: np.ndarray,
+def find_detections(
+    detections: np.ndarray,
     runs: np.ndarray,
     picture: np.ndarray,
     ground: np.ndarray,
     families: np.ndarray,
     marks: np.ndarray,
-    grain: int,
+    rules: tuple[int, bool, float],
 ) -> int:
-    """Fill in `things`, and `marks` unless it is empty. Returns their number.
+    """Fill in `detections`, and `marks` unless it is empty, and return the number of detections.
 
-    They are the the most largest, in reading order. `runs` is overwritten. `grain` is the side
-    of the game's own pixels; it is 0 for revision 1, which keeps dust and joins no stacks.
+    They are the largest, in reading order. `runs` is overwritten, and `rules` are `PieceRules`.
     """
     if len(marks):
         paint(marks, runs)
-    notes = _prepare(runs, picture, ground, families)
+    traits = _prepare(runs, picture, ground, families)
     boxes, runs = blobs_of(runs, picture.shape[1], np.int64(REACH))
-    sums = _moments(runs, notes, len(boxes))
-    return _things(things, boxes, sums, families, picture.shape, grain)
+    sums = _moments(runs, traits, len(boxes))
+    return _assemble(detections, boxes, sums, families, picture.shape, PieceRules(*rules))
 
 
 @kernel
 def _prepare(
     runs: np.ndarray, picture: np.ndarray, ground: np.ndarray, families: np.ndarray
 ) -> np.ndarray:
-    """Turn inks into families. Gives each run's ink, and its ends that go on as ground of it."""
-    notes = np.zeros((len(runs), 2), np.int64)
+    """Turn inks into families. Return each run's ink, and how many of its ends go on as ground."""
+    traits = np.zeros((len(runs), 2), np.int64)
     for n in range(len(runs)):
         ink, y = runs[n, 0], runs[n, 1]
-        runs[n, 0], notes[n, 0] = families[ink].family, ink
+        runs[n, 0], traits[n, 0] = families[ink].family, ink
         if not ground[ink]:
             continue
         for x in (runs[n, 2] - 1, runs[n, 3] + 1):
-            notes[n, 1] += 0 <= x < picture.shape[1] and ink_at(picture, y, x) == ink
-    return notes
+            traits[n, 1] += 0 <= x < picture.shape[1] and ink_at(picture, y, x) == ink
+    return traits
 
 
 @kernel
-def _moments(runs: np.ndarray, notes: np.ndarray, pieces: int) -> np.ndarray:
-    """For each piece, the sums over its pixels of 1, x, y, x², y² and xy; its ends; its inks."""
+def _moments(runs: np.ndarray, traits: np.ndarray, pieces: int) -> np.ndarray:
+    """Return each piece's sums over its pixels of 1, x, y, x², y² and xy, its ends and its inks."""
     sums = np.zeros((pieces, 9))
     for n in range(len(runs)):
         piece, y, length = runs[n, 0], runs[n, 1] + 0.5, runs[n, 3] - runs[n, 2] + 1
@@ -73,26 +80,23 @@ def _moments(runs: np.ndarray, notes: np.ndarray, pieces: int) -> np.ndarray:
         sums[piece, _YY] += length * (y * y + 1 / 12)
         sums[piece, _XY] += length * x * y
         sums[piece, _ENDS] += 2
-        sums[piece, _BLENDING] += notes[n, 1]
-        sums[piece, _INKS] = np.int64(sums[piece, _INKS]) | 1 << notes[n, 0] % INK_BITS
+        sums[piece, _BLENDING] += traits[n, 1]
+        sums[piece, _INKS] = np.int64(sums[piece, _INKS]) | 1 << traits[n, 0] % INK_BITS
     return sums
 
 
 @kernel
-def _things(
-    things: np.ndarray,
+def _assemble(
+    detections: np.ndarray,
     boxes: np.ndarray,
     sums: np.ndarray,
     families: np.ndarray,
     shape: tuple[int, int, int],
-    grain: int,
+    rules: PieceRules,
 ) -> int:
-    """Fill in `things`, and count them.
-
-    boxes (pieces, 5): family, left, top, right, bottom. It is overwritten.
-    """
+    """Fill in `detections`, and count them. It overwrites `boxes`, which are as in `Blobs`."""
     pieces, ranks = np.empty(_MAX_PIECES, np.int64), np.zeros(len(boxes))
-    count, speck = np.int64(0), 2 * grain**2 + (grain > 0)
+    count, speck = np.int64(0), rules.speck
     for p in range(len(boxes)):
         width, height = boxes[p, 3] - boxes[p, 1] + 1, boxes[p, 4] - boxes[p, 2] + 1
         scenery = width > 0.75 * shape[1] or width * height > 0.2 * shape[0] * shape[1]
@@ -100,14 +104,13 @@ def _things(
         if count < _MAX_PIECES and not (scenery or blends):
             family = families[boxes[p, 0]]
             leads = family.role == LEADING and sums[p, _PIXELS] >= _SPECK * family.pixels
-            ranks[p] = sums[p, _PIXELS] + _LEADS * leads - p / len(boxes)
+            ranks[p] = sums[p, _PIXELS] + (_LEADS if leads else 0) - p / len(boxes)
             pieces[count] = p
             count += 1
 
-    roots, stacks = count, grain > 0 and shape[2] == 1
-    sprawl = _SPRAWLS * max(shape[0], shape[1]) if grain else np.inf
+    roots = count
     for _ in range(2):  # a sprite that has grown by its trim may now reach more of its own
-        roots = _attach(pieces[:roots], ranks, boxes, sums, families, stacks, sprawl)
+        roots = _attach(pieces[:roots], ranks, boxes, sums, families, rules)
 
     specks = np.zeros(len(families), np.int64)
     for p in pieces[:roots]:
@@ -121,10 +124,11 @@ def _things(
     n = np.int64(0)
     for p in pieces[:roots]:
         larger = 0
-        for q in pieces[: roots if roots > MAX_DETECTIONS else 0]:
-            larger += (sums[q, _PIXELS], p) > (sums[p, _PIXELS], q)
+        if roots > MAX_DETECTIONS:
+            for q in pieces[:roots]:
+                larger += (sums[q, _PIXELS], p) > (sums[p, _PIXELS], q)
         if larger < MAX_DETECTIONS:
-            _describe(things, n, boxes[p], sums[p])
+            _describe(detections, n, boxes[p], sums[p])
             n += 1
     return int(n)
 
@@ -136,8 +140,7 @@ def _attach(
     boxes: np.ndarray,
     sums: np.ndarray,
     families: np.ndarray,
-    stacks: bool,
-    sprawl: float,
+    rules: PieceRules,
 ) -> int:
     """Give each piece to the highest in rank that may have it.
 
@@ -157,16 +160,17 @@ def _attach(
             p, q = (p, q) if ranks[p] < ranks[q] else (q, p)
             low, high = families[boxes[p, 0]], families[boxes[q, 0]]
             trim = ranks[p] < _LEADS - 1 and (low.role != UNSEEN or high.role != LEADING)
-            if stacks and _is_stack(boxes, p, q) and ranks[q] > ranks[owner[p]]:
+            if rules.stacks and _is_stack(boxes, p, q) and ranks[q] > ranks[owner[p]]:
                 owner[p] = q
                 continue
-            if not (trim or low.bonds[boxes[q, 0]]) or _surrounds(boxes, sums, p, q, sprawl):
+            bonded = low.bonds[boxes[q, 0]]
+            if not (trim or bonded) or _surrounds(boxes, sums, p, q, rules.sprawl):
                 continue
             across = max(boxes[q, 1] - boxes[p, 1], boxes[p, 3] - boxes[q, 3])
             down = max(boxes[q, 2] - boxes[p, 2], boxes[p, 4] - boxes[q, 4])
             beside = boxes[p, 1] > boxes[q, 3] or boxes[q, 1] > boxes[p, 3]
             beside |= boxes[p, 2] > boxes[q, 4] or boxes[q, 2] > boxes[p, 4]
-            half = beside and low.bonds[boxes[q, 0]] and boxes[p, 0] != boxes[q, 0]
+            half = beside and bonded and boxes[p, 0] != boxes[q, 0]
             half = half and sums[p, _PIXELS] > _SPECK * sums[q, _PIXELS]  # as a body is to a head
             if (min(across, down) if half else max(across, down)) > _OVERHANG:
                 stray[p] |= low.role == TRIM and not _is_limb(boxes, sums, p, q)
@@ -192,7 +196,7 @@ def _attach(
 
 @leaf
 def _surrounds(boxes: np.ndarray, sums: np.ndarray, p: int, q: int, sprawl: float) -> bool:
-    """Whether q is large and mostly empty, as a ledge with a crate is, and p is small beside it."""
+    """Tell if q is large and mostly empty, as a ledge with a crate is, and p is small beside it."""
     width, height = boxes[q, 3] - boxes[q, 1] + 1, boxes[q, 4] - boxes[q, 2] + 1
     side = max(boxes[p, 3] - boxes[p, 1], boxes[p, 4] - boxes[p, 2]) + 1
     hollow = sums[q, _PIXELS] < _HOLLOW * width * height
@@ -201,7 +205,7 @@ def _surrounds(boxes: np.ndarray, sums: np.ndarray, p: int, q: int, sprawl: floa
 
 @leaf
 def _is_stack(boxes: np.ndarray, p: int, q: int) -> bool:
-    """Whether two pieces lie flush, one on the other: a palette's sprites are coloured by rows."""
+    """Tell if one piece lies flush on the other: a palette's sprites are coloured by rows."""
     flush = abs(boxes[p, 1] - boxes[q, 1]) + abs(boxes[p, 3] - boxes[q, 3]) <= 1
     gap = max(boxes[p, 2] - boxes[q, 4], boxes[q, 2] - boxes[p, 4])
     return bool(flush and gap == 1)
@@ -209,7 +213,7 @@ def _is_stack(boxes: np.ndarray, p: int, q: int) -> bool:
 
 @leaf
 def _is_limb(boxes: np.ndarray, sums: np.ndarray, p: int, q: int) -> bool:
-    """Whether piece p is a large part that sticks out of q, as a pole or a barrel does."""
+    """Tell if piece p is a large part that sticks out of q, as a pole or a barrel does."""
     shared = 1.0  # of q's box
     for side in (1, 2):
         low, high = max(boxes[p, side], boxes[q, side]), min(boxes[p, side + 2], boxes[q, side + 2])
@@ -218,19 +222,19 @@ def _is_limb(boxes: np.ndarray, sums: np.ndarray, p: int, q: int) -> bool:
 
 
 @leaf
-def _describe(things: np.ndarray, n: int, box: np.ndarray, sums: np.ndarray) -> None:
-    things[n] = _BLANK[0]
-    thing, pixels = things[n], sums[_PIXELS]
-    thing.family, thing.x, thing.y, thing.inks = box[0], box[1], box[2], sums[_INKS]
-    thing.width, thing.height = box[3] - box[1] + 1, box[4] - box[2] + 1
+def _describe(detections: np.ndarray, n: int, box: np.ndarray, sums: np.ndarray) -> None:
+    detections[n] = _BLANK[0]
+    own, pixels = detections[n], sums[_PIXELS]
+    own.family, own.x, own.y, own.inks = box[0], box[1], box[2], sums[_INKS]
+    own.width, own.height = box[3] - box[1] + 1, box[4] - box[2] + 1
     x, y = sums[_X] / pixels, sums[_Y] / pixels
-    across, down = (x - thing.x) / thing.width - 0.5, (y - thing.y) / thing.height - 0.5
-    thing.shape[0] = np.log(thing.height + 2) / 0.35
-    thing.shape[1] = np.log(thing.width + 2) / 0.35
-    thing.shape[2] = np.log(pixels + 6) / 0.45
-    thing.shape[3] = np.sqrt(sums[_XX] / pixels - x * x) / thing.width / 0.06
-    thing.shape[4] = np.sqrt(sums[_YY] / pixels - y * y) / thing.height / 0.06
-    thing.shape[5] = down / 0.12
-    thing.lean = 4 + int(across > _LEAN) - int(across < -_LEAN)
-    thing.lean += 3 * (int(down > _LEAN) - int(down < -_LEAN))
-    thing.slant = min(max((sums[_XY] / pixels - x * y) / (sums[_YY] / pixels - y * y), -0.6), 0.6)
+    across, down = (x - own.x) / own.width - 0.5, (y - own.y) / own.height - 0.5
+    own.shape[0] = np.log(own.height + 2) / 0.35
+    own.shape[1] = np.log(own.width + 2) / 0.35
+    own.shape[2] = np.log(pixels + 6) / 0.45
+    own.shape[3] = np.sqrt(sums[_XX] / pixels - x * x) / own.width / 0.06
+    own.shape[4] = np.sqrt(sums[_YY] / pixels - y * y) / own.height / 0.06
+    own.shape[5] = down / 0.12
+    own.lean = 4 + int(across > _LEAN) - int(across < -_LEAN)
+    own.lean += 3 * (int(down > _LEAN) - int(down < -_LEAN))
+    own.slant = min(max((sums[_XY] / pixels - x * y) / (sums[_YY] / pixels - y * y), -0.6), 0.6)

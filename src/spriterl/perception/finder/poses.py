@@ -1,10 +1,10 @@
-"""Sorting things into kinds.
+"""Detections are sorted into kinds by their poses.
 
 A *pose* is a family and a shape. A pose that has been seen often enough settles for good. It joins
 the kind that its tracks keep turning into, as the frames of an animation do, or else starts a kind.
 
-A *fixed* thing, such as a digit of the score, has not moved and stands where its family never
-moves. Its poses are apart from those of moving things, and go by height alone.
+A *fixed* object, such as a digit of the score, has not moved and stands where its family never
+moves. Its poses are apart from those of moving objects, and go by height alone.
 """
 
 from typing import NamedTuple
@@ -15,28 +15,25 @@ from spriterl.core.kernels import leaf
 from spriterl.core.state import State
 from spriterl.perception.finder.detections import MAX_KINDS, SHAPE, UNKNOWN
 from spriterl.perception.finder.inks import INKS
-from spriterl.perception.finder.statistics_buffer import PLACES, SIGHTING, SIGHTINGS, Notes, append
+from spriterl.perception.finder.statistics_buffer import PLACES, SIGHTING, SIGHTINGS, Buffer, append
 
 _MAX_POSES = 1024
 _SETTLE = 24  # sightings
 _ANIMATED = 0.15  # of a pose's sightings follow, or are followed by, one of the kind that it joins
 _CELL = 8  # pixels
+_RESTED, _RESTS_A_MOVE = 10, 500  # sightings at rest make a place fixed: in all; for each move
+_DISPLAY_CELLS = 12  # a display, such as the score, has its family's rests in no more cells
 _FAMILY, _FIXED, _KIND, _SEEN, _NEXT = range(5)
 
 
 class Poses(NamedTuple):
-    poses: np.ndarray
-    """(_MAX_POSES, 5): family, fixed, kind, sightings, and the family's next pose or -1."""
+    poses: np.ndarray  # (_MAX_POSES, 5): family, fixed, kind, sightings, the family's next or -1
     shapes: np.ndarray
-    turns: np.ndarray
-    """(_MAX_POSES, MAX_KINDS): how often a track went between a pose and a kind."""
+    turns: np.ndarray  # (_MAX_POSES, MAX_KINDS): how often a track went between a pose and a kind
     places: np.ndarray
-    """(INKS, rows, columns, 2): a family's sightings in a cell, at rest and travelling.
-
-    The last row has the total at rest.
-    """
-    heads: np.ndarray
-    """(INKS + 2,): each family's first pose or -1; then the numbers of poses and of kinds."""
+    """(INKS, rows, columns, 2) counts a family's sightings in a cell, at rest and travelling.
+    The last row has the total at rest."""
+    heads: np.ndarray  # (INKS + 2,): each family's first pose or -1; the numbers of poses and kinds
 
 
 class Kinds:
@@ -49,14 +46,13 @@ class Kinds:
             self.places,
             np.array([*[-1] * INKS, 0, UNKNOWN + 1]),
         )
-        self.limit = 1.0 if by_shape else np.inf
-        """The difference in shape that makes another pose."""
+        self.limit = 1.0 if by_shape else np.inf  # the difference in shape that makes another pose
 
     def __len__(self) -> int:
         return self.poses.heads.item(-1)
 
     def merge(self, sightings: np.ndarray) -> None:
-        """From the bytes of SIGHTING records."""
+        """Learn from the bytes of SIGHTING records."""
         _learn(sightings.copy().view(SIGHTING), self.poses, self.limit)
 
     def state(self) -> State:
@@ -69,14 +65,15 @@ class Kinds:
 
 @leaf
 def _is_fixed(places: np.ndarray, place: int) -> bool:
-    return bool(place >= 0 and places[place] >= 10 and 500 * places[place + 1] < places[place])
+    rests = places[place] if place >= 0 else 0
+    return bool(rests >= _RESTED and _RESTS_A_MOVE * places[place + 1] < rests)
 
 
 @leaf
 def _nearest(
     known: Poses, family: int, fixed: bool, shape: np.ndarray, limit: float
 ) -> tuple[int, int]:
-    """A shape's own pose, and the nearest that has a kind. Either may be -1."""
+    """Return a shape's own pose, and the nearest that has a kind. Either may be -1."""
     poses, shapes = known.poses, known.shapes
     own = settled = -1
     own_gap, settled_gap = limit, np.inf
@@ -95,38 +92,40 @@ def _nearest(
 
 
 @leaf
-def sort(things: np.ndarray, known: Poses, limit: float, notes: Notes, scrolling: bool) -> None:
+def sort(
+    detections: np.ndarray, known: Poses, limit: float, buffer: Buffer, scrolling: bool
+) -> None:
     """Fill in `kind`, `pose`, `known`, `fixed` and `display`."""
-    poses, places, used = known.poses, known.places.reshape(-1), notes.used
+    poses, places, used = known.poses, known.places.reshape(-1), buffer.used
     rows, columns = known.places.shape[1:3]
-    for thing in things:
-        row, column = (thing.y + thing.height // 2) // _CELL, (thing.x + thing.width // 2) // _CELL
-        family = np.int64(thing.family)
+    for one in detections:
+        row, column = (one.y + one.height // 2) // _CELL, (one.x + one.width // 2) // _CELL
+        family = np.int64(one.family)
         cell = 2 * ((family * rows + row) * columns + column)
         total = 2 * (family * rows + rows - 1) * columns
-        place = -1 if thing.travelled else cell
-        thing.fixed = fixed = _is_fixed(places, place)
-        thing.display = fixed and 12 * places[cell] > places[total]
-        still = thing.dx == 0 and thing.dy == 0 and thing.growth == 4
-        if thing.travelled and (scrolling or not still):
-            append(notes.places, used, PLACES, cell + 1)
-        elif still and not thing.travelled and thing.age > 1:
-            append(notes.places, used, PLACES, cell)
-            append(notes.places, used, PLACES, total)
+        place = -1 if one.travelled else cell
+        one.fixed = fixed = _is_fixed(places, place)
+        one.display = fixed and _DISPLAY_CELLS * places[cell] > places[total]
+        still = one.dx == 0 and one.dy == 0 and one.growth == 4
+        if one.travelled and (scrolling or not still):
+            append(buffer.places, used, PLACES, cell + 1)
+        elif still and not one.travelled and one.age > 1:
+            append(buffer.places, used, PLACES, cell)
+            append(buffer.places, used, PLACES, total)
 
-        own, settled = _nearest(known, family, fixed, thing.shape, limit)
+        own, settled = _nearest(known, family, fixed, one.shape, limit)
         sure = own >= 0 and own == settled
-        follows = thing.age > 1 and (thing.pose < 0 or poses[thing.pose, _KIND] == UNKNOWN)
-        if (follows or not sure) and used[SIGHTINGS] < len(notes.sightings):
-            seen = notes.sightings[used[SIGHTINGS]]
+        follows = one.age > 1 and (one.pose < 0 or poses[one.pose, _KIND] == UNKNOWN)
+        if (follows or not sure) and used[SIGHTINGS] < len(buffer.sightings):
+            seen = buffer.sightings[used[SIGHTINGS]]
             used[SIGHTINGS] += 1
-            seen.track, seen.place, seen.family, seen.follows = thing.track, place, family, follows
-            seen.pose, seen.kind = thing.pose, thing.kind if thing.known else UNKNOWN
+            seen.track, seen.place, seen.family, seen.follows = one.track, place, family, follows
+            seen.pose, seen.kind = one.pose, one.kind if one.known else UNKNOWN
             for d in range(SHAPE):
-                seen.shape[d] = thing.shape[d]
-        thing.pose = own
-        if sure or (thing.kind == UNKNOWN and settled >= 0):
-            thing.kind, thing.known = poses[settled, _KIND], sure
+                seen.shape[d] = one.shape[d]
+        one.pose = own
+        if sure or (one.kind == UNKNOWN and settled >= 0):
+            one.kind, one.known = poses[settled, _KIND], sure
 
 
 @leaf
@@ -136,7 +135,7 @@ def _learn(sightings: np.ndarray, known: Poses, limit: float) -> None:
     for n in range(len(sightings)):
         seen = sightings[n]
         for earlier in range(n - 1 if seen.follows else -1, -1, -1):
-            if sightings[earlier].track == seen.track:  # its pose may be new in this lesson
+            if sightings[earlier].track == seen.track:  # its pose may be new in these sightings
                 seen.pose, seen.kind = sightings[earlier].pose, sightings[earlier].kind
                 break
         family, fixed = np.int64(seen.family), _is_fixed(places.reshape(-1), np.int64(seen.place))

@@ -1,4 +1,4 @@
-"""Backgrounds, one for each scene of a game, and the pixels that stand out from them."""
+"""Each scene of a game has a stored background, from which the foreground stands out."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,6 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from spriterl.core.kernels import kernel, leaf
-from spriterl.core.state import State
 from spriterl.perception.blobs import find_blobs
 from spriterl.perception.finder.inks import INKS, ink_at, inks
 
@@ -28,7 +27,7 @@ BACKGROUND, FLOOR = range(2)
 
 
 class Scenes:
-    """The scenes seen so far. The arrays have a row for each:
+    """These are the scenes seen so far. The arrays have a row for each:
 
     layers   (2, H, W, C): the background, and the floor, which shows where a part of the background
              has gone, such as a brick or a pill
@@ -43,24 +42,23 @@ class Scenes:
         return len(self.layers)
 
     def merge(self, background: np.ndarray, known: int) -> None:
-        """Its tracker knew that many scenes. Another may have brought the same one since."""
+        """Add a scene, unless it is among those that came since its tracker knew `known`."""
         background, since = background.copy(), self.layers[known:, BACKGROUND]
         if len(self) < MAX_SCENES and all(differ(background, other) for other in since):
             self.layers = np.append(self.layers, [(background, _floor(background))], axis=0)
             self.grounds = np.append(self.grounds, [_ground(background)], axis=0)
 
-    def state(self) -> State:
-        return {"backgrounds": self.layers[:, BACKGROUND].copy()}
-
 
 def differ(picture: np.ndarray, other: np.ndarray, share: float = _MISFIT) -> bool:
-    """Whether they are of two scenes."""
+    """Tell if two pictures are of two scenes."""
     return bool(_misfit(picture, other) > share * picture[..., 0].size)
 
 
 @kernel
-def foreground(picture: np.ndarray, layers: np.ndarray, scene: int) -> tuple[np.ndarray, int, bool]:
-    """The runs that are neither background nor floor, their scene, and whether even that misfits.
+def subtract_background(
+    picture: np.ndarray, layers: np.ndarray, scene: int
+) -> tuple[np.ndarray, int, bool]:
+    """Return the runs that are neither background nor floor, their scene, and whether it misfits.
 
     A run is ink, y, left and right. The last picture's `scene` stays while it fits.
     """
@@ -77,7 +75,7 @@ def foreground(picture: np.ndarray, layers: np.ndarray, scene: int) -> tuple[np.
 
 @leaf
 def nearest(picture: np.ndarray, layers: np.ndarray) -> tuple[int, int]:
-    """The scene that fits best, and about how many pixels differ from it."""
+    """Return the scene that fits best, and about how many pixels differ from it."""
     best, least = 0, 1 << 30
     for scene in range(len(layers)):
         misfit = _misfit(picture, layers[scene, BACKGROUND])
@@ -95,7 +93,7 @@ def pixels_of(runs: np.ndarray) -> int:
 
 
 def find_background(pictures: Sequence[np.ndarray]) -> np.ndarray:
-    """Each pixel's commonest colour, but for sprites that mostly rest in one place.
+    """Return each pixel's commonest colour, but for sprites that mostly rest in one place.
 
     Such a pixel changes often, and its second colour is one that the background has more of.
     """
@@ -123,7 +121,7 @@ def find_background(pictures: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _blobs(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The blobs of one ink: each one's ink, each pixel's blob, and each one's size."""
+    """Return the ink of each blob of one ink, the blob of each pixel, and each blob's size."""
     boxes, runs = find_blobs(inks(picture), 1)
     blob = np.repeat(runs[:, 0], runs[:, 3] - runs[:, 2] + 1).reshape(picture.shape[:2])
     return boxes[:, 0], blob, np.bincount(blob.ravel())
@@ -172,7 +170,7 @@ def _ground(background: np.ndarray) -> np.ndarray:
 
 @leaf
 def _apart(a: np.ndarray, i: int, b: np.ndarray, j: int, channels: int) -> bool:
-    """Whether the pixels that start at these bytes of two flat arrays differ."""
+    """Tell if the pixels that start at these bytes of two flat arrays differ."""
     step = channels // 2  # with one channel, it is read three times; a branch here would cost more
     gap = abs(np.int64(a[np.uint64(i)]) - np.int64(b[np.uint64(j)]))
     gap = max(gap, abs(np.int64(a[np.uint64(i + step)]) - np.int64(b[np.uint64(j + step)])))
@@ -198,9 +196,8 @@ def _tally(
             moves[pixel, 0] += not new
             slot = 0
             for other in range(_SLOTS):
-                new = tallies[pixel, other] == 0 or _apart(
-                    now, at, known, first + other * channels, channels
-                )
+                there = first + other * channels
+                new = tallies[pixel, other] == 0 or _apart(now, at, known, there, channels)
                 if not new or tallies[pixel, other] < tallies[pixel, slot]:
                     slot = other
                 if not new:
@@ -215,7 +212,7 @@ def _tally(
 
 @leaf
 def _misfit(picture: np.ndarray, other: np.ndarray) -> int:
-    """The number of pixels that differ, judged from every 13th."""
+    """Estimate the number of pixels that differ, from every 13th."""
     channels, a, b = picture.shape[2], picture.reshape(-1), other.reshape(-1)
     count = 0
     for at in range(0, len(a), 13 * channels):
@@ -225,14 +222,14 @@ def _misfit(picture: np.ndarray, other: np.ndarray) -> int:
 
 @leaf
 def _unequal(a: np.uint64, b: np.uint64) -> np.uint64:
-    """The top bit of each byte in which two words of palette bytes have different colours."""
+    """Set the top bit of each byte in which two words of palette bytes have different colours."""
     colours = (a ^ b) >> np.uint64(1) & _BYTES * np.uint64(127)
     return colours + _BYTES * np.uint64(127) & _TOPS
 
 
 @leaf
 def _first(flags: np.uint64) -> int:
-    """The first byte of a word whose top bit is set, or 8."""
+    """Return the first byte of a word whose top bit is set, or 8."""
     return int(np.int64(trailing_zeros(flags & _TOPS))) >> 3
 
 
@@ -240,7 +237,7 @@ def _first(flags: np.uint64) -> int:
 def _runs(
     runs: np.ndarray, picture: np.ndarray, background: np.ndarray, floor: np.ndarray
 ) -> tuple[int, int]:
-    """Fill in `runs`. Returns their number, and that of the pixels that are not background.
+    """Fill in `runs`. Return their number, and that of the pixels that are not background.
 
     It takes eight pixels at a time, as the bytes of a word; a byte's top bit is its pixel's flag.
     """

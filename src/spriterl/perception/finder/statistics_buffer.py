@@ -1,4 +1,4 @@
-"""What a tracker notes as it looks, which becomes a lesson for the vocabulary."""
+"""A tracker collects statistics here as it looks, which the finder's model merges later."""
 
 from typing import NamedTuple, Self
 
@@ -16,47 +16,41 @@ SIGHTING = np.dtype(
         ("pose", "i2"),  # the track's last, or -1
         ("kind", "i2"),  # that of the track's last settled pose
         ("family", "i2"),
-        ("follows", "i2"),  # whether the track's last sighting was noted too
+        ("follows", "i2"),  # whether the track's last sighting was collected too
     ]
 )
-"""A thing whose pose has not settled, or whose track's last pose had not."""
+"""A sighting is a detection whose pose has not settled, or whose track's last pose had not."""
 RETURNS, PLACES, SIGHTINGS, LOOKS, MARKS, FRAMES = range(6)
 _ROOM = (1 << 15, 1 << 16, 256, 128, 1 << 17)
 
 
-class Notes(NamedTuple):
-    """Lists of a fixed room. What finds none is not noted."""
+class Buffer(NamedTuple):
+    """Statistics wait in these lists, which have a fixed room. What finds none is dropped."""
 
-    returns: np.ndarray
-    """Flat indices of `FinderModel.returns`, each to be counted once."""
-    places: np.ndarray
-    """The same for `Kinds.places`."""
+    returns: np.ndarray  # flat indices of `FinderModel.returns`, each to be counted once
+    places: np.ndarray  # the same for `Kinds.places`
     sightings: np.ndarray
-    looks: np.ndarray
-    """Things that may become stencils."""
-    marks: np.ndarray
-    """Their boxes' marks, row after row."""
-    used: np.ndarray
-    """The length of each list, and last the number of frames that were searched for stencils."""
+    looks: np.ndarray  # detections that may become templates
+    marks: np.ndarray  # their boxes' marks, row after row
+    used: np.ndarray  # the length of each list, and last the frames searched for templates
 
     @classmethod
     def blank(cls, collecting: bool) -> Self:
         dtypes = (np.dtype("i4"), np.dtype("i4"), SIGHTING, DETECTION, np.dtype("u1"))
-        lists = (np.zeros(n * collecting, dtype) for n, dtype in zip(_ROOM, dtypes, strict=True))
+        lists = map(np.zeros, _ROOM if collecting else [0] * len(_ROOM), dtypes)
         return cls._make([*lists, np.zeros(FRAMES + 1, np.int64)])
 
     def statistics(self) -> State:
-        """Hand over all that is noted. Indices come as rows of an index and its count."""
+        """Hand over all that is collected. Indices come as rows of an index and its count."""
         *lengths, frames = self.used.tolist()
         self.used[:] = 0
-        lesson = {"frames": np.array([frames])} if frames else {}
+        statistics = {"frames": np.array([frames])} if frames else {}
         for number, length in enumerate(lengths):
-            if length:
-                rows = self[number][:length]
-                lesson[self._fields[number]] = (
-                    _counted(np.sort(rows)) if number < SIGHTINGS else rows.view(np.uint8).copy()
-                )
-        return lesson
+            if length and number < SIGHTINGS:
+                statistics[self._fields[number]] = _counted(np.sort(self[number][:length]))
+            elif length:
+                statistics[self._fields[number]] = self[number][:length].view(np.uint8).copy()
+        return statistics
 
 
 @kernel
@@ -72,7 +66,7 @@ def _counted(indices: np.ndarray) -> np.ndarray:
 
 @leaf
 def count(counts: np.ndarray, rows: np.ndarray) -> None:
-    """Add a lesson's rows to the flat array that they index."""
+    """Add rows of an index and its count to the flat array that they index."""
     for n in range(len(rows)):
         counts[rows[n, 0]] += rows[n, 1]
 

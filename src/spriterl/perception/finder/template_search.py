@@ -1,7 +1,7 @@
-"""Finding where stencils lie in a frame, hidden in part or not. Patches of 3 × 3 vote for them.
+"""Patches of 3 × 3 vote for the places where templates lie in a frame, hidden in part or not.
 
-Frames and stencils are in *marks*: 0 for the background, an ink's number plus one, or TAKEN where
-a stencil has been laid. A frame has a margin of SIDE. `stencils` describes `inks` and `notes`.
+Frames and templates are in *marks*: 0 for the background, an ink's number plus one, or TAKEN where
+a template has been laid. A frame has a margin of SIDE. `Templates` describes `inks` and `table`.
 """
 
 import numpy as np
@@ -10,17 +10,20 @@ from spriterl.core.kernels import kernel, leaf
 
 SIDE = 32
 TAKEN = 255
-PLACES = 4  # in which a look must be seen to become a stencil
-IN_VIEW = 0.2  # of a stencil's pixels must show
-FAMILY, WIDTH, HEIGHT, PIXELS, SEEN, X, Y, WHEN = range(8)
-_PIXELS_A_VOTE = 80  # a larger stencil needs more patches before it is tried
+PLACES = 4  # in which a look must be seen to become a template
+IN_VIEW = 0.2  # of a template's pixels must show
+SLOT = np.dtype(
+    [(n, "i8") for n in ("family", "width", "height", "pixels", "seen", "x", "y", "when")]
+)
+"""A slot's look has been `seen` in so many places, of which the last was `x`, `y`, at `when`."""
+_PIXELS_A_VOTE = 80  # a larger template needs more patches before it is tried
 _MAX_GUESSES = 512
 _BITS = 12  # of a hash
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 def blank_marks(shape: tuple[int, ...]) -> np.ndarray:
-    """Room for a picture's marks. The margin stays taken: a sprite may be partly off the screen."""
+    """Make room for a picture's marks. The margin stays taken: a sprite may be off the screen."""
     return np.full((shape[0] + 2 * SIDE, shape[1] + 2 * SIDE), TAKEN, np.uint8)
 
 
@@ -37,7 +40,7 @@ def paint(marks: np.ndarray, runs: np.ndarray) -> None:
 
 @leaf
 def _patch(marks: np.ndarray, y: int, x: int) -> int:
-    """The 3 × 3 marks around a pixel as one number, or 0 if they have under three inks."""
+    """Return the 3 × 3 marks around a pixel as one number, or 0 if they have under three inks."""
     key = seen = 0
     for row in range(y - 1, y + 2):
         for column in range(x - 1, x + 2):
@@ -53,34 +56,36 @@ def _bucket(number: int) -> int:
     return int(np.int64(np.uint64(number) * _MIX >> np.uint64(64 - _BITS)))
 
 
-def patch_index(inks: np.ndarray, notes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The stencils' patches by bucket, as rows of (bucket, patch, slot, y, x), and their starts."""
-    table = _patches(inks, notes)
-    table = table[np.argsort(table[:, 0].astype(np.int16), kind="stable")]
-    return table, np.searchsorted(table[:, 0], np.arange(2**_BITS + 1))
+def patch_index(inks: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the templates' patches as rows of bucket, patch, slot, y, x; and buckets' starts."""
+    patches = _patches(inks, table)
+    patches = patches[np.argsort(patches[:, 0].astype(np.int16), kind="stable")]
+    return patches, np.searchsorted(patches[:, 0], np.arange(2**_BITS + 1))
 
 
 @kernel
-def _patches(inks: np.ndarray, notes: np.ndarray) -> np.ndarray:
-    table, n = np.empty((len(inks) * SIDE * SIDE, 5), np.int64), 0
+def _patches(inks: np.ndarray, table: np.ndarray) -> np.ndarray:
+    patches, n = np.empty((len(inks) * SIDE * SIDE, 5), np.int64), 0
     for slot in range(len(inks)):
-        for y in range(1, notes[slot, HEIGHT] - 1 if notes[slot, SEEN] == PLACES else 0):
-            for x in range(1, notes[slot, WIDTH] - 1):
+        if table[slot].seen != PLACES:
+            continue
+        for y in range(1, table[slot].height - 1):
+            for x in range(1, table[slot].width - 1):
                 patch = _patch(inks[slot], y, x)
                 if patch:
                     for column, value in enumerate((_bucket(patch), patch, slot, y, x)):
-                        table[n, column] = value
+                        patches[n, column] = value
                     n += 1
-    return table[:n]
+    return patches[:n]
 
 
 @leaf
 def compare(
-    marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, slot: int, y: int, x: int
+    marks: np.ndarray, inks: np.ndarray, table: np.ndarray, slot: int, y: int, x: int
 ) -> tuple[int, int]:
-    """How many of a stencil's pixels agree with the marks at a place, and how many are taken."""
+    """Count a template's pixels that agree with the marks at a place, and those that are taken."""
     agree = taken = np.uint16(0)
-    for row in range(notes[slot, HEIGHT]):
+    for row in range(table[slot].height):
         for column in range(SIDE):  # a fixed length compiles to vector instructions
             ink, mark = inks[slot, row, column], marks[np.uint64(y + row), np.uint64(x + column)]
             agree = np.uint16(agree + np.uint16((ink != 0) & (mark == ink)))
@@ -89,8 +94,8 @@ def compare(
 
 
 @leaf
-def take(marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, slot: int, y: int, x: int) -> None:
-    for row in range(notes[slot, HEIGHT]):
+def take(marks: np.ndarray, inks: np.ndarray, table: np.ndarray, slot: int, y: int, x: int) -> None:
+    for row in range(table[slot].height):
         for column in range(SIDE):
             taken = np.uint8(TAKEN * (inks[slot, row, column] != 0))
             marks[np.uint64(y + row), np.uint64(x + column)] |= taken
@@ -98,9 +103,9 @@ def take(marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, slot: int, y: i
 
 @kernel
 def likely_places(
-    marks: np.ndarray, inks: np.ndarray, notes: np.ndarray, index: tuple[np.ndarray, np.ndarray]
+    marks: np.ndarray, inks: np.ndarray, table: np.ndarray, index: tuple[np.ndarray, np.ndarray]
 ) -> np.ndarray:
-    """(n, 3): the slot, y and x of the stencils that the marks' patches vote for, best first."""
+    """Return the slot, y and x of each template that the marks' patches vote for, best first."""
     patches, starts = index
     ballots = np.zeros((2**_BITS, 2), np.int32)  # a guess and its votes; a clash starts them anew
     guesses, shares = np.empty((_MAX_GUESSES + 1, 3), np.int64), np.empty(_MAX_GUESSES + 1)
@@ -118,9 +123,9 @@ def likely_places(
                 box = _bucket(guess)
                 votes = 1 + ballots[box, 1] * (ballots[box, 0] == guess)
                 ballots[box, 0], ballots[box, 1] = guess, votes
-                if votes != 1 + notes[slot, PIXELS] // _PIXELS_A_VOTE:
+                if votes != 1 + table[slot].pixels // _PIXELS_A_VOTE:
                     continue
-                share = compare(marks, inks, notes, slot, top, left)[0] / notes[slot, PIXELS]
+                share = compare(marks, inks, table, slot, top, left)[0] / table[slot].pixels
                 place = n
                 while place and shares[place - 1] < share:
                     shares[place] = shares[place - 1]

@@ -1,134 +1,122 @@
-"""What the finder is looking at: one episode of one game. `docs/finder.md` gives the steps."""
+"""A tracker detects and tracks the objects of one game. `docs/finder.md` gives the stages."""
 
 import numpy as np
 
 from spriterl.core.kernels import kernel
 from spriterl.core.state import State
-from spriterl.perception.finder.cell_grid import cell_things
+from spriterl.perception import legacy
+from spriterl.perception.finder.cell_grid import cell_detections
 from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS
 from spriterl.perception.finder.families import UNSEEN
-from spriterl.perception.finder.foreground import Viewer
-from spriterl.perception.finder.inks import INKS
 from spriterl.perception.finder.model import FinderModel
-from spriterl.perception.finder.pieces import find_things
+from spriterl.perception.finder.pieces import find_detections
 from spriterl.perception.finder.poses import Poses, sort
-from spriterl.perception.finder.scenes import BACKGROUND, MAX_SCENES, SETTLE, differ, new_background
-from spriterl.perception.finder.statistics_buffer import Notes
+from spriterl.perception.finder.scenes import MAX_SCENES, SETTLE, differ, new_background
+from spriterl.perception.finder.statistics_buffer import Buffer
 from spriterl.perception.finder.template_search import blank_marks
 from spriterl.perception.finder.tracks import NO_CAMERA, carry
 
-_ANOTHER = 0.04  # of the pixels, by which a new scene differs from all that are stored
-_NO_MARKS, _NO_GROUND = np.zeros((0, 0), np.uint8), np.zeros(INKS, bool)
+_NO_MARKS = np.zeros((0, 0), np.uint8)
 
 
-class Tracker(Viewer):
-    """Looking changes only the tracker. While it is `collecting`, it gathers a lesson."""
+class Tracker:
+    """Looking changes only the tracker. While it is `collecting`, it gathers statistics."""
 
-    def __init__(self, vocabulary: FinderModel, collecting: bool = False) -> None:
-        self._marks = blank_marks(vocabulary.lens.shape)
+    def __init__(self, model: FinderModel, collecting: bool = False) -> None:
+        self.model, self._marks = model, blank_marks(model.lens.shape)
         self._found = np.zeros(MAX_DETECTIONS, DETECTION)
         self._tracks, self._spare = (np.zeros(2 * MAX_DETECTIONS, DETECTION) for _ in range(2))
-        self.set_noting(collecting)
-        super().__init__(vocabulary)
+        self.set_collecting(collecting)
+        self.reset()
 
-    def set_noting(self, collecting: bool) -> None:
-        self.collecting, self._notes = collecting, Notes.blank(collecting)
+    def set_collecting(self, collecting: bool) -> None:
+        self.collecting, self._buffer = collecting, Buffer.blank(collecting)
         self._new_scene: State = {}
 
     def reset(self) -> None:
-        """Forget the episode, but not the notes."""
-        super().reset()
-        self._strange: list[np.ndarray] = []  # the latest pictures, while they fit no scene
+        """Forget the episode, but not the statistics."""
+        self.extractor = legacy.extractor_class(self.model)(self.model)
+        self._unmatched: list[np.ndarray] = []  # the latest pictures, while they fit no scene
         self._count = self._numbered = 0
-        self.detections = self._tracks[:0]
-        """Those that were found, then the missing ones that are likely to be there still."""
+        self.detections = self._tracks[:0]  # those found, then missing ones that are likely there
 
     def look(self, picture: np.ndarray) -> np.ndarray:
-        """The DETECTION records of the next picture, of the working size. Valid until the next."""
-        known, found, runs = self.vocabulary, self._found, self.runs(picture)
-        world, scenes, kinds, stencils = known.world, known.scenes, known.kinds, known.stencils
-        marks = self._marks if stencils else _NO_MARKS
-        if len(world.colours):
-            count = cell_things(found, runs, world.grain, world.colours)
+        """Return the detections of the next picture, which are valid until the one after."""
+        model, found, extractor = self.model, self._found, self.extractor
+        runs, profile, templates = extractor.runs(picture), model.profile, model.templates
+        marks = self._marks if templates else _NO_MARKS
+        if len(profile.colours):
+            count = cell_detections(found, runs, profile.grain, profile.colours)
         else:
-            ground = scenes.grounds[self.scene] if self.still or known.revision == 1 else _NO_GROUND
-            grain = world.grain if known.revision > 1 else 0
-            count = find_things(found, runs, picture, ground, known.families, marks, grain)
-        strange = (self.unfamiliar or not self.still) and not world.roams
-        strange &= self.travel == (0, 0) or picture.shape[2] == 1
-        if strange and self.collecting and not self._new_scene and len(scenes) < MAX_SCENES:
+            ground, rules = extractor.ground(), tuple(extractor.piece_rules)
+            count = find_detections(found, runs, picture, ground, model.families, marks, rules)
+        unmatched = (extractor.unfamiliar or not extractor.still) and not profile.roams
+        unmatched &= extractor.travel == (0, 0) or picture.shape[2] == 1
+        if unmatched and self.collecting and not self._new_scene and len(model.scenes) < MAX_SCENES:
             self._watch(picture)
-        elif self._strange:
-            self._strange = []
-        if stencils:
-            count = stencils.mend(found, count, marks, self._notes)
+        elif self._unmatched:
+            self._unmatched = []
+        if templates:
+            count = templates.separate(found, count, marks, self._buffer)
         before, self._tracks, self._spare = self._tracks, self._spare, self._tracks
-        counts = (count, self._count, self._numbered, *self.camera, *picture.shape[:2])
-        poses, notes = tuple(kinds.poses), tuple(self._notes)  # Numba is slow to take named tuples
-        self._count, shown, self._numbered = _follow(
-            found, before, self._tracks, counts, known.returns, poses, kinds.limit, notes
+        counts = (count, self._count, self._numbered, *extractor.camera, *picture.shape[:2])
+        poses, buffer = tuple(model.kinds.poses), tuple(self._buffer)  # Numba is slow on named ones
+        self._count, shown, self._numbered = _track_and_sort(
+            found, before, self._tracks, counts, model.returns, poses, model.kinds.limit, buffer
         )
         self.detections = self._tracks[:shown]
         return self.detections
 
-    def follow(self, things: np.ndarray) -> np.ndarray:
-        """Only track things that were found by other means. What is written to them stays."""
-        before, self._tracks, self._spare = self._tracks[: self._count], self._spare, self._tracks
+    def follow(self, detections: np.ndarray) -> np.ndarray:
+        """Only track detections that were made by other means. What is written to them stays."""
+        before, tracks = self._tracks[: self._count], self._spare
+        self._tracks, self._spare = tracks, self._tracks
         self._count, shown, self._numbered = carry(
-            things,
-            before,
-            self._tracks,
-            self.vocabulary.returns,
-            self._numbered,
-            self._notes,
-            NO_CAMERA,
+            detections, before, tracks, self.model.returns, self._numbered, self._buffer, NO_CAMERA
         )
-        self.detections = self._tracks[:shown]
+        self.detections = tracks[:shown]
         return self.detections
 
     def _watch(self, picture: np.ndarray) -> None:
-        """A flash passes, but a new room stays."""
-        known = self.vocabulary
-        if self._strange and differ(picture, self._strange[0]):
-            self._strange = []
-        self._strange.append(picture.copy())
-        if len(self._strange) == SETTLE:
-            background = new_background(self._strange, known.families["role"] != UNSEEN)
-            others = known.scenes.layers[:, BACKGROUND] if known.revision > 1 else ()
-            if all(differ(background, other, _ANOTHER) for other in others):
-                self._new_scene = {
-                    "background": background,
-                    "scenes": np.array([len(known.scenes)]),
-                }
+        """Wait for a new scene to settle: a flash passes, but a new room stays."""
+        if self._unmatched and differ(picture, self._unmatched[0]):
+            self._unmatched = []
+        self._unmatched.append(picture.copy())
+        if len(self._unmatched) == SETTLE:
+            background = new_background(self._unmatched, self.model.families["role"] != UNSEEN)
+            if self.extractor.is_new(background):
+                known = np.array([len(self.model.scenes)])
+                self._new_scene = {"background": background, "scenes": known}
             else:
-                self.unfamiliar = False
-            self._strange = []
+                self.extractor.unfamiliar = False
+            self._unmatched = []
 
     def statistics(self) -> State:
-        """What it has noted since the last call."""
-        lesson, self._new_scene = self._notes.statistics() | self._new_scene, {}
-        return lesson
+        """Hand over what has been collected since the last call."""
+        statistics, self._new_scene = self._buffer.statistics() | self._new_scene, {}
+        return statistics
 
     def state(self) -> State:
-        shape = (len(self._strange), *self.vocabulary.lens.shape)
-        return super().state() | {
+        shape = (len(self._unmatched), *self.model.lens.shape)
+        return self.extractor.state() | {
             "tracks": self._tracks[: self._count].view(np.uint8),
             "shown": np.array([len(self.detections)]),
             "numbered": np.array([self._numbered]),
-            "strange": np.array(self._strange, np.uint8).reshape(shape),
+            "strange": np.array(self._unmatched, np.uint8).reshape(shape),
         }
 
     def restore(self, state: State) -> None:
-        super().restore(state)
+        self.reset()
+        self.extractor.restore(state)
         tracks = state["tracks"].view(DETECTION)
         self._tracks[: len(tracks)], self._count = tracks, len(tracks)
         self.detections = self._tracks[: state["shown"].item()]
         self._numbered = state["numbered"].item()
-        self._strange = list(state["strange"].copy())
+        self._unmatched = list(state["strange"].copy())
 
 
 @kernel
-def _follow(
+def _track_and_sort(
     found: np.ndarray,
     before: np.ndarray,
     tracks: np.ndarray,
@@ -138,13 +126,9 @@ def _follow(
     limit: float,
     lists: tuple[np.ndarray, ...],
 ) -> tuple[int, int, int]:
-    """`carry`, then `sort`.
-
-    `counts` are of `found`, of `before` and of all tracks so far, and then `carry`'s view.
-    """
-    notes = Notes(*lists)
-    after = carry(
-        found[: counts[0]], before[: counts[1]], tracks, returns, counts[2], notes, counts[3:]
-    )
-    sort(tracks[: counts[0]], Poses(*poses), limit, notes, counts[3] != 0 or counts[4] != 0)
+    """Run `carry` and then `sort`, for the price of one call from Python."""
+    count, tracked, numbered, pan, tilt, height, width = counts
+    buffer, view = Buffer(*lists), (pan, tilt, height, width)
+    after = carry(found[:count], before[:tracked], tracks, returns, numbered, buffer, view)
+    sort(tracks[:count], Poses(*poses), limit, buffer, pan != 0 or tilt != 0)
     return after

@@ -1,1 +1,1 @@
-"""Finding and following the player. Private."""
+"""The player is found in random play, and tracked after that. This package is private."""

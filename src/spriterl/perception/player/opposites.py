@@ -1,10 +1,10 @@
-"""Which actions are each other's mirror images, from how they moved the player in random play."""
+"""Opposite actions are mirror images. They are told by how they moved the player in random play."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.perception.player.player_tracker import PlayerModel, PlayerTracker
+from spriterl.perception.player.player_tracker import PlayerModel, followed
 
 MOST_ACTIONS = 255  # with more, none has an opposite
 _WINDOWS = ((0, 1), (0, 2), (1, 2), (1, 4))  # decisions after an action, in which it may tell
@@ -16,21 +16,16 @@ _ORDER = 0.3  # the cost of pairing actions out of their order, against that of 
 
 
 def no_opposites() -> np.ndarray:
-    """(2, MOST_ACTIONS): each action's image in a mirror across, and in one down."""
+    """Return (2, MOST_ACTIONS): each action's image in a mirror across, and in one down."""
     return np.tile(np.arange(MOST_ACTIONS), (2, 1))
 
 
-def player_moves(
-    moments: Sequence[np.ndarray], actions: np.ndarray, habits: PlayerModel
-) -> np.ndarray:
-    """(moments, 2), with NaN where there is no player or no last action."""
-    spotter, moves = PlayerTracker(habits), np.full((len(moments), 2), np.nan)
-    for t, (found, action) in enumerate(zip(moments, actions.tolist(), strict=True)):
-        if action < 0:
-            spotter.reset()
-        things, player = spotter.spot(found, action)
-        if player >= 0 and action >= 0:
-            moves[t] = things[player]["dx"], things[player]["dy"]
+def velocities(model: PlayerModel, steps: Sequence[np.ndarray], actions: np.ndarray) -> np.ndarray:
+    """Return (steps, 2) velocities, with NaN where there is no player or no last action."""
+    moves = np.full((len(steps), 2), np.nan)
+    for t, (detections, player) in enumerate(followed(model, steps, actions)):
+        if player >= 0 and actions[t] >= 0:
+            moves[t] = detections[player]["dx"], detections[player]["dy"]
     return moves
 
 
@@ -52,12 +47,12 @@ def find_opposites(moves: np.ndarray, actions: np.ndarray, names: Sequence[str])
 
 
 def _pushes(moves: np.ndarray, actions: np.ndarray) -> np.ndarray:
-    """From −1 to 1: how each action moves the player on one axis; 0s unless it goes both ways."""
-    limit = np.percentile(abs(sizes), 90) if len(sizes := moves[abs(moves) > 0]) else 0
+    """Rate each action's push on one axis from −1 to 1, or all 0 unless pushes go both ways."""
+    speeds = abs(moves[abs(moves) > 0])
+    limit = np.percentile(speeds, 90) if len(speeds) else 0
     moves, count = moves.clip(-limit, limit), actions.max() + 1
-    scores = max(
-        (_scores(moves, actions, count, *window) for window in _WINDOWS), key=lambda z: z @ z
-    )
+    tries = [_scores(moves, actions, count, *window) for window in _WINDOWS]
+    scores = max(tries, key=lambda z: z @ z)
     excess = (scores @ scores - count) / np.sqrt(2 * count)
     if excess < _SURE or min(scores.max(), -scores.min()) < _BOTH_WAYS:
         return np.zeros(count)
@@ -65,7 +60,7 @@ def _pushes(moves: np.ndarray, actions: np.ndarray) -> np.ndarray:
 
 
 def _scores(moves: np.ndarray, actions: np.ndarray, count: int, first: int, end: int) -> np.ndarray:
-    """What each action adds to the moves so long after it, in standard errors."""
+    """Return what each action adds to the moves so long after it, in standard errors."""
     times = np.arange(1, len(moves) - end)
     before, after = moves[times - 1], moves[times[:, None] + np.arange(first, end)].sum(1)
     known = np.isfinite(before + after) & (actions[times] >= 0)
@@ -79,7 +74,7 @@ def _scores(moves: np.ndarray, actions: np.ndarray, count: int, first: int, end:
 
 
 def _pairs(push: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Actions that push back and forth on one axis, and alike on the other."""
+    """Return the actions that push back and forth on one axis, and alike on the other."""
     from scipy.optimize import linear_sum_assignment
 
     count = (np.count_nonzero(abs(push) > _WEAKEST) + 1) // 2
@@ -96,11 +91,8 @@ def _follow_names(images: np.ndarray, names: Sequence[str]) -> None:
     """Where `left` mirrors `right`, `fire-left` mirrors `fire-right`, though neither moves."""
     numbers = {name.lower(): number for number, name in enumerate(names[:MOST_ACTIONS])}
     for word, opposite in _WORDS:
-        pairs = [
-            (number, numbers[image])
-            for name, number in numbers.items()
-            if word in name and (image := name.replace(word, opposite)) in numbers
-        ]
+        flipped = {n: name.replace(word, opposite) for name, n in numbers.items() if word in name}
+        pairs = [(n, numbers[name]) for n, name in flipped.items() if name in numbers]
         if any(images[one] == other for one, other in pairs):
             for one, other in pairs:
                 if images[one] == one and images[other] == other:

@@ -1,6 +1,7 @@
-"""What random play shows of the player: how it answers the actions, and what it is drawn as."""
+"""The player model is fitted to random play: how the player answers actions, and how it looks."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,42 +12,50 @@ from spriterl.perception.player.player_tracker import (
     OTHER,
     PLAY,
     PlayerModel,
-    PlayerTracker,
+    followed,
+    move_class,
 )
 
-MAX_MOMENTS = 8000  # of random play are studied
+MAX_STEPS = 8000  # of random play are studied
 _SURE = 5.0  # standard deviations above chance
 _SEEDS = 3  # kinds that are tried as the player
 _PRIOR = 20  # moves, of which an action's own must outweigh all actions'
-_BESIDE = 0.25  # of a kind's moments show the player as something else, if it is OTHER
-_APART = 32  # pixels between separate things
+_BESIDE = 0.25  # of a kind's steps show the player as something else, if it is OTHER
+_APART = 32  # pixels between separate objects
 
 
-def find_habits(moments: Sequence[np.ndarray], actions: np.ndarray, scrolls: bool) -> PlayerModel:
-    """From the things of each moment of random play, and the action that led to it, or -1.
+class _Seed(NamedTuple):
+    evidence: float
+    lag: int
+    rows: np.ndarray
+
+
+def fit_player(steps: Sequence[np.ndarray], actions: np.ndarray, scrolls: bool) -> PlayerModel:
+    """Fit to the detections of each step, and the action that led to it, or -1.
 
     The kinds whose moves depend most on the actions are each followed as the player, which shows
     what else it is drawn as. The one whose path depends most on them stays.
     """
-    play = _Play(moments, actions, scrolls)
+    play = _Play(steps, actions, scrolls)
     seeds = [play.seed(kind) for kind in np.setdiff1d(play.detections["kind"], UNKNOWN)]
-    seeds.sort(key=lambda seed: -seed[0])
+    seeds.sort(key=lambda seed: -seed.evidence)
     best, most = PlayerModel.blank(), 0.0
     for evidence, lag, rows in seeds[:_SEEDS]:
-        if evidence < max(_SURE, seeds[0][0] / 4):
+        if evidence < max(_SURE, seeds[0].evidence / 4):
             break
-        habits = play.habits(rows, lag, False)
+        model = play.model(rows, lag, False)
         for _ in range(3):
-            if len(followed := play.follow(habits)):
-                rows, habits = followed, play.habits(followed, lag, True)
+            path = play.follow(model)
+            if len(path):
+                rows, model = path, play.model(path, lag, True)
         evidence = play.dependence(rows, lag) * play.steadiness(rows) * play.solitude(rows)
         if evidence > most:
-            best, most = habits, evidence
+            best, most = model, evidence
     return best
 
 
 def _excess(counts: np.ndarray) -> float:
-    """A G-test of (actions, contexts, moves): G's excess over chance, in standard deviations."""
+    """Return G's excess over chance, in standard deviations, for (actions, contexts, moves)."""
     moves, actions = counts.sum(0), counts.sum(2, keepdims=True)
     expected = actions * moves / np.maximum(actions.sum(0), 1)
     g = 2 * (counts[counts > 0] * np.log(counts[counts > 0] / expected[counts > 0])).sum()
@@ -55,21 +64,21 @@ def _excess(counts: np.ndarray) -> float:
 
 
 class _Play:
-    """The things of all moments, in one array. `rows` index it."""
+    """This holds the detections of all steps, in one array. `rows` index it."""
 
-    def __init__(self, moments: Sequence[np.ndarray], actions: np.ndarray, scrolls: bool) -> None:
-        self._moments, self._actions, self._scrolls = moments, actions, scrolls
-        self.detections = things = np.frombuffer(b"".join(map(bytes, moments)), DETECTION)
-        self._time = time = np.repeat(np.arange(len(moments)), list(map(len, moments)))
-        order = np.lexsort((time, things["track"]))
+    def __init__(self, steps: Sequence[np.ndarray], actions: np.ndarray, scrolls: bool) -> None:
+        self._steps, self._actions, self._scrolls = steps, actions, scrolls
+        self.detections = rows = np.frombuffer(b"".join(map(bytes, steps)), DETECTION)
+        self._time = time = np.repeat(np.arange(len(steps)), list(map(len, steps)))
+        order = np.lexsort((time, rows["track"]))
         before = np.empty_like(order)
         before[order] = np.roll(order, 1)
-        self._moving = (things["age"] > 1) & (things["missed"] == 0) & (time[before] == time - 1)
-        old, new = (np.column_stack([t["dx"], t["dy"]]) for t in (things[before], things))
-        self._moves = (13 + 9 * np.sign(old) + 3 * np.sign(new) + np.sign(new - old)).astype(int)
+        self._moving = (rows["age"] > 1) & (rows["missed"] == 0) & (time[before] == time - 1)
+        old, new = (np.column_stack([t["dx"], t["dy"]]) for t in (rows[before], rows))
+        self._moves = move_class.py_func(old, new).astype(int)
 
     def _witnesses(self, kind: int) -> Iterator[np.ndarray]:
-        """One of a kind's things for each moment, since a crowd moves as one.
+        """Yield one of a kind's detections for each step, since a crowd moves as one.
 
         Where there are several, as with two paddles: the oldest, the next, and each side's.
         """
@@ -83,19 +92,19 @@ class _Play:
             for key in (own["x"], -own["x"], own["y"], -own["y"]):
                 yield rows[np.lexsort((key, -own["travelled"], time))][firsts]
 
-    def seed(self, kind: int) -> tuple[float, int, np.ndarray]:
-        """The evidence that one of a kind is the player, its lag, and its rows."""
+    def seed(self, kind: int) -> _Seed:
+        """Return the kind's detections that are likeliest to be the player, with their lag."""
         tries = [
-            (self.dependence(rows, lag), lag, rows)
+            _Seed(self.dependence(rows, lag), lag, rows)
             for number, rows in enumerate(self._witnesses(kind))
             if not number or self.steadiness(rows) > 0.8
             for lag in (0, 1)
         ]
-        evidence, lag, rows = max(tries, key=lambda one: one[0])
-        return evidence * self.solitude(rows), lag, rows
+        best = max(tries, key=lambda seed: seed.evidence)
+        return best._replace(evidence=best.evidence * self.solitude(best.rows))
 
     def _counts(self, rows: np.ndarray, lag: int) -> np.ndarray:
-        """(MAX_ACTIONS, 2, 3, 9): by action, axis and last velocity, the moves that followed."""
+        """Count the moves that followed, by action, axis and last velocity."""
         rows = rows[self._moving[rows]]
         actions, counts = self._actions[self._time[rows] - lag], np.zeros((MAX_ACTIONS, 2, 27))
         rows, actions = rows[actions >= 0], actions[actions >= 0, None] % MAX_ACTIONS
@@ -103,38 +112,38 @@ class _Play:
         return counts.reshape(-1, 2, 3, 9)
 
     def dependence(self, rows: np.ndarray, lag: int) -> float:
-        """Of the moves on the actions. A simpler test sees more where the signs are few."""
+        """Test if the moves depend on the actions. A simpler test sees more where signs are few."""
         counts = self._counts(rows, lag)
         signs = counts.sum(2).reshape(-1, 2, 3, 3)
         simple = (signs.sum(axis)[:, None, along] for axis in (2, 3) for along in (0, 1))
         return max(map(_excess, (counts.reshape(-1, 6, 9), *simple)))
 
     def steadiness(self, rows: np.ndarray) -> float:
-        """A path that hops among specks finds dependence in noise. A large thing is likelier."""
+        """A path that hops among specks finds dependence in noise. A large object is likelier."""
         own = self.detections[rows]
         stays = np.sum(np.diff(own["track"]) == 0) / len(own)
         return float(stays**4 * np.median(own["width"] * own["height"]) ** 0.1)
 
     def solitude(self, rows: np.ndarray) -> float:
-        """Near 0 if something far away nearly always makes the same move, as scenery does."""
-        things = self.detections
-        rows = rows[(things["dx"][rows] != 0) | (things["dy"][rows] != 0)]
-        own = np.full(len(self._moments), -1)
+        """This is near 0 if something far away nearly always moves alike, as scenery does."""
+        detections = self.detections
+        rows = rows[(detections["dx"][rows] != 0) | (detections["dy"][rows] != 0)]
+        own = np.full(len(self._steps), -1)
         own[self._time[rows]] = rows
         others = np.flatnonzero(own[self._time] >= 0)
-        a, b = things[own[self._time[others]]], things[others]
+        a, b = detections[own[self._time[others]]], detections[others]
         apart = np.maximum(abs(a["x"] - b["x"]), abs(a["y"] - b["y"])) > _APART
         joined = others[apart & (a["dx"] == b["dx"]) & (a["dy"] == b["dy"])]
         return 1 - 0.9 * (len(np.unique(self._time[joined])) / max(len(rows), 1)) ** 2
 
     def _earnings(self, rows: np.ndarray, odds: np.ndarray, lag: int) -> np.ndarray:
-        """The credit for each of these things' moves."""
+        """Return the credit for each of these detections' moves."""
         causes = self._actions[self._time[rows] - lag, None] % MAX_ACTIONS
         credits: np.ndarray = odds[causes, [0, 1], self._moves[rows]].sum(1) * self._moving[rows]
         return credits
 
     def _ink_odds(self, rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        """Against the other things of its kinds. Inks go together, so each counts for half."""
+        """Compare its inks with its look-alikes'. Inks go together, so each counts for half."""
         rivals = (shares[self.detections["kind"]] > 0.05) & np.isin(self._time, self._time[rows])
         rivals[rows] = False
         own, others = (
@@ -144,47 +153,41 @@ class _Play:
         odds = np.log((np.array([1 - own, own]) + 0.03) / (np.array([1 - others, others]) + 0.03))
         return np.asarray(odds.T / 2 * (rivals.sum() > KNOWN))
 
-    def habits(self, rows: np.ndarray, lag: int, followed: bool) -> PlayerModel:
-        """Those of a player that was these things."""
-        habits, counts, own = PlayerModel.blank(), self._counts(rows, lag), self.detections[rows]
+    def model(self, rows: np.ndarray, lag: int, tracked: bool) -> PlayerModel:
+        """Return the model of a player that was these detections."""
+        model, counts, own = PlayerModel.blank(), self._counts(rows, lag), self.detections[rows]
         usual = (counts.sum(0) + 0.1) / (counts.sum((0, 3))[..., None] + 0.9)
         given = (counts + _PRIOR * usual) / (counts.sum(3, keepdims=True) + _PRIOR)
-        habits.odds[:] = np.log(given / usual).reshape(habits.odds.shape)
-        times, kinds = divmod(
-            np.unique(self._time * MAX_KINDS + self.detections["kind"]), MAX_KINDS
-        )
+        model.odds[:] = np.log(given / usual).reshape(model.odds.shape)
+        showings = np.unique(self._time * MAX_KINDS + self.detections["kind"])
+        times, kinds = divmod(showings, MAX_KINDS)
         shown = np.bincount(kinds, minlength=MAX_KINDS)
         played = np.bincount(own["kind"], minlength=MAX_KINDS)
         beside = np.bincount(kinds[np.isin(times, self._time[rows])], minlength=MAX_KINDS) - played
-        habits.shares[:] = played / (played + beside + 10)
-        if followed:
-            credits = self._earnings(rows, habits.odds, lag)
+        model.shares[:] = played / (played + beside + 10)
+        if tracked:
+            credits = self._earnings(rows, model.odds, lag)
             earned = np.bincount(own["kind"], credits - credits.mean() / 4, MAX_KINDS)
-            for kind in np.flatnonzero(
-                (shown > KNOWN) & (beside > _BESIDE * shown) & (earned <= 0)
-            ):
-                if (
-                    self._earnings(next(self._witnesses(int(kind))), habits.odds, lag).mean()
-                    < credits.mean() / 3
-                ):
-                    habits.shares[kind] = OTHER
-            habits.inks[:] = self._ink_odds(rows, habits.shares)
-        habits.shares[UNKNOWN] = 0
+            suspects = (shown > KNOWN) & (beside > _BESIDE * shown) & (earned <= 0)
+            for kind in np.flatnonzero(suspects).tolist():
+                witnesses = next(self._witnesses(kind))
+                if self._earnings(witnesses, model.odds, lag).mean() < credits.mean() / 3:
+                    model.shares[kind] = OTHER
+            model.inks[:] = self._ink_odds(rows, model.shares)
+        model.shares[UNKNOWN] = 0
         centres = np.column_stack([own["x"] + own["width"] // 2, own["y"] + own["height"] // 2])
         anchor = np.median(centres, 0)
         kept = self._scrolls and (abs(centres - anchor).max(1) <= PLAY).mean() > 0.6
         rails = np.where((abs(centres - anchor) <= PLAY).mean(0) > 0.7, anchor, -1)
         size = np.median(own["width"]), np.median(own["height"])
-        habits.traits[:] = lag, *size, *(anchor if kept else (-1, -1)), *rails
-        return habits
+        model.traits[:] = lag, *size, *(anchor if kept else (-1, -1)), *rails
+        return model
 
-    def follow(self, habits: PlayerModel) -> np.ndarray:
-        """The rows of the things that these habits take for the player."""
-        spotter, rows, start = PlayerTracker(habits), [], 0
-        for things, action in zip(self._moments, self._actions.tolist(), strict=True):
-            if action < 0:
-                spotter.reset()
-            if 0 <= (player := spotter.spot(things, action)[1]) < len(things):
+    def follow(self, model: PlayerModel) -> np.ndarray:
+        """Return the rows of the detections that this model takes for the player."""
+        rows, start = [], 0
+        for t, (_, player) in enumerate(followed(model, self._steps, self._actions)):
+            if 0 <= player < len(self._steps[t]):
                 rows.append(start + player)
-            start += len(things)
+            start += len(self._steps[t])
         return np.array(rows, int)

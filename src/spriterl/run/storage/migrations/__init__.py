@@ -1,4 +1,4 @@
-"""From one format to the next, as pure functions. Reading never rewrites a folder.
+"""A migration is a pure function from one format to the next. Reading never rewrites a folder.
 
 A migration spells out what both formats mean, and so calls on no part that may change later.
 """
@@ -24,7 +24,7 @@ FORMAT = len(_STEPS) + 1
 
 @contextmanager
 def migrating(path: Path, found: int) -> Iterator[None]:
-    """Around the migration of a file that has been read whole."""
+    """This context surrounds the migration of a file that has been read whole."""
     if found > FORMAT:
         raise SpriterlError(
             f"{path} has format {found}, which is newer than this spriterl's format {FORMAT}; "
@@ -52,5 +52,5 @@ def migrated_state(state: State, found: int) -> State:
 
 
 def migrated_port(port: Document, found: int) -> Document:
-    """An exported bot's port, in the present format."""
+    """Return an exported bot's port in the present format."""
     return format_3.migrate_port(port) if found < 3 else port

@@ -1,4 +1,4 @@
-"""From format 1 to format 2."""
+"""These functions migrate a run from format 1 to format 2."""
 
 import zlib
 from itertools import pairwise
@@ -16,20 +16,17 @@ _SPRITE_2: dict[str, tuple[str, Document]] = {
     "encoder": ("rays", {"finder": 1, "scenery": False, "mirrors": False}),
     "learner": ("head_alpha", {"decay": 0.0, "settle": 0, "average": 0, "width": 64}),
 }
-"""By section: a setting that only that part of `sprite` has, and those that it gains."""
+"""Each section has a setting that only that part of `sprite` has, and those that it gains."""
 
 
 def migrate_config(config: Document) -> Document:
     game = dict(config["game"])
     if game["name"].startswith("gym:"):
-        added: Document = {
-            "picture_key": "auto",
-            "picture_layout": "plain",
-            "picture_range": "auto",
-        }
-        added |= {"action_choices": "auto", "hang_seconds": 30.0}
+        added: Document = {"picture_key": "auto", "picture_layout": "plain", "hang_seconds": 30.0}
+        added |= {"picture_range": "auto", "action_choices": "auto"}
         taken = (*added, "copies", "on_crash")  # until now, such a key was an argument of the game
-        game = {"args." * (k in taken or k[:5] == "args.") + k: v for k, v in game.items()} | added
+        clashes = {key for key in game if key in taken or key.startswith("args.")}
+        game = {f"args.{key}" if key in clashes else key: game[key] for key in game} | added
     if config.get("encoder", {}).get("name", config["agent"]["name"]) == "lsh":
         config = config | {"encoder": config["encoder"] | {"pixel_code": "one-hot"}}
     if "filter_iterations" in config["agent"]:
@@ -105,7 +102,7 @@ def _network_agent_2(agent: State, progress: list[Any]) -> State:
 
 
 def _replay_2(replay: State, ids: np.ndarray, objects: bool) -> State:
-    """Format 1 kept rows and no records, so each chunk becomes one stretch of bare features."""
+    """Format 1 kept rows and no records, so each chunk becomes one segment of bare features."""
     firsts = replay["bounds"][:, 0].tolist()
     names = [*(f"{SEALED}{first:012}" for first in firsts[:-2]), "unsealed"]
     if not all(name in replay for name in names):
@@ -117,7 +114,7 @@ def _replay_2(replay: State, ids: np.ndarray, objects: bool) -> State:
         rows, values = np.split(words[4 * (end - first) :], [counts.sum()])
         known = rows > 0
         features, owners = ids[rows[known] - 1], np.repeat(np.arange(len(counts)), counts)[known]
-        stretch: State = {
+        segment: State = {
             "copy": np.array([0]),
             "actions": np.maximum(actions, 0),
             "endings": np.maximum(-actions, 0).astype(np.uint8),
@@ -126,7 +123,7 @@ def _replay_2(replay: State, ids: np.ndarray, objects: bool) -> State:
             "ids": _standing_ids(features) if objects else features,
             "values": (values[known] if len(values) else values).view(np.float32),
         }
-        migrated[name] = np.frombuffer(save({"0": compress(stretch)}), np.uint8)
+        migrated[name] = np.frombuffer(save({"0": compress(segment)}), np.uint8)
     return migrated
 
 
@@ -141,7 +138,7 @@ def _is_shared(ids: np.ndarray) -> np.ndarray:
 
 def _standing_ids(ids: np.ndarray) -> np.ndarray:
     fixed = _is_shared(ids) & ~np.isin(np.roll(ids, 1) >> _TYPE, _BEFORE_A_LOOK)
-    return ids + fixed * (_STANDING - _LOOK << _TYPE)
+    return np.where(fixed, ids + (_STANDING - _LOOK << _TYPE), ids)
 
 
 def _standing_rows(agent: State) -> State:

@@ -1,8 +1,10 @@
-"""From format 2 to format 3."""
+"""These functions migrate a run or a bot from format 2 to format 3."""
 
 from typing import Any
 
-from spriterl.core.state import State
+import numpy as np
+
+from spriterl.core.state import State, nest, part
 
 Document = dict[str, Any]
 
@@ -13,6 +15,9 @@ def migrate_config(config: Document) -> Document:
         game = {_gym_key(key): value for key, value in game.items()}
     if game["name"].startswith(("gym:", "pygame:")):
         game = game | {"palette": "by-height"}
+    encoder = config.get("encoder", {})
+    if encoder.keys() >= {"rays", "scenery", "finder"}:  # `sprite`'s; the finder is now state
+        config = config | {"encoder": {key: encoder[key] for key in encoder if key != "finder"}}
     return config | {"game": game, "fingerprint": None}
 
 
@@ -28,7 +33,21 @@ def _gym_key(key: str) -> str:
 
 
 def migrate_state(state: State) -> State:
-    return state
+    """`sprite`'s encoder stores its finder's revision, and finder 1 gets a player model."""
+    encoder = part(state, "agent/encoder")
+    if "finder/kinds/heads" not in encoder:
+        return state
+    from spriterl.perception.legacy import completed_model  # loads Numba
+
+    player = part(encoder, "player") or {
+        "shares": encoder["control"],
+        "odds": np.zeros((64, 2, 27), np.float32),
+        "inks": np.zeros((32, 2), np.float32),
+        "traits": np.array([0, 8, 12, -1, -1, -1, -1]),
+    }
+    added = nest(finder=completed_model(part(encoder, "finder")), player=player)
+    kept = {name: array for name, array in state.items() if name != "agent/encoder/control"}
+    return kept | nest(agent=nest(encoder=added))
 
 
 def migrate_port(port: Document) -> Document:
