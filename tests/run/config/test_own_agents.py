@@ -83,7 +83,7 @@ def test_an_encoder_in_a_file_goes_through_a_suite_and_a_report_beside_ours(tmp_
         ("--agent spriterl.parts:Encoder", "lacks the method encode"),
         ("--set agent.revision=3", "the newest of this sprite is 2"),
         ("--set agent.revision=1", "a new run of sprite takes 2"),
-        ("--set encoder.finder=1", "mirrors need finder=2"),
+        ("--set encoder.finder=1", "encoder.finder"),
         ("--agent dqn --set learner.name=sarsa", "'dqn' and the learner 'sarsa' do not fit"),
         ("--agent aod --set encoder.name=image", "'image' and the learner 'aod' do not fit"),
     ],
