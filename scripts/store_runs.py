@@ -8,6 +8,7 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -100,6 +101,20 @@ def script(out: Path) -> None:
     spriterl.train(game, "random", episodes=10, out=out / "crashed", settings=faulty)
 
 
+def loop(out: Path) -> None:
+    """Runs on a `PygameEnv`, which only release 0.2 has, and the first one's exported bot."""
+    import toy_loop
+
+    out.mkdir()
+    settings = {"game.repeat": 2, "agent.replay": 1000, "learner.rows": 1500}
+    for name, actions in {"run": ["", "left", "right"], "restless": ["right", "left"]}.items():
+        env = partial(spriterl.PygameEnv, toy_loop.main, actions, fps=30)
+        spriterl.train(env, frames="30k", out=out / name, settings=settings | {"game.copies": 2})
+        spriterl.evaluate(out / name, episodes=10, env=env)
+        if name == "run":
+            spriterl.export(out / name, out / "loop.bot", env=env)
+
+
 def bot(out: Path) -> None:
     """A bot with rounded weights, and its actions in ten episodes."""
     out.mkdir()
@@ -117,7 +132,7 @@ def bot(out: Path) -> None:
 
 
 if __name__ == "__main__":
-    others = {"finder": finder, "suite": suite, "script": script, "bot": bot}
+    others = {"finder": finder, "suite": suite, "script": script, "loop": loop, "bot": bot}
     for name in sys.argv[2:] or [*RUNS, *others]:
         with TemporaryDirectory() as place:
             out = Path(place, name)

@@ -23,10 +23,11 @@ from spriterl.run.storage.folder import RunFolder
 
 STORED = Path(__file__).parent / "stored_runs"
 FORMATS = sorted(path.name for path in STORED.iterdir())
+NO_RUNS = ("bot", "finder", "loop", "script", "suite")
 RUNS = sorted(
     f"{path.parent.name}/{name}"
     for path in STORED.glob("*/*")
-    if (name := path.name.partition(".")[0]) not in ("bot", "finder", "script", "suite")
+    if (name := path.name.partition(".")[0]) not in NO_RUNS
 )
 # The first release's finder learned in `eval`. These are its scores with that switched off.
 UNTAUGHT = {"format-1/sprite-atari": [550, 350], "format-1/early-sprite": [2.07, -0.96]}
