@@ -181,20 +181,6 @@ def test_a_gymnasium_bot_gives_the_games_own_actions_with_no_env(tmp_path):
         bot.act(np.zeros((50, 64, 3), np.uint8))
 
 
-def test_a_pygame_loops_bot_takes_a_surface_and_gives_keys_or_numbers(tmp_path):
-    def loop():
-        pygame.display.set_mode((30, 20))
-        yield from [0] * 9
-
-    env = spriterl.PygameEnv(loop, ["f1", "mouse1+left"])
-    spriterl.export(train(env, "random", tmp_path / "run", 20), tmp_path / "bot", env=env)
-    env.close()
-    numbers, keys = spriterl.load(tmp_path / "bot"), spriterl.load(tmp_path / "bot")
-    screen = pygame.Surface((30, 20))
-    found = {(numbers.act(screen), keys.keys(screen)) for _ in range(20)}
-    assert found == {(0, frozenset(["f1"])), (1, frozenset(["mouse1", "left"]))}
-
-
 def test_a_users_own_agent_must_be_registered_and_is_never_imported(tmp_path, monkeypatch):
     class Right(parts.Agent):
         def act(self, view, reward):

@@ -3,8 +3,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
-import time
 from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +10,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from command_line import command, document, refusal
-from PIL import ImageGrab
 
 import spriterl
 from spriterl import api_playing as api
@@ -202,29 +199,3 @@ def screen(monkeypatch):
         monkeypatch.setenv("SDL_VIDEODRIVER", "x11")
         yield name
         server.terminate()
-
-
-def test_real_keys_reach_a_pygame_loop_that_has_a_display_of_its_own(screen, tmp_path):
-    import pygame
-
-    def loop():
-        surface, score = pygame.display.set_mode((400, 320)), 0
-        for _ in range(600):
-            if score == 2:
-                break
-            score += sum(event.type == pygame.KEYDOWN for event in pygame.event.get())
-            surface.fill((10, 200, 30))
-            yield score
-        pygame.quit()
-
-    def type_once_it_shows():
-        for _ in range(600):
-            if ImageGrab.grab(xdisplay=screen).getpixel((399, 319)) == (10, 200, 30):
-                break
-            time.sleep(0.05)
-        subprocess.run(["xdotool", "key", "Left", "key", "Up"], check=True)
-
-    threading.Thread(target=type_once_it_shows, daemon=True).start()
-    env = spriterl.PygameEnv(loop, ["", "left", "up"])
-    assert api.record(env, tmp_path, episodes=1, progress=False)["episodes"][0]["score"] == 2
-    assert list(dict.fromkeys(filter(None, taken(tmp_path)[0]))) == [1, 2]

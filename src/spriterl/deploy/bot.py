@@ -70,7 +70,7 @@ class Bot:
             from spriterl.games.hosted.pygame import clocks, controls  # which import pygame
 
             self._controls = controls.Controls(
-                clocks.Time(lambda: None), lambda: None, lambda: False
+                clocks.Time(lambda: None), lambda: None, lambda: None
             )
         return self._controls.events(self._keys)
 

@@ -1,6 +1,5 @@
 """What stands between an agent and its game. It survives JSON, and needs no game."""
 
-import sys
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -44,8 +43,7 @@ class Port(BaseModel):
         """The view of a picture that a user has taken from the game, or from `make_env`."""
         shapes = self.shapes
         if self.size and not (self.is_ours(picture) or self._is_view(picture, "rgb")):
-            pygame = sys.modules.get("pygame")
-            if self.reader and not (pygame and isinstance(picture, pygame.Surface)):
+            if self.reader and not pictures.is_surface(picture):
                 picture = self.reader.view(picture)
             else:
                 picture = pictures.view(picture, self.size)

@@ -23,7 +23,6 @@ from spriterl.games.gymnasium.fingerprint import env_fingerprint
 from spriterl.games.gymnasium.hangs import Watchdog
 from spriterl.games.gymnasium.making import IN_MEMORY
 from spriterl.games.gymnasium.picture_layout import Camera, Env, PictureSettings, prefers_rendering
-from spriterl.games.hosted.pygame.env import PygameEnv
 from spriterl.games.palette import RgbSettings, palette_of, quantise
 
 _last_asked: list[Any] = []  # a factory, and whether its games are new: they may be costly
@@ -113,9 +112,6 @@ class GymGame(Game):
         names = named() if named else getattr(game, "action_names", None) or ()
         if isinstance(space, gymnasium.spaces.Discrete) and len(names) == space.n:
             self.action_names = [str(names[choice - space.start]) for choice in choices]
-            if isinstance(game, PygameEnv):  # key codes would lose the mouse, and the rarer keys
-                self.action_keys = [game.action_keys[choice - space.start] for choice in choices]
-                return
         # ALE has the method for continuous actions too, but raises this.
         with suppress(AttributeError, NotImplementedError):
             own = env.game if hasattr(env.game, "get_keys_to_action") else game
@@ -158,10 +154,10 @@ class GymGame(Game):
         total, frames, terminated, truncated = 0.0, 0, False, False
         while frames < self.repeat and not (terminated or truncated):
             with self._watchdog:
-                step, played = self._hold(action, min(self.repeat, cap - self._frames) - frames)
+                step = _users_code(self._env.step, self.action_map.own(action))
             observation, reward, terminated, truncated, _ = step
             self._moved(observation)
-            total, frames = total + _number(reward), frames + played
+            total, frames = total + _number(reward), frames + 1
             if not math.isfinite(total):
                 raise SpriterlError(f"the game gave the reward {reward}; rewards must be finite")
             if self._frames + frames >= cap and not (terminated or truncated):
@@ -169,13 +165,6 @@ class GymGame(Game):
                 truncated = True
         self._frames += frames
         return Outcome(total, frames, bool(terminated), bool(truncated and not terminated))
-
-    def _hold(self, action: int, most: int) -> tuple[Any, int]:
-        """A step and its frames. A bare pygame loop plays several, and copies only the last."""
-        own = self.action_map.own(action)
-        if type(loop := making.adapter(self._env).game) is PygameEnv:
-            return _users_code(loop.hold, own, max(most, 1))
-        return _users_code(self._env.step, own), 1
 
     def bare_step(self, action: int) -> None:
         self.step(action)

@@ -36,15 +36,10 @@ class _Timer:
 
 
 class Time:
-    """`now` is in milliseconds. `before_wait` is told whenever the game holds itself back.
+    """A game's time in milliseconds is `now`. `before_wait` is called whenever the game waits."""
 
-    With a `fixed` rate, `Clock.tick` passes no time: whoever ends the frames does.
-    """
-
-    def __init__(self, before_wait: Callable[[], None], fixed: float | None = None) -> None:
-        self.before_wait, self.fixed = before_wait, fixed
-        self.asked_rate = 0.0
-        """What the game last passed to `Clock.tick`."""
+    def __init__(self, before_wait: Callable[[], None]) -> None:
+        self.before_wait = before_wait
         self.Clock = type("Clock", (_Clock,), {"_time": self})
         self.restart(0)
 
@@ -141,14 +136,10 @@ class _Clock:
     _time: Time
 
     def __init__(self) -> None:
-        self._last, self._took, self._fps = self._time.now, 0, self._time.fixed or 0.0
+        self._last, self._took, self._fps = self._time.now, 0, 0.0
 
     def tick(self, framerate: float = 0) -> int:
         time = self._time
-        time.asked_rate = framerate
-        if time.fixed:
-            self._took = round(1000 / (framerate or time.fixed))
-            return self._took
         if framerate > 0:
             time.before_wait()
             time.now = max(time.now, self._last + 1000 / framerate)

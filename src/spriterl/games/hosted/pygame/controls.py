@@ -42,12 +42,9 @@ class _Pressed(tuple[bool, ...]):
 
 
 class Controls:
-    """`polled` is told when the game looks for events.
+    """`polled` is called when the game looks for events, and `idle` to pass a frame as it waits."""
 
-    `idle` is called while it waits for one. It lets a frame pass, or returns False if it cannot.
-    """
-
-    def __init__(self, time: Time, polled: Callable[[], None], idle: Callable[[], bool]) -> None:
+    def __init__(self, time: Time, polled: Callable[[], None], idle: Callable[[], None]) -> None:
         self._time, self._polled, self._idle = time, polled, idle
         self.restart()
 
@@ -180,7 +177,8 @@ class Controls:
     def _wait(self, timeout: int = 0) -> Any:
         until = self._time.now + timeout if timeout > 0 else float("inf")
         self._pump(not self._queue)
-        while not self._queue and self._time.now < until and self._idle():
+        while not self._queue and self._time.now < until:
+            self._idle()
             self._collect()
         self._noticed = True
         return self._queue.popleft() if self._queue else Event(pygame.NOEVENT)
@@ -199,7 +197,7 @@ class Controls:
         self._noticed = True
         return self._just.get(kind, ())
 
-    def set_repeat(self, delay: int = 0, interval: int = 0) -> None:
+    def _set_repeat(self, delay: int = 0, interval: int = 0) -> None:
         if min(delay, interval) < 0:
             raise ValueError("delay and interval parameters must be positive")
         self._repeat, self._repeating = (delay, interval or delay), None
@@ -225,7 +223,7 @@ class Controls:
                 "get_mods": lambda: self._mods,
                 "set_mods": lambda mods: setattr(self, "_mods", mods),
                 "get_repeat": lambda: self._repeat,
-                "set_repeat": self.set_repeat,
+                "set_repeat": self._set_repeat,
                 "start_text_input": lambda: setattr(self, "_typing", True),
                 "stop_text_input": lambda: setattr(self, "_typing", False),
                 "get_focused": lambda: True,

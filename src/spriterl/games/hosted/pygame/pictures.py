@@ -1,5 +1,6 @@
 """From a pygame Surface to an array. Nothing here starts pygame."""
 
+import sys
 from functools import cache
 from typing import Any
 
@@ -15,6 +16,11 @@ _USUAL = (0xFF0000, 0xFF00, 0xFF)  # where red, green and blue lie in a pixel of
 @cache
 def lens(size: tuple[int, int]) -> Lens:
     return Lens((size[1], size[0], 3))
+
+
+def is_surface(picture: Any) -> bool:
+    """This needs no pygame: a program that has a Surface has imported it."""
+    return "pygame" in sys.modules and isinstance(picture, sys.modules["pygame"].Surface)
 
 
 def rgb(surface: Any) -> np.ndarray:
@@ -59,7 +65,7 @@ def view(picture: Any, size: tuple[int, int]) -> np.ndarray:
                 f"pass a pygame Surface, or a uint8 array of shape {shape}"
             )
         return lens(size).picture(np.ascontiguousarray(picture))
-    if not isinstance(picture, library().Surface):
+    if not is_surface(picture):
         raise SpriterlError(
             f"the picture is a {type(picture).__name__}; pass a pygame Surface or an RGB array"
         )

@@ -63,11 +63,10 @@ class Screen:
             self._end()
             self._rounds = 1
 
-    def idle(self) -> bool:
+    def idle(self) -> None:
         self.time.wait(self._period)
         self._end()
         self._waited = True
-        return True
 
     def _end(self) -> None:
         if not self._waited:  # a second flip between two ticks is no whole frame
