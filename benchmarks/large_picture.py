@@ -42,7 +42,11 @@ def run(width: int, height: int) -> tuple[float, float]:
     """The megabytes of the run's largest process, and the seconds of CPU time."""
     with TemporaryDirectory() as out:
         command = [sys.executable, "-m", "spriterl", "train", "gym:large_picture:Catch", *FLAGS]
-        command += [f"--set=game.width={width}", f"--set=game.height={height}", f"--out={out}"]
+        command += [
+            f"--set=game.args.width={width}",
+            f"--set=game.args.height={height}",
+            f"--out={out}",
+        ]
         child = subprocess.Popen(
             command + sys.argv[1:], cwd=Path(__file__).parent, stdout=subprocess.DEVNULL
         )

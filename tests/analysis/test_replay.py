@@ -113,7 +113,7 @@ def test_a_game_whose_actions_have_changed_is_not_replayed(tmp_path):
 
 def test_a_crash_in_this_process_is_raised_again_as_itself(tmp_path):
     with pytest.raises(ZeroDivisionError):
-        record(CATCH, tmp_path, settings={"game.fault": "crash", "game.after": 4})
+        record(CATCH, tmp_path, settings={"game.args.fault": "crash", "game.args.after": 4})
     with pytest.raises(ZeroDivisionError, match="the user's own"):
         api.replay(*episodes.files(tmp_path), tmp_path / "crash.gif", progress=False)
     assert seconds(tmp_path / "crash.gif") == 0.5 + 1
@@ -170,7 +170,7 @@ def test_demonstrations_move_with_their_script_and_serve_no_other(crashed, tmp_p
 
 
 def test_watch_films_a_large_game_at_its_own_size(tmp_path):
-    settings = {"game.zoom": 10}
+    settings = {"game.args.zoom": 10}
     spriterl.train(CATCH, "random", episodes=1, out=tmp_path, settings=settings, progress=False)
     film = document("watch", tmp_path)["out"]
     assert (Image.open(film).width, seconds(film)) == (480, 1)

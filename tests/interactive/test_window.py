@@ -132,7 +132,7 @@ def test_keys_take_over_and_the_agent_takes_back(run, person):
 
 
 def test_a_crash_in_the_window_is_kept_with_the_run(tmp_path, person):
-    settings = {"game.fault": "crash", "game.after": 15, "game.copies": 1}
+    settings = {"game.args.fault": "crash", "game.args.after": 15, "game.copies": 1}
     spriterl.train(CATCH, "random", episodes=1, out=tmp_path, settings=settings, progress=False)
     person("+2")
     with pytest.raises(ZeroDivisionError, match="spriterl replay"):

@@ -80,7 +80,7 @@ def test_games_keep_their_own_settings_and_a_missing_one_is_left_out_with_its_co
 def test_the_outside_suite_plays_procgens_easy_levels_even_when_narrowed():
     assert len(read_suite("outside", {}).games) == 9
     suite = read_suite("outside", {"games": "gym:procgen-bigfish-v0"})
-    assert suite.own[suite.games[0]] == {"game.distribution_mode": "easy"}
+    assert suite.own[suite.games[0]] == {"game.args.distribution_mode": "easy"}
 
 
 def test_the_atari_suites_have_the_games_that_reports_aggregate():
@@ -142,7 +142,7 @@ def test_bad_flags_are_refused(planned, flags):
 def test_ataris_settings_pass_a_gymnasium_game_by_and_its_arguments_reach_it(tmp_path):
     games = ["pong", "gym:toy_games:Catch-v0"]
     (tmp_path / "s.toml").write_text(f"games = {games}\nagents = 'random'")
-    changes = {"game.sticky": 0, "game.args.zoom": 2, "game.look": "grey"}
+    changes = {"game.sticky": 0, "game.args.zoom": 2, "game.args.look": "grey"}
     pong, catch = plan(read_suite(str(tmp_path / "s.toml"), changes), SuiteFolder(tmp_path), False)
     assert pong.config.sections["game"].sticky == 0
     assert catch.config.sections["game"].arguments == {"zoom": 2, "look": "grey"}

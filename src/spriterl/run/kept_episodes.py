@@ -14,6 +14,7 @@ from spriterl.run.config.config import Config, new_config
 from spriterl.run.config.overrides import dotted
 from spriterl.run.storage import episodes
 from spriterl.run.storage.episodes import Label, PlayedBy
+from spriterl.run.storage.migrations.format_3 import migrate_label
 from spriterl.run.tape import Randomness, Tape, Taped
 
 _OF_TRAINING = {"copies", "on_crash"}
@@ -54,7 +55,7 @@ def config_of(
     path: Path, label: Label, env: Any = None, settings: Mapping[str, Any] | None = None
 ) -> Config:
     """A config that builds the episode's game again, but for the user's `settings`."""
-    own = {"game": label.game, "protocol": label.protocol, "agent": "random"}
+    own = {"game": migrate_label(label.game), "protocol": label.protocol, "agent": "random"}
     try:
         config = new_config(dotted(own) | dotted(settings or {}))
     except SpriterlError as error:

@@ -36,7 +36,10 @@ class SuiteFolder:
         if not (self.path / MANIFEST).exists():
             return {}
         manifest = self._manifest()
-        self.refuse_changes(self.path, manifest["fixed"], fixed)
+        # A folder of format 2 may have `game.NAME` for what is now `game.args.NAME`.
+        renamed = {key.replace("game.args.", "game."): key for key in fixed}
+        old = {k if k in fixed else renamed.get(k, k): v for k, v in manifest["fixed"].items()}
+        self.refuse_changes(self.path, old, fixed)
         return manifest["runs"]
 
     def refuse_changes(self, where: Path, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:

@@ -35,8 +35,8 @@ def installed(suite: Suite) -> tuple[Suite, list[str]]:
     """The suite without the games whose packages are missing, and a line for each package."""
     missing = defaultdict(list)
     for game in filter(suite.install.get, suite.games):
+        config = new_config(suite.own[game], {"game": game, "agent": "random"})
         try:
-            config = new_config(suite.own[game], {"game": game, "agent": "random"})
             assembly.build_game(config, "train").close()
         except SpriterlError as error:
             missing[suite.install[game]].append((game, error))

@@ -2,6 +2,8 @@
 
 import csv
 import shlex
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -9,8 +11,9 @@ from spriterl.analysis.reports import published
 from spriterl.analysis.reports.bpro_table import bpro_table, trials
 from spriterl.analysis.reports.game_sets import ATARI_100K
 from spriterl.analysis.reports.grouping import group
+from spriterl.analysis.reports.report import report
 from spriterl.analysis.reports.run_rows import read_rows, rows_csv
-from spriterl.analysis.reports.runs import Result, method_settings
+from spriterl.analysis.reports.runs import Result, method_settings, read_run
 from spriterl.analysis.reports.score_tables import sets_table
 from spriterl.analysis.reports.spreadsheets import Sheet
 from spriterl.analysis.summary import comparison
@@ -33,9 +36,9 @@ def rows(tmp_path):
 @pytest.mark.parametrize(
     ("game", "agent", "given"),
     [
-        ("pong", "lsh", {"agent.revision": 1, "protocol": "ale2013", "learner.alpha": 0.25}),
+        ("pong", "lsh", {"protocol": "ale2013", "learner.alpha": 0.25}),
         ("pong", "basic", {"learner.name": "network", "game.sticky": 0, "frames": 1_234_567}),
-        ("gym:Mine-v0", "bpro", {"game.title": "=a b,7", "frames": 9000}),
+        ("gym:Mine-v0", "bpro", {"game.args.title": "=a b,7", "frames": 9000}),
     ],
 )
 def test_a_row_and_its_command_give_the_runs_settings_again(game, agent, given, rows, tmp_path):
@@ -49,7 +52,7 @@ def test_a_row_and_its_command_give_the_runs_settings_again(game, agent, given, 
     assert (again.settings, again.score, again.note) == (settings, -1.5, "=1+1")
     assert rows_csv([again]) == text
     (row,) = csv.DictReader(text.splitlines(keepends=True))
-    assert row["note"] == "'=1+1"
+    assert row["note"] == "'=1+1" and "revision" not in row["command"]
     words = [word[2:].removeprefix("set=") for word in shlex.split(row["command"])[3:]]
     assert (
         method_settings(new_config({"game": game}, from_assignments(words)).document()) == settings
@@ -167,6 +170,30 @@ def test_revisions_are_named_without_the_defaults_that_they_changed(rows):
     text = "".join(f"{revision},pong,lsh,ale2018,1M frames,,0\n" for revision in (1, 2))
     methods = group(rows(f"revision,{HEADER}{text}"), {}).methods
     assert [method.label for method in methods] == ["lsh revision=1", "lsh revision=2"]
+
+
+def test_a_row_of_an_old_revision_gains_none_of_todays_defaults_and_is_written_as_it_was(rows):
+    (run,) = rows(f"revision,{HEADER}1,pong,sprite,ale2018,1M frames,encoder.finder=1,0")
+    assert {k for k in run.settings if k.startswith(("encoder.", "learner."))} == {"encoder.finder"}
+    (row,) = csv.DictReader(rows_csv([run]).splitlines())
+    assert (row["revision"], row["settings"]) == ("1", "encoder.finder=1")
+    assert "--set=agent.revision=1" in row["command"]
+
+
+def test_an_old_revisions_run_that_is_a_folder_and_a_row_counts_once(tmp_path):
+    archive = Path(__file__).parents[2] / "stored_runs" / "format-1" / "sprite-gym.tar.xz"
+    shutil.unpack_archive(archive, tmp_path)
+    run = read_run(tmp_path / "sprite-gym")
+    row = f"{run.game},sprite,,6k frames,,{run.score},0,{run.frames}"
+    (tmp_path / "old.csv").write_text(f"{HEADER.strip()},seed,frames\n{row}")
+    assert report([run.source, tmp_path / "old.csv"], tmp_path / "out", False)["runs"] == 1
+
+
+def test_a_games_bare_argument_in_an_earlier_file_gets_its_name_and_a_new_command(rows):
+    row = "--set=game.level=3,gym:Mine-v0,bpro,,9k frames,game.level=3 game.repeat=2,0"
+    (run,) = rows(f"command,{HEADER}{row}")
+    assert (run.settings["game.args.level"], run.settings["game.repeat"]) == (3, 2)
+    assert "--set=game.args.level=3" in rows_csv([run]) and "game.level" not in rows_csv([run])
 
 
 def test_a_preset_is_named_without_its_values_but_for_those_that_were_overridden(rows):

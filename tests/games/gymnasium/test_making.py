@@ -93,7 +93,7 @@ def test_an_older_game_is_seeded_and_its_time_limit_is_no_end():
     assert episode(game) == (10, True, False) and not game.notes
     np.testing.assert_array_equal(game.full_picture(), dot(10))
     assert old.seeds == [0, np.random.default_rng(0).integers(2**31)]
-    assert episode(game_of(source=Old, limit=True)) == (10, False, True)
+    assert episode(game_of(source=Old, **{"args.limit": True})) == (10, False, True)
 
 
 def test_an_id_is_found_in_its_package_and_in_the_older_registry(tmp_path, monkeypatch):
@@ -111,7 +111,7 @@ def test_an_id_is_found_in_its_package_and_in_the_older_registry(tmp_path, monke
 def test_a_game_that_is_partly_older_works_by_its_id(cls, monkeypatch):
     spec = gymnasium.envs.registration.EnvSpec("Partly-v0", cls, max_episode_steps=6)
     monkeypatch.setitem(gymnasium.registry, spec.id, spec)
-    game = game_of("gym:Partly-v0", reward=2)
+    game = game_of("gym:Partly-v0", **{"args.reward": 2})
     assert episode(game) == (12, False, True)
     assert any("takes no seed" in note for note in game.notes) == (cls is Unseeded)
 

@@ -82,7 +82,7 @@ def test_sprite_resumes_exactly_on_atari(tmp_path):
 
 @pytest.mark.parametrize("look", ["channels-first", "float", "vector"])
 def test_every_form_of_picture_gives_the_same_observations(look):
-    plain, other = (spriterl.make_env(GAME, settings={"game.look": x}) for x in ("rgb", look))
+    plain, other = (spriterl.make_env(GAME, settings={"game.args.look": x}) for x in ("rgb", look))
     np.testing.assert_array_equal(plain.reset(seed=1)[0], other.reset(seed=1)[0])
 
 
@@ -92,7 +92,7 @@ def test_a_class_that_is_not_registered_is_found_by_its_name():
 
 
 def test_a_linear_agent_learns_a_large_grey_game_and_its_page_boxes_a_feature(tmp_path):
-    flags = ["--set=game.look=grey", "--set=game.zoom=6", "--frames=5000"]
+    flags = ["--set=game.args.look=grey", "--set=game.args.zoom=6", "--frames=5000"]
     assert document("train", GAME, "--agent=bpro", *flags, "--out", tmp_path)["score"] > 0.6
     page = spriterl.explain(tmp_path, progress=False).read_text("utf-8")
     assert page.count("Favours <b>action ") == 8
@@ -121,10 +121,12 @@ def test_repeat_holds_an_action_and_the_schedules_follow_the_first_budget():
         ("gym:toy_games:Cach-v0", "Did you mean: `Catch`"),
         ("gym:no_such_module:Catch-v0", "cannot import 'no_such_module'"),
         ("CartPole-v1", "write 'gym:CartPole-v1'"),
-        (f"{GAME} --set game.fault=nan", "the reward nan"),
-        (f"{GAME} --set game.zoom=86", "the limit is 4096"),
-        (f"{GAME} --set game.fault=grows", "changed its size"),
-        (f"{GAME} --set game.colour=red", "unexpected keyword argument 'colour'"),
+        (f"{GAME} --set game.args.fault=nan", "the reward nan"),
+        (f"{GAME} --set game.args.zoom=86", "the limit is 4096"),
+        (f"{GAME} --set game.args.fault=grows", "changed its size"),
+        (f"{GAME} --set game.args.colour=red", "unexpected keyword argument 'colour'"),
+        (f"{GAME} --set game.zoom=2", "did you mean 'game.args.zoom'"),
+        (f"{GAME} --set game.repaet=2", "or 'game.repeat'?"),
         ("battle-city --set encoder.name=true-objects", "as only opt may"),
         ("pong --agent dqn --set learner.name=sarsa", "do not fit"),
     ],
@@ -137,7 +139,7 @@ def test_a_game_that_never_ends_is_cut_with_a_warning(tmp_path):
     flags = [
         "--agent=random",
         "--episodes=1",
-        "--set=game.fault=endless",
+        "--set=game.args.fault=endless",
         "--set=game.max_frames=50",
     ]
     with pytest.warns(UserWarning, match="cut at game.max_frames, 50 steps"):
@@ -145,7 +147,7 @@ def test_a_game_that_never_ends_is_cut_with_a_warning(tmp_path):
 
 
 def test_an_exception_in_the_game_reaches_the_user_and_the_checkpoint_stays(tmp_path):
-    flags = ["--agent=random", "--set=game.fault=crash", "--set=game.after=55"]
+    flags = ["--agent=random", "--set=game.args.fault=crash", "--set=game.args.after=55"]
     with pytest.raises(ZeroDivisionError, match="the user's own"):
         command("train", GAME, *flags, "--out", tmp_path)
     assert document("resume", tmp_path, "--episodes=7")["episodes"] == 7

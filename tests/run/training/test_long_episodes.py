@@ -12,7 +12,7 @@ import spriterl
 
 ENDLESS = {
     "test.episodes": 0,
-    "game.fault": "endless",
+    "game.args.fault": "endless",
     "game.max_frames": "1B",
     "encoder.fit_frames": 100,
 }
@@ -73,7 +73,11 @@ class Twinkling(Catch):
 
 def test_saving_and_resuming_change_nothing_where_drawing_changes_the_game(tmp_path, monkeypatch):
     monkeypatch.setattr("spriterl.run.training.trainer._SAVING_SHARE", 0.5)
-    fixed = {"game.look": "vector", "game.render_mode": "rgb_array", "encoder.fit_frames": 100}
+    fixed = {
+        "game.args.look": "vector",
+        "game.args.render_mode": "rgb_array",
+        "encoder.fit_frames": 100,
+    }
     for name, count, seconds in (("whole", 150, 1000), ("parts", 100, 0)):
         settings = fixed | {"checkpoint.seconds": seconds, "agent.epsilon_decisions": 500}
         spriterl.train(Twinkling, episodes=count, out=tmp_path / name, settings=settings, workers=1)

@@ -11,14 +11,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from spriterl.analysis.reports.runs import Result
+from spriterl.analysis.reports.runs import REVISION, Result
 from spriterl.core.names import natural
 from spriterl.run.config import catalogue
 from spriterl.run.config.overrides import dotted
 from spriterl.system.progress import short_count
 
 _BUDGET = ("frames", "episodes")
-_REVISION = "agent.revision"
 _TEST = "test.episodes"
 _TRAINING = ("game.copies", "game.on_crash")  # these leave the game as it is
 
@@ -49,7 +48,7 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
         peers[result.game, result.yours].append(task)
         editions[result.game, repr(task)].add(result.fingerprint)
         peers[_kin(result)].append(method)
-        revisions[result.agent, result.yours].add(method.get(_REVISION))
+        revisions[result.agent, result.yours].add(method.get(REVISION))
     measures = {_measure(result) for result in results if not result.yours}
     varying = {key: _varying(settings) for key, settings in peers.items()}
     cells: dict[tuple[str, Method], list[Result]] = defaultdict(list)
@@ -65,7 +64,7 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
             task["fingerprint"] = result.fingerprint or "unknown"
         method = {key: method.get(key) for key in varying[_kin(result)]}
         if len(revisions[result.agent, yours]) > 1:
-            method = {_REVISION: result.settings[_REVISION]} | method
+            method = {REVISION: result.settings[REVISION]} | method
         shown[id(result)] = task | method | changed
         own = {key: v for key, v in method.items() if key not in (*_BUDGET, _TEST, *fixed)}
         own = _beyond_preset(result.agent, own)
@@ -94,7 +93,7 @@ def _measure(result: Result) -> str:
 
 def _kin(result: Result) -> tuple[Any, ...]:
     """A label names the settings that differ among these, and so none that a revision changed."""
-    return result.agent, result.settings.get(_REVISION), result.protocol, result.yours
+    return result.agent, result.settings.get(REVISION), result.protocol, result.yours
 
 
 def _beyond_preset(agent: str, settings: dict[str, Any]) -> dict[str, Any]:

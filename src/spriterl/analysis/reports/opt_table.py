@@ -6,7 +6,7 @@ from typing import Any
 
 from spriterl.analysis.reports import published
 from spriterl.analysis.reports.grouping import Grouping, Method
-from spriterl.analysis.reports.runs import Result
+from spriterl.analysis.reports.runs import REVISION, Result
 from spriterl.analysis.reports.score_tables import heading, notes_for
 from spriterl.analysis.reports.tables import Cell, Table
 
@@ -38,7 +38,7 @@ def yardstick(
         for (_, method), seeds in grouping.cells.items()
         if seeds[0].agent == agent and not seeds[0].yours and world(seeds[0]) == world(like)
     ]
-    found.sort(key=lambda f: (-f[1][0].settings["agent.revision"], f[0]))
+    found.sort(key=lambda f: (-f[1][0].settings[REVISION], f[0]))
     found.sort(key=lambda f: (f[0].terms != terms, condition(f[1][0]) != condition(like)))
     return found[0] if found else None
 

@@ -1,6 +1,7 @@
 """Runs as rows of `runs.csv`, which a report reads as it does their folders.
 
-A row has only the settings that are not the defaults of its game, agent, revision and protocol.
+A row has only the settings that are not the defaults of its game, agent and protocol. The
+defaults of an agent's older revision are not known here, so such a row is read as it stands.
 """
 
 import json
@@ -9,12 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from spriterl.analysis.reports.grouping import budget
-from spriterl.analysis.reports.runs import Result, method_settings
+from spriterl.analysis.reports.runs import REVISION, Result, method_settings
 from spriterl.analysis.reports.spreadsheets import Sheet, as_csv
 from spriterl.analysis.summary import typed
 from spriterl.core.errors import SpriterlError
@@ -24,13 +25,14 @@ from spriterl.core.validation import validated
 from spriterl.games import kinds as games
 from spriterl.run.config import catalogue
 from spriterl.run.config.config import BUDGET, new_config
+from spriterl.run.storage.migrations.format_3 import migrate_arguments
 
 _COLUMNS = (
     *("game", "agent", "revision", "protocol", "budget", "settings", "seed", "score"),
     *("frames", "episodes", "minutes", "finished", "note", "command", "curve", "fingerprint"),
 )
 _POINTS = 25  # of a curve
-_OWN_COLUMNS = (*BUDGET, "agent.revision")
+_OWN_COLUMNS = (*BUDGET, REVISION)
 _SHAPING = ("preset", "encoder.name", "learner.name")  # these change other defaults
 _LAST = ("game.name", "agent.name", "protocol", "seed")
 
@@ -44,13 +46,24 @@ class _Cells(Settings):
     finished: bool = True
 
 
+class _Defaults(NamedTuple):
+    settings: dict[str, Any]
+    whole: bool
+    """Whether they include the agent's. Those of a user's agent or an old revision do not."""
+
+
+def is_outdated(agent: str, settings: Mapping[str, Any]) -> bool:
+    """Whether these are the settings of a revision of our agent that cannot be trained now."""
+    return agent in catalogue.built_in() and settings[REVISION] != catalogue.row(agent)["revision"]
+
+
 def has_runs(sheet: Sheet) -> bool:
     return {"budget", "settings"} <= set(sheet.keys)
 
 
 def changed(run: Result) -> dict[str, Any]:
-    """The settings that its command has to give."""
-    usual = _defaults(run.game, run.agent, run.protocol, run.settings)[0]
+    """Return the settings that the run's command has to give."""
+    usual = _defaults(run.game, run.agent, run.protocol, run.settings).settings
     return {
         key: value
         for key, value in sorted(run.settings.items())
@@ -60,22 +73,21 @@ def changed(run: Result) -> dict[str, Any]:
 
 def _defaults(
     game: str, agent: str, protocol: str | None, settings: Mapping[str, Any]
-) -> tuple[dict[str, Any], bool]:
-    """And whether they are whole. Of an agent that cannot be loaded here, only the game's."""
-    given = {k: settings[k] for k in (*_OWN_COLUMNS, *_SHAPING) if settings.get(k) is not None}
-    return _cached_defaults(game, agent, protocol, json.dumps(given))
+) -> _Defaults:
+    # A file of rows must never make us import a user's code.
+    known = agent in catalogue.built_in() and not is_outdated(agent, settings)
+    given = {key: settings[key] for key in (*BUDGET, *_SHAPING) if settings.get(key) is not None}
+    return _cached_defaults(game, agent if known else None, protocol, json.dumps(given))
 
 
 @cache
-def _cached_defaults(
-    game: str, agent: str, protocol: str | None, given: str
-) -> tuple[dict[str, Any], bool]:
-    layer = json.loads(given) | {"game": game, "agent": agent, "protocol": protocol}
-    if agent in catalogue.built_in():  # a file of rows must never make us import a user's code
-        with suppress(SpriterlError):
-            return method_settings(new_config(layer).document()), True
-    layer = {k: v for k, v in layer.items() if k in (*BUDGET, "game", "protocol")}
-    return method_settings(new_config(layer, {"agent": "random"}).document()), False
+def _cached_defaults(game: str, agent: str | None, protocol: str | None, given: str) -> _Defaults:
+    layer = json.loads(given) | {"game": game, "protocol": protocol}
+    if agent:
+        with suppress(SpriterlError):  # its extra is not installed
+            return _Defaults(method_settings(new_config(layer, {"agent": agent}).document()), True)
+    layer = {key: value for key, value in layer.items() if key not in _SHAPING}
+    return _Defaults(method_settings(new_config(layer, {"agent": "random"}).document()), False)
 
 
 def rows_csv(runs: Sequence[Result]) -> str:
@@ -85,20 +97,22 @@ def rows_csv(runs: Sequence[Result]) -> str:
 
 
 def _row(run: Result) -> list[Any]:
-    settings, revision, curve = changed(run), run.settings["agent.revision"], None
+    settings, revision, curve = changed(run), run.settings[REVISION], None
     game = run.game.replace(f"{games.PYGAME}{Path.cwd() / '_'}"[:-1], games.PYGAME)
     flags = {"agent": run.agent, "protocol": run.protocol, "seed": run.seed}
     flags |= {unit: run.settings.get(unit) for unit in BUDGET}
     words = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
-    words += [f"--set={k}={typed(v)}" for k, v in ({"agent.revision": revision} | settings).items()]
+    if is_outdated(run.agent, run.settings):  # or the command would train another agent
+        words.append(f"--set={REVISION}={revision}")
+    words += [f"--set={key}={typed(value)}" for key, value in settings.items()]
     command = run.command or shell_command("spriterl", "train", game, *words)
     if run.curve is not None:
         kept = np.unique(np.linspace(0, len(run.curve) - 1, _POINTS).round().astype(int))
-        curve = _word([[int(f), _short(m), _short(s)] for f, m, s in run.curve[kept].tolist()])
+        curve = _word([[int(f), rounded(m), rounded(s)] for f, m, s in run.curve[kept].tolist()])
     return [
         *(game, run.agent, revision, run.protocol, budget(run)),
         " ".join(f"{key}={_word(value)}" for key, value in settings.items()),
-        *(run.seed, _short(run.score), run.frames, run.episodes),
+        *(run.seed, rounded(run.score), run.frames, run.episodes),
         None if run.seconds is None else round(run.seconds / 60, 2),
         "yes" if run.finished else "no",
         run.note,
@@ -108,13 +122,13 @@ def _row(run: Result) -> list[Any]:
     ]
 
 
-def _short(number: float) -> float:
+def rounded(number: float) -> float:
     number = round(number, 2) if abs(number) >= 1 else float(f"{number:.4g}")
     return int(number) if number == int(number) else number
 
 
 def _word(value: Any) -> str:
-    """JSON without a space, or plain text where that cannot be misread."""
+    """Write JSON without a space, or plain text where that cannot be misread."""
     if isinstance(value, str) and re.fullmatch(r"[\w./:+-]+", value) and _value(value) == value:
         return value
     return json.dumps(value, separators=(",", ":")).replace(" ", r"\u0020")
@@ -146,10 +160,11 @@ def read_rows(sheet: Sheet) -> list[Result]:
         for key in counts.keys() & set(BUDGET):  # a spreadsheet may have grouped their digits
             counts[key] = re.sub(r"(?<=\d)[. '’](?=\d{3}\b)", "", counts[key])
         cells = validated(_Cells, counts)
-        given = _assignments(row["settings"]) | dict.fromkeys(BUDGET)
-        if "fingerprint" not in sheet.keys and not protocol:  # such runs had no test by default
-            given.setdefault("test.episodes", 0)
-        given |= {unit: cells.budget, "agent.revision": cells.revision}
+        given = written = _assignments(row["settings"])
+        if "fingerprint" not in sheet.keys and not protocol:
+            given = _from_format_2(game, written)
+        command = row["command"] if written.keys() <= given.keys() else ""  # it has the old keys
+        given |= dict.fromkeys(BUDGET) | {unit: cells.budget, REVISION: cells.revision}
         yield Result(
             game=game,
             agent=agent,
@@ -157,14 +172,14 @@ def read_rows(sheet: Sheet) -> list[Result]:
             seed=cells.seed,
             frames=cells.frames,
             score=sheet.number(row["score"]),
-            settings=_joined(*_defaults(game, agent, protocol, given), given),
+            settings=_joined(_defaults(game, agent, protocol, given), given),
             source=sheet.path,
             finished=cells.finished,
             episodes=cells.episodes,
             seconds=60 * sheet.number(row["minutes"], "time") if row["minutes"] else None,
             curve=_curve(row["curve"]) if row["curve"] else None,
             note=row["note"],
-            command=row["command"],
+            command=command,
             fingerprint=row["fingerprint"],
         )
 
@@ -183,10 +198,21 @@ def _assignments(cell: str) -> dict[str, Any]:
     return settings
 
 
-def _joined(usual: dict[str, Any], whole: bool, given: dict[str, Any]) -> dict[str, Any]:
+def _from_format_2(game: str, given: dict[str, Any]) -> dict[str, Any]:
+    """Such runs had no test by default, and could give a game's arguments without `args.`."""
+    own = {key.removeprefix("game."): given[key] for key in given if key.startswith("game.")}
+    own = {f"game.{key}": value for key, value in migrate_arguments({"name": game} | own).items()}
+    del own["game.name"]
+    return (
+        {"test.episodes": 0} | {k: v for k, v in given.items() if not k.startswith("game.")} | own
+    )
+
+
+def _joined(defaults: _Defaults, given: dict[str, Any]) -> dict[str, Any]:
+    usual = defaults.settings
     for key, value in given.items():
-        open_ended = key == "demos" or (key[:5] == "game." and "game.picture" in usual)
-        if whole and key not in usual and not open_ended:
+        open_ended = key == "demos" or key.startswith("game.args.")
+        if defaults.whole and key not in usual and not open_ended:
             raise SpriterlError(f"unknown setting {key!r}; did you mean {nearest(key, usual)!r}?")
         if isinstance(usual.get(key), int | float) and isinstance(value, str):
             raise SpriterlError(f"{key}={value} should be written like {_word(usual[key])}")

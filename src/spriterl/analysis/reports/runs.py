@@ -19,14 +19,9 @@ from spriterl.run.storage.folder import CONFIG, EPISODES, RunFolder
 from spriterl.run.storage.log import HEADER
 from spriterl.system.files import PARTIAL
 
+REVISION = "agent.revision"
 _POINTS = 100  # of a run's curve that are kept
-_BOOKKEEPING = (
-    "versions",
-    "fingerprint",
-    "checkpoint",
-    "log",
-    "seed",
-)  # these do not make another method
+_BOOKKEEPING = ("versions", "fingerprint", "checkpoint", "log", "seed")  # these make no new method
 _FIELDS = ("game.name", "agent.name", "protocol", "game.palette")
 
 

@@ -14,6 +14,7 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from spriterl.core.errors import GameCrash, SpriterlError
 from spriterl.core.interfaces import Game, Outcome, View
+from spriterl.core.names import nearest
 from spriterl.core.settings import PositiveCount
 from spriterl.core.state import State, pack, unpack
 from spriterl.games.gymnasium import making
@@ -30,7 +31,7 @@ _LISTED = 8  # choices in a note
 
 
 class GymSettings(PictureSettings, RgbSettings):
-    """`args.NAME` is a keyword argument of the game's, and so is any other key."""
+    """`args.NAME` is a keyword argument of the game."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -43,7 +44,14 @@ class GymSettings(PictureSettings, RgbSettings):
     @model_validator(mode="before")
     @classmethod
     def _read_arguments(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return {k: v if k in cls.model_fields else _argument(v) for k, v in values.items()}
+        others = [key for key in values if key not in cls.model_fields]
+        for key in others:
+            if not key.startswith("args."):
+                raise ValueError(
+                    f"'game.{key}' is not a setting; did you mean 'game.args.{key}', an argument "
+                    f"of the game, or 'game.{nearest(key, cls.model_fields)}'?"
+                )
+        return values | {key: _argument(values[key]) for key in others}
 
     @field_validator("action_choices", mode="before")
     @classmethod

@@ -32,7 +32,7 @@ def given(source: Any, arguments: Mapping[str, Any]) -> Env:
     """An environment, or what its factory makes."""
     if not callable(source) and arguments:
         raise SpriterlError(
-            f"game.{min(arguments)} cannot reach an environment that exists already"
+            f"game.args.{min(arguments)} cannot reach an environment that exists already"
         )
     return _created(source, **arguments) if callable(source) else Lenient(source)
 

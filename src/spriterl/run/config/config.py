@@ -262,8 +262,8 @@ def _protocol(typed: object, game: str) -> dict[str, Any]:
 def setting_keys(game: str, agent: str, values: Mapping[str, Any]) -> set[str]:
     """The dotted keys that mean something to this pair, given the joins and keys in `values`.
 
-    A Gymnasium game takes any `game.args.NAME`. It takes `game.NAME` for the same, unless another
-    kind of game has such a setting.
+    A Gymnasium game takes any `game.args.NAME`. It is also handed a `game.NAME` that no kind of
+    game has, which it refuses with that advice.
     """
     others = {f"game.{key}" for cls in games.game_classes() for key in keys(cls.Settings)}
     bare_arguments = values.keys() - others

@@ -8,9 +8,7 @@ Document = dict[str, Any]
 
 
 def migrate_config(config: Document) -> Document:
-    game = config["game"]
-    if game["name"].startswith("gym:"):
-        game = {_gym_key(key): value for key, value in game.items()}
+    game = migrate_arguments(config["game"])
     if game["name"].startswith(("gym:", "pygame:")):
         game = game | {"palette": "by-height"}
     return config | {"game": game, "fingerprint": None}
@@ -22,9 +20,19 @@ _GYM_SETTINGS = {
 }
 
 
-def _gym_key(key: str) -> str:
-    """In format 2, any key that was no setting was an argument of the game."""
-    return key if key in _GYM_SETTINGS or key.startswith("args.") else f"args.{key}"
+def migrate_arguments(game: Document) -> Document:
+    """In format 2, any key that was no setting of a Gymnasium game was an argument of it."""
+    if not str(game.get("name")).startswith("gym:"):
+        return game
+    return {
+        key if key in _GYM_SETTINGS or key.startswith("args.") else f"args.{key}": value
+        for key, value in game.items()
+    }
+
+
+def migrate_label(game: Document) -> Document:
+    """A kept episode does not give its run's format, but only format 3 names a palette."""
+    return game if game.get("palette") in ("ntsc", "by-height") else migrate_arguments(game)
 
 
 def migrate_state(state: State) -> State:
