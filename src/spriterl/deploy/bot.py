@@ -11,7 +11,7 @@ from spriterl.core.interfaces import Actor, Agent
 from spriterl.core.seeding import stream
 from spriterl.core.validation import validated
 from spriterl.deploy.export import read_bot
-from spriterl.games.hosted.pygame.keys import Held
+from spriterl.games.hosted.pygame.key_codes import Held
 from spriterl.games.port import Port
 from spriterl.run import assembly
 from spriterl.run.config import catalogue

@@ -11,7 +11,7 @@ from spriterl.core.interfaces import Game, View
 from spriterl.core.views import MAX_SIDE, checked
 from spriterl.games.gymnasium.actions import MAX_ACTIONS, ActionMap
 from spriterl.games.gymnasium.picture_reader import Reader
-from spriterl.games.hosted.pygame import keys, pictures
+from spriterl.games.hosted.pygame import key_codes, pictures
 from spriterl.games.palette import Palette, quantise, to_rgb
 
 
@@ -72,8 +72,8 @@ class Port(BaseModel):
         return self.held[action] if self.size else action
 
     @cached_property
-    def held(self) -> list[keys.Held]:
+    def held(self) -> list[key_codes.Held]:
         """The keys of each action."""
         if not any(self.action_keys) and (self.action_map or not self.size):
             raise SpriterlError("this game has no keys for its actions; call hold or act instead")
-        return [keys.Held(names) for names in self.action_keys]
+        return [key_codes.Held(names) for names in self.action_keys]

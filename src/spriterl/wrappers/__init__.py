@@ -6,6 +6,6 @@ has a fixed seed, so all the copies of an environment agree on the kinds.
 
 from spriterl.wrappers._features import SparseFeatures
 from spriterl.wrappers._objects import ObjectGrid, ObjectList
-from spriterl.wrappers._seeing import Picture
+from spriterl.wrappers._pictures import Picture
 
 __all__ = ["ObjectGrid", "ObjectList", "Picture", "SparseFeatures"]

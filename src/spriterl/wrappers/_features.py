@@ -13,7 +13,7 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import RandomStep
 from spriterl.deploy.feature_encoder import FeatureEncoder
 from spriterl.games.palette import quantise
-from spriterl.wrappers._seeing import Env, Seeing
+from spriterl.wrappers._pictures import Env, Seeing
 
 
 class SparseFeatures(Seeing, RecordConstructorArgs):

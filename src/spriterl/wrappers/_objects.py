@@ -14,7 +14,7 @@ from spriterl.core.kernels import kernel
 from spriterl.core.views import checked_frame
 from spriterl.perception.finder.detections import MAX_KINDS
 from spriterl.perception.object_finder import ObjectFinder, fitted_finder, inner_finder
-from spriterl.wrappers._seeing import Env, Seeing
+from spriterl.wrappers._pictures import Env, Seeing
 
 Given = ObjectFinder | str | os.PathLike[str] | None
 _FAST = 8.0  # pixels a step, at the working size

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.lens import Lens
-from spriterl.games.hosted.pygame import keys, pictures
+from spriterl.games.hosted.pygame import key_codes, pictures
 from spriterl.games.hosted.pygame.settings import grid
 
 
@@ -30,9 +30,13 @@ def test_a_picture_of_another_size_is_refused():
 
 
 def test_every_key_is_read_back_from_its_name_and_from_its_constant():
-    for constant, name in keys.constants().items():
-        (typed,) = keys.listed(keys.spelt([name]))
-        assert keys.action(typed).codes == keys.action(constant).codes == [vars(pygame)[constant]]
+    for constant, name in key_codes.constants().items():
+        (typed,) = key_codes.listed(key_codes.spelt([name]))
+        assert (
+            key_codes.action(typed).codes
+            == key_codes.action(constant).codes
+            == [vars(pygame)[constant]]
+        )
 
 
 @pytest.mark.parametrize(
@@ -44,7 +48,7 @@ def test_every_key_is_read_back_from_its_name_and_from_its_constant():
     ],
 )
 def test_keys_are_read_as_people_type_them(typed):
-    actions = keys.actions(keys.listed(typed), (0, 0), (9, 9))
+    actions = key_codes.actions(key_codes.listed(typed), (0, 0), (9, 9))
     assert actions == [set(), {"left"}, {"return", "mouse@1,2"}]
     assert actions[1][pygame.K_LEFT] and pygame.K_UP not in actions[1]
     assert actions[2].place == (1, 2)

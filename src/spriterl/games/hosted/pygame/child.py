@@ -25,10 +25,11 @@ from typing import Any, NoReturn
 import pygame
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.hosted.pygame import keys, lookup, pictures
+from spriterl.games.hosted.pygame import key_codes, lookup, pictures
 from spriterl.games.hosted.pygame.clocks import StandIns, joined
 from spriterl.games.hosted.pygame.confinement import Confinement
 from spriterl.games.hosted.pygame.controls import Controls
+from spriterl.games.hosted.pygame.display import Screen
 from spriterl.games.hosted.pygame.fresh import Interpreter
 from spriterl.games.hosted.pygame.messages import (
     HEARTBEAT,
@@ -41,7 +42,6 @@ from spriterl.games.hosted.pygame.messages import (
     hung,
     no_room,
 )
-from spriterl.games.hosted.pygame.screen import Screen
 from spriterl.games.hosted.pygame.sound import Mixer
 
 _TAP, _GAP = 3, 9  # frames for which a key is down, and then up
@@ -137,7 +137,7 @@ class Child:
         self._mixer.restart()
         os.ftruncate(2, 0)
         self._answer(Failure("cleared"))
-        self._held, self._size = keys.Held(), order.size
+        self._held, self._size = key_codes.Held(), order.size
         self._frames, self._gain, self._stops = 0, 0.0, 0
         self._next, self._first, self._playing, self._ended = None, 0.0, False, False
 
@@ -173,24 +173,24 @@ class Child:
         request = self._answer(self._report(True))
         while not isinstance(request, Start):
             names, frames, pictured = request
-            self._held = keys.Held(names)
+            self._held = key_codes.Held(names)
             while self._frames < frames and not self._ended:
                 yield
                 self._judge()
             request = self._answer(self._report(pictured))
         self._next = request
 
-    def _opening(self) -> Iterator[keys.Held]:
+    def _opening(self) -> Iterator[key_codes.Held]:
         """The keys of each frame before the game can be played."""
-        time, none = self._screen.time, keys.Held()
+        time, none = self._screen.time, key_codes.Held()
         for tap in self._order.taps:
-            if (seconds := keys.pause(tap)) is not None:
+            if (seconds := key_codes.pause(tap)) is not None:
                 until = time.now + 1000 * seconds
                 while time.now < until:
                     yield none
             else:
-                yield from [keys.action(tap)] * _TAP + [none] * _GAP
-        guesses = [none] * 2 + [keys.action(guess) for guess in self._order.guesses]
+                yield from [key_codes.action(tap)] * _TAP + [none] * _GAP
+        guesses = [none] * 2 + [key_codes.action(guess) for guess in self._order.guesses]
         taps = (held for guess in cycle(guesses) for held in [guess] * _TAP + [none] * _GAP)
         for held in islice(taps, self._order.patience):
             if self._ready():

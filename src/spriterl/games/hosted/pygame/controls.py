@@ -8,7 +8,7 @@ import pygame
 from pygame.event import Event
 
 from spriterl.games.hosted.pygame.clocks import StandIns, Time
-from spriterl.games.hosted.pygame.keys import Held, constants
+from spriterl.games.hosted.pygame.key_codes import Held, constants
 
 _UNREAD = 1024  # events that outlast their frame; older ones are dropped
 _SCANCODES = {

@@ -11,7 +11,7 @@ from spriterl.core.errors import GameCrash, SpriterlError
 from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.state import State, pack, unpack
 from spriterl.core.validation import validated
-from spriterl.games.hosted.pygame import keys, pictures
+from spriterl.games.hosted.pygame import key_codes, pictures
 from spriterl.games.hosted.pygame.messages import Report
 from spriterl.games.hosted.pygame.probe.steps import probe
 from spriterl.games.hosted.pygame.process import Process
@@ -32,10 +32,10 @@ class ScriptGame(Game):
         self, settings: ScriptSettings, rng: np.random.Generator, source: Snapshot | None = None
     ) -> None:
         """`source` holds the script's files. By default they are read when first needed."""
-        keys.library()
-        taps = [tap for tap in settings.start or () if keys.pause(tap) is None]
+        key_codes.library()
+        taps = [tap for tap in settings.start or () if key_codes.pause(tap) is None]
         for typed in (*taps, *(settings.keys or ())):
-            keys.action(typed)
+            key_codes.action(typed)
         self._settings, self._rng, self._source = settings, rng, source
         unknown, notes = settings.unknown, list[str]()
         if settings.needs_trials:
@@ -45,8 +45,8 @@ class ScriptGame(Game):
         assert settings.size and settings.mouse and settings.fps
         self._size = sides(settings.size)
         places = grid(settings.mouse, self._size)
-        self.action_keys = self._held = keys.actions(settings.keys or (), places, self._size)
-        self.action_names = [keys.spelt(held) or "no key" for held in self._held]
+        self.action_keys = self._held = key_codes.actions(settings.keys or (), places, self._size)
+        self.action_names = [key_codes.spelt(held) or "no key" for held in self._held]
         self.actions, self.repeat, self.frame_rate = len(self._held), settings.repeat, settings.fps
         if self.actions > _MOST_ACTIONS:
             raise SpriterlError(

@@ -8,7 +8,7 @@ import numpy as np
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.lens import Lens
-from spriterl.games.hosted.pygame.keys import library
+from spriterl.games.hosted.pygame.key_codes import library
 
 _USUAL = (0xFF0000, 0xFF00, 0xFF)  # where red, green and blue lie in a pixel of four bytes
 

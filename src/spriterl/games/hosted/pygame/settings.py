@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 
 from spriterl.core.settings import PositiveCount
 from spriterl.core.views import MAX_SIDE
-from spriterl.games.hosted.pygame import keys as keyboard
+from spriterl.games.hosted.pygame import key_codes as keyboard
 from spriterl.games.hosted.pygame.lookup import parsed
 from spriterl.games.hosted.pygame.messages import Start
 from spriterl.games.hosted.pygame.process import Process

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.hosted.pygame import keys
+from spriterl.games.hosted.pygame import key_codes
 
 MENU_KEYS = {"return", "kp_enter", "backspace", "tab", *"cmnpqry"}
 _CHORES = "quit|exit|pause|screen_?shot|full_?screen|mute|volume|debug|cheat"
@@ -96,8 +96,8 @@ def _keys(node: ast.AST) -> Iterator[str]:
     """K_LEFT, `event.key == ord("a")`, `event.unicode in "ad"`, `key_code("a")` and their like."""
     spelt: list[Any] = []
     match node:
-        case ast.Name(id=name) | ast.Attribute(attr=name) if name in keys.constants():
-            yield keys.constants()[name]
+        case ast.Name(id=name) | ast.Attribute(attr=name) if name in key_codes.constants():
+            yield key_codes.constants()[name]
         case ast.Attribute(value=ast.Name(id="keyboard" | "keys" as whole), attr=name):
             spelt = [name] if whole == "keyboard" or name.isupper() else []  # Pygame Zero's
         case ast.Call(func=called, args=[ast.Constant(value=text)]):
@@ -112,10 +112,12 @@ def _keys(node: ast.AST) -> Iterator[str]:
                 spelt = [letter for text in spelt for letter in str(text)]
     for text in spelt:
         if isinstance(text, int):
-            yield from (name for name, code in keys.codes().items() if code == text > 7)
+            yield from (name for name, code in key_codes.codes().items() if code == text > 7)
         elif isinstance(text, str):
             with suppress(SpriterlError):
-                if (name := keys.key_name("space" if text == " " else text)) in keys.codes():
+                if (
+                    name := key_codes.key_name("space" if text == " " else text)
+                ) in key_codes.codes():
                     yield name
 
 

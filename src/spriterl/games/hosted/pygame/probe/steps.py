@@ -3,8 +3,8 @@
 from contextlib import closing, suppress
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.hosted.pygame.probe import names
-from spriterl.games.hosted.pygame.probe.actions import choose_actions
+from spriterl.games.hosted.pygame.probe import variables
+from spriterl.games.hosted.pygame.probe.inputs import choose_actions
 from spriterl.games.hosted.pygame.probe.pace import find_pace
 from spriterl.games.hosted.pygame.probe.start import find_start
 from spriterl.games.hosted.pygame.probe.trials import TRIAL, Elsewhere, Trials, sights
@@ -32,14 +32,14 @@ def _work_out(trials: Trials) -> None:
     with suppress(SpriterlError):  # the trial hung
         trials.read()  # now with what it imports after its title
     trials.choose(score=given.score, over=given.over)
-    names.check_score(trials)
+    variables.check_score(trials)
     if given.over:
-        names.check_sense(trials, given.over)
+        variables.check_sense(trials, given.over)
     find_pace(trials)
     choose_actions(trials)
     moments = trials.long_play()
-    names.check_over(trials, moments)
-    names.choose_fall(trials, moments)
+    variables.check_over(trials, moments)
+    variables.choose_fall(trials, moments)
     plan = trials.mashing(TRIAL)
     if sights(trials.play(plan)) != sights(trials.play(plan)):
         trials.notes.append(

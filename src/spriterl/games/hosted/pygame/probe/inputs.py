@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from spriterl.games.hosted.pygame import keys
+from spriterl.games.hosted.pygame import key_codes
 from spriterl.games.hosted.pygame.probe.trials import (
     ACROSS,
     DOWN,
@@ -33,7 +33,7 @@ def choose_actions(trials: Trials) -> None:
             typed += extra
         if not typed and mouse in (None, "0"):
             typed = _unnamed(trials, idle)
-    pointing = any(keys.EVERY_PLACE in keys.action(action) for action in typed)
+    pointing = any(key_codes.EVERY_PLACE in key_codes.action(action) for action in typed)
     if not pointing and mouse not in (None, "0"):
         typed += ("mouse+mouse1" if source.clicks else "mouse",)
     columns, rows = grid(mouse or ("24" if pointing else "0"), trials.size)
@@ -77,7 +77,7 @@ def _combined(trials: Trials, useful: list[str]) -> tuple[str, ...]:
     others = [key for key in useful if key not in MOVES]
     actions = list(useful)
     for pairs in (product(across, others), product(across, down), product(down, others)):
-        more = list(map(keys.spelt, pairs))
+        more = list(map(key_codes.spelt, pairs))
         if trials.source.holds and len(actions) + len(more) < _MOST_ACTIONS:
             actions += more
     return tuple(actions)
