@@ -11,7 +11,7 @@ from spriterl.core.interfaces import Actor, Agent
 from spriterl.core.seeding import stream
 from spriterl.core.validation import validated
 from spriterl.deploy.export import read_bot
-from spriterl.games.hosted.pygame.key_codes import Held
+from spriterl.games.hosted.pygame.key_codes import KeyState
 from spriterl.games.port import Port
 from spriterl.run import assembly
 from spriterl.run.config import catalogue
@@ -39,7 +39,7 @@ class Bot:
         """Call this before each episode. It lets go of its keys."""
         self._player.reset()
         self._action = self._frames_left = 0
-        self._keys, self._reward = Held(), 0.0
+        self._keys, self._reward = KeyState(), 0.0
         if self._controls:
             self._controls.hold(self._keys)
 
@@ -57,7 +57,7 @@ class Bot:
         self._pass_frame(observation, reward)
         return self._for(observation)
 
-    def keys(self, screen: Any, reward: float = 0.0) -> Held:
+    def keys(self, screen: Any, reward: float = 0.0) -> KeyState:
         """As `hold`, in place of `pygame.key.get_pressed()`."""
         held = self._port.held
         self._pass_frame(screen, reward)

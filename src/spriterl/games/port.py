@@ -72,8 +72,8 @@ class Port(BaseModel):
         return self.held[action] if self.size else action
 
     @cached_property
-    def held(self) -> list[key_codes.Held]:
+    def held(self) -> list[key_codes.KeyState]:
         """The keys of each action."""
         if not any(self.action_keys) and (self.action_map or not self.size):
             raise SpriterlError("this game has no keys for its actions; call hold or act instead")
-        return [key_codes.Held(names) for names in self.action_keys]
+        return [key_codes.KeyState(names) for names in self.action_keys]

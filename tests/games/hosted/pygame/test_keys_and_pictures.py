@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.lens import Lens
+from spriterl.games.hosted import keys
+from spriterl.games.hosted.keys import grid
 from spriterl.games.hosted.pygame import key_codes, pictures
-from spriterl.games.hosted.pygame.settings import grid
 
 
 @given(st.integers(1, 600), st.integers(1, 300), st.sampled_from([16, 24, 32]), st.booleans())
@@ -31,7 +32,7 @@ def test_a_picture_of_another_size_is_refused():
 
 def test_every_key_is_read_back_from_its_name_and_from_its_constant():
     for constant, name in key_codes.constants().items():
-        (typed,) = key_codes.listed(key_codes.spelt([name]))
+        (typed,) = keys.listed(keys.spelt([name]))
         assert (
             key_codes.action(typed).codes
             == key_codes.action(constant).codes
@@ -48,7 +49,7 @@ def test_every_key_is_read_back_from_its_name_and_from_its_constant():
     ],
 )
 def test_keys_are_read_as_people_type_them(typed):
-    actions = key_codes.actions(key_codes.listed(typed), (0, 0), (9, 9))
+    actions = keys.actions(map(key_codes.action, keys.listed(typed)), (0, 0), (9, 9))
     assert actions == [set(), {"left"}, {"return", "mouse@1,2"}]
     assert actions[1][pygame.K_LEFT] and pygame.K_UP not in actions[1]
     assert actions[2].place == (1, 2)

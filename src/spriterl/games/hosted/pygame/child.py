@@ -25,6 +25,7 @@ from typing import Any, NoReturn
 import pygame
 
 from spriterl.core.errors import SpriterlError
+from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes, lookup, pictures
 from spriterl.games.hosted.pygame.clocks import StandIns, joined
 from spriterl.games.hosted.pygame.confinement import Confinement
@@ -137,7 +138,7 @@ class Child:
         self._mixer.restart()
         os.ftruncate(2, 0)
         self._answer(Failure("cleared"))
-        self._held, self._size = key_codes.Held(), order.size
+        self._held, self._size = keys.Held(), order.size
         self._frames, self._gain, self._stops = 0, 0.0, 0
         self._next, self._first, self._playing, self._ended = None, 0.0, False, False
 
@@ -173,18 +174,18 @@ class Child:
         request = self._answer(self._report(True))
         while not isinstance(request, Start):
             names, frames, pictured = request
-            self._held = key_codes.Held(names)
+            self._held = keys.Held(names)
             while self._frames < frames and not self._ended:
                 yield
                 self._judge()
             request = self._answer(self._report(pictured))
         self._next = request
 
-    def _opening(self) -> Iterator[key_codes.Held]:
+    def _opening(self) -> Iterator[keys.Held]:
         """The keys of each frame before the game can be played."""
-        time, none = self._screen.time, key_codes.Held()
+        time, none = self._screen.time, keys.Held()
         for tap in self._order.taps:
-            if (seconds := key_codes.pause(tap)) is not None:
+            if (seconds := keys.pause(tap)) is not None:
                 until = time.now + 1000 * seconds
                 while time.now < until:
                     yield none

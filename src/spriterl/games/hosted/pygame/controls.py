@@ -7,8 +7,9 @@ from typing import Any, Self
 import pygame
 from pygame.event import Event
 
+from spriterl.games.hosted.keys import Held
 from spriterl.games.hosted.pygame.clocks import StandIns, Time
-from spriterl.games.hosted.pygame.key_codes import Held, constants
+from spriterl.games.hosted.pygame.key_codes import KeyState, constants
 
 _UNREAD = 1024  # events that outlast their frame; older ones are dropped
 _SCANCODES = {
@@ -69,7 +70,7 @@ class Controls:
         if held != self._held:
             self._held = held
             self._collect()
-            self._press(held.codes)
+            self._press(KeyState(held).codes)
             self._point(held.place or self._place, held.buttons)
 
     def events(self, held: Held) -> list[Any]:

@@ -1,7 +1,6 @@
 """A pygame script as it stands, played in a process of its own."""
 
 import warnings
-from collections import deque
 from functools import cached_property
 from typing import Any
 
@@ -11,16 +10,16 @@ from spriterl.core.errors import GameCrash, SpriterlError
 from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.state import State, pack, unpack
 from spriterl.core.validation import validated
+from spriterl.games.gymnasium.actions import MAX_ACTIONS
+from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes, pictures
 from spriterl.games.hosted.pygame.messages import Report
 from spriterl.games.hosted.pygame.probe.steps import probe
 from spriterl.games.hosted.pygame.process import Process
-from spriterl.games.hosted.pygame.settings import ScriptSettings, grid, sides
+from spriterl.games.hosted.pygame.settings import ScriptSettings
 from spriterl.games.hosted.pygame.snapshot import Snapshot
+from spriterl.games.hosted.stillness import Stillness
 from spriterl.games.palette import quantise
-
-_MOST_ACTIONS = 1024
-_UNTRIED = 6  # times as long may the picture stand, while some action has not been tried
 
 
 class ScriptGame(Game):
@@ -33,9 +32,9 @@ class ScriptGame(Game):
     ) -> None:
         """`source` holds the script's files. By default they are read when first needed."""
         key_codes.library()
-        taps = [tap for tap in settings.start or () if key_codes.pause(tap) is None]
+        taps = [tap for tap in settings.start or () if keys.pause(tap) is None]
         for typed in (*taps, *(settings.keys or ())):
-            key_codes.action(typed)
+            key_codes.action(typed)  # a misspelt key is refused before any trial
         self._settings, self._rng, self._source = settings, rng, source
         unknown, notes = settings.unknown, list[str]()
         if settings.needs_trials:
@@ -43,22 +42,22 @@ class ScriptGame(Game):
             self._settings = settings = validated(ScriptSettings, settings.model_dump(), "game")
         self.chosen = {name: settings.model_dump(mode="json")[name] for name in unknown}
         assert settings.size and settings.mouse and settings.fps
-        self._size = sides(settings.size)
-        places = grid(settings.mouse, self._size)
-        self.action_keys = self._held = key_codes.actions(settings.keys or (), places, self._size)
-        self.action_names = [key_codes.spelt(held) or "no key" for held in self._held]
+        self._size = keys.sides(settings.size)
+        places = keys.grid(settings.mouse, self._size)
+        chosen = map(key_codes.action, settings.keys or ())
+        self.action_keys = self._held = keys.actions(chosen, places, self._size)
+        self.action_names = [keys.spelt(held) or "no key" for held in self._held]
         self.actions, self.repeat, self.frame_rate = len(self._held), settings.repeat, settings.fps
-        if self.actions > _MOST_ACTIONS:
+        if self.actions > MAX_ACTIONS:
             raise SpriterlError(
                 f"game.keys and game.mouse make {self.actions:,} actions, "
-                f"and the limit is {_MOST_ACTIONS:,}"
+                f"and the limit is {MAX_ACTIONS:,}"
             )
         shape = pictures.lens(self._size).shape
         self.shapes = {"rgb": shape, "palette": shape[:2]}
         self._palette = settings.palette_for(shape)
         self.notes = [*self._choices(), *notes] if unknown else []
         self._picture, self._frames = np.zeros(shape, np.uint8), 0
-        self._stillness = _Stillness()
 
     @cached_property
     def _snapshot(self) -> Snapshot:
@@ -93,7 +92,8 @@ class ScriptGame(Game):
 
     def reset(self) -> int:
         report = self._process.start(self._settings.order(int(self._rng.integers(2**32))))
-        self._frames, self._stillness = 0, _Stillness()
+        limit = 0 if self._settings.over else self._settings.still_seconds
+        self._frames, self._stillness = 0, Stillness(limit, self.frame_rate, self.actions)
         self._see(report, 0)
         return 0
 
@@ -103,24 +103,22 @@ class ScriptGame(Game):
         report = self._process.hold(self._held[action], max(min(self.repeat, left), 1))
         self._frames += report.frames
         self._see(report, action)
-        stood = 0 if settings.over else still.frames / self.frame_rate
-        limit = settings.still_seconds or np.inf
-        terminated = report.ended or (stood >= limit and len(still.tried) == self.actions > 1)
+        terminated = report.ended or still.terminated
         cut = not terminated and self._frames >= settings.max_frames
         if cut:
             warnings.warn(
                 f"an episode was cut at game.max_frames, {settings.max_frames:,} frames",
                 stacklevel=1,
             )
-        alive = (report.frames - report.ended) / self.frame_rate if stood < limit / 5 else 0
-        truncated = cut or (not terminated and stood >= _UNTRIED * limit)
-        return Outcome(
-            report.gain + settings.survival * alive, report.frames, terminated, truncated
-        )
+        lived = report.frames - 1 if report.ended else report.frames
+        alive = lived / self.frame_rate if still.alive else 0
+        truncated = cut or (not terminated and still.truncated)
+        reward = report.gain + settings.survival * alive
+        return Outcome(reward, report.frames, terminated, truncated)
 
     def _see(self, report: Report, action: int) -> None:
         self._picture = np.frombuffer(report.picture, np.uint8).reshape(self.shapes["rgb"])
-        self._stillness.see(report, action)
+        self._stillness.see(report.picture, report.gain, report.frames, action)
 
     def bare_step(self, action: int) -> None:
         if self._process.hold(self._held[action], self.repeat, pictured=False).ended:
@@ -147,22 +145,3 @@ class ScriptGame(Game):
     def close(self) -> None:
         if "_process" in vars(self):
             self._process.close()
-
-
-class _Stillness:
-    """For how long a game that once moved has only stood or blinked, as it does when it is over."""
-
-    def __init__(self) -> None:
-        self.frames, self.tried = 0, set[int]()
-        self._latest: deque[bytearray] = deque(maxlen=2)
-        self._pictures = 0
-
-    def see(self, report: Report, action: int) -> None:
-        if new := report.picture not in self._latest:
-            self._latest.append(report.picture)
-            self._pictures += 1
-        if new or report.gain or self._pictures <= 2:
-            self.frames, self.tried = 0, set()
-        else:
-            self.frames += report.frames
-            self.tried.add(action)

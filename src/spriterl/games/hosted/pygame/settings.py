@@ -9,7 +9,8 @@ from pydantic import Field, field_validator
 
 from spriterl.core.settings import PositiveCount
 from spriterl.core.views import MAX_SIDE
-from spriterl.games.hosted.pygame import key_codes as keyboard
+from spriterl.games.hosted.keys import EVERY_PLACE, listed, sides
+from spriterl.games.hosted.pygame import key_codes
 from spriterl.games.hosted.pygame.lookup import parsed
 from spriterl.games.hosted.pygame.messages import Start
 from spriterl.games.hosted.pygame.process import Process
@@ -63,10 +64,8 @@ class ScriptSettings(RgbSettings):
         return Path(self.name.partition(":")[2]).resolve()
 
     def order(self, seed: int) -> Start:
-        """How an episode starts, with a stand-in for each setting that is not known yet."""
-        played = [
-            key for key in self.keys or () if keyboard.EVERY_PLACE not in keyboard.action(key)
-        ]
+        """Say how an episode starts, with a stand-in for each setting that is not known yet."""
+        played = [key for key in self.keys or () if EVERY_PLACE not in key_codes.action(key)]
         size = sides(self.size) if self.size else None
         return Start(
             seed,
@@ -91,19 +90,19 @@ class ScriptSettings(RgbSettings):
     @field_validator("over")
     @classmethod
     def _flag(cls, typed: str | None) -> str | None:
-        if typed and (
-            spent := re.fullmatch(r"\s*([\w.]+)\s*(?:[<=]=\s*(?:0|False)|<\s*1)\s*", typed)
-        ):
+        if not typed:
+            return None
+        if spent := re.fullmatch(r"\s*([\w.]+)\s*(?:[<=]=\s*(?:0|False)|<\s*1)\s*", typed):
             raise ValueError(f'is looked up, never evaluated; write "not {spent[1]}"')
-        if typed and (negated := re.fullmatch(r"\s*not\s(.*)", typed)):
+        if negated := re.fullmatch(r"\s*not\s(.*)", typed):
             return f"not {parsed(negated[1])}"
-        return cls._path(typed)
+        return parsed(typed)
 
     @field_validator("keys", "start", mode="before")
     @classmethod
     def _actions(cls, typed: Any) -> Any:
         """Their keys are checked when a game is built, since that needs pygame."""
-        return tuple(filter(None, keyboard.listed(typed))) if isinstance(typed, str) else typed
+        return tuple(filter(None, listed(typed))) if isinstance(typed, str) else typed
 
     @field_validator("mouse", "size", mode="before")
     @classmethod
@@ -131,18 +130,3 @@ def _words(line: str) -> list[str]:
     words = shlex.shlex(line, posix=True)
     words.whitespace_split, words.commenters, words.escape = True, "", ""
     return list(words)
-
-
-def sides(text: str) -> tuple[int, int]:
-    across, down = text.split("x")
-    return int(across), int(down)
-
-
-def grid(mouse: str, size: tuple[int, int]) -> tuple[int, int]:
-    """Columns and rows. A bare number gets the cells that are nearest to squares."""
-    if "x" in mouse:
-        return sides(mouse)
-    count = int(mouse)
-    grids = [(count // rows, rows) for rows in range(1, count + 1) if count % rows == 0]
-    shapes = {g: size[0] * g[1] / (size[1] * g[0]) for g in grids}
-    return min(grids, key=lambda g: max(shapes[g], 1 / shapes[g]), default=(0, 0))

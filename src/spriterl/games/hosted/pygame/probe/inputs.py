@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
+from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes
 from spriterl.games.hosted.pygame.probe.trials import (
     ACROSS,
@@ -16,7 +17,6 @@ from spriterl.games.hosted.pygame.probe.trials import (
     lively,
     sights,
 )
-from spriterl.games.hosted.pygame.settings import grid
 from spriterl.games.hosted.pygame.source import MENU_KEYS
 
 _MOST_ACTIONS = 18  # up to which keys are combined
@@ -33,10 +33,10 @@ def choose_actions(trials: Trials) -> None:
             typed += extra
         if not typed and mouse in (None, "0"):
             typed = _unnamed(trials, idle)
-    pointing = any(key_codes.EVERY_PLACE in key_codes.action(action) for action in typed)
+    pointing = any(keys.EVERY_PLACE in key_codes.action(action) for action in typed)
     if not pointing and mouse not in (None, "0"):
         typed += ("mouse+mouse1" if source.clicks else "mouse",)
-    columns, rows = grid(mouse or ("24" if pointing else "0"), trials.size)
+    columns, rows = keys.grid(mouse or ("24" if pointing else "0"), trials.size)
     trials.choose(keys=typed, mouse=f"{columns}x{rows}" if columns else "0")
 
 
@@ -77,7 +77,7 @@ def _combined(trials: Trials, useful: list[str]) -> tuple[str, ...]:
     others = [key for key in useful if key not in MOVES]
     actions = list(useful)
     for pairs in (product(across, others), product(across, down), product(down, others)):
-        more = list(map(key_codes.spelt, pairs))
+        more = list(map(keys.spelt, pairs))
         if trials.source.holds and len(actions) + len(more) < _MOST_ACTIONS:
             actions += more
     return tuple(actions)

@@ -4,9 +4,9 @@ import statistics
 from itertools import pairwise
 
 from spriterl.core.errors import SpriterlError
+from spriterl.games.hosted.keys import sides
 from spriterl.games.hosted.pygame.messages import MOST_FLIPS
 from spriterl.games.hosted.pygame.probe.trials import Trials
-from spriterl.games.hosted.pygame.settings import sides
 
 _DECISIONS = 15  # a second
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 
 from spriterl.core.errors import SpriterlError
+from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes
 from spriterl.games.hosted.pygame.probe.trials import (
     NEVER,
@@ -33,7 +34,7 @@ def find_start(trials: Trials) -> None:
         return sights(played) != sights(idle(start))
 
     def begins(start: tuple[str, ...]) -> bool:
-        waiting, key = tuple(tap if key_codes.pause(tap) else "" for tap in start), start[-1]
+        waiting, key = tuple(tap if keys.pause(tap) else "" for tap in start), start[-1]
         after, before = idle(start), idle(waiting)
         if len(after) < 3:
             return False
@@ -69,11 +70,9 @@ def _starts(trials: Trials, thorough: bool) -> Iterator[tuple[str, ...]]:
     if not thorough:
         return
     others = [k for k in trials.source.keys if k not in usual and not NEVER.fullmatch(k)]
-    yield from ((key_codes.spelt([key]),) for key in others[:12])
+    yield from ((keys.spelt([key]),) for key in others[:12])
     if trials.source.clicks:
-        places = key_codes.actions(["mouse+mouse1"], (1, 15), trials.size)[1:]
-        yield from (
-            (key_codes.spelt(places[n]),) for n in sorted(range(15), key=lambda n: abs(n - 7))
-        )
+        places = keys.actions([key_codes.action("mouse+mouse1")], (1, 15), trials.size)[1:]
+        yield from ((keys.spelt(places[n]),) for n in sorted(range(15), key=lambda n: abs(n - 7)))
     for key in usual:
         yield from [(key, key), ("3s", key), (key, "3s", key)]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spriterl.core.errors import SpriterlError
+from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes
 from spriterl.games.hosted.pygame.messages import Facts
 from spriterl.games.hosted.pygame.process import Crash
@@ -110,7 +111,7 @@ class Trials:
         chores = self.source.chores() - {*MOVES, "space"}
         named = [key for key in self.source.keys if not NEVER.fullmatch(key) and key not in chores]
         first = [key for key in (*ACROSS[:2], *DOWN[:2], *TWINS, "space") if key in named]
-        return [key_codes.spelt([key]) for key in dict.fromkeys(first + sorted(named))]
+        return [keys.spelt([key]) for key in dict.fromkeys(first + sorted(named))]
 
     def mashing(self, length: int, seed: int = 0, without: str = "") -> list[str]:
         """Random play."""
@@ -118,14 +119,11 @@ class Trials:
         if typed is None:
             typed = tuple(key for key in self.named() if key not in MENU_KEYS)
             typed = typed or (("mouse+mouse1",) if self.source.points else ("space", "left"))
-        choices = [
-            held for held in key_codes.actions(typed, (4, 4), self.size) if without not in held
-        ]
+        actions = keys.actions(map(key_codes.action, typed), (4, 4), self.size)
+        choices = [held for held in actions if without not in held]
         rng, plan = random.Random(seed), list[str]()
         while len(plan) < length:
-            plan += [
-                key_codes.spelt(held) for held in rng.sample(choices, len(choices)) for _ in "12"
-            ]
+            plan += [keys.spelt(held) for held in rng.sample(choices, len(choices)) for _ in "12"]
         return plan[:length]
 
     def long_play(self) -> list[Moment]:

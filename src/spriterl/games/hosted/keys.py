@@ -1,0 +1,74 @@
+"""A hosted game's actions, as the names of the keys that are held. Nothing here needs pygame.
+
+A key has SDL's name in lower case, a button is "mouse1" to "mouse3", and a place is "mouse@X,Y".
+"""
+
+import re
+from collections.abc import Iterable
+
+BUTTONS = {"mouse1": 1, "mouse2": 2, "mouse3": 3}
+EVERY_PLACE = "mouse"
+"""This stands for each place of a grid in turn."""
+PLACE = re.compile(r"mouse@(\d+),(\d+)")
+
+
+class Held(frozenset[str]):
+    """These are the keys, the buttons and the mouse's place of one action."""
+
+    @property
+    def buttons(self) -> list[int]:
+        return sorted(BUTTONS[name] for name in self if name in BUTTONS)
+
+    @property
+    def place(self) -> tuple[int, int] | None:
+        found = next(filter(None, map(PLACE.fullmatch, self)), None)
+        return (int(found[1]), int(found[2])) if found else None
+
+
+def pause(tap: str) -> float | None:
+    """Return the seconds of "2s" or "0.5s", and None for a key."""
+    return float(tap[:-1]) if re.fullmatch(r"\d+(\.\d+)?s", tap) else None
+
+
+def spelt(keys: Iterable[str]) -> str:
+    """Write an action as a user types it, such as "left+space"."""
+    return "+".join(sorted({"+": "plus", ",": "comma"}.get(key, key) for key in keys))
+
+
+def listed(typed: str) -> list[str]:
+    """Split "left,right,mouse@10,20+mouse1", which may stand in brackets and quotes."""
+    typed = typed.strip()
+    if re.fullmatch(r"\[.{2,}\]|\(.*\)", typed) and typed.count("[") < 2:
+        typed = typed[1:-1]
+    items = re.findall(r",((?:@ *\d+ *,|[^,])*)", "," + typed)
+    return [re.sub(r"""^(["'])(.*)\1$""", r"\2", item.strip()) for item in items]
+
+
+def actions(chosen: Iterable[Held], grid: tuple[int, int], size: tuple[int, int]) -> list[Held]:
+    """List no key, and then the chosen actions. A place is the middle of a cell of the grid."""
+    (columns, rows), (width, height) = grid, size
+    places = [
+        f"mouse@{(2 * x + 1) * width // (2 * columns)},{(2 * y + 1) * height // (2 * rows)}"
+        for y in range(rows)
+        for x in range(columns)
+    ]
+    found = [Held()]
+    for keys in chosen:
+        rest = keys - {EVERY_PLACE}
+        found += [Held(rest | {place}) for place in places] if EVERY_PLACE in keys else [keys]
+    return list(dict.fromkeys(found))
+
+
+def sides(text: str) -> tuple[int, int]:
+    across, down = text.split("x")
+    return int(across), int(down)
+
+
+def grid(mouse: str, size: tuple[int, int]) -> tuple[int, int]:
+    """Return columns and rows. A bare number gets the cells that are nearest to squares."""
+    if "x" in mouse:
+        return sides(mouse)
+    count = int(mouse)
+    grids = [(count // rows, rows) for rows in range(1, count + 1) if count % rows == 0]
+    shapes = {g: size[0] * g[1] / (size[1] * g[0]) for g in grids}
+    return min(grids, key=lambda g: max(shapes[g], 1 / shapes[g]), default=(0, 0))
