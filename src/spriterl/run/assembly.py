@@ -14,6 +14,7 @@ from spriterl.core.seeding import stream
 from spriterl.core.state import State, part, unpack
 from spriterl.games import kinds as games
 from spriterl.games.fingerprints import differences, listing
+from spriterl.games.gymnasium.making import as_source
 from spriterl.games.hosted.pygame.snapshot import Snapshot
 from spriterl.games.port import Port
 from spriterl.run.config import catalogue, trust
@@ -41,7 +42,7 @@ def game_maker(config: Config) -> Callable[[np.random.Generator], Game]:
 def pinned(config: Config) -> Config:
     """All games that are built from the result play a script as it is now, whatever is edited."""
     if not games.is_script(config.game):
-        return config
+        return replace(config, env=as_source(config.env))
     settings = config.sections["game"]
     return replace(config, snapshot=Snapshot(settings.script, settings.folder))
 

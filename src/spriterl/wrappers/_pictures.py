@@ -9,6 +9,7 @@ from typing import Any, SupportsFloat
 
 import gymnasium
 import numpy as np
+from gymnasium import wrappers as stock
 from gymnasium.spaces import Box
 from gymnasium.utils import RecordConstructorArgs
 
@@ -17,7 +18,6 @@ from spriterl.core.interfaces import RandomStep
 from spriterl.core.validation import validated
 from spriterl.core.views import PictureCheck
 from spriterl.games.env import GameEnv
-from spriterl.games.gymnasium.fingerprint import RECORDERS
 from spriterl.games.gymnasium.older import Lenient, five_values
 from spriterl.games.gymnasium.picture_layout import Camera, PictureSettings, layers, random_play
 from spriterl.games.gymnasium.picture_layout import Env as Env
@@ -25,14 +25,19 @@ from spriterl.games.gymnasium.picture_reader import Reader
 from spriterl.games.palette import quantise
 
 _ADVICE = "wrap the game in spriterl.wrappers.Picture(env, {})"
-_RECORDERS = RECORDERS | {"NormalizeReward"}
-_KEEP_THE_PICTURE = _RECORDERS | {
-    "ActionWrapper",
-    "OrderEnforcing",
-    "PassiveEnvChecker",
-    "RewardWrapper",
-    "TimeLimit",
-}
+_RECORDERS = (
+    stock.HumanRendering,
+    stock.NormalizeReward,
+    stock.RecordEpisodeStatistics,
+    stock.RecordVideo,
+)
+_KEEP_THE_PICTURE = (
+    gymnasium.ActionWrapper,
+    gymnasium.RewardWrapper,
+    stock.OrderEnforcing,
+    stock.PassiveEnvChecker,
+    stock.TimeLimit,
+)
 
 
 class Picture(gymnasium.ObservationWrapper[np.ndarray, Any, Any], RecordConstructorArgs):
@@ -89,7 +94,9 @@ class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
             if isinstance(game, GameEnv):
                 self._in_palette = game.view == "palette" and grey
             elif (ale := getattr(game, "ale", None)) and not (self._rgb or reader.renders):
-                self._from_emulator = all(_is_among(w, _KEEP_THE_PICTURE) for w in wrappers)
+                self._from_emulator = all(
+                    isinstance(w, _KEEP_THE_PICTURE) or _is_recorder(w) for w in wrappers
+                )
                 whole = not grey and reader.size == tuple(ale.getScreenDims())
                 self._in_palette = self._from_emulator or whole
         return self._reading
@@ -153,12 +160,14 @@ def _unrecorded(env: Env) -> Env:
     """The same game, in copies of its wrappers and without those that keep records."""
     *wrappers, env = layers(env)
     for wrapper in reversed(wrappers):
-        if not _is_among(wrapper, _RECORDERS):
+        if not _is_recorder(wrapper):
             inner, env = env, copy.copy(wrapper)
             own = {k: v.copy() for k, v in vars(env).items() if type(v) in (list, dict, deque)}
             vars(env).update(own, env=inner)
     return Lenient(env)
 
 
-def _is_among(wrapper: Env, names: set[str]) -> bool:
-    return any(cls.__name__ in names for cls in type(wrapper).__mro__)
+def _is_recorder(wrapper: Env) -> bool:
+    """Stable-Baselines3 takes seconds to import, so its Monitor goes by name."""
+    names = {cls.__name__ for cls in type(wrapper).__mro__}
+    return isinstance(wrapper, _RECORDERS) or "Monitor" in names

@@ -29,9 +29,10 @@ def test_only_what_a_factory_makes_anew_is_copied_or_closed():
         return made[-1]
 
     sources = (own, lambda: own, lambda: gymnasium.Wrapper(own), anew)
-    assert [can_be_copied(source) for source in sources] == [False, False, False, True]
+    settings = GymSettings(name="")
+    assert [can_be_copied(source, settings) for source in sources] == [False, False, False, True]
     for source in sources:
-        GymGame(GymSettings(name=""), np.random.default_rng(0), source).close()
+        GymGame(settings, np.random.default_rng(0), source).close()
     assert not own.closed and all(env.closed for env in made)
 
 
@@ -41,7 +42,7 @@ def test_closing_one_copy_leaves_pygame_to_the_others():
             pygame.quit()
 
     pygame.font.init()
-    assert can_be_copied(Tidy) and pygame.font.get_init()
+    assert can_be_copied(Tidy, GymSettings(name="")) and pygame.font.get_init()
 
 
 def game_of(name="", source=None, **settings):

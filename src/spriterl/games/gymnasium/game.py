@@ -26,7 +26,6 @@ from spriterl.games.gymnasium.making import IN_MEMORY
 from spriterl.games.gymnasium.picture_layout import Camera, Env, PictureSettings, prefers_rendering
 from spriterl.games.palette import RgbSettings, palette_of, quantise
 
-_last_asked: list[Any] = []  # a factory, and whether its games are new: they may be costly
 _LISTED = 8  # choices in a note
 
 
@@ -218,7 +217,7 @@ class GymGame(Game):
     def close(self) -> None:
         """Once, and never an environment that the user made."""
         if not self._closed and can_be_copied(self._source, self._settings):
-            _close(self._env)
+            making.close(self._env)
         self._closed = True
 
 
@@ -235,24 +234,11 @@ def _number(reward: Any) -> float:
         raise SpriterlError(f"the game gave the reward {found}; it should be one number") from None
 
 
-def can_be_copied(source: Any, settings: GymSettings | None = None) -> bool:
+def can_be_copied(source: Any, settings: GymSettings) -> bool:
     """Whether each game that is built from `env=` is its own. `settings` has its arguments."""
-    if source is None or isinstance(source, gymnasium.Env):
-        return source is None
-    if not _last_asked or _last_asked[0] is not source:
-        settings = settings or GymSettings.model_validate({"name": ""})
-        envs = _make(settings, source), _make(settings, source)
-        _last_asked[:] = source, not making.same_game(*envs)
-        for env in envs if _last_asked[1] else ():
-            _close(env)
-    return _last_asked[1]
-
-
-def _close(env: Env) -> None:
-    try:
-        env.close()
-    except Exception as error:
-        warnings.warn(f"the game's close() raised {error!r:.200}", stacklevel=1)
+    if callable(source):
+        return making.as_source(source).makes_new(settings.arguments)
+    return source is None
 
 
 def name_of(source: Any) -> str:

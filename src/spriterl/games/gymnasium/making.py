@@ -4,6 +4,7 @@ import importlib
 import os
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -24,33 +25,64 @@ from spriterl.games.gymnasium.picture_layout import Env, layers
 from spriterl.games.hosted.pygame.lookup import is_installed
 
 IN_MEMORY = "<in memory>"
-"""Ends the name of a game that was passed as an object, which no id can make again."""
+"""This ends the name of a game that was passed as an object, which no id can make again."""
 _LARGE = 2**18  # values in an observation
 
 
+class Factory:
+    """This is a user's function that makes environments. It is tried only once."""
+
+    def __init__(self, make: Callable[..., Any]) -> None:
+        self._make = make
+        self._makes_new: bool | None = None
+
+    def __call__(self, /, **arguments: Any) -> Any:
+        return self._make(**arguments)
+
+    def makes_new(self, arguments: Mapping[str, Any]) -> bool:
+        """Whether each call gives another game, and not the same one in new wrappers."""
+        if self._makes_new is None:
+            one, other = given(self, arguments), given(self, arguments)
+            self._makes_new = _innermost(one) is not _innermost(other)
+            if self._makes_new:
+                close(one)
+                close(other)
+        return self._makes_new
+
+
+def as_source(env: Any) -> Any:
+    """Turn a function into a `Factory`, and leave any other `env=` as it is."""
+    return Factory(env) if callable(env) and not isinstance(env, Factory) else env
+
+
 def given(source: Any, arguments: Mapping[str, Any]) -> Env:
-    """An environment, or what its factory makes."""
-    if not callable(source) and arguments:
+    """Return the environment, or what its factory makes."""
+    if callable(source):
+        return _created(source, **arguments)
+    if arguments:
         raise SpriterlError(
             f"game.args.{min(arguments)} cannot reach an environment that exists already"
         )
-    return _created(source, **arguments) if callable(source) else Lenient(source)
+    return Lenient(source)
 
 
-def same_game(one: Env, other: Env) -> bool:
-    """Whether two environments are one game underneath, in wrappers or in an adapter's `env`."""
+def close(env: Env) -> None:
+    try:
+        env.close()
+    except Exception as error:
+        warnings.warn(f"the game's close() raised {error!r:.200}", stacklevel=1)
 
-    def innermost(env: Any) -> Any:
-        env = adapter(env).game
-        while hasattr(inner := getattr(env, "env", None), "step") and inner is not env:
-            env = inner
-        return env
 
-    return innermost(one) is innermost(other)
+def _innermost(env: Env) -> Any:
+    """Find the game under its wrappers, and under any adapter that keeps it as `env`."""
+    game = adapter(env).game
+    while hasattr(getattr(game, "env", None), "step") and game.env is not game:
+        game = game.env
+    return game
 
 
 def adapter(env: Env) -> Lenient:
-    """The layer that is next to what the user made."""
+    """Find the layer that is next to what the user made."""
     return next(layer for layer in layers(env) if isinstance(layer, Lenient))
 
 
@@ -59,7 +91,8 @@ def made(game: str, arguments: Mapping[str, Any]) -> Env:
     module, _, name = game.rpartition(":")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "hide")  # its greeting would spoil --json
     try:
-        if not (spec := _find(module, name)):  # Gymnasium completes a version, or offers an id
+        spec = _find(module, name)
+        if not spec:  # Gymnasium completes a version, or offers an id
             return Lenient(gymnasium.make(name, disable_env_checker=True, **arguments))
         maker: Any = spec.entry_point
         maker = load_env_creator(maker) if isinstance(maker, str) else maker
@@ -100,18 +133,21 @@ def _fold_bounds(space: Any) -> None:
 
 
 def _find(module: str, name: str) -> EnvSpec | None:
-    """An id of Gymnasium or of the older gym, or else the module's class or function."""
+    """Look up an id of Gymnasium or of the older gym, or else the module's class or function."""
     imported = _import(module or "ale_py")  # which registers the ALE/ ids
     if module and name not in gymnasium.registry and callable(getattr(imported, name, None)):
         return EnvSpec(name, getattr(imported, name))
-    loaders = _registrars(module, name)
-    while not (spec := _registered(name)) and (load := next(loaders, None)):
-        load()
-    return spec
+    if not _registered(name):
+        for load in _registrars(module, name):
+            load()
+            if _registered(name):
+                break
+    return _registered(name)
 
 
 def _registered(name: str) -> EnvSpec | None:
-    if name in gymnasium.registry or not (gym := sys.modules.get("gym")):
+    gym = sys.modules.get("gym")
+    if name in gymnasium.registry or not gym:
         return gymnasium.registry.get(name)
     try:
         old = gym.spec(name)
@@ -122,7 +158,7 @@ def _registered(name: str) -> EnvSpec | None:
 
 
 def _registrars(module: str, name: str) -> Iterator[Callable[[], object]]:
-    """What may register an id: a plugin, or the package that the id starts with, or its `envs`."""
+    """Yield what may register an id: a plugin, the package that it starts with, or its `envs`."""
     for plugin in entry_points(group="gymnasium.envs"):  # Gymnasium 1.0 no longer loads these
         if plugin.name.casefold() in name.casefold():
             yield plugin.load()
@@ -145,13 +181,13 @@ def is_registered(game: str) -> bool:
 
 
 def modules_behind(game: str) -> list[str]:
-    """Those that `made` may import for this game."""
+    """List the modules that `made` may import for this game."""
     module, _, name = game.rpartition(":")
     return [module.removesuffix(".py")] if module else _likely_packages(name)
 
 
 def own_file(module: str) -> Path | None:
-    """Where a module that is not installed would be found. Nothing is imported."""
+    """Find the file of a module that is not installed. Nothing is imported."""
     _search_here()
     try:
         spec = find_spec(module.partition(".")[0])

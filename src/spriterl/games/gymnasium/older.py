@@ -4,9 +4,7 @@ import inspect
 import sys
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack
 from typing import Any
-from unittest import mock
 
 import gymnasium
 from gymnasium import spaces
@@ -87,10 +85,15 @@ class Lenient(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def close(self) -> None:
         """Many games close by quitting pygame, which their other copies are still drawing with."""
-        with ExitStack() as stack:
-            for name in sys.modules.keys() & {"pygame", "pygame.display", "pygame.font"}:
-                stack.enter_context(mock.patch(f"{name}.quit"))
+        names = sys.modules.keys() & {"pygame", "pygame.display", "pygame.font"}
+        quits = {sys.modules[name]: sys.modules[name].quit for name in names}
+        for module in quits:
+            vars(module)["quit"] = lambda: None
+        try:
             unexiting(self.env.close)
+        finally:
+            for module, real in quits.items():
+                vars(module)["quit"] = real
 
 
 def five_values(step: Any) -> Step:
