@@ -150,8 +150,8 @@ def test_a_picture_with_nothing_to_learn_from_is_warned_of_at_once(wrapper, chan
 @pytest.mark.filterwarnings("error")
 def test_no_object_is_warned_of_and_a_sound_game_is_not():
     class Blind(ObjectList):
-        def _see(self, frame):
-            return 0 * super()._see(frame)
+        def _observe(self, frame):
+            return 0 * super()._observe(frame)
 
     ObjectList(Dot(), fit_steps=100).reset()
     with pytest.raises(UserWarning, match="no object was found"):
@@ -159,7 +159,7 @@ def test_no_object_is_warned_of_and_a_sound_game_is_not():
 
 
 class Screens(SparseFeatures):
-    def _see(self, frame):
+    def _observe(self, frame):
         return frame
 
 

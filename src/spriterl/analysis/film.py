@@ -19,18 +19,19 @@ _CLEAR = 255  # the colour of pixels that stay as they were
 
 
 def kind_colour(kind: int) -> tuple[int, ...]:
-    """Bright, and far from its neighbours'."""
-    return tuple(round(255 * part) for part in hsv_to_rgb(kind * 0.618 % 1, 0.7 * (kind > 0), 1))
+    """Each kind's colour is bright, and far from its neighbours'. Kind 0 is white."""
+    saturation = 0.7 if kind > 0 else 0
+    return tuple(round(255 * part) for part in hsv_to_rgb(kind * 0.618 % 1, saturation, 1))
 
 
 def enlarged(rgb: np.ndarray) -> np.ndarray:
-    """A small picture at a whole multiple of its size. Any other is left as it is."""
+    """Enlarge a small picture by a whole factor. Any other is left as it is."""
     zoom = _SMALL // max(rgb.shape[:2]) + 1
     return rgb.repeat(zoom, 1).repeat(zoom, 0) if zoom > 1 else rgb
 
 
 def with_boxes(rgb: np.ndarray, boxes: Iterable[Any], scale: float = 1) -> np.ndarray:
-    """A copy with a frame around each box, which has a kind, x, y, width and height by name.
+    """Outline each box, which has a kind, x, y, width and height by name, in a copy.
 
     `scale` is the picture's pixels to one of the boxes'.
     """
@@ -45,15 +46,15 @@ def with_boxes(rgb: np.ndarray, boxes: Iterable[Any], scale: float = 1) -> np.nd
 
 
 def save_film(
-    path: Path | BinaryIO, shots: Iterable[tuple[np.ndarray, str]], seconds: float
+    path: Path | BinaryIO, frames: Iterable[tuple[np.ndarray, str]], seconds: float
 ) -> None:
-    """Each shot is an RGB picture and its caption, and lasts `seconds`.
+    """Each frame is an RGB picture and its caption, and lasts `seconds`.
 
     It is written frame by frame: Pillow's own `save` would hold the whole film in memory.
     """
     before = None
     with path.open("wb") if isinstance(path, Path) else nullcontext(path) as file:
-        for picture, delay in _frames(shots, seconds):
+        for picture, delay in _timed(frames, seconds):
             if before is None:
                 blank = Image.new("P", picture.shape[1::-1])
                 file.writelines(GifImagePlugin.getheader(blank, info={"loop": 0})[0])
@@ -65,14 +66,14 @@ def save_film(
         file.write(b";")
 
 
-def _frames(
-    shots: Iterable[tuple[np.ndarray, str]], seconds: float
+def _timed(
+    frames: Iterable[tuple[np.ndarray, str]], seconds: float
 ) -> Iterator[tuple[np.ndarray, int]]:
-    """Pictures, with delays that add up to the true time. Quick shots are thinned out evenly."""
+    """Yield pictures with delays that add up to the true time. Quick ones are thinned evenly."""
     every = math.ceil(_SHORTEST / 100 / seconds)
     held: list[tuple[np.ndarray, int]] = []  # the last two pictures, and when each appears
     end = 0
-    for number, (rgb, caption) in enumerate(shots):
+    for number, (rgb, caption) in enumerate(frames):
         start, end = end, round(100 * seconds * (number + 1))
         if number % every:
             continue
@@ -99,7 +100,7 @@ def _caption(text: str, width: int) -> np.ndarray:
 
 
 def _changes(before: np.ndarray, picture: np.ndarray) -> tuple[Image.Image, tuple[int, int]]:
-    """A patch that turns one picture into the other, and its top left corner."""
+    """Return a patch that turns one picture into the other, and its top left corner."""
     red, green, blue = np.moveaxis(before != picture, 2, 0)
     changed = red | green | blue
     pixels = Image.fromarray(picture.reshape(-1, 3).compress(changed.ravel(), 0)[None])

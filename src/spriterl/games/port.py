@@ -16,7 +16,7 @@ from spriterl.games.palette import Palette, quantise, to_rgb
 
 
 class Port(BaseModel):
-    """It has a `Game`'s facts, and what that game gives as its `conversions`."""
+    """A port has a `Game`'s facts, and what that game gives as its `conversions`."""
 
     actions: int = Field(ge=1, le=MAX_ACTIONS)
     action_keys: list[list[str]]
@@ -29,7 +29,7 @@ class Port(BaseModel):
     action_map: ActionMap | None = None
     """A game with a size and without these is a pygame script."""
     palette: Palette | None = None
-    """By default, that of an Atari screen of this shape."""
+    """None stands for the palette of an Atari screen of this shape."""
 
     @classmethod
     def of(cls, game: Game) -> Self:
@@ -40,7 +40,7 @@ class Port(BaseModel):
         return cls(**facts, action_keys=held, **game.conversions())
 
     def view(self, picture: Any, name: View) -> np.ndarray:
-        """The view of a picture that a user has taken from the game, or from `make_env`."""
+        """Return the view of a picture that a user has taken from the game, or from `make_env`."""
         shapes = self.shapes
         if self.size and not (self.is_ours(picture) or self._is_view(picture, "rgb")):
             if self.reader and not pictures.is_surface(picture):
@@ -66,14 +66,14 @@ class Port(BaseModel):
         return checked(picture, name, self.shapes[name], "observation")
 
     def own(self, action: int) -> Any:
-        """What a user passes to the game itself."""
+        """Return what a user passes to the game itself."""
         if self.action_map:
             return self.action_map.own(action)
         return self.held[action] if self.size else action
 
     @cached_property
     def held(self) -> list[key_codes.KeyState]:
-        """The keys of each action."""
+        """List the keys of each action."""
         if not any(self.action_keys) and (self.action_map or not self.size):
             raise SpriterlError("this game has no keys for its actions; call hold or act instead")
         return [key_codes.KeyState(names) for names in self.action_keys]

@@ -13,10 +13,10 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import RandomStep
 from spriterl.deploy.feature_encoder import FeatureEncoder
 from spriterl.games.palette import quantise
-from spriterl.wrappers._pictures import Env, Seeing
+from spriterl.wrappers._pictures import Env, PictureWrapper
 
 
-class SparseFeatures(Seeing, RecordConstructorArgs):
+class SparseFeatures(PictureWrapper, RecordConstructorArgs):
     """(max_active,) int64: the indices of the features that are on, and then -1s.
 
     `encoder` has their number as `size`, and `describe` and `values`.
@@ -47,12 +47,12 @@ class SparseFeatures(Seeing, RecordConstructorArgs):
         return quantise(self._lens.picture(frame)) if self._lens else frame
 
     def _fit(self, play: Iterator[RandomStep]) -> None:
-        self.encoder.fit(self._screen(glimpse.view) for glimpse in play)
+        self.encoder.fit(self._screen(step.view) for step in play)
 
-    def _forget(self) -> None:
+    def _start_episode(self) -> None:
         self.encoder.reset()
 
-    def _see(self, frame: np.ndarray) -> np.ndarray:
+    def _observe(self, frame: np.ndarray) -> np.ndarray:
         indices, padded = self.encoder.encode(self._screen(frame)), self._empty.copy()
         if len(indices) > len(padded):
             warnings.warn(

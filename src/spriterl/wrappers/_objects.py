@@ -14,14 +14,14 @@ from spriterl.core.kernels import kernel
 from spriterl.core.views import checked_frame
 from spriterl.perception.finder.detections import MAX_KINDS
 from spriterl.perception.object_finder import ObjectFinder, fitted_finder, inner_finder
-from spriterl.wrappers._pictures import Env, Seeing
+from spriterl.wrappers._pictures import Env, PictureWrapper
 
 Given = ObjectFinder | str | os.PathLike[str] | None
 _FAST = 8.0  # pixels a step, at the working size
 _COLUMNS = 8
 
 
-class _Finding(Seeing):
+class _FinderWrapper(PictureWrapper):
     def __init__(self, env: Env, finder: Given, fit_steps: int, **sizes: int) -> None:
         for name, size in sizes.items():
             if size not in range(1, 257):
@@ -46,17 +46,17 @@ class _Finding(Seeing):
         self._finder = self._finder or fitted_finder(play)
         self._finder.learning = False
 
-    def _forget(self) -> None:
+    def _start_episode(self) -> None:
         self.finder.reset()
         self._inner = inner_finder(self.finder)
 
-    def _things(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
+    def _detections(self, frame: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
         """The DETECTION records, and the shape of the picture that they are measured in."""
         known = self._inner.vocabulary
         return self._inner.find(checked_frame(frame, known.shape)), known.lens.shape
 
 
-class ObjectList(_Finding, RecordConstructorArgs):
+class ObjectList(_FinderWrapper, RecordConstructorArgs):
     """(max_objects, 8) float32. A row is 1, kind / 128, x, y, width, height, dx, dy; or all zeros.
 
     The centre x, y runs from -1 to 1, sizes are shares of the frame, and a velocity of 1 is about a
@@ -73,11 +73,11 @@ class ObjectList(_Finding, RecordConstructorArgs):
         self._rows = max_objects
         self.observation_space = Box(-1, 1, (max_objects, _COLUMNS), np.float32)
 
-    def _see(self, frame: np.ndarray) -> np.ndarray:
-        return _listed(*self._things(frame), self._rows)
+    def _observe(self, frame: np.ndarray) -> np.ndarray:
+        return _listed(*self._detections(frame), self._rows)
 
 
-class ObjectGrid(_Finding, RecordConstructorArgs):
+class ObjectGrid(_FinderWrapper, RecordConstructorArgs):
     """(cells, cells, kinds) float32: 1 where an object of that kind has its centre, as in AOD-RL.
 
     Kinds from `kinds` up share channel 0 with those that are not known.
@@ -98,8 +98,8 @@ class ObjectGrid(_Finding, RecordConstructorArgs):
         self._cells, self._kinds = cells, kinds
         self.observation_space = Box(0, 1, (cells, cells, kinds), np.float32)
 
-    def _see(self, frame: np.ndarray) -> np.ndarray:
-        return _gridded(*self._things(frame), self._cells, self._kinds)
+    def _observe(self, frame: np.ndarray) -> np.ndarray:
+        return _gridded(*self._detections(frame), self._cells, self._kinds)
 
 
 def _storable(finder: Given) -> Given:
@@ -108,32 +108,34 @@ def _storable(finder: Given) -> Given:
 
 
 @kernel
-def _listed(things: np.ndarray, shape: tuple[int, int, int], count: int) -> np.ndarray:
-    ranks = np.empty(len(things), np.int64)
-    for i, thing in enumerate(things):
-        ranks[i] = (thing.fixed * MAX_KINDS + (thing.kind - 1) % MAX_KINDS) * 256 + i
+def _listed(detections: np.ndarray, shape: tuple[int, int, int], count: int) -> np.ndarray:
+    ranks = np.empty(len(detections), np.int64)
+    for i, found in enumerate(detections):
+        ranks[i] = (found.fixed * MAX_KINDS + (found.kind - 1) % MAX_KINDS) * 256 + i
     rows = np.zeros((count, _COLUMNS), np.float32)
-    for i, thing in enumerate(things):
+    for i, found in enumerate(detections):
         row = 0
         for other in range(len(ranks)):
             row += ranks[other] < ranks[i]
         if row >= count:
             continue
         x, y = (
-            (2 * thing.x + thing.width) / shape[1] - 1,
-            (2 * thing.y + thing.height) / shape[0] - 1,
+            (2 * found.x + found.width) / shape[1] - 1,
+            (2 * found.y + found.height) / shape[0] - 1,
         )
-        box = (1.0, thing.kind / MAX_KINDS, x, y, thing.width / shape[1], thing.height / shape[0])
-        for column, value in enumerate((*box, thing.dx / _FAST, thing.dy / _FAST)):
+        box = (1.0, found.kind / MAX_KINDS, x, y, found.width / shape[1], found.height / shape[0])
+        for column, value in enumerate((*box, found.dx / _FAST, found.dy / _FAST)):
             rows[row, column] = min(max(value, -1), 1)
     return rows
 
 
 @kernel
-def _gridded(things: np.ndarray, shape: tuple[int, int, int], cells: int, kinds: int) -> np.ndarray:
+def _gridded(
+    detections: np.ndarray, shape: tuple[int, int, int], cells: int, kinds: int
+) -> np.ndarray:
     grid = np.zeros((cells, cells, kinds), np.float32)
-    for thing in things:
-        row = min(max((thing.y + thing.height // 2) * cells // shape[0], 0), cells - 1)
-        column = min(max((thing.x + thing.width // 2) * cells // shape[1], 0), cells - 1)
-        grid[row, column, thing.kind if thing.kind < kinds else 0] = 1
+    for found in detections:
+        row = min(max((found.y + found.height // 2) * cells // shape[0], 0), cells - 1)
+        column = min(max((found.x + found.width // 2) * cells // shape[1], 0), cells - 1)
+        grid[row, column, found.kind if found.kind < kinds else 0] = 1
     return grid

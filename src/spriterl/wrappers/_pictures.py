@@ -19,8 +19,13 @@ from spriterl.core.validation import validated
 from spriterl.core.views import PictureCheck
 from spriterl.games.env import GameEnv
 from spriterl.games.gymnasium.older import Lenient, five_values
-from spriterl.games.gymnasium.picture_layout import Camera, PictureSettings, layers, random_play
 from spriterl.games.gymnasium.picture_layout import Env as Env
+from spriterl.games.gymnasium.picture_layout import (
+    PictureSearch,
+    PictureSettings,
+    layers,
+    random_play,
+)
 from spriterl.games.gymnasium.picture_reader import Reader
 from spriterl.games.palette import quantise
 
@@ -58,15 +63,15 @@ class Picture(gymnasium.ObservationWrapper[np.ndarray, Any, Any], RecordConstruc
         given |= {"picture_layout": picture_layout, "picture_range": picture_range}
         RecordConstructorArgs.__init__(self, **given)
         super().__init__(env)
-        camera = Camera(env, validated(PictureSettings, given), _ADVICE)
-        self._reader = camera.reader(_unrecorded(env), seed=None)
+        search = PictureSearch(env, validated(PictureSettings, given), _ADVICE)
+        self._reader = search.reader(_unrecorded(env), seed=None)
         self.observation_space = Box(0, 255, (*self._reader.size, 3), np.uint8)
 
     def observation(self, observation: Any) -> np.ndarray:
         return self._reader.rgb(self.env.render() if self._reader.renders else observation)
 
 
-class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
+class PictureWrapper(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
     """A frame is palette bytes where the game is Atari's own screen, and RGB otherwise."""
 
     def __init__(self, env: Env, fit_steps: int, rgb: bool = False) -> None:
@@ -74,11 +79,11 @@ class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
         if not 1 <= fit_steps <= 1_000_000:
             raise SpriterlError(f"fit_steps should be from 1 to 1,000,000, not {fit_steps}")
         self._fit_steps, self._fitted, self._rgb = fit_steps, False, rgb
-        self._camera = Camera(env, PictureSettings(), _ADVICE)
+        self._search = PictureSearch(env, PictureSettings(), _ADVICE)
         self._reading: Reader | None = None
         self._in_palette = self._from_emulator = False
-        ale = hasattr(env.unwrapped, "ale")
-        if ale and env.spec and (skip := env.spec.kwargs.get("frameskip", 1)) in range(2, 61, 2):
+        skip = env.spec.kwargs.get("frameskip", 1) if env.spec else 1
+        if env.spec and hasattr(env.unwrapped, "ale") and skip in range(2, 61, 2):
             warnings.warn(
                 f"{env.spec.id} shows one frame in {skip}, so an object that flickers on every "
                 "other frame can stay hidden; with an odd frameskip, such as 5, it shows",
@@ -88,16 +93,16 @@ class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
     def _reader(self, seed: int | None = 0) -> Reader:
         """The first call resets the game."""
         if not self._reading:
-            self._reading = reader = self._camera.reader(_unrecorded(self.env), seed)
+            self._reading = reader = self._search.reader(_unrecorded(self.env), seed)
             *wrappers, game = layers(self.env)
-            grey, self._camera.last = reader.frame(self._camera.last).shape[2] == 1, None
+            grey, self._search.last = reader.frame(self._search.last).shape[2] == 1, None
             if isinstance(game, GameEnv):
                 self._in_palette = game.view == "palette" and grey
-            elif (ale := getattr(game, "ale", None)) and not (self._rgb or reader.renders):
+            elif hasattr(game, "ale") and not (self._rgb or reader.renders):
                 self._from_emulator = all(
                     isinstance(w, _KEEP_THE_PICTURE) or _is_recorder(w) for w in wrappers
                 )
-                whole = not grey and reader.size == tuple(ale.getScreenDims())
+                whole = not grey and reader.size == tuple(game.ale.getScreenDims())
                 self._in_palette = self._from_emulator or whole
         return self._reading
 
@@ -111,12 +116,18 @@ class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
             self._check()
             self._fitted = True
         observation, info = self.env.reset(seed=seed, options=options)
-        self._forget()
-        return self._see(self._frame(self.env, observation)), info
+        self._start_episode()
+        return self._observe(self._frame(self.env, observation)), info
 
     def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = five_values(self.env.step(action))
-        return self._see(self._frame(self.env, observation)), reward, terminated, truncated, info
+        return (
+            self._observe(self._frame(self.env, observation)),
+            reward,
+            terminated,
+            truncated,
+            info,
+        )
 
     def _frame(self, env: Env, observation: Any) -> np.ndarray:
         if self._from_emulator:
@@ -139,25 +150,24 @@ class Seeing(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
     def _check(self) -> None:
         """In a sound game this ends after a step or two."""
         check = PictureCheck()
-        self._forget()
-        frames = (glimpse.view for glimpse in self._random_play())
-        if not any(check.see(frame, bool(self._see(frame).any())) for frame in frames):
+        self._start_episode()
+        frames = (step.view for step in self._random_play())
+        if not any(check.see(frame, bool(self._observe(frame).any())) for frame in frames):
             check.warn()
 
     def _fit(self, play: Iterator[RandomStep]) -> None:
         raise NotImplementedError
 
-    def _forget(self) -> None:
-        """Start an episode."""
+    def _start_episode(self) -> None:
         raise NotImplementedError
 
-    def _see(self, frame: np.ndarray) -> np.ndarray:
-        """The observation."""
+    def _observe(self, frame: np.ndarray) -> np.ndarray:
+        """Turn a frame into the observation."""
         raise NotImplementedError
 
 
 def _unrecorded(env: Env) -> Env:
-    """The same game, in copies of its wrappers and without those that keep records."""
+    """Put the same game in copies of its wrappers and without those that keep records."""
     *wrappers, env = layers(env)
     for wrapper in reversed(wrappers):
         if not _is_recorder(wrapper):

@@ -23,7 +23,9 @@ class Trial(NamedTuple):
     @property
     def deviations(self) -> float:
         gap, std = self.ours - self.theirs.score, self.theirs.std
-        return gap / std if std else gap and math.copysign(math.inf, gap)
+        if std:
+            return gap / std
+        return math.copysign(math.inf, gap) if gap else 0.0
 
     @property
     def rival(self) -> Published:

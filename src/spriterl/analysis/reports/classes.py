@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from spriterl.analysis.reports.figures import Picture
+from spriterl.analysis.reports.figures import Plot
 from spriterl.analysis.reports.opt_table import condition
 from spriterl.analysis.reports.runs import Result
 from spriterl.core.state import State, part
@@ -27,13 +27,13 @@ def save_classes(state: State, folder: Path) -> Path | None:
     return folder / CLASSES
 
 
-def class_pictures(results: Sequence[Result]) -> Iterator[Picture]:
+def class_pictures(results: Sequence[Result]) -> Iterator[Plot]:
     """For a report: that of the run with the most foreign sprites, of those that drew one."""
     if drawn := [r for r in results if r.agent == "aod" and (r.source / CLASSES).is_file()]:
         run = max(drawn, key=lambda r: (r.settings["game.interference"], not r.settings["preset"]))
         caption = f"Map {run.settings['game.map']}, {condition(run)}, seed {run.seed}."
         png = (run.source / CLASSES).read_bytes()
-        yield Picture("classes", "Classes and their relevance (AOD-RL's Fig. 2c)", caption, png)
+        yield Plot("classes", "Classes and their relevance (AOD-RL's Fig. 2c)", caption, png)
 
 
 def _figure(verdict: State) -> Figure:

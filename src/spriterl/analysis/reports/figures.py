@@ -28,20 +28,21 @@ _STYLE = PLAIN_TEXT | {
     "grid.alpha": 0.2,
 }
 _MAX_PANELS = 120
+_LONGEST_LABEL = 110  # characters that fit across the narrowest figure
 _FURTHEST = 4  # deviations
 _BAND = "Each line is the mean over seeds of the training score; its band is ± one deviation."
 
 Panels = Mapping[str, Mapping[Method, list[Result]]]
 
 
-class Picture(NamedTuple):
+class Plot(NamedTuple):
     name: str
     title: str
     caption: str
     png: bytes
 
 
-def distribution(grouping: Grouping, name: str) -> Iterator[Picture]:
+def distribution(grouping: Grouping, name: str) -> Iterator[Plot]:
     """The B-PRO paper's Fig. 1, if at least two methods share a game."""
     table = means(grouping)
     table = table[~np.isnan(table).any(axis=1)]
@@ -57,7 +58,7 @@ def distribution(grouping: Grouping, name: str) -> Iterator[Picture]:
             f"The fraction of the {len(table)} games that every method has, in which a method "
             "reaches a score or more. 1 is the best method's score in a game, and 0 the worst's."
         )
-        yield Picture(name, "Inter-algorithm score distribution", caption, _png(figure))
+        yield Plot(name, "Inter-algorithm score distribution", caption, _png(figure))
 
 
 def _shares(axes: Axes, scores: np.ndarray, **line: Any) -> None:
@@ -67,7 +68,7 @@ def _shares(axes: Axes, scores: np.ndarray, **line: Any) -> None:
     axes.set(xlabel="inter-algorithm score", ylabel="fraction of games")
 
 
-def bpro_trials(trials: list[Trial]) -> Iterator[Picture]:
+def bpro_trials(trials: list[Trial]) -> Iterator[Plot]:
     """How far each trial is from the paper's mean, and its Fig. 1 with our trials for its own."""
     if not trials:
         return
@@ -90,23 +91,25 @@ def bpro_trials(trials: list[Trial]) -> Iterator[Picture]:
             f"Left: a trial that is over {_FURTHEST} deviations off is drawn at the edge. "
             "Right: the paper's Fig. 1 on these games, with our trials in place of its own."
         )
-        yield Picture("bpro-table1", "bpro against its paper", caption, _png(figure))
+        yield Plot("bpro-table1", "bpro against its paper", caption, _png(figure))
 
 
-def learning_curves(grouping: Grouping, prefix: str) -> Iterator[Picture]:
+def learning_curves(grouping: Grouping, prefix: str) -> Iterator[Plot]:
     """A panel for each task, against frames and against minutes."""
     panels: dict[str, dict[Method, list[Result]]] = {task: {} for task in grouping.tasks}
     for (task, method), seeds in grouping.cells.items():
         if any(seed.curve is not None for seed in seeds):
             panels[task][method] = seeds
     panels = {task: lines for task, lines in panels.items() if lines}
-    caption = _BAND + f" Only the first {_MAX_PANELS} are drawn." * (len(panels) > _MAX_PANELS)
+    caption = _BAND
+    if len(panels) > _MAX_PANELS:
+        caption += f" Only the first {_MAX_PANELS} are drawn."
     for axis, unit in enumerate(("frames", "minutes") if panels else ()):
         png = _curves(grouping, dict(list(panels.items())[:_MAX_PANELS]), axis, unit)
-        yield Picture(f"{prefix}-{unit}", f"Learning curves, against {unit}", caption, png)
+        yield Plot(f"{prefix}-{unit}", f"Learning curves, against {unit}", caption, png)
 
 
-def conditions(grouping: Grouping) -> Iterator[Picture]:
+def conditions(grouping: Grouping) -> Iterator[Plot]:
     """AOD-RL's Fig. 3: the first map's conditions, each with OPT beside the other agents."""
     cells = sorted(grouping.cells.items(), key=lambda cell: grouping.tasks.index(cell[0][0]))
     panels: dict[str, dict[Method, list[Result]]] = defaultdict(dict)
@@ -121,7 +124,7 @@ def conditions(grouping: Grouping) -> Iterator[Picture]:
                 panels[opt_table.condition(seeds[0])] |= lines
     if first:
         title = f"Training on map {first.settings.get('game.map')}, by condition (AOD-RL's Fig. 3)"
-        yield Picture("conditions", title, _BAND, _curves(grouping, panels, 0, "frames"))
+        yield Plot("conditions", title, _BAND, _curves(grouping, panels, 0, "frames"))
 
 
 def _curves(grouping: Grouping, panels: Panels, axis: int, unit: str) -> bytes:
@@ -160,10 +163,10 @@ def _grid(
 ) -> tuple[Figure, list[Axes]]:
     """Panels of `size` inches under a legend. Laid out by hand: a solver takes long over many."""
     repeated = Counter(method.label for method in grouping.methods)
-    labels = [
-        f"{heading(grouping, m).text}{f' ({m.terms})' * (repeated[m.label] > 1)}"[:110]
-        for m in methods
-    ]
+    labels = []
+    for method in methods:
+        terms = f" ({method.terms})" if repeated[method.label] > 1 else ""
+        labels.append((heading(grouping, method).text + terms)[:_LONGEST_LABEL])
     columns = min(panels, 4)
     rows, width = -(-panels // columns), max(columns * size[0], 7)
     across = max(1, int(width / (0.7 + 0.07 * max(map(len, labels)))))

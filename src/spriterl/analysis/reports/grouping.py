@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 from spriterl.analysis.reports.runs import REVISION, Result
 from spriterl.core.names import natural
 from spriterl.run.config import catalogue
+from spriterl.run.config.config import BUDGET
 from spriterl.run.config.overrides import dotted
 from spriterl.system.progress import short_count
 
-_BUDGET = ("frames", "episodes")
 _TEST = "test.episodes"
-_TRAINING = ("game.copies", "game.on_crash")  # these leave the game as it is
+TRAINING_KEYS = ("game.copies", "game.on_crash")  # these leave the game as it is
 
 
 class Method(NamedTuple):
@@ -66,11 +66,15 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
         if len(revisions[result.agent, yours]) > 1:
             method = {REVISION: result.settings[REVISION]} | method
         shown[id(result)] = task | method | changed
-        own = {key: v for key, v in method.items() if key not in (*_BUDGET, _TEST, *fixed)}
+        own = {key: v for key, v in method.items() if key not in (*BUDGET, _TEST, *fixed)}
         own = _beyond_preset(result.agent, own)
-        label = " ".join([result.agent, *_words(own), *["(yours)"] * yours])
-        terms = [result.protocol or "no protocol given" * yours, *_words(changed), budget(result)]
-        terms += [measure] if len(measures) > 1 and (measure := _measure(result)) else []
+        label = " ".join([result.agent, *_words(own)])
+        protocol = result.protocol
+        if yours:
+            label, protocol = f"{label} (yours)", protocol or "no protocol given"
+        terms = [protocol, *_words(changed), budget(result)]
+        if len(measures) > 1:
+            terms.append(_measure(result))
         key = " ".join([result.game, *_words(task)]), Method(label, ", ".join(filter(None, terms)))
         cells[key].append(result)
     for key, seeds in cells.items():
@@ -85,8 +89,9 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
 
 
 def _measure(result: Result) -> str:
-    """How a run with no protocol was scored, unless that was by the usual test."""
-    if result.protocol or (episodes := result.settings.get(_TEST)) is None:
+    """Say how a run with no protocol was scored, unless that was by the usual test."""
+    episodes = result.settings.get(_TEST)
+    if result.protocol or episodes is None:
         return ""
     return f"{episodes} test episodes" if episodes else "scored in training"
 
@@ -104,8 +109,8 @@ def _beyond_preset(agent: str, settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _split(result: Result) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The settings of the task, and those of the method."""
-    own = {k: v for k, v in result.settings.items() if k[:5] == "game." and k not in _TRAINING}
+    """Split the settings into those of the task and those of the method."""
+    own = {k: v for k, v in result.settings.items() if k[:5] == "game." and k not in TRAINING_KEYS}
     task = {} if result.protocol else own
     return task, {key: value for key, value in result.settings.items() if key not in task}
 
@@ -120,7 +125,7 @@ def _varying(settings: Iterable[dict[str, Any]]) -> list[str]:
 
 
 def as_text(value: Any) -> str:
-    """A setting's value on one line. A text of many lines, such as a map, gives its checksum."""
+    """Write a value on one line. A text of many lines, such as a map, gives its checksum."""
     if isinstance(value, str):
         return f"#{zlib.crc32(value.encode()):08x}" if "\n" in value else value
     return "" if value is None else json.dumps(value)
@@ -131,14 +136,15 @@ def _words(settings: Mapping[str, Any]) -> list[str]:
     names = Counter(key.rpartition(".")[2] for key in settings)
     words = []
     for key, value in settings.items():
-        name = short if names[short := key.rpartition(".")[2]] == 1 else key
+        short = key.rpartition(".")[2]
+        name = short if names[short] == 1 else key
         if value is not None and (value is not False or key.startswith("game.")):
             words.append(name if value is True else f"{name}={as_text(value)}")
     return words
 
 
 def budget(result: Result) -> str:
-    for unit in _BUDGET:
+    for unit in BUDGET:
         if count := result.settings.get(unit):
             exact = count < 10_000 or float(f"{count:.3g}") == count
             return f"{short_count(count) if exact else f'{count:,}'} {unit}"

@@ -5,17 +5,17 @@ from statistics import fmean, stdev
 from typing import Any
 
 from spriterl.analysis.reports import published
-from spriterl.analysis.reports.grouping import Grouping, Method
+from spriterl.analysis.reports.grouping import TRAINING_KEYS, Grouping, Method
 from spriterl.analysis.reports.runs import REVISION, Result
 from spriterl.analysis.reports.score_tables import heading, notes_for
 from spriterl.analysis.reports.tables import Cell, Table
 
 _DISTURBANCES = ("game.interference", "game.blur")
-_SAME_WORLD = (*_DISTURBANCES, "game.copies", "game.on_crash")
+_SAME_WORLD = (*_DISTURBANCES, *TRAINING_KEYS)
 
 
 def condition(result: Result) -> str:
-    """Origin, Interference-10, Blur-3."""
+    """Name the run's condition as the paper does: Origin, Interference-10 or Blur-3."""
     levels = {key[5:].title(): result.settings.get(key) for key in _DISTURBANCES}
     return " ".join(f"{name}-{level}" for name, level in levels.items() if level) or "Origin"
 
@@ -29,7 +29,7 @@ def world(result: Result) -> tuple[Any, ...]:
 def yardstick(
     grouping: Grouping, agent: str, like: Result, terms: str
 ) -> tuple[Method, list[Result]] | None:
-    """The seeds of `opt` or `random` in the same world. Disturbances do not reach either.
+    """Find the seeds of `opt` or `random` in the same world. Disturbances do not reach either.
 
     Of several, it prefers the same terms, then the same condition, then the newest revision.
     """
@@ -44,7 +44,7 @@ def yardstick(
 
 
 def opt_table(grouping: Grouping) -> Table | None:
-    """None without an `opt` run to divide by."""
+    """There is no table without an `opt` run to divide by."""
     cells: dict[str, dict[Method, Cell]] = defaultdict(dict)
     ratios: dict[Method, list[float]] = defaultdict(list)
     examples: dict[str, Result] = {}
@@ -57,12 +57,12 @@ def opt_table(grouping: Grouping) -> Table | None:
         random = yardstick(grouping, "random", first, method.terms)
         score, top = _mean(seeds), _mean(opt[1])
         floor = _mean(random[1]) if random else top
-        mark = " ‡" * (opt[0].terms != method.terms) + " †" * (
-            not first.finished or not opt[1][0].finished
-        )
+        mark = " ‡" if opt[0].terms != method.terms else ""
+        if not (first.finished and opt[1][0].finished):
+            mark += " †"
         share = f"{score / top:.2f}" if top > 0 else "–"
         cells[task][method] = Cell(share + mark, _detail(seeds, top, floor))
-        ratios[method] += [score / top] * (top > 0)
+        ratios[method] += [score / top] if top > 0 else []
         examples[task] = first
     if not cells:
         return None
@@ -115,7 +115,8 @@ def _overall(ratios: list[float], rows: int) -> Cell:
     """A mean over fewer than all rows says so, since it cannot be compared with the others."""
     if not ratios:
         return Cell("–")
-    return Cell(f"{fmean(ratios):.2f}", f"({len(ratios)} of {rows} rows)" * (len(ratios) < rows))
+    detail = f"({len(ratios)} of {rows} rows)" if len(ratios) < rows else ""
+    return Cell(f"{fmean(ratios):.2f}", detail)
 
 
 def _mean(seeds: list[Result]) -> float:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from spriterl.analysis.reports import figures
 from spriterl.analysis.reports.bpro_table import bpro_table, trials
 from spriterl.analysis.reports.classes import class_pictures
-from spriterl.analysis.reports.figures import Picture
+from spriterl.analysis.reports.figures import Plot
 from spriterl.analysis.reports.grouping import group
 from spriterl.analysis.reports.html import render
 from spriterl.analysis.reports.opt_table import opt_table
@@ -52,7 +52,7 @@ _NAMES = (  # of every table and figure that a report can have
 class _Section(NamedTuple):
     title: str
     tables: list[Table]
-    pictures: list[Picture]
+    pictures: list[Plot]
 
 
 def check_folder(out: Path) -> None:
@@ -121,14 +121,12 @@ def write_report(
 
 def summary(results: Sequence[Result]) -> str:
     runs = [result for result in results if not result.yours]
-    unfinished = sum(not run.finished for run in runs)
-    text = f"{len(runs):,} run{'s' * (len(runs) != 1)}"
-    text += f" ({unfinished:,} unfinished)" * bool(unfinished)
-    return (
-        text
-        + f" and {len(results) - len(runs):,} of your own scores" * (len(runs) < len(results))
-        + "."
-    )
+    text = "1 run" if len(runs) == 1 else f"{len(runs):,} runs"
+    if unfinished := sum(not run.finished for run in runs):
+        text += f" ({unfinished:,} unfinished)"
+    if len(runs) < len(results):
+        text += f" and {len(results) - len(runs):,} of your own scores"
+    return text + "."
 
 
 def _scores_csv(results: Sequence[Result], shown: Mapping[int, Mapping[str, Any]]) -> str:

@@ -39,7 +39,7 @@ class Result:
     """By dotted key, the budget included. Results with equal settings are seeds of one method."""
     source: Path
     fingerprint: str = ""
-    """That of a user's game, where it is known. Runs with different ones played different games."""
+    """A user's game has one, where it is known. Runs that differ in it played different games."""
     finished: bool = True
     episodes: int | None = None
     seconds: float | None = None
@@ -80,7 +80,7 @@ def method_settings(config: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_run(path: Path) -> Result:
-    """Raises SpriterlError, with the cause, for a run that is damaged or has no episode yet."""
+    """Read a run. One that is damaged or has no episode yet raises SpriterlError."""
     folder = RunFolder(path)
     config = folder.read_config()
     episodes = _episodes(path / EPISODES)
@@ -125,8 +125,9 @@ def _episodes(path: Path) -> np.ndarray:
         header, _, rows = path.read_text("utf-8-sig").partition("\n")
         if header != HEADER.strip():
             raise ValueError(f"its first line is not {HEADER.strip()}")
-        if not (rows := rows[: rows.rfind("\n") + 1].strip()):
-            raise FileNotFoundError
+        rows = rows[: rows.rfind("\n") + 1].strip()
+        if not rows:
+            return np.zeros((0, 4))
         table = np.loadtxt(io.StringIO(rows), delimiter=",", ndmin=2)
         if table.shape[1] != 4 or not np.isfinite(table).all():
             raise ValueError("a row is not four numbers")

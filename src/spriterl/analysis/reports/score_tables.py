@@ -44,7 +44,7 @@ def means(grouping: Grouping) -> np.ndarray:
 
 
 def heading(grouping: Grouping, method: Method, is_published: bool = False) -> Cell:
-    mark = " ‡" * (method.terms != grouping.usual_terms)
+    mark = "" if method.terms == grouping.usual_terms else " ‡"
     return Cell(method.label + mark, method.terms, published=is_published)
 
 
@@ -84,11 +84,11 @@ def scores_table(grouping: Grouping, name: str, title: str) -> Table:
     best = statistics.is_best(table) & contested
     rows, sprite = [], _has_sprite(grouping)
     for task, row_means, row_best in zip(grouping.tasks, table, best, strict=True):
-        row = [Cell(task, "tuned" * (sprite and task in game_sets.TUNED))]
+        row = [Cell(task, "tuned" if sprite and task in game_sets.TUNED else "")]
         for method, mean, bold in zip(grouping.methods, row_means, row_best, strict=True):
             seeds = grouping.cells.get((task, method), [])
             spread = f"± {short_score(stdev(r.score for r in seeds))} " if len(seeds) > 1 else ""
-            mark = " †" * any(not result.finished for result in seeds)
+            mark = "" if all(result.finished for result in seeds) else " †"
             cell = Cell(short_score(mean) + mark, f"{spread}({len(seeds)})", bool(bold))
             row.append(cell if seeds else Cell("–"))
         for column in theirs.values():
@@ -97,7 +97,8 @@ def scores_table(grouping: Grouping, name: str, title: str) -> Table:
             row.append(Cell(short_score(score.score) if score else "–", spread, published=True))
         rows.append(row)
     notes = ["The mean over seeds ± their standard deviation, and (the number of seeds)."]
-    notes += [_TUNED] * any(row[0].detail for row in rows)
+    if any(row[0].detail for row in rows):
+        notes.append(_TUNED)
     whole = table[~np.isnan(table).any(axis=1)]
     if len(grouping.methods) > 1 and len(whole):
         counts = [Cell(f"{round(count, 2):g}") for count in statistics.times_best(whole)]
@@ -141,13 +142,15 @@ def _by_method(
     """The first of `rows` is the header."""
     rows = [[cell._replace(published=row[0].published) for cell in row] for row in rows]
     notes = notes + notes_for(grouping, [row[0] for row in rows])
-    notes += [_UNFINISHED] * any(row[0].text.startswith("†") for row in rows)
+    if any(row[0].text.startswith("†") for row in rows):
+        notes.append(_UNFINISHED)
     return Table(name, title, rows[0], rows[1:], notes + _sources(_published(grouping)))
 
 
 def aggregates_table(grouping: Grouping) -> Table | None:
-    """None if no game has a human score."""
-    if not (methods := _normalised(grouping)):
+    """There is no table if no game has a human score."""
+    methods = _normalised(grouping)
+    if not methods:
         return None
     rows = [[Cell(text) for text in ("method", "games", "median", "interquartile mean")]] + [
         [cell, Cell(str(len(games))), *map(_percent, statistics.median_and_iqm([*games.values()]))]
@@ -159,8 +162,8 @@ def aggregates_table(grouping: Grouping) -> Table | None:
     ]
     if any(cell.published for cell, _ in methods):
         notes.append("A published row's interquartile mean is of its games' means, not its seeds.")
-    mixed = len({tuple(games) for _, games in methods}) > 1
-    notes += ["The rows do not all cover the same games."] * mixed
+    if len({tuple(games) for _, games in methods}) > 1:
+        notes.append("The rows do not all cover the same games.")
     return _by_method(grouping, "aggregates", "Human-normalised scores", rows, notes)
 
 

@@ -23,7 +23,8 @@ class Sheet:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._delimiter, (self._line, self.header), *self._rows = _table(path)
+        self._delimiter, rows = _table(path)
+        (self._line, self.header), *self._rows = rows
         self.keys = keys = [_SYNONYMS.get(fold(name), fold(name)) for name in self.header]
         for name, key in zip(self.header, keys, strict=True):
             if key and keys.count(key) > 1:
@@ -80,8 +81,8 @@ class Sheet:
         raise SpriterlError(f"the {what} {cell!r} is not a number")
 
 
-def _table(path: Path) -> list:
-    """The delimiter, and then (line, cells) for the header and each row that is not empty."""
+def _table(path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
+    """Return the delimiter, and (line, cells) for the header and each row that is not empty."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise SpriterlError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB")
@@ -92,7 +93,7 @@ def _table(path: Path) -> list:
             rows = [(line, cells) for line, cells in rows if any(cells)]
             for start, (_, cells) in enumerate(rows):
                 if "game" in map(fold, cells) and sum(map(bool, cells)) > 1:
-                    return [delimiter, *rows[start:]]
+                    return delimiter, rows[start:]
     except OSError as error:
         raise SpriterlError(f"cannot read {path}: {error.strerror}") from None
     except (UnicodeDecodeError, csv.Error):

@@ -49,7 +49,7 @@ class ScoreCounter:
 
 
 class AtariSettings(GameSettings):
-    """What a protocol fixes. The protocols themselves are in `config/protocols.toml`."""
+    """What a protocol fixes. The protocols themselves are in `run/config/protocols.toml`."""
 
     repeat: int = Field(ge=1, le=60)  # frames an action is held
     actions: Literal["all", "minimal"]
@@ -156,7 +156,8 @@ class Atari(Game):
 
     def view(self, name: View) -> np.ndarray:
         if self._shown is None:
-            self._ale.getScreen(screen := self._screen)
+            screen = self._screen
+            self._ale.getScreen(screen)
             self._shown = self._join(self._previous, screen) if self._join else screen
         return palette.to_rgb(self._shown) if name == "rgb" else self._shown
 

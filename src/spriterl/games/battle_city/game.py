@@ -15,7 +15,7 @@ from spriterl.games.battle_city.rules import KINDS
 from spriterl.games.battle_city.settings import BattleCitySettings
 from spriterl.games.palette import quantise
 
-__all__ = ["KINDS", "BattleCity"]
+__all__ = ["KINDS", "BattleCity"]  # the docs send users here for the kinds' names
 
 
 class BattleCity(Game):

@@ -16,6 +16,7 @@ from spriterl.core.errors import SpriterlError
 
 MAX_ACTIONS = 1024
 _USUAL = 100  # choices, at most, unless it takes more to move each control alone
+_UNBOUNDED = 1e30  # games write the largest float32 for a bound that they do not have
 _KEY_NAMES = {8: "backspace", 9: "tab", 13: "return", 27: "escape", 32: "space"}
 _KEY_NAMES |= enumerate(("up", "down", "right", "left"), 273)  # SDL 1
 _KEY_NAMES |= enumerate(("right", "left", "down", "up"), 2**30 + 79)
@@ -24,14 +25,14 @@ _KEY_NAMES |= enumerate(("left ctrl", "left shift", "left alt"), 2**30 + 224)
 
 @dataclass(frozen=True)
 class ActionMap:
-    """It needs no game, and `ActionMap(**asdict(actions))` survives JSON."""
+    """This turns a choice into the game's own action. It needs no game, and survives JSON."""
 
     choices: Sequence[Any]
     dtype: str | None = None
-    """That of the game's arrays; None where its actions are integers."""
+    """This is the type of the game's arrays, or None where its actions are integers."""
 
     def own(self, action: int) -> Any:
-        """What the game takes for this choice."""
+        """Return what the game takes for this choice."""
         choice = self.choices[action]
         return np.array(choice, self.dtype) if self.dtype else choice
 
@@ -41,7 +42,7 @@ class ActionMap:
         return [f"[{', '.join(f'{x:.3g}' for x in np.ravel(one))}]" for one in self.choices]
 
     def keys(self, actions: Mapping[Any, Any]) -> list[frozenset[str]]:
-        """The fewest keys for each choice, from a game's `get_keys_to_action()`."""
+        """Find the fewest keys for each choice, from a game's `get_keys_to_action()`."""
         held = [
             (frozenset(map(_key_name, keys if isinstance(keys, tuple) else [keys])), action)
             for keys, action in actions.items()
@@ -56,7 +57,7 @@ def _key_name(key: str | int) -> str:
     if isinstance(key, str) and len(key) != 1:
         return key.lower()
     code = ord(key) if isinstance(key, str) else int(key)
-    return _KEY_NAMES.get(code) or (chr(code).lower() if 0 < code < 256 else f"key {code}")
+    return _KEY_NAMES.get(code, chr(code).lower() if 0 < code < 256 else f"key {code}")
 
 
 def action_map(space: Space[Any], wanted: str | int | list[Any] = "auto") -> ActionMap:
@@ -76,9 +77,11 @@ def action_map(space: Space[Any], wanted: str | int | list[Any] = "auto") -> Act
         more = list(islice(_moving(controls, moved), MAX_ACTIONS + 1))
         if moved > 1 and not count and len(rows) + len(more) > _USUAL:
             break
-        if len(rows := rows + more) >= (count or MAX_ACTIONS + 1):
+        rows += more
+        if len(rows) >= (count or MAX_ACTIONS + 1):
             break
-    if len(rows := rows[:count]) > MAX_ACTIONS:
+    rows = rows[:count]
+    if len(rows) > MAX_ACTIONS:
         raise SpriterlError(
             f"the game's actions are {space!s:.80}, which is over {MAX_ACTIONS} choices; list "
             "those that matter in game.action_choices"
@@ -98,7 +101,7 @@ def _checked(choice: Any, space: Space[Any]) -> Any:
 
 
 def _controls(space: Any, count: int | None) -> list[list[float]]:
-    """Each control's levels, with the one that it rests at first."""
+    """List each control's levels, with the one that it rests at first."""
     if isinstance(space, MultiBinary):
         return [[0, 1]] * math.prod(space.shape)
     if not isinstance(space, Box):
@@ -108,8 +111,8 @@ def _controls(space: Any, count: int | None) -> list[list[float]]:
     levels = max(int(count ** (1 / space.low.size) + 1e-9), min(count, 3)) if count else 3
     controls = []
     for low, high in zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True):
-        low = low if low > -1e30 else min(-1, high - 1)
-        high = high if high < 1e30 else max(1, low + 1)
+        low = low if low > -_UNBOUNDED else min(-1, high - 1)
+        high = high if high < _UNBOUNDED else max(1, low + 1)
         values = np.linspace(low, high, levels)
         if low < 0 < high and levels > 2 and levels % 2:
             values[1 + np.abs(values[1:-1]).argmin()] = 0
@@ -121,7 +124,7 @@ def _controls(space: Any, count: int | None) -> list[list[float]]:
 
 
 def _moving(controls: list[list[float]], count: int) -> Iterator[list[float]]:
-    """The actions in which just so many controls are not at rest."""
+    """Yield the actions in which just so many controls are not at rest."""
     free = [place for place, levels in enumerate(controls) if len(levels) > 1]
     for moved in combinations(free, count):
         levels = (c[1:] if place in moved else c[:1] for place, c in enumerate(controls))

@@ -23,7 +23,12 @@ from spriterl.games.gymnasium.branching import copy_of
 from spriterl.games.gymnasium.fingerprint import env_fingerprint
 from spriterl.games.gymnasium.hangs import Watchdog
 from spriterl.games.gymnasium.making import IN_MEMORY
-from spriterl.games.gymnasium.picture_layout import Camera, Env, PictureSettings, prefers_rendering
+from spriterl.games.gymnasium.picture_layout import (
+    Env,
+    PictureSearch,
+    PictureSettings,
+    prefers_rendering,
+)
 from spriterl.games.palette import RgbSettings, palette_of, quantise
 
 _LISTED = 8  # choices in a note
@@ -38,7 +43,7 @@ class GymSettings(PictureSettings, RgbSettings):
     max_frames: PositiveCount = 10_000
     action_choices: Literal["auto"] | int | list[Any] = "auto"
     hang_seconds: float = Field(30.0, gt=0, le=86_400)
-    """For a step or a rendering. A reset has ten times as long."""
+    """This limits a step or a rendering. A reset has ten times as long."""
 
     @model_validator(mode="before")
     @classmethod
@@ -85,7 +90,7 @@ def _argument(value: Any) -> Any:
 
 
 class GymGame(Game):
-    """Its pictures are at the lens's size, so that every agent's defaults suit them.
+    """A Gymnasium game's pictures are at the lens's size, so that every agent's defaults suit them.
 
     `reader` and `action_map` are all that stands between an agent and the game itself.
     """
@@ -100,16 +105,16 @@ class GymGame(Game):
         self._name_actions()
         self.repeat = settings.repeat
         self.frame_rate = float(env.metadata.get("render_fps") or 30)
-        camera = Camera(env, settings)
-        self.reader = camera.reader(env)
-        self.chosen = camera.chosen
+        search = PictureSearch(env, settings)
+        self.reader = search.reader(env)
+        self.chosen = search.chosen
         self.notes = self._notes()
         shape = self.reader.lens.shape
         self.shapes: dict[View, tuple[int, ...]] = {"rgb": shape, "palette": shape[:2]}
         atari = hasattr(env.unwrapped, "ale")
         self._palette = palette_of(shape) if atari else settings.palette_for(shape)
         self._frames, self._watchdog = 0, Watchdog(settings.hang_seconds)
-        self._moved(camera.last)
+        self._moved(search.last)
 
     def _name_actions(self) -> None:
         env, choices = making.adapter(self._env), self.action_map.choices
@@ -130,7 +135,9 @@ class GymGame(Game):
     def _notes(self) -> list[str]:
         notes = []
         if self.action_map.dtype:
-            listed = ", ".join([*self.action_names[:_LISTED], *["etc"] * (self.actions > _LISTED)])
+            listed = ", ".join(self.action_names[:_LISTED])
+            if self.actions > _LISTED:
+                listed += ", etc"
             notes.append(
                 f"The game's actions become {self.actions} choices: {listed}. "
                 "game.action_choices takes another number, or a list."
@@ -215,7 +222,7 @@ class GymGame(Game):
         self._rng.bit_generator.state = unpack(state["rng"])
 
     def close(self) -> None:
-        """Once, and never an environment that the user made."""
+        """Close the environment once, unless the user made it."""
         if not self._closed and can_be_copied(self._source, self._settings):
             making.close(self._env)
         self._closed = True
@@ -242,7 +249,7 @@ def can_be_copied(source: Any, settings: GymSettings) -> bool:
 
 
 def name_of(source: Any) -> str:
-    """The game's name in a run folder, for an environment or its factory."""
+    """Name an environment or its factory, for a run folder."""
     if isinstance(source, gymnasium.Env):
         name = source.spec.id if source.spec else type(source.unwrapped).__name__
     else:

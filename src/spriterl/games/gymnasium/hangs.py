@@ -17,7 +17,7 @@ _POLLS = 10  # in the time allowed. Unlike a clock, they stand still while a lap
 
 
 class _Hung(BaseException):
-    """Not an `Exception`, which the game might catch."""
+    """This is no `Exception`, which the game might catch."""
 
 
 class Watchdog:
@@ -31,7 +31,7 @@ class Watchdog:
         threading.Thread(target=_watch, args=(weakref.ref(self), seconds), daemon=True).start()
 
     def patient(self) -> "Watchdog":
-        """For one block that may take ten times as long."""
+        """Give the next block ten times as long."""
         self._times = 10
         return self
 
@@ -52,7 +52,8 @@ def _watch(reference: weakref.ref[Watchdog], seconds: float) -> None:
     last = polls = 0
     while dog := reference():
         thread, block = dog._thread, dog._blocks
-        last, polls = block, polls + 1 if thread and block == last else 0
+        polls = polls + 1 if thread and block == last else 0
+        last = block
         if polls == _POLLS * dog._times:
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(thread), ctypes.py_object(_Hung)

@@ -15,7 +15,7 @@ Step = tuple[Any, Any, bool, bool, dict[str, Any]]
 
 
 class Foreign(gymnasium.Env[Any, Any]):
-    """Any object with `reset`, `step` and the two spaces. It is for `Lenient` to wrap."""
+    """This adapts any object with `reset`, `step` and the two spaces, for `Lenient` to wrap."""
 
     def __init__(self, game: Any) -> None:
         needed = ("reset", "step", "action_space", "observation_space")
@@ -42,7 +42,7 @@ class Foreign(gymnasium.Env[Any, Any]):
 
 
 class Lenient(gymnasium.Wrapper[Any, Any, Any, Any]):
-    """Takes `reset` and `step` in their older forms too, and lets no game end the process."""
+    """This takes `reset` and `step` in their older forms too, and lets no game end the process."""
 
     def __init__(self, env: Any) -> None:
         super().__init__(env if isinstance(env, gymnasium.Env) else Foreign(env))
@@ -57,7 +57,7 @@ class Lenient(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     @property
     def spec(self) -> Any:  # type: ignore[override]
-        """The game's own, or `gymnasium.make` would count this among the id's wrappers."""
+        """This is the game's own, or `gymnasium.make` would count this among the id's wrappers."""
         return self.env.spec
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
@@ -97,15 +97,16 @@ class Lenient(gymnasium.Wrapper[Any, Any, Any, Any]):
 
 
 def five_values(step: Any) -> Step:
-    """Observation, reward, terminated, truncated and info."""
+    """Return observation, reward, terminated, truncated and info."""
     count = len(step) if isinstance(step, tuple | list) else 0
     if count == 4:
         observation, reward, done, info = step
         cut = bool(done and isinstance(info, dict) and info.get("TimeLimit.truncated"))
         return observation, reward, bool(done) and not cut, cut, info
     if count != 5:
+        found = f"{count} values" if count else f"a {type(step).__name__}"
         raise SpriterlError(
-            f"the game's step gave {f'{count} values' if count else f'a {type(step).__name__}'}; "
+            f"the game's step gave {found}; "
             "it should give observation, reward, terminated, truncated and info"
         )
     return step
@@ -124,7 +125,7 @@ def unexiting(call: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> 
 
 
 def _parameters(game: Any, method: str) -> set[str]:
-    """Their names, with "**" for any others. There are none where there is no such method."""
+    """Name a method's parameters, with "**" for any others. A missing method has none."""
     try:
         parameters = inspect.signature(getattr(game, method)).parameters.values()
     except (AttributeError, TypeError, ValueError):

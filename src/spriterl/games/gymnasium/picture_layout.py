@@ -32,6 +32,7 @@ _LAYOUTS = ("hw", "hwc", "chw", "shw", "hws", "shwc", "schw", "hwsc", "hwcs", "c
 _SMALLEST = 5  # pixels a side
 _SYMBOLS = 16  # a grid with a shorter side is likelier to hold symbols than pixels
 _USUAL_LEVELS = ((0, 1), (-1, 1), (0, 255))
+_CHANGES = 3  # of the picture, with which frames that move along are surely a stack
 _TRIAL = 50  # steps of random play, where a space leaves the reading open
 
 
@@ -64,14 +65,14 @@ class PictureSettings(Settings):
 
 
 def layers(env: Env) -> Iterator[Env]:
-    """The wrappers from the outside in, and then the game."""
+    """Yield the wrappers from the outside in, and then the game."""
     yield env
     if isinstance(env, gymnasium.Wrapper):
         yield from layers(env.env)
 
 
 def random_play(env: Env, seed: int | None = 0) -> Iterator[tuple[Any, bool]]:
-    """Observations without end, each with whether it starts an episode."""
+    """Yield observations without end, each with whether it starts an episode."""
     actions = copy.deepcopy(env.action_space)
     actions.seed(0)
     while True:
@@ -84,7 +85,7 @@ def random_play(env: Env, seed: int | None = 0) -> Iterator[tuple[Any, bool]]:
 
 
 def prefers_rendering(env: Env, settings: PictureSettings) -> bool:
-    """Unless it is told, it takes a rendering before anything that may not be pixels."""
+    """Unless the settings say, a rendering comes before anything that may not be pixels."""
     if settings.picture != "auto":
         return settings.picture == "render"
     if settings.picture_key != "auto" or settings.picture_layout not in ("auto", PLAIN):
@@ -94,8 +95,8 @@ def prefers_rendering(env: Env, settings: PictureSettings) -> bool:
     return not _is_plain(space, stacked)
 
 
-class Camera:
-    """Works out a game's `Reader`. `advice` tells how its user gives a setting."""
+class PictureSearch:
+    """This works out a game's `Reader`. `advice` tells how its user gives a setting."""
 
     def __init__(self, env: Env, settings: PictureSettings, advice: str = "set game.{}") -> None:
         self._settings, self._advice = settings, advice
@@ -137,7 +138,7 @@ class Camera:
         return parts[found[0]]
 
     def reader(self, env: Env, seed: int | None = 0) -> Reader:
-        """It resets the game, and plays a few steps where the picture's form is in doubt."""
+        """Reset the game, and play a few steps where the picture's form is in doubt."""
         play = self._play(env, seed)
         picture = next(play)[0]
         layout = self._settings.picture_layout
@@ -184,7 +185,8 @@ class Camera:
         for layout in stacks if len(shape) == 4 else ():
             if layout[0] == "s" or len(frames(picture, layout)) == 1:
                 return self._choose(layout)
-        readings = [f"{plain} for one frame"] * bool(plain) + [f"{s} for a stack" for s in stacks]
+        readings = [f"{plain} for one frame"] if plain else []
+        readings += [f"{layout} for a stack" for layout in stacks]
         if not readings:
             return PLAIN
         doubt = (
@@ -238,10 +240,10 @@ def _is_stacked(env: Env, shape: tuple[int, ...]) -> bool:
 
 
 def _is_plain(space: Space[Any], stacked: bool = False) -> bool:
-    """Grey, RGB or RGBA, with the channels first or last, and values from zero to a bound."""
+    """Whether it is grey, RGB or RGBA, with channels first or last, from zero to a bound."""
     if not isinstance(space, Box) or space.low.min() < 0 or not 0 < space.high.max() <= 255:
         return False
-    shape = space.shape[stacked:]
+    shape = space.shape[1:] if stacked else space.shape
     layout = plain_layout(shape)
     if not layout or (len(shape) == 3 and space.dtype == bool):
         return False
@@ -259,7 +261,7 @@ def _side(layout: str, shape: tuple[int, ...]) -> int:
 
 
 def _stacks(shape: tuple[int, ...]) -> list[str]:
-    """The layouts in which this shape is a stack, the largest frames first."""
+    """List the layouts in which this shape is a stack, the largest frames first."""
     stacks = [
         layout
         for layout in _LAYOUTS
@@ -274,11 +276,12 @@ def _stacks(shape: tuple[int, ...]) -> list[str]:
 def _shifting(
     stacks: list[str], picture: np.ndarray, play: Iterator[tuple[np.ndarray, bool]]
 ) -> tuple[list[str], int]:
-    """The layouts in which each step moves the frames on by one, and how often they changed."""
+    """Keep the layouts in which each step moves the frames on by one, and count the changes."""
     stacks = [layout for layout in stacks if len(frames(picture, layout)) > 1]
     before, changes = picture.copy(), 0
-    while stacks and changes < 3 and (moment := next(play, None)):
-        after, first = moment
+    if not stacks:
+        return [], 0
+    for after, first in play:
         if after.shape != before.shape:
             break  # which the reader will report
         if not first:
@@ -286,5 +289,7 @@ def _shifting(
             stacks = [
                 s for s in stacks if np.array_equal(frames(before, s)[1:], frames(after, s)[:-1])
             ]
+        if not stacks or changes == _CHANGES:
+            break
         before = after.copy()
     return stacks, changes

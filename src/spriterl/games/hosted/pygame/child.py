@@ -72,7 +72,7 @@ class Child:
         self._scratch, self._patience = scratch, launch.patience
         with Path(scratch, PICTURE).open("r+b") as file:
             self._shared = mmap.mmap(file.fileno(), 0)
-        self._viewer = cache(partial(pictures.Viewer, memory=self._shared))
+        self._viewer = cache(partial(pictures.SurfaceLens, memory=self._shared))
         self._screen = screen = Screen(self._frame, self._refuse)
         self._controls = Controls(screen.time, screen.polled, screen.idle)
         self._mixer = Mixer(screen.time)

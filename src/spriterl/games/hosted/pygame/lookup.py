@@ -106,7 +106,7 @@ class Score:
         """Says what has stood under its name that is no number."""
         self.moved = False
         """Whether it has just left the call or the object that kept it for another."""
-        self._keepers: deque[Any] = deque(maxlen=3)
+        self._owners: deque[Any] = deque(maxlen=3)
 
     def read(self, places: list[Scope]) -> float:
         holders: list[Scope] = []
@@ -116,9 +116,9 @@ class Score:
                 holders = [*holders, scope] if isinstance(scope, dict) else [scope]
                 self.value = number
         if holders:
-            self.holders, keepers = holders, self._keepers
-            keepers.append(_value(holders[0], self._path[:-1]) if self._path[1:] else holders[0])
-            self.moved = len(keepers) == 3 and keepers[0] is keepers[1] is not keepers[2]
+            self.holders, owners = holders, self._owners
+            owners.append(_value(holders[0], self._path[:-1]) if self._path[1:] else holders[0])
+            self.moved = len(owners) == 3 and owners[0] is owners[1] is not owners[2]
         else:
             self.value = self.left_in(self.holders, self.value)
             self.holders = [

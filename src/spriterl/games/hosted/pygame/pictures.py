@@ -24,7 +24,7 @@ def is_surface(picture: Any) -> bool:
 
 
 def rgb(surface: Any) -> np.ndarray:
-    """A new (H, W, 3) array."""
+    """Copy the Surface into a new (H, W, 3) array."""
     picture = np.empty((*surface.get_size()[::-1], 3), np.uint8)
     if (words := _words(surface)) is None:
         picture.data.cast("B")[:] = library().image.tobytes(surface, "RGB")
@@ -33,8 +33,8 @@ def rgb(surface: Any) -> np.ndarray:
     return picture
 
 
-class Viewer:
-    """Gives what the lens makes of Surfaces of one size, and reads only the pixels that it keeps.
+class SurfaceLens:
+    """This applies the lens to Surfaces of one size, and reads only the pixels that it keeps.
 
     Each view takes the place of the last, in `memory` if that is given.
     """
@@ -46,7 +46,8 @@ class Viewer:
         self._source, self._target = _source(self._kept), _target(self._view)
 
     def __call__(self, surface: Any) -> np.ndarray:
-        if self._stride < 2 or (words := _words(surface)) is None:
+        words = _words(surface) if self._stride > 1 else None
+        if words is None:
             self._view[:] = self._lens.picture(rgb(surface))
             return self._view
         words = words[:: self._stride, :: self._stride]
@@ -57,9 +58,10 @@ class Viewer:
 
 
 def view(picture: Any, size: tuple[int, int]) -> np.ndarray:
-    """What an agent sees of a Surface or an RGB array, from a game of this width and height."""
+    """Apply the lens to a Surface or an RGB array, from a game of this width and height."""
     if isinstance(picture, np.ndarray):
-        if (picture.dtype, picture.shape) != (np.uint8, shape := (size[1], size[0], 3)):
+        shape = (size[1], size[0], 3)
+        if (picture.dtype, picture.shape) != (np.uint8, shape):
             raise SpriterlError(
                 f"the picture is {picture.dtype} of shape {picture.shape}; "
                 f"pass a pygame Surface, or a uint8 array of shape {shape}"
@@ -71,11 +73,11 @@ def view(picture: Any, size: tuple[int, int]) -> np.ndarray:
         )
     if picture.get_size() != size:
         raise SpriterlError(f"the Surface's size is {picture.get_size()}, and the game's {size}")
-    return Viewer(size)(picture)
+    return SurfaceLens(size)(picture)
 
 
 def _words(surface: Any) -> np.ndarray | None:
-    """Its pixels in place, if they are laid out as usual."""
+    """Give the Surface's pixels in place, if they are laid out as usual."""
     if surface.get_masks()[:3] != _USUAL or surface.get_bytesize() != 4 or surface.get_parent():
         return None
     width, height = surface.get_size()

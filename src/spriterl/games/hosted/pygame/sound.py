@@ -100,7 +100,8 @@ class Mixer:
                 super().__init__(*given, **named)
 
             def play(self, *given: Any, **named: Any) -> _Channel:
-                (channel := mixer._free()).play(self, *given, **named)
+                channel = mixer._free()
+                channel.play(self, *given, **named)
                 return channel
 
             def stop(self, *fading: Any) -> None:

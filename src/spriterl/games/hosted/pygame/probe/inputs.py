@@ -8,14 +8,14 @@ from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes
 from spriterl.games.hosted.pygame.probe.trials import (
     ACROSS,
+    ARROWS,
     DOWN,
     MOVES,
     TRIAL,
-    TWINS,
-    Moment,
     Trials,
+    TrialStep,
     lively,
-    sights,
+    observed,
 )
 from spriterl.games.hosted.pygame.source import MENU_KEYS
 
@@ -40,30 +40,30 @@ def choose_actions(trials: Trials) -> None:
     trials.choose(keys=typed, mouse=f"{columns}x{rows}" if columns else "0")
 
 
-def _tried(trials: Trials, key: str) -> list[Moment]:
+def _tried(trials: Trials, key: str) -> list[TrialStep]:
     return trials.play([key] * 4 + [""] * (TRIAL - 4))
 
 
-def _useful(trials: Trials, idle: list[Moment]) -> list[str]:
-    """Not keys that quit or pause, nor menu keys that do nothing, nor twins of the arrows."""
+def _useful(trials: Trials, idle: list[TrialStep]) -> list[str]:
+    """Leave out keys that quit or pause, idle menu keys, and WASD where the arrows do the same."""
     tried, useful = {key: _tried(trials, key) for key in trials.named()[:40]}, []
-    for key, moments in tried.items():
-        quits = len(moments) < min(4, len(idle)) and bool(moments) and moments[-1].ended
-        pauses = lively(idle) and len(moments) >= len(idle) and not lively(moments)
+    for key, steps in tried.items():
+        quits = len(steps) < min(4, len(idle)) and bool(steps) and steps[-1].ended
+        pauses = lively(idle) and len(steps) >= len(idle) and not lively(steps)
         menu = key in MENU_KEYS or (key,) == trials.settings.start
-        idles = menu and sights(moments) == sights(idle)
-        twin = TWINS.get(key) in tried and sights(moments) == sights(tried[TWINS[key]])
-        if not twin and (key in (*MOVES, "space") or not (quits or pauses or idles)):
+        idles = menu and observed(steps) == observed(idle)
+        repeats = ARROWS.get(key) in tried and observed(steps) == observed(tried[ARROWS[key]])
+        if not repeats and (key in (*MOVES, "space") or not (quits or pauses or idles)):
             useful.append(key)
     return useful
 
 
-def _unnamed(trials: Trials, idle: list[Moment]) -> tuple[str, ...]:
-    """For a game that takes any key, or reads its keys from a file."""
-    usual, effects = (*trials.named(), "space", *TWINS.values(), *TWINS), {}
+def _unnamed(trials: Trials, idle: list[TrialStep]) -> tuple[str, ...]:
+    """Try the usual keys, for a game that takes any key, or reads its keys from a file."""
+    usual, effects = (*trials.named(), "space", *ARROWS.values(), *ARROWS), {}
     for key in reversed(usual):
-        effects[tuple(sights(_tried(trials, key)))] = key
-    effects.pop(tuple(sights(idle)), None)
+        effects[tuple(observed(_tried(trials, key)))] = key
+    effects.pop(tuple(observed(idle)), None)
     if not effects:
         trials.notes.append(
             "no key seems to do anything; list them, as in --set game.keys=left,left+space"
@@ -72,7 +72,7 @@ def _unnamed(trials: Trials, idle: list[Moment]) -> tuple[str, ...]:
 
 
 def _combined(trials: Trials, useful: list[str]) -> tuple[str, ...]:
-    """Each key alone. If the game reads held keys, then moves with the others and diagonals."""
+    """List each key alone and, if the game reads held keys, pairs that include a move."""
     across, down = ([key for key in useful if key in way] for way in (ACROSS, DOWN))
     others = [key for key in useful if key not in MOVES]
     actions = list(useful)
@@ -83,25 +83,27 @@ def _combined(trials: Trials, useful: list[str]) -> tuple[str, ...]:
     return tuple(actions)
 
 
-def _mouse(trials: Trials, idle: list[Moment], needed: bool) -> tuple[tuple[str, ...], str | None]:
-    """The mouse's actions and grid, from which of its moves and clicks change the game."""
+def _mouse(
+    trials: Trials, idle: list[TrialStep], needed: bool
+) -> tuple[tuple[str, ...], str | None]:
+    """Choose the mouse's actions and grid, from which of its moves and clicks change the game."""
     width, height = trials.size
 
     def tour(columns: Sequence[int], rows: Sequence[int], button: str) -> list[Any]:
         places = [f"mouse@{x * width // 8},{y * height // 8}" for x in columns for y in rows]
         plan = [step for place in places for step in (f"{place}+{button}", place)]
-        return sights(trials.play((plan * TRIAL)[:TRIAL]))
+        return observed(trials.play((plan * TRIAL)[:TRIAL]))
 
     spread = (4, 1, 7)
     clicks = trials.source.clicks and tour(spread, spread, "mouse1") != tour(spread, spread, "")
     button = "mouse1" if clicks else ""
     middle = tour([4], [4], button)
     across, down = tour(spread, [4], button) != middle, tour([4], spread, button) != middle
-    if clicks and not (across or down) and middle != sights(idle):
-        return ("mouse1",) * ("space" not in trials.named()), "0"
+    if clicks and not (across or down) and middle != observed(idle):
+        return () if "space" in trials.named() else ("mouse1",), "0"
     untried = trials.source.clicks and trials.safe < TRIAL * trials.settings.repeat
     if not (clicks or across or down or needed or untried):
         return (), "0"
-    mouse = "24" if across == down else "9x1" if across else "1x9"
+    mouse = {(True, False): "9x1", (False, True): "1x9"}.get((across, down), "24")
     # A click that did nothing here may have missed its target.
     return ("mouse+mouse1" if trials.source.clicks else "mouse",), mouse

@@ -12,10 +12,10 @@ from spriterl.games.hosted.pygame.probe.trials import (
     NEVER,
     TRIAL,
     UNKNOWN,
-    Moment,
     Trials,
+    TrialStep,
     lively,
-    sights,
+    observed,
 )
 from spriterl.games.hosted.pygame.process import Scoreless
 
@@ -25,20 +25,20 @@ def find_start(trials: Trials) -> None:
     scored = _has_score(trials)
 
     @cache
-    def idle(start: tuple[str, ...]) -> list[Moment]:
+    def idle(start: tuple[str, ...]) -> list[TrialStep]:
         return trials.play([""] * TRIAL, start=start, score=scored)
 
     @cache
     def answers(start: tuple[str, ...], without: str = "") -> bool:
-        played = trials.play(trials.mashing(TRIAL, without=without), start=start, score=scored)
-        return sights(played) != sights(idle(start))
+        played = trials.play(trials.random_plan(TRIAL, without=without), start=start, score=scored)
+        return observed(played) != observed(idle(start))
 
     def begins(start: tuple[str, ...]) -> bool:
         waiting, key = tuple(tap if keys.pause(tap) else "" for tap in start), start[-1]
         after, before = idle(start), idle(waiting)
         if len(after) < 3:
             return False
-        if not any(moment.facts.line == after[1].facts.line for moment in before):
+        if not any(step.facts.line == after[1].facts.line for step in before):
             return lively(after) or answers(start, key)
         stirs = lively(after) and not lively(before) and len(start) == 1
         return not answers(waiting, key) and (stirs or answers(start, key))

@@ -7,7 +7,7 @@ from spriterl.games.hosted.pygame.probe import variables
 from spriterl.games.hosted.pygame.probe.inputs import choose_actions
 from spriterl.games.hosted.pygame.probe.pace import find_pace
 from spriterl.games.hosted.pygame.probe.start import find_start
-from spriterl.games.hosted.pygame.probe.trials import TRIAL, Elsewhere, Trials, sights
+from spriterl.games.hosted.pygame.probe.trials import TRIAL, Elsewhere, Trials, observed
 from spriterl.games.hosted.pygame.settings import ScriptSettings
 from spriterl.games.hosted.pygame.snapshot import Snapshot
 
@@ -37,11 +37,11 @@ def _work_out(trials: Trials) -> None:
         variables.check_sense(trials, given.over)
     find_pace(trials)
     choose_actions(trials)
-    moments = trials.long_play()
-    variables.check_over(trials, moments)
-    variables.choose_fall(trials, moments)
-    plan = trials.mashing(TRIAL)
-    if sights(trials.play(plan)) != sights(trials.play(plan)):
+    steps = trials.long_play()
+    variables.check_over(trials, steps)
+    variables.choose_fall(trials, steps)
+    plan = trials.random_plan(TRIAL)
+    if observed(trials.play(plan)) != observed(trials.play(plan)):
         trials.notes.append(
             "the same seed and keys gave two different games, so its episodes cannot be "
             "replayed; threads, or a set of objects, may be the cause"

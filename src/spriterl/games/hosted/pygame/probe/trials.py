@@ -18,9 +18,10 @@ from spriterl.games.hosted.pygame.snapshot import Snapshot
 from spriterl.games.hosted.pygame.source import MENU_KEYS, Source
 
 TRIAL, _LONG = 20, 150  # decisions
+_SURVEY_EVERY = 5  # decisions between two readings of all the game's numbers, which are slow
 UNKNOWN = 120  # frames that a score is waited for, if the source never spells its name
 ACROSS, DOWN = ("left", "right", "a", "d"), ("up", "down", "w", "s")
-TWINS = {"a": "left", "d": "right", "w": "up", "s": "down"}
+ARROWS = {"a": "left", "d": "right", "w": "up", "s": "down"}
 MOVES = (*ACROSS, *DOWN)
 NEVER = re.compile(r"escape|f\d+|unknown")
 
@@ -29,9 +30,10 @@ class Elsewhere(Exception):
     """The script should run in this folder."""
 
 
-class Moment(NamedTuple):
-    seen: tuple[int, float]
-    """A checksum of the picture, and the reward."""
+class TrialStep(NamedTuple):
+    picture: int
+    """This is a checksum."""
+    reward: float
     frames: int
     ended: bool
     facts: Facts
@@ -81,40 +83,39 @@ class Trials:
 
     def play(
         self, plan: Sequence[str], seed: int = 0, survey: bool = False, **changes: Any
-    ) -> list[Moment]:
-        """The start and each decision. A crash ends it, and is left for training to report."""
+    ) -> list[TrialStep]:
+        """Play from a start. A crash ends the trial, and is left for training to report."""
         settings, process = self.settings.model_copy(update=changes), self._process
-        moments: list[Moment] = []
+        steps: list[TrialStep] = []
         try:
             start = settings.order(seed)
             known = not settings.score or settings.score.split(".")[-1] in self.source.names
             report = process.start(start if known else start._replace(patience=UNKNOWN))
-            for step, action in enumerate([*plan, None]):
-                seen = zlib.crc32(report.picture), report.gain
-                numbers = process.ask("numbers") if survey and step % 5 == 0 else {}
-                moments.append(
-                    Moment(seen, report.frames, report.ended, process.ask("facts"), numbers)
+            for number, action in enumerate([*plan, None]):
+                numbers = process.ask("numbers") if survey and number % _SURVEY_EVERY == 0 else {}
+                picture, facts = zlib.crc32(report.picture), process.ask("facts")
+                steps.append(
+                    TrialStep(picture, report.gain, report.frames, report.ended, facts, numbers)
                 )
-                stands = survey and step > TRIAL and len(set(sights(moments[-TRIAL:]))) == 1
-                risky = sum(moment.frames for moment in moments) + settings.repeat > self.safe
+                stands = survey and number > TRIAL and len(set(observed(steps[-TRIAL:]))) == 1
+                risky = sum(step.frames for step in steps) + settings.repeat > self.safe
                 if action is None or report.ended or stands or risky:
                     break
                 report = process.hold(key_codes.action(action), settings.repeat)
         except Crash as crash:
             self._crashed(crash)
             if crash.hang:
-                self.safe = sum(moment.frames for moment in moments)
-        return moments
+                self.safe = sum(step.frames for step in steps)
+        return steps
 
     def named(self) -> list[str]:
-        """The keys that may play the game, with the moves first."""
+        """List the keys that may play the game, with the moves first."""
         chores = self.source.chores() - {*MOVES, "space"}
         named = [key for key in self.source.keys if not NEVER.fullmatch(key) and key not in chores]
-        first = [key for key in (*ACROSS[:2], *DOWN[:2], *TWINS, "space") if key in named]
+        first = [key for key in (*ACROSS[:2], *DOWN[:2], *ARROWS, "space") if key in named]
         return [keys.spelt([key]) for key in dict.fromkeys(first + sorted(named))]
 
-    def mashing(self, length: int, seed: int = 0, without: str = "") -> list[str]:
-        """Random play."""
+    def random_plan(self, length: int, seed: int = 0, without: str = "") -> list[str]:
         typed = self.settings.keys
         if typed is None:
             typed = tuple(key for key in self.named() if key not in MENU_KEYS)
@@ -126,28 +127,28 @@ class Trials:
             plan += [keys.spelt(held) for held in rng.sample(choices, len(choices)) for _ in "12"]
         return plan[:length]
 
-    def long_play(self) -> list[Moment]:
-        moments: list[Moment] = []
+    def long_play(self) -> list[TrialStep]:
+        steps: list[TrialStep] = []
         for seed in range(5):
-            if len(moments) < _LONG:
-                moments += self.play(self.mashing(_LONG - len(moments), seed), seed, survey=True)
-        return moments
+            if len(steps) < _LONG:
+                steps += self.play(self.random_plan(_LONG - len(steps), seed), seed, survey=True)
+        return steps
 
 
-def numbers_taken(moments: list[Moment]) -> dict[str, list[float]]:
-    """Those that each number of the game has taken."""
+def numbers_taken(steps: list[TrialStep]) -> dict[str, list[float]]:
+    """Collect the values that each number of the game has taken."""
     values: dict[str, list[float]] = {}
-    for moment in moments:
-        for path, value in moment.numbers.items():
+    for step in steps:
+        for path, value in step.numbers.items():
             values.setdefault(path, []).append(value)
     return values
 
 
-def sights(moments: list[Moment]) -> list[tuple[int, float]]:
-    return [moment.seen for moment in moments]
+def observed(steps: list[TrialStep]) -> list[tuple[int, float]]:
+    return [(step.picture, step.reward) for step in steps]
 
 
-def lively(moments: list[Moment]) -> bool:
-    """Whether its second half does more than blink."""
-    later = moments[len(moments) // 2 :]
-    return len({moment.seen[0] for moment in later}) > 2 or any(m.seen[1] for m in later)
+def lively(steps: list[TrialStep]) -> bool:
+    """Whether the trial's second half does more than blink."""
+    later = steps[len(steps) // 2 :]
+    return len({step.picture for step in later}) > 2 or any(step.reward for step in later)

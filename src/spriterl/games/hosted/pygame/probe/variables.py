@@ -4,7 +4,13 @@ import re
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted.pygame import lookup
-from spriterl.games.hosted.pygame.probe.trials import TRIAL, Moment, Trials, lively, numbers_taken
+from spriterl.games.hosted.pygame.probe.trials import (
+    TRIAL,
+    Trials,
+    TrialStep,
+    lively,
+    numbers_taken,
+)
 from spriterl.games.hosted.pygame.process import Scoreless
 
 _SCORES = re.compile(r"(?i)(?!hi|best|max|top).*(score|points|coins|kills|gold|money|eaten)")
@@ -50,7 +56,7 @@ def _offer(trials: Trials) -> str:
 
 def check_sense(trials: Trials, over: str) -> None:
     """Refuse a flag such as `running`, with which an episode would start as the game ends."""
-    plan = trials.mashing(TRIAL)
+    plan = trials.random_plan(TRIAL)
     flagged, free = trials.play(plan), trials.play(plan, over=None)
     late = flagged and free and flagged[0].facts.now > free[-1].facts.now
     if late and lively(free) and not lively(flagged):
@@ -60,17 +66,17 @@ def check_sense(trials: Trials, over: str) -> None:
         )
 
 
-def check_over(trials: Trials, moments: list[Moment]) -> None:
-    """Whether the flag exists, or which one might serve."""
+def check_over(trials: Trials, steps: list[TrialStep]) -> None:
+    """Refuse a flag that does not exist, or note one that might serve."""
     settings = trials.settings
-    flags = {p: v for p, v in numbers_taken(moments).items() if isinstance(v[0], bool)}
+    flags = {p: v for p, v in numbers_taken(steps).items() if isinstance(v[0], bool)}
     ranked = sorted(flags, key=lambda path: (not _ENDS.search(path), path.count(".")))
     if not settings.over:
         turned = [path for path in ranked if _ENDS.search(path) and len(set(flags[path])) > 1]
         for path in turned[:1]:
             flag = f'"not {path}"' if flags[path][0] else path
             trials.notes.append(f"if {path} marks the end of a game, add --set game.over={flag}")
-    elif not any(moment.facts.has_over for moment in moments):
+    elif not any(step.facts.has_over for step in steps):
         if not set(settings.over.removeprefix("not ").split(".")) <= trials.source.names:
             raise SpriterlError(
                 f"game.over: {trials.script.name} has nothing called {settings.over!r}; "
@@ -79,11 +85,11 @@ def check_over(trials: Trials, moments: list[Moment]) -> None:
         trials.notes.append(f"game.over: {settings.over} has not been seen yet")
 
 
-def choose_fall(trials: Trials, moments: list[Moment]) -> None:
-    """What a drop in the score means."""
+def choose_fall(trials: Trials, steps: list[TrialStep]) -> None:
+    """Decide what a drop in the score means."""
     settings = trials.settings
     if settings.fall is None:
-        first = moments[0].facts.score if moments else None
-        falls = any(m.seen[1] < 0 and m.facts.score not in (0, first) for m in moments)
+        first = steps[0].facts.score if steps else None
+        falls = any(step.reward < 0 and step.facts.score not in (0, first) for step in steps)
         resets = settings.score and not falls and trials.source.only_resets(settings.score)
         trials.choose(fall="restart" if resets else "penalty")
