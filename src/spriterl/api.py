@@ -179,7 +179,8 @@ def make_env(
     )
     config = assembly.pinned(config)
     with closing(assembly.build_game(config, "eval")) as first:
-        remember(config.with_game(first.chosen))
+        config = config.with_game(first.chosen)  # or each seeded reset would work them out again
+        remember(config)
         view = assembly.view_of(config, first)
     cls = ReplayedEnv if games.is_atari(config.game) else GameEnv
     env = cls(assembly.game_maker(config), view, render_mode)
