@@ -39,7 +39,7 @@ def test_a_suite_with_a_bare_argument_is_told_its_name(text, tmp_path):
 
 def test_a_suites_folder_with_a_bare_argument_takes_the_suite_with_the_new_name(tmp_path):
     (tmp_path / "suite.toml").write_text(f"games = ['{GAME}']\nagents = ['random']")
-    (tmp_path / "suite.json").write_text(json.dumps({"fixed": {"game.zoom": "2"}, "runs": {}}))
+    (tmp_path / "suite.json").write_text(json.dumps({"fixed": {"game.zoom": 2}, "runs": {}}))
     words = ["suite", tmp_path / "suite.toml", "--dry-run", "--out", tmp_path]
     assert len(document(*words, "--set=game.args.zoom=2")["runs"]) == 1
     assert "other settings" in refusal(*words, "--set=game.args.zoom=3")

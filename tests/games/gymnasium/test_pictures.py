@@ -176,7 +176,7 @@ def test_a_game_renders_once_for_a_moment_that_is_looked_at_and_never_for_anothe
 
 @pytest.mark.parametrize("look", ["grey", "channels-first", "float"])
 def test_a_large_picture_is_shrunk_with_no_copy_of_its_own_size(look):
-    game, env = game_of(Catch, look=look, zoom=21), Catch(look, 21)
+    game, env = game_of(Catch, **{"args.look": look, "args.zoom": 21}), Catch(look, 21)
     observation = env.reset(seed=0)[0]
     tracemalloc.start()
     view = game.reader.view(observation)

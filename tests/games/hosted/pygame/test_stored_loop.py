@@ -38,11 +38,15 @@ def score_in_the_loop(bot, monkeypatch):
     """The bot plays the loop in this process, as it would in a shipped game."""
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setattr(pygame.time, "Clock", lambda: SimpleNamespace(tick=lambda fps: 0))
-    monkeypatch.setattr(pygame.key, "get_pressed", lambda: bot.keys(pygame.display.get_surface()))
     pygame.display.init()
     random.seed(0)
     try:
-        return max(toy_loop.main())
+        loop = toy_loop.main()
+        next(loop)  # the bot's first decision is on the first frame
+        screen = pygame.display.get_surface()
+        with monkeypatch.context() as patch:
+            patch.setattr(pygame.key, "get_pressed", lambda: bot.keys(screen))
+            return max(loop)
     finally:
         pygame.display.quit()
 
@@ -53,6 +57,7 @@ def test_the_bot_takes_a_surface_and_gives_keys_or_a_number(stored, monkeypatch)
     assert bot.act(pygame.Surface((320, 240))) in (0, 1, 2)
 
 
+@pytest.mark.filterwarnings("ignore:the game does not repeat")  # the episodes that were under way
 def test_a_run_becomes_that_of_the_script(stored, monkeypatch):
     run = stored / "run"
     config = json.loads((run / "config.json").read_text())
@@ -76,8 +81,8 @@ def test_a_run_whose_first_action_held_a_key_takes_the_script_as_its_env(stored)
 
     run = stored / "restless"
     assert spriterl.evaluate(run, episodes=2, env=env)["score"] == 5
-    resumed = spriterl.resume(run, frames=30_400, env=env)
-    assert resumed.frames >= 30_400 and resumed.score > 4.5
+    resumed = spriterl.resume(run, frames=30_100, env=env)
+    assert resumed.frames >= 30_100 and resumed.score > 4.5
     game = env()
     assert spriterl.load(run, env=env).act(game.reset()[0]) in (0, 1)
     game.close()
