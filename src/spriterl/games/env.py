@@ -70,7 +70,7 @@ class GameEnv(gymnasium.Env[np.ndarray, Any]):
 
 
 class ReplayedEnv(GameEnv):
-    """For a game that cannot be pickled, but repeats itself: a copy plays the episode again."""
+    """This game cannot be pickled, but repeats itself, so a copy plays the episode again."""
 
     _episode: tuple[State, list[int]] | None = None
 

@@ -148,7 +148,7 @@ class PictureWrapper(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
             yield RandomStep(self._frame(env, observation), first)
 
     def _check(self) -> None:
-        """In a sound game this ends after a step or two."""
+        """Warn of a picture with nothing in it. A sound game shows itself in a step or two."""
         check = PictureCheck()
         self._start_episode()
         frames = (step.view for step in self._random_play())

@@ -20,7 +20,8 @@ _GAP = 2  # pixels between crops
 
 def save_classes(state: State, folder: Path) -> Path | None:
     """Draw Algorithm 2's latest verdict in an `aod` run's checkpoint, if there has been one."""
-    if not (verdict := part(state, "agent/classes")):
+    verdict = part(state, "agent/classes")
+    if not verdict:
         return None
     with replacing(folder / CLASSES) as partial:
         _figure(verdict).savefig(partial, dpi=110)
@@ -28,7 +29,7 @@ def save_classes(state: State, folder: Path) -> Path | None:
 
 
 def class_pictures(results: Sequence[Result]) -> Iterator[Plot]:
-    """For a report: that of the run with the most foreign sprites, of those that drew one."""
+    """Of the runs that drew their classes, a report shows that with the most foreign sprites."""
     if drawn := [r for r in results if r.agent == "aod" and (r.source / CLASSES).is_file()]:
         run = max(drawn, key=lambda r: (r.settings["game.interference"], not r.settings["preset"]))
         caption = f"Map {run.settings['game.map']}, {condition(run)}, seed {run.seed}."

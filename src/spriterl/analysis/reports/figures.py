@@ -161,7 +161,7 @@ def _line(grouping: Grouping, method: Method) -> dict[str, Any]:
 def _grid(
     grouping: Grouping, methods: list[Method], panels: int, size: tuple[float, float]
 ) -> tuple[Figure, list[Axes]]:
-    """Panels of `size` inches under a legend. Laid out by hand: a solver takes long over many."""
+    """Lay out panels of `size` inches under a legend, by hand: a solver is slow over many."""
     repeated = Counter(method.label for method in grouping.methods)
     labels = []
     for method in methods:

@@ -39,7 +39,7 @@ TUNED = {
 
 
 def normalised(game: str, score: float) -> float:
-    """In percent: 0 is random play, and 100 a professional tester."""
+    """The result is in percent: 0 is random play, and 100 a professional tester."""
     random, human = random_and_human()[game]
     return 100 * (score - random) / (human - random)
 

@@ -31,12 +31,12 @@ class Method(NamedTuple):
 @dataclass
 class Grouping:
     cells: dict[tuple[str, Method], list[Result]]
-    """By task and method: the finished seeds or, where there are none, the unfinished ones."""
+    """Each task and method has its finished seeds or, failing those, its unfinished ones."""
     tasks: list[str]
     methods: list[Method]
     usual_terms: str
     shown: dict[int, dict[str, Any]]
-    """By a result's id(): the settings that set it apart."""
+    """This maps a result's id() to the settings that set it apart."""
 
 
 def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> Grouping:

@@ -52,7 +52,8 @@ def opt_table(grouping: Grouping) -> Table | None:
         first = seeds[0]
         if first.agent in ("opt", "random") or first.yours:
             continue
-        if not (opt := yardstick(grouping, "opt", first, method.terms)):
+        opt = yardstick(grouping, "opt", first, method.terms)
+        if not opt:
             continue
         random = yardstick(grouping, "random", first, method.terms)
         score, top = _mean(seeds), _mean(opt[1])

@@ -36,7 +36,7 @@ class Result:
     frames: int | None
     score: float
     settings: dict[str, Any]
-    """By dotted key, the budget included. Results with equal settings are seeds of one method."""
+    """These have dotted keys, and include the budget. Equal ones mean seeds of one method."""
     source: Path
     fingerprint: str = ""
     """A user's game has one, where it is known. Runs that differ in it played different games."""

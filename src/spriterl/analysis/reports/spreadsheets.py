@@ -74,7 +74,8 @@ class Sheet:
         if re.fullmatch(rf"-?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{point}\d*)?", text):
             text = text.replace(group, "")
         try:
-            if math.isfinite(number := float(text.replace(point, "."))):
+            number = float(text.replace(point, "."))
+            if math.isfinite(number):
                 return number
         except ValueError:
             pass

@@ -33,7 +33,7 @@ def is_best(means: np.ndarray) -> np.ndarray:
 
 
 def times_best(means: np.ndarray) -> np.ndarray:
-    """For each method, the games in which it is best. Methods that tie share the game."""
+    """Count the games in which each method is best. Methods that tie share the game."""
     best = is_best(means)
     return (best / best.sum(axis=1, keepdims=True)).sum(axis=0)
 

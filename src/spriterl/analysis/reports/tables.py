@@ -32,7 +32,7 @@ class Cell(NamedTuple):
 @dataclass
 class Table:
     name: str
-    """Of its files."""
+    """The table's files are named for this."""
     title: str
     header: list[Cell]
     rows: list[list[Cell]]

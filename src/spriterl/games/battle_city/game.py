@@ -19,7 +19,7 @@ __all__ = ["KINDS", "BattleCity"]  # the docs send users here for the kinds' nam
 
 
 class BattleCity(Game):
-    """The game. A picture is drawn only when it is asked for."""
+    """Battle City draws its picture only when it is asked for."""
 
     Settings = BattleCitySettings
     actions = len(rules.ACTIONS)

@@ -137,7 +137,8 @@ def _space(old: Any) -> spaces.Space[Any]:
     """Some games have look-alikes of `gym`'s spaces, so these go by their attributes."""
     if isinstance(old, spaces.Space):
         return old
-    if isinstance(parts := getattr(old, "spaces", None), dict):
+    parts = getattr(old, "spaces", None)
+    if isinstance(parts, dict):
         return spaces.Dict({key: _space(part) for key, part in parts.items()})
     if parts:
         return spaces.Tuple(map(_space, parts))

@@ -22,7 +22,7 @@ PLAIN = "plain"
 
 @dataclass(frozen=True)
 class Reader:
-    """How one game's pictures are read. `Reader(**asdict(reader))` survives JSON."""
+    """A reader turns one game's pictures into RGB. It survives JSON."""
 
     renders: bool
     """Whether they come from `render()`, and not from the observation."""
@@ -45,7 +45,8 @@ class Reader:
                 "this agent learned from the game's rendering; pass it env.render()"
             )
         frame = frames(inside(shown, self.path), self.layout)[-1]
-        if frame.shape[:2] != (size := tuple(self.size)):
+        size = tuple(self.size)
+        if frame.shape[:2] != size:
             raise SpriterlError(
                 f"the game's picture changed its size, from {size} to {frame.shape[:2]}"
             )
@@ -56,7 +57,7 @@ class Reader:
         return self._develop(self.frame(shown))
 
     def view(self, shown: Any) -> np.ndarray:
-        """The same at the lens's size. Of a large picture, only the pixels that stay are read."""
+        """Return RGB at the lens's size. Of a large picture, only the pixels that stay are read."""
         if self.lens.scale > 1:
             return self._develop(self.lens.picture(self.frame(shown)))
         return self.lens.picture(self.rgb(shown))
@@ -104,7 +105,8 @@ def fits(layout: str, shape: Sequence[int]) -> bool:
 def frames(array: np.ndarray, layout: str) -> np.ndarray:
     """(S, H, W, C), oldest first. One plain frame is taken too, whatever the layout."""
     if layout == PLAIN or not fits(layout, array.shape):
-        if not (plain := plain_layout(array.shape)):
+        plain = plain_layout(array.shape)
+        if not plain:
             raise SpriterlError(
                 f"the game's picture has the shape {array.shape}; it should be grey, RGB or RGBA"
             )

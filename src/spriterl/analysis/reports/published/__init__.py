@@ -48,7 +48,7 @@ class Published(NamedTuple):
     std: float | None
     source: str
     differs: str = ""
-    """From the protocol that it is listed under."""
+    """This says how its runs differ from the protocol that it is listed under."""
 
 
 def of_agents(game: str, protocol: str | None) -> list[Published]:

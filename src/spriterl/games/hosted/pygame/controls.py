@@ -26,7 +26,7 @@ _KEYPAD = {getattr(pygame, f"K_KP{n}"): str(n) for n in range(10)} | {pygame.K_K
 
 
 class _Pressed(tuple[bool, ...]):
-    """As pygame's: laid out by scancode, and indexed by key code."""
+    """Like pygame's own, this is laid out by scancode and indexed by key code."""
 
     _keys: frozenset[int]
 

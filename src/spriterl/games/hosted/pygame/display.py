@@ -86,7 +86,7 @@ class Screen:
         screen, real = self, pygame.display.set_mode
 
         def set_mode(size: Any = (0, 0), flags: int = 0, *rest: Any, **named: Any) -> Any:
-            """Always a plain window, since full screen has the size of no real monitor."""
+            """Open a plain window, since full screen has the size of no real monitor."""
             if flags & pygame.OPENGL:
                 self._refuse("it draws with OpenGL, which needs a real display")
             surface = real(size)

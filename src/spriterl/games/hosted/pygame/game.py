@@ -23,7 +23,7 @@ from spriterl.games.palette import quantise
 
 
 class ScriptGame(Game):
-    """With all its settings known, it starts nothing before the first `reset`."""
+    """A script whose settings are all known starts nothing before the first `reset`."""
 
     Settings = ScriptSettings
 

@@ -68,7 +68,8 @@ def key_name(typed: str) -> str:
     text = typed.strip().lower()
     if text in codes():
         return text
-    if PLACE.fullmatch(place := text.replace(" ", "")):
+    place = text.replace(" ", "")
+    if PLACE.fullmatch(place):
         return place
     names = {fold(name): name for name in (*codes(), *BUTTONS, EVERY_PLACE) if fold(name)}
     names |= {fold(constant[2:]): name for constant, name in constants().items()} | _OTHER_NAMES

@@ -103,7 +103,7 @@ class Score:
         self.holders: list[Scope] = []
         """Where it was last read. Of the functions that held it, only the outermost is kept."""
         self.other: str | None = None
-        """Says what has stood under its name that is no number."""
+        """This says what has stood under its name that is no number."""
         self.moved = False
         """Whether it has just left the call or the object that kept it for another."""
         self._owners: deque[Any] = deque(maxlen=3)

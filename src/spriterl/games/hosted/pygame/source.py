@@ -115,9 +115,8 @@ def _keys(node: ast.AST) -> Iterator[str]:
             yield from (name for name, code in key_codes.codes().items() if code == text > 7)
         elif isinstance(text, str):
             with suppress(SpriterlError):
-                if (
-                    name := key_codes.key_name("space" if text == " " else text)
-                ) in key_codes.codes():
+                name = key_codes.key_name("space" if text == " " else text)
+                if name in key_codes.codes():
                     yield name
 
 
