@@ -236,7 +236,8 @@ def make_env(
     )
     config = config.pinned()
     with closing(assembly.build_game(config, "eval")) as first:
-        remember(config.with_game(first.chosen))
+        config = config.with_game(first.chosen)  # or each seeded reset would work them out again
+        remember(config)
         view = assembly.view_of(config, first)
     cls = GameEnv if config.kind.can_be_pickled else ReplayedEnv
     env = cls(assembly.game_maker(config), view, render_mode)

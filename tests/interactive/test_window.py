@@ -3,15 +3,12 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
-import time
 from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from command_line import command, document, refusal
-from PIL import ImageGrab
 
 import spriterl
 from spriterl import api
@@ -134,7 +131,7 @@ def test_keys_take_over_and_the_agent_takes_back(run, person):
 
 
 def test_a_crash_in_the_window_is_kept_with_the_run(tmp_path, person):
-    settings = {"game.fault": "crash", "game.after": 15, "game.copies": 1}
+    settings = {"game.args.fault": "crash", "game.args.after": 15, "game.copies": 1}
     spriterl.train(CATCH, "random", episodes=1, out=tmp_path, settings=settings, progress=False)
     person("+2")
     with pytest.raises(ZeroDivisionError, match="spriterl replay"):
@@ -200,29 +197,3 @@ def screen(monkeypatch):
         monkeypatch.setenv("SDL_VIDEODRIVER", "x11")
         yield name
         server.terminate()
-
-
-def test_real_keys_reach_a_pygame_loop_that_has_a_display_of_its_own(screen, tmp_path):
-    import pygame
-
-    def loop():
-        surface, score = pygame.display.set_mode((400, 320)), 0
-        for _ in range(600):
-            if score == 2:
-                break
-            score += sum(event.type == pygame.KEYDOWN for event in pygame.event.get())
-            surface.fill((10, 200, 30))
-            yield score
-        pygame.quit()
-
-    def type_once_it_shows():
-        for _ in range(600):
-            if ImageGrab.grab(xdisplay=screen).getpixel((399, 319)) == (10, 200, 30):
-                break
-            time.sleep(0.05)
-        subprocess.run(["xdotool", "key", "Left", "key", "Up"], check=True)
-
-    threading.Thread(target=type_once_it_shows, daemon=True).start()
-    env = spriterl.PygameEnv(loop, ["", "left", "up"])
-    assert api.record(env, tmp_path, episodes=1, progress=False)["episodes"][0]["score"] == 2
-    assert list(dict.fromkeys(filter(None, taken(tmp_path)[0]))) == [1, 2]

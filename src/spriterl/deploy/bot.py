@@ -8,7 +8,7 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Actor, Agent
 from spriterl.core.seeding import stream
 from spriterl.deploy.export import read_bot
-from spriterl.games.hosted.pygame.keys import Held
+from spriterl.games.hosted.pygame.key_codes import KeyState
 from spriterl.games.port import Port
 from spriterl.run.config import catalogue
 from spriterl.run.stored_run import StoredRun
@@ -34,7 +34,7 @@ class Bot:
         """Call this before each episode. It lets go of its keys."""
         self._player.reset()
         self._action = self._frames_left = 0
-        self._keys, self._reward = Held(), 0.0
+        self._keys, self._reward = KeyState(), 0.0
         if self._controls:
             self._controls.hold(self._keys)
 
@@ -52,7 +52,7 @@ class Bot:
         self._pass_frame(observation, reward)
         return self._for(observation)
 
-    def keys(self, screen: Any, reward: float = 0.0) -> Held:
+    def keys(self, screen: Any, reward: float = 0.0) -> KeyState:
         """As `hold`, in place of `pygame.key.get_pressed()`."""
         held = self._port.held
         self._pass_frame(screen, reward)
@@ -65,7 +65,7 @@ class Bot:
             from spriterl.games.hosted.pygame import clocks, controls  # which import pygame
 
             self._controls = controls.Controls(
-                clocks.Time(lambda: None), lambda: None, lambda: False
+                clocks.Time(lambda: None), lambda: None, lambda: None
             )
         return self._controls.events(self._keys)
 

@@ -1,6 +1,5 @@
 """What stands between an agent and its game. It survives JSON, and needs no game."""
 
-import sys
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -12,12 +11,12 @@ from spriterl.core.interfaces import Game, View
 from spriterl.core.views import MAX_SIDE, checked
 from spriterl.games.gymnasium.actions import MAX_ACTIONS, ActionMap
 from spriterl.games.gymnasium.picture_reader import Reader
-from spriterl.games.hosted.pygame import keys, pictures
+from spriterl.games.hosted.pygame import key_codes, pictures
 from spriterl.games.palette import Palette, quantise, to_rgb
 
 
 class Port(BaseModel):
-    """It has a `Game`'s facts, and what that game gives as its `conversions`."""
+    """A port has a `Game`'s facts, and what that game gives as its `conversions`."""
 
     actions: int = Field(ge=1, le=MAX_ACTIONS)
     action_keys: list[list[str]]
@@ -30,7 +29,7 @@ class Port(BaseModel):
     action_map: ActionMap | None = None
     """A game with a size and without these is a pygame script."""
     palette: Palette | None = None
-    """By default, that of an Atari screen of this shape."""
+    """None stands for the palette of an Atari screen of this shape."""
 
     @classmethod
     def of(cls, game: Game) -> Self:
@@ -41,11 +40,10 @@ class Port(BaseModel):
         return cls(**facts, action_keys=held, **game.conversions())
 
     def view(self, picture: Any, name: View) -> np.ndarray:
-        """The view of a picture that a user has taken from the game, or from `make_env`."""
+        """Return the view of a picture that a user has taken from the game, or from `make_env`."""
         shapes = self.shapes
         if self.size and not (self.is_ours(picture) or self._is_view(picture, "rgb")):
-            pygame = sys.modules.get("pygame")
-            if self.reader and not (pygame and isinstance(picture, pygame.Surface)):
+            if self.reader and not pictures.is_surface(picture):
                 picture = self.reader.view(picture)
             else:
                 picture = pictures.view(picture, self.size)
@@ -68,14 +66,14 @@ class Port(BaseModel):
         return checked(picture, name, self.shapes[name], "observation")
 
     def own(self, action: int) -> Any:
-        """What a user passes to the game itself."""
+        """Return what a user passes to the game itself."""
         if self.action_map:
             return self.action_map.own(action)
         return self.held[action] if self.size else action
 
     @cached_property
-    def held(self) -> list[keys.Held]:
-        """The keys of each action."""
+    def held(self) -> list[key_codes.KeyState]:
+        """List the keys of each action."""
         if not any(self.action_keys) and (self.action_map or not self.size):
             raise SpriterlError("this game has no keys for its actions; call hold or act instead")
-        return [keys.Held(names) for names in self.action_keys]
+        return [key_codes.KeyState(names) for names in self.action_keys]

@@ -29,9 +29,10 @@ def test_only_what_a_factory_makes_anew_is_copied_or_closed():
         return made[-1]
 
     sources = (own, lambda: own, lambda: gymnasium.Wrapper(own), anew)
-    assert [can_be_copied(source) for source in sources] == [False, False, False, True]
+    settings = GymSettings(name="")
+    assert [can_be_copied(source, settings) for source in sources] == [False, False, False, True]
     for source in sources:
-        GymGame(GymSettings(name=""), np.random.default_rng(0), source).close()
+        GymGame(settings, np.random.default_rng(0), source).close()
     assert not own.closed and all(env.closed for env in made)
 
 
@@ -41,7 +42,7 @@ def test_closing_one_copy_leaves_pygame_to_the_others():
             pygame.quit()
 
     pygame.font.init()
-    assert can_be_copied(Tidy) and pygame.font.get_init()
+    assert can_be_copied(Tidy, GymSettings(name="")) and pygame.font.get_init()
 
 
 def game_of(name="", source=None, **settings):
@@ -93,7 +94,7 @@ def test_an_older_game_is_seeded_and_its_time_limit_is_no_end():
     assert episode(game) == (10, True, False) and not game.notes
     np.testing.assert_array_equal(game.full_picture(), dot(10))
     assert old.seeds == [0, np.random.default_rng(0).integers(2**31)]
-    assert episode(game_of(source=Old, limit=True)) == (10, False, True)
+    assert episode(game_of(source=Old, **{"args.limit": True})) == (10, False, True)
 
 
 def test_an_id_is_found_in_its_package_and_in_the_older_registry(tmp_path, monkeypatch):
@@ -111,7 +112,7 @@ def test_an_id_is_found_in_its_package_and_in_the_older_registry(tmp_path, monke
 def test_a_game_that_is_partly_older_works_by_its_id(cls, monkeypatch):
     spec = gymnasium.envs.registration.EnvSpec("Partly-v0", cls, max_episode_steps=6)
     monkeypatch.setitem(gymnasium.registry, spec.id, spec)
-    game = game_of("gym:Partly-v0", reward=2)
+    game = game_of("gym:Partly-v0", **{"args.reward": 2})
     assert episode(game) == (12, False, True)
     assert any("takes no seed" in note for note in game.notes) == (cls is Unseeded)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from spriterl.analysis.reports.figures import Picture
+from spriterl.analysis.reports.figures import Plot
 from spriterl.analysis.reports.opt_table import condition
 from spriterl.analysis.reports.runs import Result
 from spriterl.core.state import State, part
@@ -20,20 +20,21 @@ _GAP = 2  # pixels between crops
 
 def save_classes(state: State, folder: Path) -> Path | None:
     """Draw Algorithm 2's latest verdict in an `aod` run's checkpoint, if there has been one."""
-    if not (verdict := part(state, "agent/classes")):
+    verdict = part(state, "agent/classes")
+    if not verdict:
         return None
     with replacing(folder / CLASSES) as partial:
         _figure(verdict).savefig(partial, dpi=110)
     return folder / CLASSES
 
 
-def class_pictures(results: Sequence[Result]) -> Iterator[Picture]:
-    """For a report: that of the run with the most foreign sprites, of those that drew one."""
+def class_pictures(results: Sequence[Result]) -> Iterator[Plot]:
+    """Of the runs that drew their classes, a report shows that with the most foreign sprites."""
     if drawn := [r for r in results if r.agent == "aod" and (r.source / CLASSES).is_file()]:
         run = max(drawn, key=lambda r: (r.settings["game.interference"], not r.settings["preset"]))
         caption = f"Map {run.settings['game.map']}, {condition(run)}, seed {run.seed}."
         png = (run.source / CLASSES).read_bytes()
-        yield Picture("classes", "Classes and their relevance (AOD-RL's Fig. 2c)", caption, png)
+        yield Plot("classes", "Classes and their relevance (AOD-RL's Fig. 2c)", caption, png)
 
 
 def _figure(verdict: State) -> Figure:

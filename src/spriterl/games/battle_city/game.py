@@ -15,11 +15,11 @@ from spriterl.games.battle_city.rules import KINDS
 from spriterl.games.battle_city.settings import BattleCitySettings
 from spriterl.games.palette import quantise
 
-__all__ = ["KINDS", "BattleCity"]
+__all__ = ["KINDS", "BattleCity"]  # the docs send users here for the kinds' names
 
 
 class BattleCity(Game):
-    """The game. A picture is drawn only when it is asked for."""
+    """Battle City draws its picture only when it is asked for."""
 
     Settings = BattleCitySettings
     actions = len(rules.ACTIONS)

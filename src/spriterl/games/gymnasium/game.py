@@ -14,6 +14,7 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from spriterl.core.errors import GameCrash, SpriterlError
 from spriterl.core.interfaces import Game, Outcome, View
+from spriterl.core.names import nearest
 from spriterl.core.settings import PositiveCount
 from spriterl.core.state import State, pack, unpack
 from spriterl.games.gymnasium import making
@@ -22,16 +23,19 @@ from spriterl.games.gymnasium.branching import copy_of
 from spriterl.games.gymnasium.fingerprint import env_fingerprint
 from spriterl.games.gymnasium.hangs import Watchdog
 from spriterl.games.gymnasium.making import IN_MEMORY
-from spriterl.games.gymnasium.picture_layout import Camera, Env, PictureSettings, prefers_rendering
-from spriterl.games.hosted.pygame.env import PygameEnv
+from spriterl.games.gymnasium.picture_layout import (
+    Env,
+    PictureSearch,
+    PictureSettings,
+    prefers_rendering,
+)
 from spriterl.games.palette import RgbSettings, palette_of, quantise
 
-_last_asked: list[Any] = []  # a factory, and whether its games are new: they may be costly
 _LISTED = 8  # choices in a note
 
 
 class GymSettings(PictureSettings, RgbSettings):
-    """`args.NAME` is a keyword argument of the game's, and so is any other key."""
+    """`args.NAME` is a keyword argument of the game."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -39,12 +43,19 @@ class GymSettings(PictureSettings, RgbSettings):
     max_frames: PositiveCount = 10_000
     action_choices: Literal["auto"] | int | list[Any] = "auto"
     hang_seconds: float = Field(30.0, gt=0, le=86_400)
-    """For a step or a rendering. A reset has ten times as long."""
+    """This limits a step or a rendering. A reset has ten times as long."""
 
     @model_validator(mode="before")
     @classmethod
     def _read_arguments(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return {k: v if k in cls.model_fields else _argument(v) for k, v in values.items()}
+        others = [key for key in values if key not in cls.model_fields]
+        for key in others:
+            if not key.startswith("args."):
+                raise ValueError(
+                    f"'game.{key}' is not a setting; did you mean 'game.args.{key}', an argument "
+                    f"of the game, or 'game.{nearest(key, cls.model_fields)}'?"
+                )
+        return values | {key: _argument(values[key]) for key in others}
 
     @field_validator("action_choices", mode="before")
     @classmethod
@@ -79,7 +90,7 @@ def _argument(value: Any) -> Any:
 
 
 class GymGame(Game):
-    """Its pictures are at the lens's size, so that every agent's defaults suit them.
+    """A Gymnasium game's pictures are at the lens's size, so that every agent's defaults suit them.
 
     `reader` and `action_map` are all that stands between an agent and the game itself.
     """
@@ -94,16 +105,16 @@ class GymGame(Game):
         self._name_actions()
         self.repeat = settings.repeat
         self.frame_rate = float(env.metadata.get("render_fps") or 30)
-        camera = Camera(env, settings)
-        self.reader = camera.reader(env)
-        self.chosen = camera.chosen
+        search = PictureSearch(env, settings)
+        self.reader = search.reader(env)
+        self.chosen = search.chosen
         self.notes = self._notes()
         shape = self.reader.lens.shape
         self.shapes: dict[View, tuple[int, ...]] = {"rgb": shape, "palette": shape[:2]}
         atari = hasattr(env.unwrapped, "ale")
         self._palette = palette_of(shape) if atari else settings.palette_for(shape)
         self._frames, self._watchdog = 0, Watchdog(settings.hang_seconds)
-        self._moved(camera.last)
+        self._moved(search.last)
 
     def _name_actions(self) -> None:
         env, choices = making.adapter(self._env), self.action_map.choices
@@ -113,9 +124,6 @@ class GymGame(Game):
         names = named() if named else getattr(game, "action_names", None) or ()
         if isinstance(space, gymnasium.spaces.Discrete) and len(names) == space.n:
             self.action_names = [str(names[choice - space.start]) for choice in choices]
-            if isinstance(game, PygameEnv):  # key codes would lose the mouse, and the rarer keys
-                self.action_keys = [game.action_keys[choice - space.start] for choice in choices]
-                return
         # ALE has the method for continuous actions too, but raises this.
         with suppress(AttributeError, NotImplementedError):
             own = env.game if hasattr(env.game, "get_keys_to_action") else game
@@ -127,7 +135,9 @@ class GymGame(Game):
     def _notes(self) -> list[str]:
         notes = []
         if self.action_map.dtype:
-            listed = ", ".join([*self.action_names[:_LISTED], *["etc"] * (self.actions > _LISTED)])
+            listed = ", ".join(self.action_names[:_LISTED])
+            if self.actions > _LISTED:
+                listed += ", etc"
             notes.append(
                 f"The game's actions become {self.actions} choices: {listed}. "
                 "game.action_choices takes another number, or a list."
@@ -158,10 +168,10 @@ class GymGame(Game):
         total, frames, terminated, truncated = 0.0, 0, False, False
         while frames < self.repeat and not (terminated or truncated):
             with self._watchdog:
-                step, played = self._hold(action, min(self.repeat, cap - self._frames) - frames)
+                step = _users_code(self._env.step, self.action_map.own(action))
             observation, reward, terminated, truncated, _ = step
             self._moved(observation)
-            total, frames = total + _number(reward), frames + played
+            total, frames = total + _number(reward), frames + 1
             if not math.isfinite(total):
                 raise SpriterlError(f"the game gave the reward {reward}; rewards must be finite")
             if self._frames + frames >= cap and not (terminated or truncated):
@@ -169,13 +179,6 @@ class GymGame(Game):
                 truncated = True
         self._frames += frames
         return Outcome(total, frames, bool(terminated), bool(truncated and not terminated))
-
-    def _hold(self, action: int, most: int) -> tuple[Any, int]:
-        """A step and its frames. A bare pygame loop plays several, and copies only the last."""
-        own = self.action_map.own(action)
-        if type(loop := making.adapter(self._env).game) is PygameEnv:
-            return _users_code(loop.hold, own, max(most, 1))
-        return _users_code(self._env.step, own), 1
 
     def bare_step(self, action: int) -> None:
         self.step(action)
@@ -219,9 +222,9 @@ class GymGame(Game):
         self._rng.bit_generator.state = unpack(state["rng"])
 
     def close(self) -> None:
-        """Once, and never an environment that the user made."""
+        """Close the environment once, unless the user made it."""
         if not self._closed and can_be_copied(self._source, self._settings):
-            _close(self._env)
+            making.close(self._env)
         self._closed = True
 
 
@@ -238,28 +241,15 @@ def _number(reward: Any) -> float:
         raise SpriterlError(f"the game gave the reward {found}; it should be one number") from None
 
 
-def can_be_copied(source: Any, settings: GymSettings | None = None) -> bool:
+def can_be_copied(source: Any, settings: GymSettings) -> bool:
     """Whether each game that is built from `env=` is its own. `settings` has its arguments."""
-    if source is None or isinstance(source, gymnasium.Env):
-        return source is None
-    if not _last_asked or _last_asked[0] is not source:
-        settings = settings or GymSettings.model_validate({"name": ""})
-        envs = _make(settings, source), _make(settings, source)
-        _last_asked[:] = source, not making.same_game(*envs)
-        for env in envs if _last_asked[1] else ():
-            _close(env)
-    return _last_asked[1]
-
-
-def _close(env: Env) -> None:
-    try:
-        env.close()
-    except Exception as error:
-        warnings.warn(f"the game's close() raised {error!r:.200}", stacklevel=1)
+    if callable(source):
+        return making.as_source(source).makes_new(settings.arguments)
+    return source is None
 
 
 def name_of(source: Any) -> str:
-    """The game's name in a run folder, for an environment or its factory."""
+    """Name an environment or its factory, for a run folder."""
     if isinstance(source, gymnasium.Env):
         name = source.spec.id if source.spec else type(source.unwrapped).__name__
     else:

@@ -4,9 +4,7 @@ import inspect
 import sys
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack
 from typing import Any
-from unittest import mock
 
 import gymnasium
 from gymnasium import spaces
@@ -17,7 +15,7 @@ Step = tuple[Any, Any, bool, bool, dict[str, Any]]
 
 
 class Foreign(gymnasium.Env[Any, Any]):
-    """Any object with `reset`, `step` and the two spaces. It is for `Lenient` to wrap."""
+    """This adapts any object with `reset`, `step` and the two spaces, for `Lenient` to wrap."""
 
     def __init__(self, game: Any) -> None:
         needed = ("reset", "step", "action_space", "observation_space")
@@ -44,7 +42,7 @@ class Foreign(gymnasium.Env[Any, Any]):
 
 
 class Lenient(gymnasium.Wrapper[Any, Any, Any, Any]):
-    """Takes `reset` and `step` in their older forms too, and lets no game end the process."""
+    """This takes `reset` and `step` in their older forms too, and lets no game end the process."""
 
     def __init__(self, env: Any) -> None:
         super().__init__(env if isinstance(env, gymnasium.Env) else Foreign(env))
@@ -59,7 +57,7 @@ class Lenient(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     @property
     def spec(self) -> Any:  # type: ignore[override]
-        """The game's own, or `gymnasium.make` would count this among the id's wrappers."""
+        """This is the game's own, or `gymnasium.make` would count this among the id's wrappers."""
         return self.env.spec
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
@@ -87,22 +85,28 @@ class Lenient(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def close(self) -> None:
         """Many games close by quitting pygame, which their other copies are still drawing with."""
-        with ExitStack() as stack:
-            for name in sys.modules.keys() & {"pygame", "pygame.display", "pygame.font"}:
-                stack.enter_context(mock.patch(f"{name}.quit"))
+        names = sys.modules.keys() & {"pygame", "pygame.display", "pygame.font"}
+        quits = {sys.modules[name]: sys.modules[name].quit for name in names}
+        for module in quits:
+            vars(module)["quit"] = lambda: None
+        try:
             unexiting(self.env.close)
+        finally:
+            for module, real in quits.items():
+                vars(module)["quit"] = real
 
 
 def five_values(step: Any) -> Step:
-    """Observation, reward, terminated, truncated and info."""
+    """Return observation, reward, terminated, truncated and info."""
     count = len(step) if isinstance(step, tuple | list) else 0
     if count == 4:
         observation, reward, done, info = step
         cut = bool(done and isinstance(info, dict) and info.get("TimeLimit.truncated"))
         return observation, reward, bool(done) and not cut, cut, info
     if count != 5:
+        found = f"{count} values" if count else f"a {type(step).__name__}"
         raise SpriterlError(
-            f"the game's step gave {f'{count} values' if count else f'a {type(step).__name__}'}; "
+            f"the game's step gave {found}; "
             "it should give observation, reward, terminated, truncated and info"
         )
     return step
@@ -121,7 +125,7 @@ def unexiting(call: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> 
 
 
 def _parameters(game: Any, method: str) -> set[str]:
-    """Their names, with "**" for any others. There are none where there is no such method."""
+    """Name a method's parameters, with "**" for any others. A missing method has none."""
     try:
         parameters = inspect.signature(getattr(game, method)).parameters.values()
     except (AttributeError, TypeError, ValueError):
@@ -133,7 +137,8 @@ def _space(old: Any) -> spaces.Space[Any]:
     """Some games have look-alikes of `gym`'s spaces, so these go by their attributes."""
     if isinstance(old, spaces.Space):
         return old
-    if isinstance(parts := getattr(old, "spaces", None), dict):
+    parts = getattr(old, "spaces", None)
+    if isinstance(parts, dict):
         return spaces.Dict({key: _space(part) for key, part in parts.items()})
     if parts:
         return spaces.Tuple(map(_space, parts))

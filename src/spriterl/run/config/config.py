@@ -20,6 +20,7 @@ from spriterl.core.parallel import ParallelAgent
 from spriterl.core.settings import Count, GameSettings, PositiveCount, Settings
 from spriterl.core.validation import keys, validated
 from spriterl.games import kinds
+from spriterl.games.gymnasium.making import as_source
 from spriterl.run.config import catalogue
 from spriterl.run.config.overrides import dotted
 from spriterl.run.config.own_agents import agent_name, stored_agent
@@ -124,7 +125,7 @@ class Config:
     def with_env(self, env: Any) -> Self:
         if env is not None and not self.kind.runs_here:
             raise SpriterlError(f"{self.game} takes no env")
-        return replace(self, env=env)
+        return replace(self, env=as_source(env))
 
     def pinned(self) -> Self:
         """All games that are built from the result have the game's files as they are now."""
@@ -281,8 +282,8 @@ def _protocol(typed: object, game: str) -> dict[str, Any]:
 def setting_keys(game: str, agent: str, values: Mapping[str, Any]) -> set[str]:
     """The dotted keys that mean something to this pair, given the joins and keys in `values`.
 
-    A Gymnasium game takes any `game.args.NAME`. It takes `game.NAME` for the same, unless another
-    kind of game has such a setting.
+    A Gymnasium game takes any `game.args.NAME`. It is also handed a `game.NAME` that no kind of
+    game has, which it refuses with that advice.
     """
     others = {f"game.{key}" for k in kinds.KINDS for key in keys(k.game_class.Settings)}
     bare_arguments = values.keys() - others

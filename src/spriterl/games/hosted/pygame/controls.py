@@ -7,8 +7,9 @@ from typing import Any, Self
 import pygame
 from pygame.event import Event
 
+from spriterl.games.hosted.keys import Held
 from spriterl.games.hosted.pygame.clocks import StandIns, Time
-from spriterl.games.hosted.pygame.keys import Held, constants
+from spriterl.games.hosted.pygame.key_codes import KeyState, constants
 
 _UNREAD = 1024  # events that outlast their frame; older ones are dropped
 _SCANCODES = {
@@ -25,7 +26,7 @@ _KEYPAD = {getattr(pygame, f"K_KP{n}"): str(n) for n in range(10)} | {pygame.K_K
 
 
 class _Pressed(tuple[bool, ...]):
-    """As pygame's: laid out by scancode, and indexed by key code."""
+    """Like pygame's own, this is laid out by scancode and indexed by key code."""
 
     _keys: frozenset[int]
 
@@ -42,12 +43,9 @@ class _Pressed(tuple[bool, ...]):
 
 
 class Controls:
-    """`polled` is told when the game looks for events.
+    """`polled` is called when the game looks for events, and `idle` to pass a frame as it waits."""
 
-    `idle` is called while it waits for one. It lets a frame pass, or returns False if it cannot.
-    """
-
-    def __init__(self, time: Time, polled: Callable[[], None], idle: Callable[[], bool]) -> None:
+    def __init__(self, time: Time, polled: Callable[[], None], idle: Callable[[], None]) -> None:
         self._time, self._polled, self._idle = time, polled, idle
         self.restart()
 
@@ -72,7 +70,7 @@ class Controls:
         if held != self._held:
             self._held = held
             self._collect()
-            self._press(held.codes)
+            self._press(KeyState(held).codes)
             self._point(held.place or self._place, held.buttons)
 
     def events(self, held: Held) -> list[Any]:
@@ -180,7 +178,8 @@ class Controls:
     def _wait(self, timeout: int = 0) -> Any:
         until = self._time.now + timeout if timeout > 0 else float("inf")
         self._pump(not self._queue)
-        while not self._queue and self._time.now < until and self._idle():
+        while not self._queue and self._time.now < until:
+            self._idle()
             self._collect()
         self._noticed = True
         return self._queue.popleft() if self._queue else Event(pygame.NOEVENT)
@@ -199,7 +198,7 @@ class Controls:
         self._noticed = True
         return self._just.get(kind, ())
 
-    def set_repeat(self, delay: int = 0, interval: int = 0) -> None:
+    def _set_repeat(self, delay: int = 0, interval: int = 0) -> None:
         if min(delay, interval) < 0:
             raise ValueError("delay and interval parameters must be positive")
         self._repeat, self._repeating = (delay, interval or delay), None
@@ -225,7 +224,7 @@ class Controls:
                 "get_mods": lambda: self._mods,
                 "set_mods": lambda mods: setattr(self, "_mods", mods),
                 "get_repeat": lambda: self._repeat,
-                "set_repeat": self.set_repeat,
+                "set_repeat": self._set_repeat,
                 "start_text_input": lambda: setattr(self, "_typing", True),
                 "stop_text_input": lambda: setattr(self, "_typing", False),
                 "get_focused": lambda: True,

@@ -24,10 +24,12 @@ from typing import Any, NoReturn
 import pygame
 
 from spriterl.core.errors import SpriterlError, stack_traceback, users_traceback
-from spriterl.games.hosted.pygame import keys, lookup, pictures
+from spriterl.games.hosted import keys
+from spriterl.games.hosted.pygame import key_codes, lookup, pictures
 from spriterl.games.hosted.pygame.clocks import StandIns, joined
 from spriterl.games.hosted.pygame.confinement import Confinement
 from spriterl.games.hosted.pygame.controls import Controls
+from spriterl.games.hosted.pygame.display import Screen
 from spriterl.games.hosted.pygame.fresh import Interpreter
 from spriterl.games.hosted.pygame.messages import (
     HEARTBEAT,
@@ -40,7 +42,6 @@ from spriterl.games.hosted.pygame.messages import (
     hung,
     no_room,
 )
-from spriterl.games.hosted.pygame.screen import Screen
 from spriterl.games.hosted.pygame.sound import Mixer
 from spriterl.system.channel import connect
 
@@ -70,7 +71,7 @@ class ScriptHost:
         self._scratch, self._patience = scratch, launch.patience
         with Path(scratch, PICTURE).open("r+b") as file:
             self._shared = mmap.mmap(file.fileno(), 0)
-        self._viewer = cache(partial(pictures.Viewer, memory=self._shared))
+        self._viewer = cache(partial(pictures.SurfaceLens, memory=self._shared))
         self._screen = screen = Screen(self._frame, self._refuse)
         self._controls = Controls(screen.time, screen.polled, screen.idle)
         self._mixer = Mixer(screen.time)
@@ -189,8 +190,8 @@ class ScriptHost:
                 while time.now < until:
                     yield none
             else:
-                yield from [keys.action(tap)] * _TAP + [none] * _GAP
-        guesses = [none] * 2 + [keys.action(guess) for guess in self._order.guesses]
+                yield from [key_codes.action(tap)] * _TAP + [none] * _GAP
+        guesses = [none] * 2 + [key_codes.action(guess) for guess in self._order.guesses]
         taps = (held for guess in cycle(guesses) for held in [guess] * _TAP + [none] * _GAP)
         for held in islice(taps, self._order.patience):
             if self._ready():

@@ -6,15 +6,16 @@ from contextlib import suppress
 from functools import cache
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.hosted.pygame import keys
+from spriterl.games.hosted import keys
+from spriterl.games.hosted.pygame import key_codes
 from spriterl.games.hosted.pygame.probe.trials import (
     NEVER,
     TRIAL,
     UNKNOWN,
-    Moment,
     Trials,
+    TrialStep,
     lively,
-    sights,
+    observed,
 )
 from spriterl.games.hosted.pygame.process import Scoreless
 
@@ -24,20 +25,20 @@ def find_start(trials: Trials) -> None:
     scored = _has_score(trials)
 
     @cache
-    def idle(start: tuple[str, ...]) -> list[Moment]:
+    def idle(start: tuple[str, ...]) -> list[TrialStep]:
         return trials.play([""] * TRIAL, start=start, score=scored)
 
     @cache
     def answers(start: tuple[str, ...], without: str = "") -> bool:
-        played = trials.play(trials.mashing(TRIAL, without=without), start=start, score=scored)
-        return sights(played) != sights(idle(start))
+        played = trials.play(trials.random_plan(TRIAL, without=without), start=start, score=scored)
+        return observed(played) != observed(idle(start))
 
     def begins(start: tuple[str, ...]) -> bool:
         waiting, key = tuple(tap if keys.pause(tap) else "" for tap in start), start[-1]
         after, before = idle(start), idle(waiting)
         if len(after) < 3:
             return False
-        if not any(moment.facts.line == after[1].facts.line for moment in before):
+        if not any(step.facts.line == after[1].facts.line for step in before):
             return lively(after) or answers(start, key)
         stirs = lively(after) and not lively(before) and len(start) == 1
         return not answers(waiting, key) and (stirs or answers(start, key))
@@ -71,7 +72,7 @@ def _starts(trials: Trials, thorough: bool) -> Iterator[tuple[str, ...]]:
     others = [k for k in trials.source.keys if k not in usual and not NEVER.fullmatch(k)]
     yield from ((keys.spelt([key]),) for key in others[:12])
     if trials.source.clicks:
-        places = keys.actions(["mouse+mouse1"], (1, 15), trials.size)[1:]
+        places = keys.actions([key_codes.action("mouse+mouse1")], (1, 15), trials.size)[1:]
         yield from ((keys.spelt(places[n]),) for n in sorted(range(15), key=lambda n: abs(n - 7)))
     for key in usual:
         yield from [(key, key), ("3s", key), (key, "3s", key)]

@@ -63,11 +63,10 @@ class Screen:
             self._end()
             self._rounds = 1
 
-    def idle(self) -> bool:
+    def idle(self) -> None:
         self.time.wait(self._period)
         self._end()
         self._waited = True
-        return True
 
     def _end(self) -> None:
         if not self._waited:  # a second flip between two ticks is no whole frame
@@ -87,7 +86,7 @@ class Screen:
         screen, real = self, pygame.display.set_mode
 
         def set_mode(size: Any = (0, 0), flags: int = 0, *rest: Any, **named: Any) -> Any:
-            """Always a plain window, since full screen has the size of no real monitor."""
+            """Open a plain window, since full screen has the size of no real monitor."""
             if flags & pygame.OPENGL:
                 self._refuse("it draws with OpenGL, which needs a real display")
             surface = real(size)
