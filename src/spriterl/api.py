@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from spriterl.analysis import replay as replaying
+from spriterl.analysis import replay_film as replaying
 from spriterl.analysis import run_output
 from spriterl.analysis import watch as filming
 from spriterl.core.errors import SpriterlError

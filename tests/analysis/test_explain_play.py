@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from spriterl.agents.random_play import RandomAgent
-from spriterl.analysis.explain.kinds import _moves
+from spriterl.analysis.explain.decisions import study
+from spriterl.analysis.explain.object_kinds import _moves
 from spriterl.analysis.explain.places import places
-from spriterl.analysis.explain.play import study
 from spriterl.core.interfaces import Encoder, Game, Outcome
 from spriterl.core.settings import Settings
 from spriterl.perception.records import HEAD, OBJECT

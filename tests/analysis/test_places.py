@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from spriterl.analysis.explain.decisions import Shot
 from spriterl.analysis.explain.places import places
-from spriterl.analysis.explain.play import Shot
 from spriterl.perception.records import HEAD, OBJECT
 
 SECONDS = 0.25  # a decision

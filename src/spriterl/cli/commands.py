@@ -198,7 +198,7 @@ def replay(
 
     If the game crashes, its traceback is printed and the exit status is 1.
     """
-    from spriterl.analysis import replay
+    from spriterl.analysis import replay_film as replay
 
     settings = from_assignments(assignments or ())
     result, crash = replay.replay(file, out, seconds, settings, None, trust, show=True)

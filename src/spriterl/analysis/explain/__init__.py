@@ -10,10 +10,10 @@ from pydantic import Field
 from spriterl.agents.linear.sarsa import Sarsa
 from spriterl.agents.linear.screen import ScreenEncoder
 from spriterl.agents.sprite.encoder import Objects
+from spriterl.analysis.explain.decisions import study
 from spriterl.analysis.explain.features import strongest_features
-from spriterl.analysis.explain.kinds import kinds_and_pairs
+from spriterl.analysis.explain.object_kinds import kinds_and_pairs
 from spriterl.analysis.explain.places import places
-from spriterl.analysis.explain.play import study
 from spriterl.analysis.film import save_film, with_boxes
 from spriterl.analysis.reports.html import render
 from spriterl.core.settings import Settings

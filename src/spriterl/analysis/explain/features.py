@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from spriterl.analysis.explain.play import Shot
+from spriterl.analysis.explain.decisions import Shot
 from spriterl.analysis.film import with_boxes
 from spriterl.analysis.reports.html import png
 from spriterl.core.interfaces import Game, Sparse

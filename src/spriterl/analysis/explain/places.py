@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from spriterl.analysis.explain.play import Shot
+from spriterl.analysis.explain.decisions import Shot
 from spriterl.analysis.film import enlarged
 from spriterl.analysis.reports.html import png
 

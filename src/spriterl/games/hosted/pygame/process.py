@@ -181,7 +181,7 @@ class Process:
         launch = Launch(
             script, search_path, [*self._arguments], variables, self._patience, os.getpid()
         )
-        words = [Path(__file__).with_name("launch.py"), self._scratch, json.dumps(launch)]
+        words = [Path(__file__).with_name("script_main.py"), self._scratch, json.dumps(launch)]
         python_path = os.pathsep.join(map(str, self._snapshot.search_path))
         variables = _VARIABLES | {"PYTHONPATH": python_path}
         with (self._scratch / ERRORS).open("ab") as errors:

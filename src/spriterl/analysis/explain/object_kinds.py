@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spriterl.agents.sprite.feature_ids import PLAYER
-from spriterl.analysis.explain.play import Shot
+from spriterl.analysis.explain.decisions import Shot
 from spriterl.analysis.film import kind_colour
 from spriterl.analysis.gallery import Gallery, kind_name
 from spriterl.analysis.reports.html import png
