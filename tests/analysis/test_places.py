@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from spriterl.analysis.explain.decisions import Shot
+from spriterl.analysis.explain.decisions import Decision
 from spriterl.analysis.explain.places import places
 from spriterl.perception.records import HEAD, OBJECT
 
@@ -24,7 +24,7 @@ def episode(path, rewards=None, ends=True, found=True, clock=True):
         record = np.frombuffer(head.tobytes() + player.tobytes() if found else b"", np.uint8)
         seen = zlib.compress(picture.data), picture.shape, number == 0
         terminated = ends and number == len(path) - 1
-        shots.append(Shot(*seen, 0, scores[number], np.zeros(0), record, terminated))
+        shots.append(Decision(*seen, 0, scores[number], np.zeros(0), record, terminated))
     return shots
 
 

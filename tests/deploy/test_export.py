@@ -76,7 +76,7 @@ def pong(tmp_path_factory):
 def test_a_stored_runs_bot_decides_as_its_folder_does(name, tmp_path):
     shutil.unpack_archive(ROOT / f"tests/stored_runs/format-1/{name}.tar.xz", tmp_path)
     run, before = tmp_path / name, contents(tmp_path / name)
-    bot = document("export", run, "--out", tmp_path / "bot", "--megabytes", 100)
+    bot = document("export", run, "--out", tmp_path / "bot", "--megabytes", 100, "--trust")
     assert bot["exact"] and bot["bytes"] == (tmp_path / "bot").stat().st_size
     assert contents(run) == before
     gym = bot["game"].startswith("gym:")
@@ -84,7 +84,7 @@ def test_a_stored_runs_bot_decides_as_its_folder_does(name, tmp_path):
     settings = {"game.actions": game["actions"]} if "actions" in game else {}
     taken = [
         decisions(
-            spriterl.load(place, seed=3),
+            spriterl.load(place, seed=3, trust=True),
             Catch() if gym else spriterl.make_env(bot["game"], settings=settings),
         )
         for place in (run, bot["out"])

@@ -36,7 +36,7 @@ def short_score(score: float) -> str:
 
 
 class Bar:
-    """The progress of one task. Set `score` to the recent score, and `label` to replace the count."""
+    """A task's progress. Set `score` to the recent score, and `label` to replace the count."""
 
     def __init__(
         self, total: int, unit: str, start: float, draw: Callable[[float, str], None], period: float

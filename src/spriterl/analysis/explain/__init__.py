@@ -61,7 +61,7 @@ def explain_run(run: StoredRun, decisions: object, show: bool) -> Path:
         frames=session.log.total_frames,
         decisions=len(play),
         clip=clip.getvalue(),
-        marked=any(shot.player for shot in play),
+        marked=any(decision.player for decision in play),
         **places(play, seconds),
         **parts,
     )

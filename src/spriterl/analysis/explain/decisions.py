@@ -16,7 +16,7 @@ from spriterl.system.progress import progress
 _FAILED = 20  # episodes in a row that may crash before a decision
 
 
-class Shot(NamedTuple):
+class Decision(NamedTuple):
     """One decision."""
 
     packed: bytes
@@ -43,9 +43,9 @@ class Shot(NamedTuple):
         return np.frombuffer(zlib.decompress(self.packed), np.uint8).reshape(self.shape)
 
 
-def study(session: Session, count: int, show: bool) -> list[Shot]:
+def study(session: Session, count: int, show: bool) -> list[Decision]:
     """`count` decisions, as `eval` plays them."""
-    game, shots, failed = session.game, list[Shot](), 0
+    game, decisions, failed = session.game, list[Decision](), 0
     player: Any = session.player()
     with progress("playing", count, "decisions", show) as bar:
         while failed < _FAILED:
@@ -62,8 +62,8 @@ def study(session: Session, count: int, show: bool) -> list[Shot]:
                             (zlib.compress(rgb.data, 1), rgb.shape),
                             step.decisions == 1,
                         )
-                        shots.append(
-                            Shot(
+                        decisions.append(
+                            Decision(
                                 *picture,
                                 first,
                                 step.action,
@@ -74,8 +74,8 @@ def study(session: Session, count: int, show: bool) -> list[Shot]:
                             )
                         )
                         failed = 0
-                        bar.update(len(shots), len(shots) * game.repeat)
-                        if len(shots) == count:
-                            return shots
+                        bar.update(len(decisions), len(decisions) * game.repeat)
+                        if len(decisions) == count:
+                            return decisions
                     rgb = game.view("rgb").copy()
     raise SpriterlError(f"the game crashed at the start of {_FAILED} episodes in a row")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from spriterl.analysis.explain.decisions import Shot
+from spriterl.analysis.explain.decisions import Decision
 from spriterl.analysis.film import with_boxes
 from spriterl.analysis.reports.html import png
 from spriterl.core.interfaces import Game, Sparse
@@ -21,7 +21,7 @@ _CANDIDATES = 3000
 _BLOBS = 150
 
 
-def strongest_features(game: Game, agent: Any, play: Sequence[Shot]) -> list[dict[str, Any]]:
+def strongest_features(game: Game, agent: Any, play: Sequence[Decision]) -> list[dict[str, Any]]:
     """Of the features that come and go, describe those whose weights differ most by action."""
     palette = game.conversions().get("palette")
     sight, counts, last_seen = Sight(agent.encoder), Counter[int](), dict[int, int]()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spriterl.agents.sprite.feature_ids import PLAYER
-from spriterl.analysis.explain.decisions import Shot
+from spriterl.analysis.explain.decisions import Decision
 from spriterl.analysis.film import kind_colour
 from spriterl.analysis.gallery import Gallery, kind_name
 from spriterl.analysis.reports.html import png
@@ -37,13 +37,15 @@ class _Moves(NamedTuple):
     words: list[str]  # for each action, such as "up left", since actions' names often mislead
     coasts: bool  # whether the player never rests, as a snake; then an action may leave it going on
 
-    def of(self, step: Shot, following: Shot) -> str:
+    def of(self, step: Decision, following: Decision) -> str:
         if self.coasts and following.player and not following.first:
             return _way(*map(int, np.sign(read(following.record)[1][["dx", "dy"]][0].item())))
         return self.words[step.action]
 
 
-def kinds_and_pairs(game: TapedGame, agent: Any, play: Sequence[Shot], seed: int) -> dict[str, Any]:
+def kinds_and_pairs(
+    game: TapedGame, agent: Any, play: Sequence[Decision], seed: int
+) -> dict[str, Any]:
     encoder, gallery = agent.encoder, Gallery()
     for step in play[::4]:
         gallery.add(step.picture(), step.detections[step.detections["missed"] == 0])
@@ -73,7 +75,7 @@ def kinds_and_pairs(game: TapedGame, agent: Any, play: Sequence[Shot], seed: int
     return {"kinds": kinds, "pairs": [pair for pair in pairs if pair][:_PAIRS]}
 
 
-def _effects(agent: Any, play: Sequence[Shot]) -> dict[int, float]:
+def _effects(agent: Any, play: Sequence[Decision]) -> dict[int, float]:
     """Measure how far the actions' advantages move when each kind's features are left out."""
     effects: dict[int, float] = defaultdict(float)
     for step in play:
@@ -131,7 +133,7 @@ def _way(x: int, y: int) -> str:
 
 
 def _pair(
-    kind: dict[str, Any], play: Sequence[Shot], names: Sequence[str], moves: _Moves
+    kind: dict[str, Any], play: Sequence[Decision], names: Sequence[str], moves: _Moves
 ) -> dict[str, Any] | None:
     """Map the actions taken, by the offset of the kind's nearest object from the player."""
     rows, doings = [], []

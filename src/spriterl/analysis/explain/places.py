@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from spriterl.analysis.explain.decisions import Shot
+from spriterl.analysis.explain.decisions import Decision
 from spriterl.analysis.film import enlarged
 from spriterl.analysis.reports.html import png
 
@@ -26,11 +26,11 @@ _MARK, _RADIUS = (255, 40, 40), 9
 
 
 class Event(NamedTuple):
-    step: Shot
+    step: Decision
     weight: float = 1  # an episode, or seconds
 
 
-def places(play: Sequence[Shot], seconds: float) -> dict[str, Any]:
+def places(play: Sequence[Decision], seconds: float) -> dict[str, Any]:
     """A decision lasts `seconds`."""
     starts = [number for number, step in enumerate(play) if step.first]
     episodes = [play[start:stop] for start, stop in pairwise([*starts, len(play)])]
@@ -46,7 +46,7 @@ def places(play: Sequence[Shot], seconds: float) -> dict[str, Any]:
     }
 
 
-def _end(episode: Sequence[Shot], seconds: float) -> Event:
+def _end(episode: Sequence[Decision], seconds: float) -> Event:
     """Take the last step at which the player was seen: it may explode, or fall out of view."""
     latest = reversed(episode[-math.ceil(_UNSEEN / seconds) :])
     return Event(next((step for step in latest if step.player), episode[-1]))
@@ -56,12 +56,12 @@ def _patience(seconds: float) -> int:
     return max(round(_STUCK_SECONDS / seconds), _STUCK_DECISIONS)
 
 
-def _rewards(episode: Sequence[Shot]) -> list[str]:
+def _rewards(episode: Sequence[Decision]) -> list[str]:
     """Return the rewards as text, in which the noise of their sums is rounded away."""
     return [f"{reward:.4g}" for reward in np.diff([step.score for step in episode], prepend=0)]
 
 
-def _stuck(episode: Sequence[Shot], seconds: float, usual: str) -> Iterator[Event]:
+def _stuck(episode: Sequence[Decision], seconds: float, usual: str) -> Iterator[Event]:
     """Yield the long segments with only the `usual` reward, in which it gets nowhere new."""
     advances, visited = [], _Visited()
     for number, (step, reward) in enumerate(zip(episode, _rewards(episode), strict=True)):
@@ -81,7 +81,7 @@ class _Visited:
         self._pictures = set[int]()
         self._scenes: deque[tuple[np.ndarray, set[tuple[int, int]]]] = deque(maxlen=_REMEMBERED)
 
-    def add(self, step: Shot) -> bool:
+    def add(self, step: Decision) -> bool:
         """Note the step's place, and tell if it is new."""
         picture, player = zlib.crc32(step.packed), step.player
         if picture in self._pictures:
@@ -133,7 +133,7 @@ def _marked(events: Sequence[Event]) -> Image.Image:
     return image
 
 
-def _thumbnail(step: Shot) -> np.ndarray:
+def _thumbnail(step: Decision) -> np.ndarray:
     small = Image.fromarray(step.picture()).resize((32, 32), Image.Resampling.BOX)
     return np.asarray(small, np.int16)
 

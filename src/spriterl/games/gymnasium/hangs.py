@@ -7,12 +7,10 @@ import threading
 import time
 import traceback
 import weakref
-from pathlib import Path
 from types import TracebackType
 
-from spriterl.core.errors import GameCrash
+from spriterl.core.errors import GameCrash, stack_traceback
 
-_OURS = str(Path(__file__).parents[2])
 _POLLS = 10  # in the time allowed. Unlike a clock, they stand still while a laptop sleeps.
 
 
@@ -41,11 +39,8 @@ class Watchdog:
     def __exit__(self, kind: type | None, error: object, stack: TracebackType | None) -> None:
         seconds, self._thread, self._times = self._times * self._seconds, 0, 1
         if kind is _Hung:
-            frames = [f for f in traceback.extract_tb(stack) if not f.filename.startswith(_OURS)]
-            raise GameCrash(
-                f"Traceback (most recent call last):\n{''.join(traceback.format_list(frames))}"
-                f"The game hung here for {seconds:g} seconds (game.hang_seconds)"
-            ) from None
+            cause = f"The game hung here for {seconds:g} seconds (game.hang_seconds)"
+            raise GameCrash(stack_traceback(traceback.extract_tb(stack), cause)) from None
 
 
 def _watch(reference: weakref.ref[Watchdog], seconds: float) -> None:

@@ -73,7 +73,7 @@ class Training:
         return self.log.total_frames if self._unit == "frames" else len(self.log)
 
     def done(self) -> bool:
-        """Past the budget, one game may finish its episode, and several their first, for a while."""
+        """Past the budget, one game may finish its episode, and several their first."""
         log, past = self.log, self._spent() - self._budget
         if past < 0 or self._unit == "episodes" or self._reserve or past >= self._grace:
             return past >= 0
