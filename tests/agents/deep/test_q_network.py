@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spriterl.agents.deep.q_network import Architecture, QNetwork, TorchNetwork, layout
-from spriterl.agents.deep.sparse_network import SparseNetwork
+from spriterl.agents.deep.sparse_backend import SparseNetwork
 from spriterl.core.errors import SpriterlError
 
 

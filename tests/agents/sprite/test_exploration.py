@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from agents.deep.toys import Corridor
 
-from spriterl.agents.sprite.demonstrations import Demonstrations
+from spriterl.rl.demonstrations import Demonstrations
 from spriterl.run.assembly import build_agent
 from spriterl.run.config.config import new_config
 

@@ -6,12 +6,12 @@ import pytest
 from spriterl.agents.sprite.encoder import Objects, ObjectSettings
 from spriterl.agents.sprite.feature_ids import ID_BITS, Feature, feature_ids
 from spriterl.agents.sprite.mirrors import Mirrors
-from spriterl.agents.sprite.network.network import NetworkSettings, SparseNetwork
-from spriterl.agents.sprite.network.transitions import MOMENT, NO_VALUES, TARGET, Steps
+from spriterl.agents.sprite.network import NetworkSettings, SparseNetwork
 from spriterl.core.interfaces import Sparse
 from spriterl.perception.finder.detections import DETECTION, MAX_KINDS
 from spriterl.perception.player.opposites import find_opposites, no_opposites
 from spriterl.perception.records import RAYS, blank_memory, record, with_scenery
+from spriterl.rl.transitions import MOMENT, NO_VALUES, TARGET, Steps
 
 STILL, LEFT, RIGHT, UP, DOWN = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)
 BOTH = no_opposites()

@@ -8,11 +8,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spriterl.agents.sprite.network import passes
-from spriterl.agents.sprite.network.ablation import ablated_values
-from spriterl.agents.sprite.network.network import NetworkSettings, SparseNetwork
-from spriterl.agents.sprite.network.returns import Worth
-from spriterl.agents.sprite.network.transitions import (
+from spriterl.agents.sprite import passes
+from spriterl.agents.sprite.ablation import ablated_values
+from spriterl.agents.sprite.network import NetworkSettings, SparseNetwork
+from spriterl.core.interfaces import Encoder, Sparse
+from spriterl.rl.policy import Sight
+from spriterl.rl.returns import Worth
+from spriterl.rl.segments import Recorder
+from spriterl.rl.sequence_replay import SparseReplay
+from spriterl.rl.transitions import (
     MOMENT,
     NO_VALUES,
     TARGET,
@@ -20,10 +24,6 @@ from spriterl.agents.sprite.network.transitions import (
     Steps,
     features_at,
 )
-from spriterl.agents.sprite.replay import SparseReplay
-from spriterl.agents.sprite.segments import Recorder
-from spriterl.core.interfaces import Encoder, Sparse
-from spriterl.rl.policy import Sight
 
 FEATURES, WIDTH = 12, 64
 

@@ -11,7 +11,7 @@ from spriterl.agents.deep import tensors
 from spriterl.agents.deep.adam import Adam
 from spriterl.agents.deep.dense import DenseEncoder
 from spriterl.agents.deep.q_network import Architecture, QNetwork, TorchNetwork
-from spriterl.agents.deep.sparse_network import SparseNetwork
+from spriterl.agents.deep.sparse_backend import SparseNetwork
 from spriterl.core.errors import DivergedError
 from spriterl.core.interfaces import Features, Learner
 from spriterl.core.settings import PositiveCount, Probability

@@ -5,19 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from spriterl.agents.sprite.curiosity import Curiosity
-from spriterl.agents.sprite.demonstrations import Demonstrations
+from spriterl.agents.sprite import sharing
 from spriterl.agents.sprite.encoder import Objects
-from spriterl.agents.sprite.exploration import Mood, NetworkExplorer
-from spriterl.agents.sprite.loop_breaker import RestlessPlayer
-from spriterl.agents.sprite.minibatches import fit_round
-from spriterl.agents.sprite.network import sharing
-from spriterl.agents.sprite.network.network import SparseNetwork
-from spriterl.agents.sprite.network.returns import Worth
-from spriterl.agents.sprite.network.transitions import Ending
+from spriterl.agents.sprite.network import SparseNetwork
 from spriterl.agents.sprite.relevance import Judge
-from spriterl.agents.sprite.replay import SparseReplay
-from spriterl.agents.sprite.rewards import Rewards
 from spriterl.agents.sprite.settings import NetworkAgentSettings
 from spriterl.core.interfaces import Actor, Encoder
 from spriterl.core.parallel import Explorer, ParallelAgent
@@ -32,7 +23,16 @@ from spriterl.core.state import (
     series,
     unpack,
 )
+from spriterl.rl.count_bonus import Curiosity
+from spriterl.rl.demonstrations import Demonstrations
+from spriterl.rl.exploration import Mood, NetworkExplorer
+from spriterl.rl.loop_breaker import RestlessPlayer
 from spriterl.rl.policy import Player, falling
+from spriterl.rl.q_lambda import fit_round
+from spriterl.rl.returns import Worth
+from spriterl.rl.rewards import Rewards
+from spriterl.rl.sequence_replay import SparseReplay
+from spriterl.rl.transitions import Ending
 
 _GUIDED_EPSILON = 0.1  # where ε starts, after demonstrations
 

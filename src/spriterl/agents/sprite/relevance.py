@@ -15,14 +15,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spriterl.agents.sprite.ablation import ablated_values
 from spriterl.agents.sprite.encoder import Objects
-from spriterl.agents.sprite.minibatches import newest_blocks
-from spriterl.agents.sprite.network.ablation import ablated_values
-from spriterl.agents.sprite.network.network import SparseNetwork
-from spriterl.agents.sprite.network.returns import Worth
-from spriterl.agents.sprite.replay import Added, SparseReplay
+from spriterl.agents.sprite.network import SparseNetwork
 from spriterl.core.state import State, nest, numbers, part, restore_numbers
 from spriterl.perception.finder.detections import MAX_KINDS
+from spriterl.rl.q_lambda import newest_blocks
+from spriterl.rl.returns import Worth
+from spriterl.rl.sequence_replay import Added, SparseReplay
 
 # The regression's terms, with the kind left out, and then what it predicts.
 _EFFECT, _ADVANTAGE, _LEVEL_EFFECT, _LEVEL, _ONE, _RETURN = range(6)

@@ -10,8 +10,8 @@ from itertools import cycle
 
 import numpy as np
 
-from spriterl.agents.sprite.network.network import SparseNetwork
-from spriterl.agents.sprite.network.passes import IN_SHARED
+from spriterl.agents.sprite.network import SparseNetwork
+from spriterl.agents.sprite.passes import IN_SHARED
 from spriterl.core.kernels import kernel
 from spriterl.core.state import State
 from spriterl.rl.embedding_index import grown

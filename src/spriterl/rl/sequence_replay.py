@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import load, save
 
-from spriterl.agents.sprite.network.transitions import MOMENT, NO_VALUES, Steps
-from spriterl.agents.sprite.segments import unpacked
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Encoder
 from spriterl.core.kernels import kernel
 from spriterl.core.state import SEALED, State
+from spriterl.rl.segments import unpacked
+from spriterl.rl.transitions import MOMENT, NO_VALUES, Steps
 
 _CHUNK = 5000  # moments
 

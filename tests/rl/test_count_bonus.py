@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from spriterl.agents.sprite.curiosity import Curiosity, Trail
-from spriterl.agents.sprite.network.returns import Worth
+from spriterl.rl.count_bonus import Curiosity, Trail
+from spriterl.rl.returns import Worth
 
 
 def test_a_place_counts_once_in_an_episode_and_once_more_after_each_reward():

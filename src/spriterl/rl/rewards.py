@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spriterl.agents.sprite.network.returns import Worth
+from spriterl.rl.returns import Worth
 
 _DENSE = 0.25  # of the decisions have a reward
 _MOST_UNITS = 5.0

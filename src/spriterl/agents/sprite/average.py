@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from spriterl.agents.sprite.network.passes import IN_AVERAGE, IN_SHARED, Weights
-from spriterl.agents.sprite.network.vectors import LANES, load, store
+from spriterl.agents.sprite.passes import IN_AVERAGE, IN_SHARED, Weights
 from spriterl.core.kernels import kernel
 from spriterl.core.state import State
 from spriterl.rl.embedding_index import grown
+from spriterl.rl.simd import LANES, load, store
 
 _CAUGHT_UP = 0.04  # of a row's last change: with less to go, the average takes the rest at once
 

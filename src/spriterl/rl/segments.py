@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.agents.sprite.network.transitions import NO_VALUES, Ending, as_sparse
 from spriterl.core.interfaces import Encoder, Sparse
 from spriterl.core.state import State, compress, expand, joined, nest, part, split
+from spriterl.rl.transitions import NO_VALUES, Ending, as_sparse
 
 
 class Recorder:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.agents.sprite.network.network import SparseNetwork
-from spriterl.agents.sprite.network.returns import Worth
-from spriterl.agents.sprite.replay import Added, SparseReplay
+from spriterl.agents.sprite.network import SparseNetwork
+from spriterl.rl.returns import Worth
+from spriterl.rl.sequence_replay import Added, SparseReplay
 
 BLOCK = 50  # decisions
 _NEWEST = 2  # times that each new block is fitted at once

@@ -8,14 +8,11 @@ known on the other. The bias, and features with no image, are free to learn that
 import numpy as np
 from pydantic import Field
 
+from spriterl.agents.sprite import passes
+from spriterl.agents.sprite.average import Average
 from spriterl.agents.sprite.encoder import Objects
 from spriterl.agents.sprite.feature_ids import ID_BITS
-from spriterl.agents.sprite.network import passes
-from spriterl.agents.sprite.network.average import Average
-from spriterl.agents.sprite.network.passes import Weights
-from spriterl.agents.sprite.network.returns import Worth, fill_targets
-from spriterl.agents.sprite.network.transitions import NO_VALUES, TARGET, Steps, as_sparse
-from spriterl.agents.sprite.network.vectors import LANES, QUARTER
+from spriterl.agents.sprite.passes import Weights
 from spriterl.core.errors import DivergedError
 from spriterl.core.interfaces import Encoder, Features, Learner
 from spriterl.core.kernels import kernel
@@ -23,6 +20,9 @@ from spriterl.core.settings import Count, Probability, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.rl.compact import compact
 from spriterl.rl.embedding_index import RowTable, Table, find_rows, grown
+from spriterl.rl.returns import Worth, fill_targets
+from spriterl.rl.simd import LANES, QUARTER
+from spriterl.rl.transitions import NO_VALUES, TARGET, Steps, as_sparse
 
 _PLAIN_LAMBDA = 0.9
 _BY_ROW = ("rows", "muted", "squares", "stale")

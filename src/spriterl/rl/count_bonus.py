@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.agents.sprite.network.returns import Worth
 from spriterl.core.state import State
+from spriterl.rl.returns import Worth
 
 _BITS = 18  # of a landmark's number; those that share one share a count
 _WINS = 15  # more count as this many

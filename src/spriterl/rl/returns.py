@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spriterl.agents.sprite.network.passes import Weights, add_rows, outputs
-from spriterl.agents.sprite.network.transitions import Ending, Steps, features_at
+from spriterl.agents.sprite.passes import Weights, add_rows, outputs
 from spriterl.core.kernels import kernel
+from spriterl.rl.transitions import Ending, Steps, features_at
 
 
 class Worth(NamedTuple):

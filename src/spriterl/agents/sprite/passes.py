@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spriterl.agents.sprite.network.transitions import Steps, features_at
-from spriterl.agents.sprite.network.vectors import LANES, fetch, load, store, total, where_positive
 from spriterl.core.kernels import kernel, leaf
+from spriterl.rl.simd import LANES, fetch, load, store, total, where_positive
+from spriterl.rl.transitions import Steps, features_at
 
 IN_SHARED, IN_AVERAGE = 3, 4  # bits of `stale`
 _AHEAD = 8  # rows are fetched this many before they are needed

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from spriterl.agents.sprite.network.transitions import as_sparse
 from spriterl.core.interfaces import Features
 from spriterl.core.state import State
 from spriterl.rl.policy import Player
+from spriterl.rl.transitions import as_sparse
 
 _WINDOW = 64  # decisions
 _USUAL = 3  # visits in the window

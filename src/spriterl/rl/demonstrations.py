@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.agents.sprite.minibatches import BLOCK
-from spriterl.agents.sprite.network.network import SparseNetwork
-from spriterl.agents.sprite.network.returns import Worth
-from spriterl.agents.sprite.replay import SparseReplay
+from spriterl.agents.sprite.network import SparseNetwork
 from spriterl.core.interfaces import Encoder
 from spriterl.core.state import State, nest, part
+from spriterl.rl.q_lambda import BLOCK
+from spriterl.rl.returns import Worth
+from spriterl.rl.sequence_replay import SparseReplay
 
 _MARGIN = 0.1  # in units of reward
 _SHARE = 0.125  # of a round's fitting

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spriterl.agents.sprite.curiosity import Trail
 from spriterl.agents.sprite.feature_ids import place_id
-from spriterl.agents.sprite.loop_breaker import Ruts
-from spriterl.agents.sprite.network.network import SparseNetwork
-from spriterl.agents.sprite.network.transitions import Ending, as_sparse
-from spriterl.agents.sprite.segments import Recorder
+from spriterl.agents.sprite.network import SparseNetwork
 from spriterl.core.interfaces import Encoder, Sparse
 from spriterl.core.parallel import Explorer
 from spriterl.core.state import State, nest, numbers, pack, part, restore_numbers, unpack
+from spriterl.rl.count_bonus import Trail
+from spriterl.rl.loop_breaker import Ruts
 from spriterl.rl.policy import Sight, epsilon_greedy
+from spriterl.rl.segments import Recorder
+from spriterl.rl.transitions import Ending, as_sparse
 
 _LONGEST_HOLD = 30  # decisions
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from spriterl.agents.sprite.network.passes import Weights, add_rows, outputs
-from spriterl.agents.sprite.network.transitions import Steps, features_at
-from spriterl.agents.sprite.network.vectors import LANES, load, store
+from spriterl.agents.sprite.passes import Weights, add_rows, outputs
 from spriterl.core.kernels import kernel
 from spriterl.perception.finder.detections import MAX_KINDS
+from spriterl.rl.simd import LANES, load, store
+from spriterl.rl.transitions import Steps, features_at
 
 
 @kernel(nogil=True)

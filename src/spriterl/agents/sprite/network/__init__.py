@@ -1,1 +1,0 @@
-"""From feature ids to action values. Private."""
