@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import torch
 
-from spriterl.agents.deep.q_network import TorchNetwork
+from spriterl.agents.deep.q_network import TorchBackend
 from spriterl.run.assembly import build_agent, build_game
 from spriterl.run.calibration import fit
 from spriterl.run.config.config import new_config
@@ -38,7 +38,7 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or ("opt", "aod", "image", "image-ae", "dqn"):
         seconds(sparse := steps(name))
         with patch(
-            "spriterl.agents.deep.deep_q.SparseNetwork", lambda n: TorchNetwork(n, torch.float32)
+            "spriterl.agents.deep.deep_q.SparseBackend", lambda n: TorchBackend(n, torch.float32)
         ):
             seconds(dense := steps(name))
         turns = [(seconds(sparse), seconds(dense)) for _ in range(TURNS)]

@@ -35,9 +35,6 @@ An encoder may ask for the `picture`, which is the game's own: palette or rgb.
 Form = Literal["sparse", "dense"]
 """Whether features are a `Sparse` or an array."""
 
-TRUNCATED, TERMINATED = -1, -2
-"""What a replay holds in place of the action, at an episode's last moment."""
-
 
 class Sparse(NamedTuple):
     """The features that are on: distinct int64 ids, and float32 values unless all are 1."""
@@ -47,6 +44,14 @@ class Sparse(NamedTuple):
 
 
 Features = Sparse | np.ndarray
+
+
+def as_sparse(features: Features) -> Sparse:
+    """A dense array is its elements that are not zero; a whole number there has 255 for 1."""
+    if isinstance(features, Sparse):
+        return features
+    ids = np.flatnonzero(features)
+    return Sparse(ids, None if features.dtype == bool else features.ravel()[ids] / np.float32(255))
 
 
 class Outcome(NamedTuple):
@@ -59,7 +64,7 @@ class Outcome(NamedTuple):
 
 
 class RandomStep(NamedTuple):
-    """One moment of the random play that an encoder is fitted on."""
+    """An encoder is fitted on these steps of random play."""
 
     view: np.ndarray
     first: bool
@@ -69,11 +74,11 @@ class RandomStep(NamedTuple):
     action: int | None = None
     """The action that led here, where it is known."""
     names: Sequence[str] = ()
-    """Those of the game's actions, where they are known."""
+    """These name the game's actions, where they are known."""
 
 
 class Part:
-    """Something that can be saved and restored. By default it has nothing to keep."""
+    """A part can be saved and restored. By default it has nothing to keep."""
 
     Settings: type[BaseSettings] = BaseSettings
 
@@ -81,14 +86,14 @@ class Part:
         """Hear that its constructor has ended, and that it has learned nothing yet."""
 
     def state(self) -> State:
-        """What outlasts an episode. The arrays are valid until the part is next used."""
+        """Give what outlasts an episode. The arrays are valid until the part is next used."""
         return {}
 
     def restore(self, state: State) -> None:
         """Take over a state, in a part that was newly built with the same settings."""
 
     def episode_state(self) -> State:
-        """What else it needs to go on exactly, from the middle of an episode."""
+        """Give what else it needs to go on exactly, from the middle of an episode."""
         return {}
 
     def restore_episode(self, state: State) -> None:
@@ -158,7 +163,7 @@ class Game(Part, ABC):
 
 
 class Encoder(Part, ABC):
-    """Turns the views of one game into features."""
+    """An encoder turns the views of one game into features."""
 
     view: View = "picture"
     form: Form = "sparse"
@@ -180,58 +185,58 @@ class Encoder(Part, ABC):
 
     @abstractmethod
     def observe(self, view: np.ndarray) -> np.ndarray:
-        """A compact record of the view, in a new array. This is what a replay stores."""
+        """Make a compact record of the view, in a new array. This is what a replay stores."""
 
     @abstractmethod
     def features(self, records: Sequence[np.ndarray]) -> Features:
-        """The features of one moment, from the episode's latest records, oldest first. Pure.
+        """Compute a step's features from the episode's latest records, oldest first. It is pure.
 
         There are fewer than `history` records at an episode's start.
         """
 
     def found(self) -> np.ndarray | None:
-        """The last view's objects, with kind, x, y, width and height. None if it seeks none."""
+        """Give the last view's objects, with kind, x, y, width and height, if it seeks any."""
         return None
 
     def fork(self, collecting: bool = False) -> Self:
-        """One for another game at the same time. It shares all that this one learns, even later.
+        """Make an encoder for another game, which shares all that this one learns, even later.
 
         Observing teaches it nothing. If `collecting`, it gathers `statistics`. The default serves
         where `reset` puts new objects in the place of those that `observe` changes.
         """
-        twin = copy.copy(self)
-        twin.reset()
-        return twin
+        fork = copy.copy(self)
+        fork.reset()
+        return fork
 
     def training_fork(self) -> Self:
-        """The twin that training uses where it plays one game."""
+        """Make the fork that training uses where it plays one game."""
         return self.fork(collecting=True)
 
     def statistics(self) -> State:
-        """What its views since the last call can teach. It is in no `episode_state`."""
+        """Give what its views since the last call can teach. That is in no `episode_state`."""
         return {}
 
-    def merge(self, lesson: State) -> None:
-        """Take in a twin's lesson. The same lessons in the same order give the same encoder."""
+    def merge(self, statistics: State) -> None:
+        """Take in a fork's statistics. The same ones in the same order give the same encoder."""
 
 
 class Learner(Part, ABC):
-    """Estimates action values. How it is taught is between it and its kind of agent."""
+    """A learner estimates action values. `rl/learner.py` says how to train one from replay."""
 
     reads: tuple[Form, ...]
     actions: int
 
     @abstractmethod
     def values(self, features: Features) -> np.ndarray:
-        """A value for each action. Changes nothing."""
+        """Give a value for each action, and change nothing."""
 
     def exported(self, size: int) -> State:
-        """As `Agent.exported`."""
+        """Give a state that only has to play, as `Agent.exported` does."""
         return self.state()
 
 
 class Actor(Part, ABC):
-    """What the loop drives: an agent that learns, or a player that does not."""
+    """The loop drives an actor: an agent that learns, or a player that does not."""
 
     view: View = "picture"
     looks = True
@@ -251,12 +256,12 @@ class Actor(Part, ABC):
         """Hear that this action was taken in place of the one just chosen."""
 
     def found(self) -> np.ndarray | None:
-        """As `Encoder.found`, for the view that it last acted on."""
+        """Give `Encoder.found` for the view that it last acted on."""
         return None
 
 
 class Agent(Part, ABC):
-    """What a run trains. It is an `Actor` that learns as it plays, or else a `ParallelAgent`."""
+    """A run trains an agent. It is an `Actor` that learns as it plays, or else a `ParallelAgent`."""
 
     view: View = "picture"
     takes: type = Encoder
@@ -274,12 +279,15 @@ class Agent(Part, ABC):
 
     @abstractmethod
     def player(self, rng: np.random.Generator) -> Actor:
-        """An actor that plays what has been learned, and changes none of it."""
+        """Make an actor that plays what has been learned, and changes none of it."""
 
     def metrics(self) -> dict[str, float]:
-        """How its learning has gone since the last call: `loss`, `td_error`, `q` and `epsilon`."""
+        """Give `epsilon`, and the means of `loss`, |`td_error`| and `q` since the last call.
+
+        Those three are left out if there was no update. It changes nothing that is saved.
+        """
         return {}
 
     def exported(self, size: int) -> State:
-        """A state that `restore` takes, and that only has to play. `size` is bytes to aim for."""
+        """Give a state for `restore` that only has to play. `size` is the bytes to aim for."""
         return without_replay(self.state())

@@ -1,1 +1,1 @@
-"""What several agents use to learn: policies, row tables, Sarsa(λ) and replay. Private."""
+"""These are the parts of reinforcement learning that serve any learner. Private."""

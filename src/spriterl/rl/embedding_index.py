@@ -1,4 +1,4 @@
-"""The table that gives a feature a row of weights when it is first seen."""
+"""The index gives a feature its row in a table of embeddings, or of weights, when first seen."""
 
 from math import prod
 
@@ -12,8 +12,8 @@ _PAGE = 1 << _PAGE_BITS
 _BATCH = 1 << 16  # ids claimed at a time on a restore, so that the room kept for them is small
 NO_LIMIT = 1 << 32
 
-Table = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
-"""A table as kernels take it:
+IndexArrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""Kernels take an index as these arrays:
 
 directory  (slots, 2) int64: id >> 4, and its page; page 0 marks a free slot
 pages      (pages, 16) uint32: rows; page 0 stays empty
@@ -23,7 +23,7 @@ used       (2,) int64: the numbers of rows and of pages
 
 
 def grown(array: np.ndarray, length: int) -> np.ndarray:
-    """`array`, or a copy with zeros added so that it has at least `length` rows."""
+    """Give `array`, or a copy with zeros added so that it has at least `length` rows."""
     if length <= len(array):
         return array
     shape = (max(length, 2 * len(array)), *array.shape[1:])
@@ -34,15 +34,15 @@ def grown(array: np.ndarray, length: int) -> np.ndarray:
     return larger
 
 
-class RowTable:
-    """Maps any int64 ids to rows 1, 2, 3, …, exactly and for good. Row 0 means "not seen".
+class EmbeddingIndex:
+    """It maps any int64 ids to rows 1, 2, 3, …, exactly and for good. Row 0 means "not seen".
 
     Neighbouring ids tend to be on together, so they share a page: one cache line of 16 rows.
     A hash table with linear probing leads to the pages.
     """
 
     def __init__(self) -> None:
-        self.arrays: Table = (
+        self.arrays: IndexArrays = (
             np.zeros((2, 2), np.int64),
             np.zeros((1, _PAGE), np.uint32),
             np.full(1, -1, np.int64),
@@ -51,23 +51,20 @@ class RowTable:
 
     @property
     def rows(self) -> int:
-        """One more than the highest row."""
+        """This is one more than the highest row."""
         return self.arrays[3].item(0)
 
-    def find(self, ids: np.ndarray) -> np.ndarray:
-        """The ids' rows. Changes nothing."""
-        return find_rows(self.arrays, ids)
-
     def claim(self, ids: np.ndarray, limit: int = NO_LIMIT) -> np.ndarray:
-        """The ids' rows. Those not seen before get new ones, in order, while `rows` < `limit`."""
+        """Give the ids' rows. New ids get new ones, in order, while `rows` < `limit`."""
         rows = find_rows(self.arrays, ids)
-        if (new := min(len(rows) - int(np.count_nonzero(rows)), limit - self.rows)) > 0:
+        new = min(len(rows) - int(np.count_nonzero(rows)), limit - self.rows)
+        if new > 0:
             self.reserve(new)
             fill_rows(self.arrays, ids, rows, limit)
         return rows
 
     def reserve(self, new: int) -> int:
-        """Make room for so many new rows. Returns how many there is room for."""
+        """Make room for so many new rows, and say how many there is room for."""
         directory, pages, owners, used = self.arrays
         rows, filled = used.tolist()
         if filled + new > len(pages):  # each row may need a page
@@ -78,24 +75,24 @@ class RowTable:
         return min(len(pages) - filled, len(owners) - rows)
 
     def ids(self, first: int = 1) -> np.ndarray:
-        """The id of each row from the `first` on. Row 0 has −1."""
+        """Give the id of each row from the `first` on. Row 0 has −1."""
         return self.arrays[2][first : self.rows]
 
     def restore(self, ids: np.ndarray) -> None:
-        """Give a new table the rows that `ids()` listed."""
+        """Give a new index the rows that `ids()` listed."""
         for start in range(0, len(ids), _BATCH):
             self.claim(ids[start : start + _BATCH])
 
 
 @kernel
 def _home(key: int, length: int) -> np.uint64:
-    """The first slot to try for a key. The directory's length is a power of two."""
+    """Give the first slot to try for a key. The directory's length is a power of two."""
     return np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32) & np.uint64(length - 1)
 
 
 @kernel
 def _slot(directory: np.ndarray, key: int) -> np.uint64:
-    """Where the key is, or the free slot where it belongs."""
+    """Find where the key is, or the free slot where it belongs."""
     slot = _home(key, len(directory))
     while directory[slot, 0] != key and directory[slot, 1] != 0:
         slot = slot + np.uint64(1) & np.uint64(len(directory) - 1)
@@ -103,8 +100,8 @@ def _slot(directory: np.ndarray, key: int) -> np.uint64:
 
 
 @kernel
-def find_rows(table: Table, ids: np.ndarray) -> np.ndarray:
-    directory, pages, _, _ = table
+def find_rows(index: IndexArrays, ids: np.ndarray) -> np.ndarray:
+    directory, pages, _, _ = index
     rows = np.empty(len(ids), np.uint32)
     for i in range(len(ids)):
         key = ids[i] >> _PAGE_BITS
@@ -116,9 +113,9 @@ def find_rows(table: Table, ids: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def fill_rows(table: Table, ids: np.ndarray, rows: np.ndarray, limit: int) -> None:
+def fill_rows(index: IndexArrays, ids: np.ndarray, rows: np.ndarray, limit: int) -> None:
     """Put new rows where `find_rows` gave 0, up to the limit. Room must have been reserved."""
-    directory, pages, owners, used = table
+    directory, pages, owners, used = index
     for i in range(len(ids)):
         if rows[i] == 0:
             key, place = ids[i] >> _PAGE_BITS, ids[i] & _PAGE - 1

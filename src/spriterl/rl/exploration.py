@@ -1,64 +1,61 @@
-"""How `sprite` plays one of its games in training."""
+"""In training, each game is played ε-greedily, with held random actions and a loop breaker."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from spriterl.agents.sprite.feature_ids import place_id
-from spriterl.agents.sprite.network import SparseNetwork
-from spriterl.core.interfaces import Encoder, Sparse
-from spriterl.core.parallel import Explorer
+from spriterl.core.interfaces import Encoder, Learner, Sparse, as_sparse
+from spriterl.core.parallel import STATISTICS, Explorer
 from spriterl.core.state import State, nest, numbers, pack, part, restore_numbers, unpack
-from spriterl.rl.count_bonus import Trail
-from spriterl.rl.loop_breaker import Ruts
+from spriterl.rl.count_bonus import EpisodeVisits
+from spriterl.rl.loop_breaker import LoopBreaker
 from spriterl.rl.policy import Sight, epsilon_greedy
-from spriterl.rl.segments import Recorder
-from spriterl.rl.transitions import Ending, as_sparse
+from spriterl.rl.segments import Ending, SegmentRecorder
 
 _LONGEST_HOLD = 30  # decisions
+_MEAN_HOLD = 3  # decisions, under a Zipf distribution that is cut there
+_LOOPS = "ruts/recent"  # the loop breaker's name in checkpoints
 
 
-@dataclass(frozen=True)
-class Mood:
-    """How to explore, for one round."""
+class ExplorationParameters(NamedTuple):
+    """These hold for one round."""
 
     epsilon: float
-    holding: bool
-    restless: bool
+    hold: bool
+    break_loops: bool
 
 
 @dataclass
 class _Episode:
     score: float = 0.0
-    held: int = 0
-    hold: int = 0
-    """The decisions for which that action is still to be held."""
+    held: int = 0  # the action
+    hold: int = 0  # decisions for which it is still to be held
 
 
-class NetworkExplorer(Explorer):
+class EpsilonExplorer(Explorer):
+    """`place_of` gives a record's place, for the count-based bonus. Without it there is none."""
+
     def __init__(
         self,
         copy: int,
         encoder: Encoder,
-        network: SparseNetwork,
-        mood: Callable[[], Mood],
+        learner: Learner,
+        schedule: Callable[[], ExplorationParameters],
+        place_of: Callable[[np.ndarray], int] | None,
         rng: np.random.Generator,
-        curious: bool,
     ) -> None:
-        self.view, self._curious = encoder.view, curious
-        self._network, self._ask_mood, self._rng = network, mood, rng
-        self._sight, self._ruts = Sight(encoder.fork(collecting=True)), Ruts()
-        self._recorder, self._episode = Recorder(copy), _Episode()
-        self._trail = Trail()
-        self._mood: Mood | None = None
+        self.view, self._sight = encoder.view, Sight(encoder.fork(collecting=True))
+        self._learner, self._schedule, self._place_of, self._rng = learner, schedule, place_of, rng
+        self._episode, self._loops, self._visits = _Episode(), LoopBreaker(), EpisodeVisits()
+        self._recorder = SegmentRecorder(copy)
+        self._parameters: ExplorationParameters | None = None
         self._scores: list[float] = []
 
     def reset(self) -> None:
         self._sight.reset()
-        self._ruts.reset()
-        self._trail.reset()
-        self._episode = _Episode()
+        self._episode, self._loops, self._visits = _Episode(), LoopBreaker(), EpisodeVisits()
 
     def act(self, view: np.ndarray, reward: float) -> int:
         action = self._choose(self._see(view, reward, Ending.NONE))
@@ -77,31 +74,33 @@ class NetworkExplorer(Explorer):
         self._episode.score += reward
         features = as_sparse(self._sight.see(view))
         landmark = 0
-        if self._curious and ending != Ending.TERMINATED:
-            landmark = self._trail.reach(place_id(self._sight.records[-1]), reward)
+        if self._place_of and ending != Ending.TERMINATED:
+            landmark = self._visits.reach(self._place_of(self._sight.records[-1]), reward)
         self._recorder.add(self._sight.records, features, reward, ending, landmark)
         return features
 
     def _choose(self, features: Sparse) -> int:
-        mood = self._mood = self._mood or self._ask_mood()
-        rng, episode, actions = self._rng, self._episode, self._network.actions
-        if mood.restless and rng.random() < self._ruts.chance(features.ids):
+        if self._parameters is None:
+            self._parameters = self._schedule()
+        epsilon, hold, break_loops = self._parameters
+        rng, episode, actions = self._rng, self._episode, self._learner.actions
+        if break_loops and rng.random() < self._loops.epsilon(features.ids):
             return int(rng.integers(actions))
-        epsilon = mood.epsilon
-        if mood.holding:
-            if not episode.hold and rng.random() < epsilon / (3 - 2 * epsilon):  # a hold averages 3
-                episode.held = int(rng.integers(actions))
-                episode.hold = min(int(rng.zipf(2)), _LONGEST_HOLD)
-            if episode.hold:
-                episode.hold -= 1
-                return episode.held
-            epsilon = 0
-        return epsilon_greedy(self._network.values(features), epsilon, rng)
+        if not hold:
+            return epsilon_greedy(self._learner.values(features), epsilon, rng)
+        # Holds start at the rate that leaves ε as the share of random actions.
+        if not episode.hold and rng.random() < epsilon / (_MEAN_HOLD - (_MEAN_HOLD - 1) * epsilon):
+            episode.held = int(rng.integers(actions))
+            episode.hold = min(int(rng.zipf(2)), _LONGEST_HOLD)
+        if episode.hold:
+            episode.hold -= 1
+            return episode.held
+        return epsilon_greedy(self._learner.values(features), 0, rng)
 
     def segment(self) -> State:
-        scores, self._scores, self._mood = np.array(self._scores), [], None
-        lesson = nest(lesson=self._sight.encoder.statistics())
-        return self._recorder.segment() | lesson | {"scores": scores}
+        scores, self._scores, self._parameters = np.array(self._scores), [], None
+        statistics = nest(**{STATISTICS: self._sight.encoder.statistics()})
+        return self._recorder.segment() | statistics | {"scores": scores}
 
     def state(self) -> State:
         return {"rng": pack(self._rng.bit_generator.state)}
@@ -110,11 +109,11 @@ class NetworkExplorer(Explorer):
         self._rng.bit_generator.state = unpack(state["rng"])
 
     def episode_state(self) -> State:
-        sight, ruts = self._sight.episode_state(), self._ruts.episode_state()
-        return numbers(self._episode) | nest(sight=sight, ruts=ruts, trail=self._trail.state())
+        own = numbers(self._episode) | {_LOOPS: np.array(self._loops.recent, np.int64)}
+        return own | nest(sight=self._sight.episode_state(), trail=self._visits.state())
 
     def restore_episode(self, state: State) -> None:
         restore_numbers(self._episode, state)
         self._sight.restore_episode(part(state, "sight"))
-        self._ruts.restore_episode(part(state, "ruts"))
-        self._trail.restore(part(state, "trail"))
+        self._loops.recent.extend(state[_LOOPS].tolist())
+        self._visits.restore(part(state, "trail"))

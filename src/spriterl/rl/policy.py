@@ -1,16 +1,17 @@
-"""ε-greedy play, with and without learning."""
+"""A policy here is ε-greedy on a learner's values."""
 
 from collections import deque
 
 import numpy as np
 
-from spriterl.core.interfaces import Actor, Encoder, Features, Learner
+from spriterl.core.interfaces import Actor, Encoder, Features, Learner, as_sparse
 from spriterl.core.kernels import kernel
 from spriterl.core.state import State, joined, nest, part, split
+from spriterl.rl.loop_breaker import LoopBreaker
 
 
 def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
-    """A random action with probability ε, else a best one. Ties break at random."""
+    """Choose a random action with probability ε, and else a best one. Ties break at random."""
     return drawn_action(values, epsilon, rng.random())
 
 
@@ -23,13 +24,13 @@ def drawn_action(values: np.ndarray, epsilon: float, draw: float) -> int:
     return best[int((draw - epsilon) / (1 - epsilon) * len(best)) % len(best)]
 
 
-def falling(start: float, end: float, length: int, decisions: int) -> float:
-    """ε after so many decisions, on a straight line of that length."""
+def linear_schedule(start: float, end: float, length: int, decisions: int) -> float:
+    """Give the value after so many decisions, on a straight line of that length."""
     return end + max(length - decisions, 0) / max(length, 1) * (start - end)
 
 
 class Sight:
-    """An encoder together with the episode's latest records."""
+    """A sight is an encoder together with the episode's latest records."""
 
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
@@ -43,7 +44,7 @@ class Sight:
         self.records.clear()
 
     def see(self, view: np.ndarray) -> Features:
-        """The features of the episode's next view."""
+        """Give the features of the episode's next view."""
         self.records.append(self.encoder.observe(view))
         return self.encoder.features(self.records)
 
@@ -56,29 +57,31 @@ class Sight:
 
 
 class Player(Actor):
-    """Plays ε-greedily by a learner's values, and teaches it nothing."""
+    """A player acts ε-greedily on a learner's values, and never updates it."""
 
     def __init__(
-        self, encoder: Encoder, learner: Learner, epsilon: float, rng: np.random.Generator
+        self,
+        encoder: Encoder,
+        learner: Learner,
+        epsilon: float,
+        rng: np.random.Generator,
+        break_loops: bool = False,
     ) -> None:
-        self.view = encoder.view
-        self.sight = Sight(encoder.fork())
-        self._learner = learner
-        self._epsilon = epsilon
-        self._rng = rng
+        self.view, self.sight = encoder.view, Sight(encoder.fork())
+        self._learner, self._epsilon, self._rng = learner, epsilon, rng
+        self._break_loops, self._loops = break_loops, LoopBreaker()
 
     def reset(self) -> None:
         self.sight.reset()
+        self._loops = LoopBreaker()
 
     def act(self, view: np.ndarray, reward: float) -> int:
-        features = self.sight.see(view)
-        action = epsilon_greedy(self._learner.values(features), self._chance(features), self._rng)
+        features, epsilon = self.sight.see(view), self._epsilon
+        if self._break_loops:
+            epsilon = max(epsilon, self._loops.epsilon(as_sparse(features).ids))
+        action = epsilon_greedy(self._learner.values(features), epsilon, self._rng)
         self.sight.note_action(action)
         return action
-
-    def _chance(self, features: Features) -> float:
-        """That of a random action."""
-        return self._epsilon
 
     def overruled(self, action: int) -> None:
         self.sight.note_action(action)

@@ -1,41 +1,84 @@
-"""Which moments the network is fitted to: returns are worked out over blocks of them in a row."""
+"""This is `sprite`'s learning rule: Peng's Q(λ) from replay, with advantage learning.
+
+After each round of play, it draws sequences from the replay, and computes for each step t
+
+    G[t] = f(r[t + 1]) + b[t + 1] + γ (λ G[t + 1] + (1 − λ) max Q(s[t + 1], ·))
+    y[t] = G[t] − κ (max Q(s[t], ·) − Q(s[t], a[t]))
+
+f is the reward transform, and b the count-based bonus. κ is `advantage` (Bellemare et al., 2016).
+The learner then descends ½ (Q(s[t], a[t]) − y[t])², over the steps in random order. There is no
+target network: all of a round's targets are computed before the weights change.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from spriterl.agents.sprite.network import SparseNetwork
-from spriterl.rl.returns import Worth
-from spriterl.rl.sequence_replay import Added, SparseReplay
+from spriterl.rl.learner import TARGET, Batch, Meter, SequenceLearner
+from spriterl.rl.returns import q_lambda_returns
+from spriterl.rl.rewards import RewardTransform
+from spriterl.rl.segments import Ending
+from spriterl.rl.sequence_replay import SequenceReplay, Span
 
-BLOCK = 50  # decisions
-_NEWEST = 2  # times that each new block is fitted at once
-
-
-def newest_blocks(replay: SparseReplay, added: Sequence[Added], length: int = BLOCK) -> np.ndarray:
-    """The first moments of the blocks that cover these stretches."""
-    starts = [
-        start
-        for before, first, end in added
-        for start in (before, *range(first - 1 + length, end - 1, length))
-    ]
-    return np.array([start for start in starts if replay.first <= start < replay.end], np.int64)
+SEQUENCE = 50  # decisions
+_NEWEST = 2  # times that a new sequence is in its own round's batch
 
 
-def random_blocks(replay: SparseReplay, count: int, rng: np.random.Generator) -> np.ndarray:
-    return rng.integers(replay.first, replay.end, count)
+class Returns(NamedTuple):
+    """Each array has an element for each decision. `q` is (decisions, actions)."""
+
+    slots: np.ndarray
+    actions: np.ndarray
+    q: np.ndarray
+    returns: np.ndarray
+
+    @property
+    def q_taken(self) -> np.ndarray:
+        return self.q[np.arange(len(self.q)), self.actions]
+
+    def targets(self, actions: np.ndarray, values: np.ndarray) -> np.ndarray:
+        targets = np.empty(len(self.slots), TARGET)
+        targets["slot"], targets["action"], targets["value"] = self.slots, actions, values
+        return targets
 
 
-def fit_round(
-    network: SparseNetwork,
-    replay: SparseReplay,
-    added: Sequence[Added],
-    replays: int,
-    worth: Worth,
-    rng: np.random.Generator,
-) -> None:
-    """Fit about `replays` moments for each new one, shuffled: those, and others of any age."""
-    new = sum(end - first for _, first, end in added)
-    older = random_blocks(replay, max(replays - _NEWEST, 0) * new // BLOCK, rng)
-    starts = np.concatenate([*[newest_blocks(replay, added)] * _NEWEST, older])
-    network.fit(replay.steps, rng.permutation(network.targets(replay.steps, starts, BLOCK, worth)))
+class QLambda:
+    """The rule trains any `SequenceLearner`. Its owner keeps `transform` up to date."""
+
+    def __init__(self, learner: SequenceLearner, rng: np.random.Generator) -> None:
+        self.learner, self.rng = learner, rng
+        self.transform, self.meter = RewardTransform(), Meter()
+
+    def learn(self, replay: SequenceReplay, added: Sequence[Span], replay_ratio: int) -> None:
+        """Train on about `replay_ratio` steps for each new one: the new ones, and uniform draws."""
+        new = sum(span.end - span.first for span in added)
+        count = max(replay_ratio - _NEWEST, 0) * new // SEQUENCE
+        uniform = self.rng.integers(replay.first, replay.end, count)
+        starts = np.concatenate([np.tile(replay.covering(added, SEQUENCE), _NEWEST), uniform])
+        self.update(replay, self.targets(replay, starts))
+
+    def targets(self, replay: SequenceReplay, starts: np.ndarray) -> np.ndarray:
+        """Compute y for the sequences that start at these steps."""
+        settings = self.learner.settings
+        found = self.returns(replay, starts, SEQUENCE, settings.lambda_)
+        gaps = (found.q.max(1) - found.q_taken).astype(float)
+        return found.targets(found.actions, found.returns - settings.advantage * gaps)
+
+    def returns(
+        self, replay: SequenceReplay, starts: np.ndarray, length: int, lambda_: float
+    ) -> Returns:
+        """Compute G for sequences of up to `length` decisions. Each is listed from its end back."""
+        gamma, transform = self.learner.settings.gamma, self.transform
+        slots, continues = replay.sequences(starts[::-1].copy(), length)
+        steps = replay.rings.steps.take(slots)
+        q = self.learner.replay_values(replay.rings, slots)
+        values, terminal = q.max(1).astype(float), steps["ending"] == Ending.TERMINATED
+        values[terminal] = transform.terminal_values(steps["reward"][terminal], gamma)
+        rewards, bonuses = transform.rewards(steps["reward"]), transform.bonuses(steps["landmark"])
+        returns = q_lambda_returns(rewards, bonuses, values, continues, gamma, lambda_)
+        kept = np.flatnonzero(continues)[::-1]
+        return Returns(slots[kept], steps["action"][kept], q.take(kept, 0), returns[kept])
+
+    def update(self, replay: SequenceReplay, targets: np.ndarray) -> None:
+        self.meter.add(self.learner.update(Batch(replay.rings, self.rng.permutation(targets))))

@@ -1,67 +1,45 @@
-"""Peng's Q(λ) returns, worked backward through blocks of moments."""
-
-from typing import NamedTuple
+"""Returns are pure functions of rewards and values, and know of no network."""
 
 import numpy as np
 
-from spriterl.agents.sprite.passes import Weights, add_rows, outputs
 from spriterl.core.kernels import kernel
-from spriterl.rl.transitions import Ending, Steps, features_at
 
 
-class Worth(NamedTuple):
-    """What a moment counts for: (reward / unit) ^ power, within ±limit, and a bonus."""
+@kernel
+def q_lambda_returns(
+    rewards: np.ndarray,
+    bonuses: np.ndarray,
+    values: np.ndarray,
+    continues: np.ndarray,
+    gamma: float,
+    lambda_: float,
+) -> np.ndarray:
+    """Compute the returns of Peng's Q(λ) (Peng and Williams, 1996).
 
-    unit: float = 1.0
-    power: float = 1.0
-    limit: float = 1.0
-    bonus: float = 0.0
-    """That of a landmark which was visited once."""
-    usual: float = 0.0
-    """The mean bonus of a decision. An episode that ends in a win does not forgo those to come."""
-    visits: np.ndarray = np.zeros(0, np.float32)
+        G[t] = r[t + 1] + b[t + 1] + γ (λ G[t + 1] + (1 − λ) v[t + 1])    if step t continues
+        G[t] = v[t]                                                       if it does not
+
+    Each array is (T,). The reward r[t] and the exploration bonus b[t] come on arriving at step t,
+    and v[t] is max Q there, or the value of a terminal state. A step continues if the next element
+    follows it in one episode, so several sequences may be laid end to end.
+    """
+    returns, following = values.copy(), 0.0
+    for t in range(len(values) - 1, -1, -1):
+        value = values[t]
+        if continues[t]:
+            returns[t] = following
+            value = lambda_ * following + (1 - lambda_) * value
+        following = gamma * value + rewards[t] + bonuses[t]
+    return returns
 
 
-@kernel(nogil=True)
-def fill_targets(
-    targets: np.ndarray,
-    weights: Weights,
-    steps: Steps,
-    blocks: tuple[np.ndarray, int],
-    rates: tuple[float, float, float, float],
-    worth: Worth,
-) -> int:
-    """Each is the return, less `advantage` × the action's gap. Returns their number."""
-    (starts, length), (gamma, lambda_, advantage, margin) = blocks, rates
-    h = np.empty(weights.rows.shape[1], np.float32)
-    q = np.empty(weights.head.shape[1] - 1, np.float32)
-    block, n = np.empty(length + 1, np.int64), 0
-    for number in starts:
-        size = 0
-        while number >= 0 and size <= length:
-            block[size] = number % len(steps.moments)
-            number, size = steps.moments[block[size]].next, size + 1
-        following = 0.0  # the next moment's reward and value
-        for t in range(size - 1, -1, -1):
-            moment = steps.moments[block[t]]
-            add_rows(weights.rows, weights.muted, *features_at(steps, block[t]), h)
-            outputs(weights.head, h, q)
-            value = best = q.max()
-            if moment.ending == Ending.TERMINATED.value:
-                value = worth.usual / max(1 - gamma, 1e-3) if moment.reward > 0 else 0.0
-            elif moment.ending == Ending.NONE.value and t < size - 1:
-                target = following - (0 if margin else advantage * (best - q[moment.action]))
-                targets[n].place, targets[n].action = block[t], moment.action
-                targets[n].value, n = target, n + 1
-                value = lambda_ * following + (1 - lambda_) * best
-                if margin:
-                    ceiling, q[moment.action] = q[moment.action] - margin, -np.inf
-                    targets[n].place, targets[n].action = block[t], q.argmax()
-                    targets[n].value, n = ceiling, n + (q.max() > ceiling)
-            following = gamma * value
-            if moment.reward:
-                size_of = min((abs(moment.reward) / worth.unit) ** worth.power, worth.limit)
-                following += np.sign(moment.reward) * size_of
-            if worth.bonus and moment.landmark:
-                following += worth.bonus / np.sqrt(max(worth.visits[moment.landmark], 1))
-    return n
+def n_step_returns(
+    rewards: np.ndarray, steps: np.ndarray, terminated: np.ndarray, values: np.ndarray, gamma: float
+) -> np.ndarray:
+    """Compute G = r₁ + γ r₂ + … + γⁿ⁻¹ rₙ + γⁿ v (Sutton and Barto, 1998, section 7.1).
+
+    `rewards` is (B, N), with zeros after each row's n `steps`. The others are (B,). The value v of
+    the state that was reached counts only where the episode has not `terminated` there.
+    """
+    discounts = np.where(terminated, 0, gamma**steps)
+    return rewards @ gamma ** np.arange(rewards.shape[1]) + discounts * values

@@ -1,29 +1,41 @@
-"""Some moments in a row of one game, on their way from an explorer to the replay.
+"""A segment is some steps in a row of one game, on their way from an explorer to the replay.
 
-A stretch has, for each moment, `actions`, `endings`, `landmarks`, `rewards`, and `counts` of
-features; then all their `ids`, and their `values` unless they are binary. `packed` is what is
-stored: the same, but with the encoder's records in place of the features.
+It has, for each step, `actions`, `endings`, `landmarks`, `rewards`, and `counts` of features; then
+all their `ids`, and their `values` unless they are binary. `packed` is what is stored: the same,
+but with the encoder's records in place of the features wherever the records are known.
 """
 
 from collections import deque
 from collections.abc import Sequence
+from enum import IntEnum
 
 import numpy as np
 
-from spriterl.core.interfaces import Encoder, Sparse
+from spriterl.core.interfaces import Encoder, Sparse, as_sparse
 from spriterl.core.state import State, compress, expand, joined, nest, part, split
-from spriterl.rl.transitions import NO_VALUES, Ending, as_sparse
+
+NO_VALUES = np.zeros(0, np.float32)
 
 
-class Recorder:
+class Ending(IntEnum):
+    """An ending says whether a step is its episode's last, which has no action."""
+
+    NONE = 0
+    TRUNCATED = 1
+    TERMINATED = 2
+
+
+class SegmentRecorder:
     def __init__(self, copy: int) -> None:
         self._copy = np.array([copy])
         self._clear()
 
     def _clear(self) -> None:
         self.actions: list[int] = []
-        self.landmarks: list[int] = []
-        self._moments: list[tuple[Sparse, float, int]] = []
+        self._landmarks: list[int] = []
+        self._rewards: list[float] = []
+        self._endings: list[int] = []
+        self._features: list[Sparse] = []
         self._records: list[np.ndarray] = []
 
     def add(
@@ -34,46 +46,48 @@ class Recorder:
         ending: int,
         landmark: int = 0,
     ) -> None:
-        """`records` are those that the features were made from. Then set `actions[-1]`."""
+        """Add a step, with the `records` that its features were made from. Set `actions[-1]`."""
         self._records += [records[-1]] if self._records else records
-        self._moments.append((features, reward, ending))
+        self._features.append(features)
+        self._rewards.append(reward)
+        self._endings.append(ending)
+        self._landmarks.append(landmark)
         self.actions.append(0)
-        self.landmarks.append(landmark)
 
     def segment(self) -> State:
-        moments = self._moments
         columns: State = {
             "copy": self._copy,
             "actions": np.array(self.actions, np.int32),
-            "landmarks": np.array(self.landmarks, np.int32),
-            "rewards": np.array([reward for _, reward, _ in moments], np.float64),
-            "endings": np.array([ending for _, _, ending in moments], np.uint8),
+            "landmarks": np.array(self._landmarks, np.int32),
+            "rewards": np.array(self._rewards, np.float64),
+            "endings": np.array(self._endings, np.uint8),
         }
         packed = compress(columns | nest(records=joined(self._records)))
+        segment = columns | _flattened(self._features) | {"packed": packed}
         self._clear()
-        return columns | _features([features for features, _, _ in moments]) | {"packed": packed}
+        return segment
 
 
 def unpacked(packed: np.ndarray, encoder: Encoder) -> State:
-    """The stretch again. One from a run of format 1 has features, and no records."""
-    stretch = expand(packed) | {"packed": packed}
-    if "ids" in stretch:
-        return stretch
-    records = split(part(stretch, "records"))
-    earlier = len(records) - len(stretch["endings"])
+    """Rebuild a segment from what is stored of it."""
+    segment = expand(packed) | {"packed": packed}
+    if "ids" in segment:
+        return segment
+    records = split(part(segment, "records"))
+    earlier = len(records) - len(segment["endings"])
     latest, features = deque(records[:earlier], encoder.history), []
-    for record, ending in zip(records[earlier:], stretch["endings"].tolist(), strict=True):
+    for record, ending in zip(records[earlier:], segment["endings"].tolist(), strict=True):
         latest.append(record)
         features.append(as_sparse(encoder.features(latest)))
         if ending != Ending.NONE:
             latest.clear()
-    return stretch | _features(features)
+    return segment | _flattened(features)
 
 
-def _features(moments: Sequence[Sparse]) -> State:
-    values = [values for _, values in moments if values is not None]
+def _flattened(steps: Sequence[Sparse]) -> State:
+    values = [step.values for step in steps if step.values is not None]
     return {
-        "counts": np.array([len(ids) for ids, _ in moments], np.int32),
-        "ids": np.concatenate([np.zeros(0, np.int64), *(ids for ids, _ in moments)]),
+        "counts": np.array([len(step.ids) for step in steps], np.int32),
+        "ids": np.concatenate([np.zeros(0, np.int64), *(step.ids for step in steps)]),
         "values": np.concatenate([NO_VALUES, *values]),
     }

@@ -5,6 +5,7 @@ from agents.deep.toys import Corridor, fitted_agent, learned_values, play
 
 from spriterl.agents.deep.deep_q import Transitions
 from spriterl.core.errors import DivergedError, SpriterlError
+from spriterl.rl.learner import Metrics
 
 RANDOM_PLAY = {"epsilon": 1, "learn_after": 100, "learn_every": 2, "batch": 16, "steps": 1}
 QUICK = {"alpha": 1e-3, "gamma": 0.7, "target_every": 25, "precision": "float32"}
@@ -29,7 +30,11 @@ def test_random_play_teaches_the_optimal_values_of_a_corridor(name, sections, pr
 class Spy:
     def __init__(self, agent):
         self.batches = []
-        agent.learner.learn = self.batches.append
+        agent.learner.update = self.update
+
+    def update(self, batch):
+        self.batches.append(batch)
+        return Metrics(0, 0, 0, 0)
 
 
 def test_scaling_keeps_small_rewards_and_the_ratios_of_large_ones():
@@ -53,9 +58,19 @@ def test_a_target_is_the_discounted_rewards_and_then_the_target_networks_best(st
     rewards = np.array([[0.5, -1, 0.25 * (steps == 3)]])
     batch = Transitions(before, np.array([1]), rewards, np.array([steps]), after, [terminated])
     for _ in range(200):
-        agent.learner.learn(batch)
+        agent.learner.update(batch)
     expected = 0.5 - 0.7 + 0.49 * rewards[0, 2] + later
     assert agent.learner.values(before[0])[1] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(("error", "huber"), [(0.5, 0.125), (-3, 2.5)])
+def test_an_update_reports_the_huber_loss(error, huber):
+    game = Corridor()
+    learner, one = fitted_agent("image", game, learner=SMALL).learner, np.ones(1, int)
+    frames = game.view("rgb")[None]
+    q = learner.values(frames[0])[1]
+    metrics = learner.update(Transitions(frames, one, np.array([[q - error]]), one, frames, [True]))
+    assert metrics == pytest.approx((1, huber, abs(error), q), abs=1e-5)
 
 
 def test_epsilon_falls_in_a_straight_line_and_then_stays():
@@ -73,7 +88,7 @@ def test_weights_that_are_not_finite_stop_both_acting_and_learning():
     with pytest.raises(DivergedError, match=r"learner\.alpha"):
         learner.values(frames[0])
     with pytest.raises(DivergedError, match=r"learner\.alpha"):
-        learner.learn(Transitions(frames, zero, zero[None], zero + 1, frames, zero))
+        learner.update(Transitions(frames, zero, zero[None], zero + 1, frames, zero))
 
 
 def test_a_device_that_is_not_there_is_refused_with_those_that_are():

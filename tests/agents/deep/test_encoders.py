@@ -4,8 +4,8 @@ from agents.deep.toys import Corridor, fitted_agent, play
 
 from spriterl.agents.deep.centroids_update import distances
 from spriterl.agents.deep.found_grid import FoundGrid
-from spriterl.agents.deep.frame_stack import FrameStack
 from spriterl.agents.deep.grid import TrueGrid
+from spriterl.agents.deep.image import FrameStack
 from spriterl.agents.deep.image_ae import ImageCode
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import RandomStep

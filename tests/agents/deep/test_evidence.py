@@ -3,15 +3,15 @@ import pytest
 
 from spriterl.agents.deep import evidence
 
-MOMENTS = 2000
+STEPS = 2000
 
 
 def verdict(paying, shown):
     """Q leans on four classes alike, of which some bring reward. A fifth never shows."""
     rng = np.random.default_rng(0)
-    grids = rng.random((MOMENTS, 2, 2, 5)) < (0.3, 0.3, 0.3, 0.3, 0)
+    grids = rng.random((STEPS, 2, 2, 5)) < (0.3, 0.3, 0.3, 0.3, 0)
     weights = np.array([[1, -1], [-1, 1]])[..., None]
-    returns = (grids * weights)[..., paying].sum((1, 2, 3)) + rng.normal(size=MOMENTS)
+    returns = (grids * weights)[..., paying].sum((1, 2, 3)) + rng.normal(size=STEPS)
     sums = evidence.gather(
         grids, returns, np.array(shown, bool), lambda g, _: (g * weights).sum((1, 2, 3)), rng
     )

@@ -63,7 +63,7 @@ def test_foreground_boxes_sit_on_sprites_and_neither_on_scenery_nor_where_it_has
     frame = background.copy()
     frame[10:26, 10:26] = 20
     frame[60:76, 42:58] = frame[30:46, 70:86] = (250, 250, 0)
-    boxes, crops = Proposer(ProposalSettings(), background).propose(frame)
+    boxes, crops = Proposer(ProposalSettings(proposals="foreground"), background).propose(frame)
     assert boxes.tolist() == [[28, 68, 20], [58, 40, 20]]
     assert (crops[0] == crops[1]).all()  # though the second has a wall beside it
 

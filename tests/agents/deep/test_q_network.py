@@ -6,8 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spriterl.agents.deep.q_network import Architecture, QNetwork, TorchNetwork, layout
-from spriterl.agents.deep.sparse_backend import SparseNetwork
+from spriterl.agents.deep.q_network import Architecture, QNetwork, TorchBackend, layout
+from spriterl.agents.deep.sparse_backend import SparseBackend
 from spriterl.core.errors import SpriterlError
 
 
@@ -23,11 +23,11 @@ def test_the_sparse_network_has_pytorchs_values_and_gradients(seed, pool, binary
     frames = np.where(rng.random(size) < 0.1, *(rng.integers(256, size=s) for s in (size, shape)))
     frames = frames > 230 if binary else frames.astype(np.uint8)
     slopes, results = rng.normal(size=(len(frames), 3)).astype(np.float32), []
-    for runner in (TorchNetwork(network, torch.float32), SparseNetwork(deepcopy(network))):
+    for backend in (TorchBackend(network, torch.float32), SparseBackend(deepcopy(network))):
         for _ in range(2):  # nothing is left over from the first time
-            values = runner.values(frames, training=True)
-            runner.backward(slopes)
-        results.append([values, *(p.grad for p in runner._network.parameters())])
+            values = backend.values(frames, training=True)
+            backend.backward(slopes)
+        results.append([values, *(p.grad for p in backend._network.parameters())])
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
 
 
@@ -61,4 +61,6 @@ def test_the_network_equals_pytorchs_own_layers(pool):
 
 def test_a_network_that_outgrows_its_input_says_what_to_lower():
     with pytest.raises(SpriterlError, match=r"10 × 10 are too small.*learner\.kernels"):
-        QNetwork(Architecture(padded=False), (10, 10, 20), binary=True, actions=9)
+        QNetwork(
+            Architecture(kernels="11,1,1,1", padded=False), (10, 10, 20), binary=True, actions=9
+        )

@@ -5,19 +5,20 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from spriterl.agents.deep.difference import Difference
-from spriterl.agents.deep.replay_buffer import CHUNK, Replay
-from spriterl.core.interfaces import TERMINATED, TRUNCATED
+from spriterl.agents.deep.replay_buffer import CHUNK, ReplayBuffer
 from spriterl.core.state import SEALED
+from spriterl.rl.segments import Ending
 
-EPISODE = 7  # moments, with the last
+EPISODE = 7  # steps, with the last
 
 
 def filled(count, capacity=10**6, byte_limit=10**9, padding=0):
     """Step n has n in its record, as its reward and, but for endings, as its action."""
-    replay = Replay(capacity, byte_limit)
+    replay = ReplayBuffer(capacity, byte_limit)
     for n in range(count):
-        ending = (TRUNCATED, TERMINATED)[n % 2] if n % EPISODE == EPISODE - 1 else None
-        replay.add(np.frombuffer(n.to_bytes(4) + bytes(padding + n % 3), np.uint8), ending or n, n)
+        ending = Ending(1 + n % 2) if n % EPISODE == EPISODE - 1 else Ending.NONE
+        record = np.frombuffer(n.to_bytes(4) + bytes(padding + n % 3), np.uint8)
+        replay.add(record, 0 if ending else n, n, ending)
     return replay
 
 
@@ -48,8 +49,8 @@ def test_large_records_are_bounded_by_their_bytes():
 
 
 @pytest.mark.parametrize("count", [0, 10, CHUNK, 3 * CHUNK + 10])
-def test_a_restored_replay_holds_the_same_moments_under_the_same_names(count):
-    replay, restored = filled(count, capacity=2 * CHUNK), Replay(2 * CHUNK, 10**9)
+def test_a_restored_replay_holds_the_same_steps_under_the_same_names(count):
+    replay, restored = filled(count, capacity=2 * CHUNK), ReplayBuffer(2 * CHUNK, 10**9)
     restored.restore(replay.state())
     assert contents(restored) == contents(replay)
     assert restored.state().keys() == replay.state().keys()

@@ -10,7 +10,7 @@ from command_line import document, outcome, refusal
 from PIL import Image
 
 import spriterl
-from spriterl.agents.deep.replay_buffer import Replay
+from spriterl.agents.deep.replay_buffer import ReplayBuffer
 from spriterl.run.storage import checkpoint
 
 SHORT = {"agent.learn_after": 150, "agent.learn_every": 25, "agent.batch": 8, "agent.replay": 1000}
@@ -33,7 +33,8 @@ def quartered_replay():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("spriterl.agents.deep.replay_buffer.CHUNK", 250)
         patch.setattr(
-            "spriterl.agents.deep.replay_agent.Replay", lambda n, size: Replay(n // 4, size)
+            "spriterl.agents.deep.replay_agent.ReplayBuffer",
+            lambda n, size: ReplayBuffer(n // 4, size),
         )
         yield
 
@@ -61,7 +62,8 @@ def test_one_seed_gives_one_evaluation_and_watch_films_it(run, name, tmp_path):
 
 
 def test_aod_drops_classes_until_its_last_filtering_and_draws_that_one(tmp_path):
-    folder = train("aod", tmp_path, 5, **{"agent.revision": 1})
+    printed = {"agent.relevance": "moves", "encoder.proposals": "foreground"}
+    folder = train("aod", tmp_path, 5, **printed)
     state = checkpoint.load(folder, replay=False)
     assert state["agent/classes/decisions"] == 500
     scores, kept = state["agent/classes/scores"], state["agent/classes/kept"]
@@ -85,8 +87,8 @@ def test_the_paper_preset_stores_300_boxes_a_frame_and_trains_on_atari(tmp_path)
     short = {"game.max_frames": 440, "agent.iteration": 100, "agent.learn_after": 100}
     train("aod", tmp_path, 1, "pong", preset="paper", **short)
     state = checkpoint.load(tmp_path, replay=True)
-    moments = state["agent/replay/counts"][2]
-    assert len(state["agent/replay/unsealed"]) // moments // (2 + 147) == 300
+    steps = state["agent/replay/counts"][2]
+    assert len(state["agent/replay/unsealed"]) // steps // (2 + 147) == 300
     assert state["agent/learner/updates"] > 0
 
 

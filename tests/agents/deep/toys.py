@@ -49,12 +49,12 @@ class Corridor:
 def fitted_agent(name, game, **sections):
     agent = build_agent(new_config({"game": "battle-city", "agent": name}, sections), game)
 
-    def glimpses():
+    def random_steps():
         for _ in range(50):
             game.reset()
-            yield RandomStep(game.view("rgb"), True)
+            yield RandomStep(game.view(agent.view), True)
 
-    agent.fit(glimpses())
+    agent.fit(random_steps())
     return agent
 
 
@@ -68,6 +68,6 @@ def learned_values(game, agent):
     """Q in each place of a corridor, on an episode's first frame."""
     values = []
     for game.place in range(4):
-        record = agent.encoder.observe(game.view("rgb"))
+        record = agent.encoder.observe(game.view(agent.view))
         values.append(agent.learner.values(agent.encoder.features([record])))
     return np.array(values)

@@ -1,5 +1,3 @@
-import pickle
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +7,6 @@ from spriterl.agents.linear.agent import OnlineAgent
 from spriterl.agents.linear.sarsa import Sarsa
 from spriterl.core.errors import DivergedError
 from spriterl.core.interfaces import Encoder, Outcome, Sparse
-from spriterl.rl.embedding_index import RowTable
 from spriterl.rl.policy import epsilon_greedy
 from spriterl.run.rollout import episode
 
@@ -178,11 +175,13 @@ def test_sarsa_bootstraps_through_a_cap_but_not_through_a_real_end(mortal, value
     assert learner.values(Sparse(np.array([0])))[0] == pytest.approx(value, abs=0.02)
 
 
-def test_asking_for_values_changes_nothing():
-    learner = taught(Corridor(), sarsa(0.5, 0.9, 0.9, actions=2), epsilon=0.5, episodes=30)
-    before = copied(learner.state())
-    learner.values(Sparse(np.arange(1000)))
-    np.testing.assert_equal(learner.state(), before)
+def test_sarsa_reports_the_td_errors_of_its_updates():
+    learner, features = sarsa(0.5, 0, 0.5, actions=1), Sparse(np.array([0]))
+    learner.step(features, 0, 0, 0.5)
+    assert learner.meter.read() == {}
+    learner.step(features, 1, 0, 0.5)  # δ = 1 + γ 0 − 0, and Q becomes 0.5
+    learner.end(-1, 0)  # δ = −1 − 0.5
+    assert learner.meter.read() == {"loss": (1 + 1.5**2) / 4, "td_error": 1.25, "q": 0.25}
 
 
 @pytest.mark.parametrize("alpha", [50, 1e300])
@@ -197,41 +196,3 @@ def test_ties_break_at_random_and_epsilon_reaches_every_action():
     rng = np.random.default_rng(0)
     actions = [epsilon_greedy(np.float32([1, 0, 1, -1]), 0.2, rng) for _ in range(8000)]
     np.testing.assert_allclose(np.bincount(actions) / 8000, [0.45, 0.05, 0.45, 0.05], atol=0.02)
-
-
-@given(st.lists(st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(-20, 200))))
-def test_the_row_table_equals_a_dict(batches):
-    table, twin = RowTable(), {}
-    for batch in batches:
-        ids = np.array(batch, np.int64)
-        assert table.find(ids).tolist() == [twin.get(i, 0) for i in batch]
-        assert table.claim(ids).tolist() == [twin.setdefault(i, len(twin) + 1) for i in batch]
-    assert table.ids().tolist() == list(twin)
-
-
-@given(st.lists(st.lists(st.integers(-20, 200))), st.integers(1, 30))
-def test_a_row_table_with_a_limit_keeps_the_first_ids_and_gives_the_rest_row_0(batches, limit):
-    table = RowTable()
-    first = list(dict.fromkeys(i for batch in batches for i in batch))[: limit - 1]
-    for batch in batches:
-        rows = table.claim(np.array(batch, np.int64), limit)
-        assert rows.tolist() == [first.index(i) + 1 if i in first else 0 for i in batch]
-    assert table.ids().tolist() == first
-
-
-def test_a_row_table_takes_no_room_for_ids_that_it_knows_or_refuses():
-    table = RowTable()
-    table.claim(np.arange(10))
-    table.claim(np.append(np.arange(30_000) % 10, 10))
-    table.claim(np.arange(30_000) * 99, limit=20)
-    table.claim(np.arange(30_000) * 77, limit=20)
-    assert len(pickle.dumps(table)) < 10_000
-
-
-def test_a_large_row_table_is_restored_with_the_same_rows():
-    ids = np.random.default_rng(0).choice(10**7, 200_000, replace=False)
-    table, restored = RowTable(), RowTable()
-    for batch in np.split(ids, 100):
-        table.claim(batch)
-    restored.restore(table.ids())
-    assert np.array_equal(restored.find(ids), np.arange(1, 200_001))

@@ -26,7 +26,7 @@ def shares_of_commonest_action(first_reward, later_rewards):
     return [np.bincount(actions).max() / 240 for actions in (trained, played)]
 
 
-@pytest.mark.parametrize("first_reward", [0, 1], ids=["before any reward", "in a rut"])
+@pytest.mark.parametrize("first_reward", [0, 1], ids=["before any reward", "in a loop"])
 def test_it_explores_though_epsilon_is_zero(first_reward):
     assert max(shares_of_commonest_action(first_reward, 0)) < 0.8
 
@@ -38,7 +38,7 @@ def test_a_loop_that_may_pay_is_left_alone(rewards):
 
 @pytest.mark.parametrize("reward", [0, 1])
 def test_demonstrations_do_not_advance_epsilon_even_after_a_restore(reward, monkeypatch):
-    monkeypatch.setattr(Demonstrations, "imitate", lambda *_: None)  # it is slow
+    monkeypatch.setattr(Demonstrations, "pretrain", lambda *_: None)  # it is slow
     game, settings = Corridor(), {"epsilon": 0.02, "epsilon_decisions": 40}
     config = new_config({"game": "battle-city", "agent": "sprite"}, {"agent": settings})
     agent, blank = build_agent(config, game), np.zeros(game.shapes["rgb"], np.uint8)
@@ -52,8 +52,8 @@ def test_demonstrations_do_not_advance_epsilon_even_after_a_restore(reward, monk
         return [explorer.segment()]
 
     agent.pretrain(played(100, reward))
-    assert agent._mood().epsilon == pytest.approx(0.1)
+    assert agent.metrics()["epsilon"] == pytest.approx(0.1)
     agent.update(played(20, 1))
     restored = build_agent(config, game)
     restored.restore(agent.state())
-    assert [agent._mood().epsilon, restored._mood().epsilon] == pytest.approx([0.06, 0.06])
+    assert [one.metrics()["epsilon"] for one in (agent, restored)] == pytest.approx([0.06, 0.06])

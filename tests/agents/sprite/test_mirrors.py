@@ -6,12 +6,14 @@ import pytest
 from spriterl.agents.sprite.encoder import Objects, ObjectSettings
 from spriterl.agents.sprite.feature_ids import ID_BITS, Feature, feature_ids
 from spriterl.agents.sprite.mirrors import Mirrors
-from spriterl.agents.sprite.network import NetworkSettings, SparseNetwork
+from spriterl.agents.sprite.network import EmbeddingNetwork, NetworkSettings
 from spriterl.core.interfaces import Sparse
 from spriterl.perception.finder.detections import DETECTION, MAX_KINDS
 from spriterl.perception.player.opposites import find_opposites, no_opposites
 from spriterl.perception.records import RAYS, blank_memory, record, with_scenery
-from spriterl.rl.transitions import MOMENT, NO_VALUES, TARGET, Steps
+from spriterl.rl.learner import TARGET, Batch
+from spriterl.rl.segments import NO_VALUES
+from spriterl.rl.sequence_replay import STEP, Rings
 
 STILL, LEFT, RIGHT, UP, DOWN = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)
 BOTH = no_opposites()
@@ -111,17 +113,17 @@ def test_what_is_learned_on_one_side_holds_on_the_other_and_the_sides_can_still_
     rng = np.random.default_rng(0)
     encoder = Objects(ObjectSettings(finder=2, mirrors=True), (160, 160), rng)
     encoder.mirrors.opposites = BOTH
-    network = SparseNetwork(NetworkSettings(head_alpha=0.003), encoder, 5, rng)
+    network = EmbeddingNetwork(NetworkSettings(head_alpha=0.003, average=0), encoder, 5, rng)
     left, right = np.arange(10), 1 << ID_BITS | np.arange(10)
-    moments = np.zeros(2, MOMENT)
+    moments = np.zeros(2, STEP)
     moments["entry"], moments["count"] = (0, 10), 10
-    steps = Steps(moments, network.claim(np.concatenate([left, right])), NO_VALUES)
+    steps = Rings(moments, network.keys(np.concatenate([left, right])), NO_VALUES)
 
     def fit(*values):
         targets = np.array(
             [(p, a, v) for p, own in enumerate(values) for a, v in enumerate(own)], TARGET
         )
-        network.fit(steps, rng.permutation(np.tile(targets, 3000)))
+        network.update(Batch(steps, rng.permutation(np.tile(targets, 3000))))
         return [network.values(Sparse(ids)) for ids in (left, right)]
 
     own, image = fit([0, 1, -1, 0, 0])

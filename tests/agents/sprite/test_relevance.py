@@ -29,7 +29,7 @@ def review(relevance, kinds, rng):
 
 
 def test_a_trial_waits_until_its_kind_shows():
-    relevance, rng = Relevance(), np.random.default_rng(0)
+    relevance, rng = Relevance(drowning=1), np.random.default_rng(0)
     assert review(relevance, [REAL, JUNK], rng) == [True, False]
     absent = [review(relevance, [REAL], rng) for _ in range(12)]
     assert absent == [[True, False]] * 4 + [[True, True]] * 8

@@ -30,7 +30,9 @@ class Adam:
         rate, epsilon = self._alpha * root / (1 - _FIRST**number), _EPSILON * root
         for arrays in self._flat:
             _step(*arrays, rate, epsilon)
-        for parameter, mean, square in () if self._flat else self._slots:
+        if self._flat:
+            return
+        for parameter, mean, square in self._slots:
             assert parameter.grad is not None
             mean.lerp_(parameter.grad, 1 - _FIRST)
             square.lerp_(parameter.grad.square(), 1 - _SECOND)

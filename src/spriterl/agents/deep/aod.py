@@ -11,7 +11,7 @@ from spriterl.agents.deep import evidence
 from spriterl.agents.deep.deep_q import DeepQ
 from spriterl.agents.deep.found_grid import CODE, FoundGrid
 from spriterl.agents.deep.replay_agent import ReplayAgent, ReplaySettings
-from spriterl.agents.deep.replay_buffer import Moment
+from spriterl.agents.deep.replay_buffer import Step
 from spriterl.core.interfaces import RandomStep
 from spriterl.core.settings import MAX_COUNT, Count
 from spriterl.core.state import State, nest, pack, part, unpack
@@ -24,14 +24,13 @@ class AodSettings(ReplaySettings):
     """Decisions between runs of k-means."""
     filter_iterations: Count = 10
     """Irrelevant classes are dropped in this many iterations, from the first on."""
-    states: int = Field(1_000, ge=1, le=5_000)
+    states: int = Field(2_500, ge=1, le=5_000)
     """The size of an iteration's sample."""
     explore: Literal["boxes", "anywhere", "printed"] = "boxes"
-    """Where the centroid of a dropped class starts again.
-
-    `printed` is `anywhere` for the first centroids too, and k-means then leaves an empty one there.
+    """Centroids start, and those of dropped classes start again, on `boxes`, or as `printed` at
+    uniform points. Only stored runs have `anywhere`, in which only the restarts are uniform.
     """
-    relevance: Literal["moves", "comes-true"] = "moves"
+    relevance: Literal["moves", "comes-true"] = "comes-true"
     """Whether a class stays for moving Q, as printed, or for foretelling the return. In the second
     case a dropped class keeps its centroid, so that its boxes join no other, and leaves the grid.
     """
@@ -80,7 +79,7 @@ class AodAgent(ReplayAgent):
         """Lines 8–12. Q keeps its weights, since class k stays channel k."""
         settings, encoder, rng = self._settings, self.encoder, self._clustering
         sample = [self.replay[i] for i in self.replay.sample(settings.states, 1, 1, rng)]
-        boxes = encoder.boxes([moment.record for moment in sample])
+        boxes = encoder.boxes([step.record for step in sample])
         k_means = algorithm_2.lloyd if settings.explore == "printed" else algorithm_2.k_means
         encoder.centroids[:] = k_means(boxes.codes, encoder.centroids)
         if self.decisions > settings.filter_iterations * settings.iteration:
@@ -99,24 +98,30 @@ class AodAgent(ReplayAgent):
         else:
             encoder.centroids[~kept] = random[~kept]
 
-    def _unlearned(self) -> int:
-        """While classes are tested, an iteration's moments wait for its end."""
+    def _held_out(self) -> int:
+        """While classes are tested, an iteration's steps wait for its end."""
         settings = self._settings
-        iterations, moments = divmod(self.decisions - 1, settings.iteration)
-        testing = settings.relevance == "comes-true" and 0 < iterations < settings.filter_iterations
-        return min(moments + 1, len(self.replay) // 2) * testing
+        iterations, steps = divmod(self.decisions - 1, settings.iteration)
+        if settings.relevance == "comes-true" and 0 < iterations < settings.filter_iterations:
+            return min(steps + 1, len(self.replay) // 2)
+        return 0
 
     def _test_classes(self) -> None:
+        """Test each class against the Monte Carlo returns of the held-out steps."""
         encoder, later, fresh = self.encoder, 0.0, []
-        for index in range(len(self.replay))[: -self._unlearned() - 1 : -1]:
-            if (moment := self.replay[index]).action >= 0:
-                fresh.append((moment, later))
-            later = self._scaled(moment.reward) + self.learner.gamma * later * (moment.action >= 0)
-        if not (fresh := fresh[:: len(fresh) // self._settings.states + 1]):
+        for index in range(len(self.replay))[: -self._held_out() - 1 : -1]:
+            step = self.replay[index]
+            if step.ending:
+                later = 0.0
+            else:
+                fresh.append((step, later))
+            later = self._scaled(step.reward) + self.learner.gamma * later
+        if not fresh:
             return
+        fresh = fresh[:: len(fresh) // self._settings.states + 1]
         sample, returns = zip(*fresh, strict=True)
         grids = np.array(
-            [encoder.grid(moment.record, np.ones_like(encoder.shown)) for moment in sample]
+            [encoder.grid(step.record, np.ones_like(encoder.shown)) for step in sample]
         )
         self._evidence += evidence.gather(
             grids, np.array(returns), encoder.shown, self._q(sample), self._clustering
@@ -125,9 +130,9 @@ class AodAgent(ReplayAgent):
         self._note_verdict(evidence.shares(self._evidence), encoder.shown.copy())
         self._verdict["tested"] = np.array([True])
 
-    def _q(self, sample: Sequence[Moment]) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    def _q(self, sample: Sequence[Step]) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
         """Q of the actions that were taken in some of the sample's states, given their grids."""
-        actions = np.array([moment.action for moment in sample])
+        actions = np.array([step.action for step in sample])
 
         def q(grids: np.ndarray, states: np.ndarray) -> np.ndarray:
             return self.learner.batch_values(grids)[np.arange(len(states)), actions[states]]

@@ -11,7 +11,7 @@ import numpy as np
 
 from spriterl.core.kernels import kernel
 
-_DRAWS, _ROUNDS = 64, 50
+_DRAWS, _ROUNDS = 64, 50  # boxes tried for a new centroid, and the most iterations of k-means
 
 
 class Boxes(NamedTuple):
@@ -61,7 +61,8 @@ def lloyd(codes: np.ndarray, centroids: np.ndarray) -> np.ndarray:
         classes = distances(codes, centroids).argmin(1)
         if before is not None and (classes == before).all():
             break
-        for k in np.unique(before := classes):
+        before = classes
+        for k in np.unique(classes):
             centroids[k] = codes[classes == k].mean(0)
     return centroids
 

@@ -10,14 +10,16 @@ from pydantic import Field
 from spriterl.agents.deep import tensors
 from spriterl.agents.deep.adam import Adam
 from spriterl.agents.deep.dense import DenseEncoder
-from spriterl.agents.deep.q_network import Architecture, QNetwork, TorchNetwork
-from spriterl.agents.deep.sparse_backend import SparseNetwork
+from spriterl.agents.deep.q_network import Architecture, QNetwork, TorchBackend
+from spriterl.agents.deep.sparse_backend import SparseBackend
 from spriterl.core.errors import DivergedError
 from spriterl.core.interfaces import Features, Learner
 from spriterl.core.settings import PositiveCount, Probability
 from spriterl.core.state import State, nest, part
+from spriterl.rl.learner import Metrics
+from spriterl.rl.returns import n_step_returns
 
-_AT_ONCE = 32  # moments, whose layers stay in the cache
+_AT_ONCE = 32  # steps, whose layers stay in the cache
 
 
 class DeepQSettings(Architecture):
@@ -36,10 +38,8 @@ class Transitions(NamedTuple):
 
     before: np.ndarray
     actions: np.ndarray
-    rewards: np.ndarray
-    """(B, n); 0 past the episode's end."""
-    steps: np.ndarray
-    """How many steps lie between `before` and `after`: n, or fewer at the episode's end."""
+    rewards: np.ndarray  # (B, n); 0 past the episode's end
+    steps: np.ndarray  # between `before` and `after`: n, or fewer at the episode's end
     after: np.ndarray
     terminated: np.ndarray
 
@@ -62,7 +62,7 @@ class DeepQ(Learner):
             self._network = QNetwork(settings, encoder.shape, encoder.binary, actions)
         self._network.to(self._device)
         self._target = copy.deepcopy(self._network).requires_grad_(False)
-        self._now, self._later = self._runner(self._network), self._runner(self._target)
+        self._online, self._frozen = self._backend(self._network), self._backend(self._target)
         self._optimiser = Adam(self._network.parameters(), settings.alpha)
         self._updates = 0
 
@@ -70,32 +70,32 @@ class DeepQ(Learner):
         return self.batch_values(np.asarray(features)[None])[0]
 
     def batch_values(self, features: np.ndarray) -> np.ndarray:
-        """(B, actions) values of B moments' features."""
+        """(B, actions) values of B steps' features."""
         starts = range(0, len(features), _AT_ONCE)
-        values = np.concatenate([self._now.values(features[n : n + _AT_ONCE]) for n in starts])
+        values = np.concatenate([self._online.values(features[n : n + _AT_ONCE]) for n in starts])
         if not np.isfinite(values).all():
             raise self._diverged()
         return values
 
-    def learn(self, batch: Transitions) -> None:
+    def update(self, batch: Transitions) -> Metrics:
         """Move Q(s, a) towards r + γ r′ + … + γⁿ max Q(sₙ, ·), under the Huber loss."""
-        gamma = self.gamma
-        returns = batch.rewards @ gamma ** np.arange(batch.rewards.shape[1])
-        discounts = np.where(batch.terminated, 0, gamma**batch.steps)
-        targets = returns + discounts * self._later.values(batch.after, training=True).max(1)
+        later = self._frozen.values(batch.after, training=True).max(1)
+        targets = n_step_returns(batch.rewards, batch.steps, batch.terminated, later, self.gamma)
 
-        values = self._now.values(batch.before, training=True)
+        values = self._online.values(batch.before, training=True)
         taken = np.arange(len(values)), batch.actions.astype(np.intp)
         errors = values[taken] - targets
         if not np.isfinite(errors).all():
             raise self._diverged()
-        slopes = np.zeros_like(values)
-        slopes[taken] = errors.clip(-1, 1) / len(errors)
-        self._now.backward(slopes)
+        clipped, slopes = errors.clip(-1, 1), np.zeros_like(values)
+        slopes[taken] = clipped / len(errors)
+        self._online.backward(slopes)
         self._updates += 1
         self._optimiser.step(self._updates)
         if self._updates % self._settings.target_every == 0:
             self._target.load_state_dict(self._network.state_dict())
+        huber = clipped @ (errors - clipped / 2)
+        return Metrics(len(errors), huber, abs(errors).sum(), values[taken].sum(dtype=float))
 
     def state(self) -> State:
         return {"updates": np.array([self._updates])} | nest(
@@ -113,12 +113,12 @@ class DeepQ(Learner):
         tensors.restore_network(self._target, part(state, "target") or part(state, "network"))
         self._optimiser.restore(part(state, "optimiser"))
 
-    def _runner(self, network: QNetwork) -> SparseNetwork | TorchNetwork:
+    def _backend(self, network: QNetwork) -> SparseBackend | TorchBackend:
         precision, device = self._settings.precision, self._device
         if device.type == "cpu" and self._settings.threads == 1 and precision != "bfloat16":
-            return SparseNetwork(network)
+            return SparseBackend(network)
         halved = precision == "bfloat16" or (precision == "auto" and tensors.has_bfloat16(device))
-        return TorchNetwork(network, torch.bfloat16 if halved else torch.float32)
+        return TorchBackend(network, torch.bfloat16 if halved else torch.float32)
 
     def _diverged(self) -> DivergedError:
         return DivergedError(

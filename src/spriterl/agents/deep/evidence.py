@@ -1,16 +1,16 @@
-"""Algorithm 2's relevance, tested on moments that Q has not learned from.
+"""Algorithm 2's relevance, tested on steps that Q has not learned from.
 
 Q comes to depend on every class that is often in sight, by fitting noise. So a class is taken from
-another moment, and the test asks whether Q then foretells the return any worse.
+another step, and the test asks whether Q then foretells the return any worse.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
-_BLOCK = 25  # moments in a row, whose errors are not independent
+_BLOCK = 25  # steps in a row, whose errors are not independent
 _ERRORS = 2  # standard errors, to either side of a share
-_FALSE, _TRUE = 0.25, 0.5
+_FALSE, _TRUE = 0.25, 0.5  # shares, below which an effect is mostly false, and above mostly true
 
 
 def gather(
@@ -30,7 +30,8 @@ def gather(
     values = q(seen, np.arange(len(grids)))
     for k in range(len(shown)):
         other = rng.permutation(grids[..., k])
-        if not len(changed := np.flatnonzero((other != grids[..., k]).any((1, 2)))):
+        changed = np.flatnonzero((other != grids[..., k]).any((1, 2)))
+        if not len(changed):
             continue
         tried = seen[changed]
         tried[..., k] = grids[changed, ..., k]

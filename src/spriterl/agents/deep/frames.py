@@ -11,9 +11,9 @@ def sample_frames(play: Iterable[RandomStep], most: int) -> np.ndarray:
     """At most `most` frames, evenly spaced, from play of unknown length."""
     frames: list[np.ndarray] = []
     gap = 1
-    for number, glimpse in enumerate(play):
+    for number, step in enumerate(play):
         if number % gap == 0:
-            frames.append(glimpse.view.copy())
+            frames.append(step.view.copy())
         if len(frames) > most:
             frames, gap = frames[::2], gap * 2
     return np.array(frames)

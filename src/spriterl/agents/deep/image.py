@@ -1,8 +1,9 @@
-"""IMAGE, a baseline of Chen, Yuan and Li (2019): the raw frame."""
+"""IMAGE (Chen, Yuan and Li, 2019) and DQN (Mnih et al., 2013) learn from raw frames."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import PIL.Image
 
 from spriterl.agents.deep.dense import DenseEncoder
 from spriterl.agents.deep.difference import Difference
@@ -10,6 +11,8 @@ from spriterl.agents.deep.frames import median_frame, sample_frames
 from spriterl.core.interfaces import RandomStep, View
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State
+
+_DQN_SIZE = (84, 84)
 
 
 class ImageSettings(Settings):
@@ -52,3 +55,19 @@ class Image(DenseEncoder):
 
     def restore(self, state: State) -> None:
         self._code = Difference(state["reference"].copy())
+
+
+class FrameStack(Image):
+    """DQN reads four grey frames, the newest last. Those before the episode's start are black."""
+
+    history = 4
+
+    def picture(self, view: np.ndarray) -> np.ndarray:
+        grey = PIL.Image.fromarray(view).convert("L")
+        return np.asarray(grey.resize(_DQN_SIZE, PIL.Image.Resampling.BILINEAR))[..., None]
+
+    def features(self, records: Sequence[np.ndarray]) -> np.ndarray:
+        stack = np.zeros(self.shape, np.uint8)
+        for channel, record in enumerate(records, self.history - len(records)):
+            stack[..., channel] = self._code.expand(record)[..., 0]
+        return stack

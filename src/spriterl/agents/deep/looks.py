@@ -1,4 +1,4 @@
-"""Looks: crops that keep coming back, found again where other things touch or partly hide them.
+"""Looks: crops that keep coming back, found again where other objects touch or partly hide them.
 
 A look is a square RGB picture that is black around its object.
 """
@@ -16,7 +16,7 @@ _SEEN = 0.3  # the share of a look's pixels that must be in sight
 _SAME = 0.85  # the share of a crop's pixels that looks must match, to account for it
 
 
-class Scene(NamedTuple):
+class _Canvas(NamedTuple):
     frame: np.ndarray
     foreground: np.ndarray
     unmatched: np.ndarray
@@ -46,8 +46,8 @@ class Looks:
         self, frame: np.ndarray, shown: np.ndarray, most: int
     ) -> tuple[np.ndarray, np.ndarray, np.int64]:
         places = _candidates(frame, shown, self._table)
-        scene = Scene(frame, shown.copy(), shown.copy(), shown, self._contrast)
-        return _place(scene, self.pictures, self._masks, self._covers, places, most)
+        canvas = _Canvas(frame, shown.copy(), shown.copy(), shown, self._contrast)
+        return _place(canvas, self.pictures, self._masks, self._covers, places, most)
 
 
 @leaf
@@ -90,29 +90,26 @@ def _candidates(frame: np.ndarray, shown: np.ndarray, table: np.ndarray) -> np.n
             if look >= 0 and votes[slot] < _FEWEST_VOTES and count < len(places):
                 votes[slot] += 1
                 places[count, 0], places[count, 1], places[count, 2] = look, top, left
-                count += votes[slot] == _FEWEST_VOTES
+                if votes[slot] == _FEWEST_VOTES:
+                    count += 1
     return places[:count]
 
 
 @leaf
-def _fit(
-    scene: Scene, picture: np.ndarray, mask: np.ndarray, top: int, left: int, claim: bool
+def _score(
+    canvas: _Canvas, picture: np.ndarray, mask: np.ndarray, top: int, left: int, claim: bool
 ) -> np.int64:
     """The pixels of a look that match, less those that show the background.
 
     Any other may belong to something in front.
     """
-    frame, foreground, unmatched, _, contrast = scene
+    frame, foreground, unmatched, _, contrast = canvas
     score = np.int64(0)
     for row in range(max(top, 0), min(top + len(mask), frame.shape[0])):
         for column in range(max(left, 0), min(left + len(mask), frame.shape[1])):
             # Unsigned, so that Numba does not test for a count from the end.
-            y, x, i, j = (
-                np.uintp(row),
-                np.uintp(column),
-                np.uintp(row - top),
-                np.uintp(column - left),
-            )
+            y, x = np.uintp(row), np.uintp(column)
+            i, j = np.uintp(row - top), np.uintp(column - left)
             if not mask[i, j]:
                 continue
             apart = 0
@@ -127,7 +124,7 @@ def _fit(
 
 @kernel
 def _place(
-    scene: Scene,
+    canvas: _Canvas,
     pictures: np.ndarray,
     masks: np.ndarray,
     covers: np.ndarray,
@@ -138,10 +135,10 @@ def _place(
 
     Gives their boxes, their looks and the sum of their scores.
     """
-    side, (height, width) = pictures.shape[1], scene.uncovered.shape
+    side, (height, width) = pictures.shape[1], canvas.uncovered.shape
     scores = np.empty(len(places), np.int64)
     for n, (look, top, left) in enumerate(places):
-        scores[n] = _fit(scene, pictures[look], masks[look], top, left, False)
+        scores[n] = _score(canvas, pictures[look], masks[look], top, left, False)
     boxes, looks = np.empty_like(places), np.empty_like(scores)
     count, total = 0, np.int64(0)
     for _ in range(len(places)):
@@ -149,12 +146,12 @@ def _place(
         look, top, left = places[n]
         least = _SEEN * np.count_nonzero(masks[look])
         hopeful, scores[n] = scores[n] >= least and count < most, -(2**62)
-        if hopeful and _fit(scene, pictures[look], masks[look], top, left, False) >= least:
-            total += _fit(scene, pictures[look], masks[look], top, left, True)
+        if hopeful and _score(canvas, pictures[look], masks[look], top, left, False) >= least:
+            total += _score(canvas, pictures[look], masks[look], top, left, True)
             boxes[count, 0], boxes[count, 1], boxes[count, 2] = top, left, side
             for y in range(max(top, 0), min(top + side, height)):
                 for x in range(max(left, 0), min(left + side, width)):
-                    scene.uncovered[y, x] &= not covers[look, y - top, x - left]
+                    canvas.uncovered[y, x] &= not covers[look, y - top, x - left]
             looks[count] = look
             count += 1
     return boxes[:count], looks[:count], total

@@ -20,7 +20,7 @@ _MOST_LOOKS = 128
 
 
 class ProposalSettings(Settings):
-    proposals: Literal["recurring", "foreground", "random"] = "foreground"
+    proposals: Literal["recurring", "foreground", "random"] = "recurring"
     """`recurring` is `foreground`, after the boxes of crops that keep coming back."""
     boxes: int = Field(300, ge=1, le=2000)
     """N; unless they are random, the most in a frame."""

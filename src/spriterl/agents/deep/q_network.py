@@ -18,7 +18,7 @@ from spriterl.agents.deep.sparse_convolution import Geometry
 from spriterl.core.errors import SpriterlError
 from spriterl.core.settings import Settings
 
-_REACH = 11
+_REACH = 11  # patches, across which a unit of the last layer sees
 
 
 def _split(value: Any) -> Any:
@@ -48,11 +48,11 @@ class Architecture(Settings):
     place_gain: float = Field(64.0, ge=0, le=1000)
     """The weight of a bias that the first layer has for each position; 0 for none.
 
-    Behind a maximum over positions, it tells where things are when the grid holds no scenery.
+    Behind a maximum over positions, it tells where objects are when the grid holds no scenery.
     """
     filters: PerLayer = (64, 64, 64, 64)
-    kernels: _OrAuto = (11, 1, 1, 1)
-    strides: _OrAuto = (1, 1, 1, 1)
+    kernels: _OrAuto = Field("auto", validate_default=True)
+    strides: _OrAuto = Field("auto", validate_default=True)
     """Either may be `auto`: see `layout`."""
     padded: bool = True
     pool: Literal["max", "none"] = "max"
@@ -90,8 +90,8 @@ class QNetwork(nn.Module):
         rows, columns, channels = shape
         kernels, strides = layout(plan, max(rows, columns))
         # `auto` fills up the last patches with zeros, where a given stride leaves a remainder out.
-        self._spare = [-n % strides[0] * isinstance(plan.strides, str) for n in (rows, columns)]
-        spare = self._spare
+        automatic = isinstance(plan.strides, str)
+        self._spare = spare = [-n % strides[0] if automatic else 0 for n in (rows, columns)]
         self.convolutions = nn.ModuleList()
         self._geometries = []
         for filters, kernel, stride in zip(plan.filters, kernels, strides, strict=True):
@@ -139,7 +139,7 @@ class QNetwork(nn.Module):
         return self.output(self.hidden(x.flatten(1).float()).relu_())
 
 
-class TorchNetwork:
+class TorchBackend:
     """Runs a network by PyTorch's own layers, in `dtype` when it is `training`."""
 
     def __init__(self, network: QNetwork, dtype: torch.dtype) -> None:

@@ -7,11 +7,13 @@ from pydantic import Field
 
 from spriterl.agents.deep.deep_q import DeepQ, Transitions
 from spriterl.agents.deep.dense import DenseEncoder
-from spriterl.agents.deep.replay_buffer import Replay
-from spriterl.core.interfaces import TERMINATED, TRUNCATED, Actor, Agent
+from spriterl.agents.deep.replay_buffer import ReplayBuffer
+from spriterl.core.interfaces import Actor, Agent
 from spriterl.core.settings import Count, PositiveCount, Probability, Settings
 from spriterl.core.state import State, nest, pack, part, unpack
-from spriterl.rl.policy import Player, Sight, epsilon_greedy, falling
+from spriterl.rl.learner import Meter
+from spriterl.rl.policy import Player, Sight, epsilon_greedy, linear_schedule
+from spriterl.rl.segments import Ending
 
 
 class ReplaySettings(Settings):
@@ -34,7 +36,7 @@ class ReplaySettings(Settings):
 
 
 class ReplayAgent(Agent, Actor):
-    """Stores every moment, and teaches the learner a batch of them every few decisions."""
+    """It stores every step, and updates the learner on a minibatch every few decisions."""
 
     Settings: type[ReplaySettings] = ReplaySettings
     encoder: DenseEncoder
@@ -47,15 +49,12 @@ class ReplayAgent(Agent, Actor):
         learner: DeepQ,
         rng: np.random.Generator,
     ) -> None:
-        self.view = encoder.view
-        self.fit_frames = encoder.fit_frames
+        self.view, self.fit_frames = encoder.view, encoder.fit_frames
+        self.encoder, self.learner, self._settings = encoder, learner, settings
         self.warm_up = settings.learn_after
-        self.encoder = encoder
-        self.learner = learner
-        self.replay = Replay(settings.replay, settings.replay_megabytes * 10**6)
+        self.replay = ReplayBuffer(settings.replay, settings.replay_megabytes * 10**6)
         self.decisions = 0
-        self._settings = settings
-        self._sight = Sight(encoder)
+        self._sight, self._meter = Sight(encoder), Meter()
         self._exploring, self._sampling = rng.spawn(2)
         self._largest_reward = 1.0
 
@@ -66,24 +65,27 @@ class ReplayAgent(Agent, Actor):
         settings = self._settings
         values = self.learner.values(self._sight.see(view))
         action = epsilon_greedy(values, self.epsilon(), self._exploring)
-        self._remember(self._sight.records[-1], action, reward)
+        self._remember(self._sight.records[-1], action, reward, Ending.NONE)
         self.decisions += 1
         ready = self.decisions >= settings.learn_after and len(self.replay) > settings.steps
         if ready and self.decisions % settings.learn_every == 0:
-            self.learner.learn(self._transitions())
+            self._meter.add(self.learner.update(self._transitions()))
         return action
 
     def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
-        self._remember(self.encoder.observe(view), TERMINATED if terminated else TRUNCATED, reward)
+        ending = Ending.TERMINATED if terminated else Ending.TRUNCATED
+        self._remember(self.encoder.observe(view), 0, reward, ending)
 
     def player(self, rng: np.random.Generator) -> Actor:
         return Player(self.encoder, self.learner, self._settings.test_epsilon, rng)
 
     def epsilon(self) -> float:
-        """The chance that the next action is random."""
         settings = self._settings
         start, length = settings.epsilon_start, settings.epsilon_decisions
-        return falling(start, settings.epsilon, length, self.decisions)
+        return linear_schedule(start, settings.epsilon, length, self.decisions)
+
+    def metrics(self) -> dict[str, float]:
+        return self._meter.read() | {"epsilon": self.epsilon()}
 
     def state(self) -> State:
         streams = [rng.bit_generator.state for rng in (self._exploring, self._sampling)]
@@ -93,7 +95,7 @@ class ReplayAgent(Agent, Actor):
 
     def exported(self, size: int) -> State:
         own = {k: a for k, a in self.state().items() if not k.startswith(("learner/", "replay/"))}
-        return own | nest(learner=self.learner.exported(size), replay=Replay(0, 0).state())
+        return own | nest(learner=self.learner.exported(size), replay=ReplayBuffer(0, 0).state())
 
     def restore(self, state: State) -> None:
         self.decisions, self._largest_reward, *streams = unpack(state["progress"])
@@ -108,12 +110,12 @@ class ReplayAgent(Agent, Actor):
     def restore_episode(self, state: State) -> None:
         self._sight.restore_episode(state)
 
-    def _remember(self, record: np.ndarray, action: int, reward: float) -> None:
+    def _remember(self, record: np.ndarray, action: int, reward: float, ending: Ending) -> None:
         self._largest_reward = max(self._largest_reward, abs(float(reward)))
-        self.replay.add(record, action, reward)
+        self.replay.add(record, action, reward, ending)
 
-    def _unlearned(self) -> int:
-        """How many of the newest moments must not be learned from yet."""
+    def _held_out(self) -> int:
+        """Say how many of the newest steps must not be learned from yet."""
         return 0
 
     def _scaled(self, rewards: Any) -> Any:
@@ -122,7 +124,7 @@ class ReplayAgent(Agent, Actor):
 
     def _transitions(self) -> Transitions:
         settings, replay = self._settings, self.replay
-        newest = max(settings.steps, self._unlearned())
+        newest = max(settings.steps, self._held_out())
         starts = replay.sample(settings.batch, self.encoder.history, newest, self._sampling)
         rewards = np.zeros((settings.batch, settings.steps))
         ends = []
@@ -136,7 +138,7 @@ class ReplayAgent(Agent, Actor):
             rewards=self._scaled(rewards),
             steps=np.subtract(ends, starts),
             after=self._features(ends),
-            terminated=np.array([replay[end].action == TERMINATED for end in ends]),
+            terminated=np.array([replay[end].ending == Ending.TERMINATED for end in ends]),
         )
 
     def _features(self, indices: list[int]) -> np.ndarray:

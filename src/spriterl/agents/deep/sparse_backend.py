@@ -20,7 +20,7 @@ from spriterl.agents.deep.sparse_convolution import (
 _TO_ROWS, _FROM_ROWS = (2, 3, 1, 0), (3, 2, 0, 1)
 
 
-class SparseNetwork:
+class SparseBackend:
     """Shares `network`'s weights, which it lays out anew. Make it before any optimiser's step."""
 
     def __init__(self, network: QNetwork) -> None:

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from spriterl.agents.deep.simd_rows import add_times, differing, dot, filled, larger, load, store
 from spriterl.core.kernels import kernel, leaf
+from spriterl.rl.simd import add_times, differing, dot, filled, larger, load_row, store_row
 
 
 class Geometry(NamedTuple):
@@ -131,12 +131,12 @@ def _sweep(
             for j in range(columns):
                 here += 1
                 place = min(i * columns + j, last_start)
-                row = load(start, place, lanes)
+                row = load_row(start, place, lanes)
                 if backward:
-                    slopes = load(out, here, lanes)
+                    slopes = load_row(out, here, lanes)
                     if dot(slopes, slopes) == 0:
                         continue
-                    store(start, place, add_times(row, 1, slopes))
+                    store_row(start, place, add_times(row, 1, slopes))
                     row = slopes
                 top, left = i * stride - padding, j * stride - padding
                 for y in range(max(top, 0), min(top + side, height)):
@@ -159,15 +159,15 @@ def _sweep(
                                 value *= np.float32(gain)
                             w = n + to_weight
                             if not backward:
-                                row = add_times(row, value, load(weights, w, lanes))
+                                row = add_times(row, value, load_row(weights, w, lanes))
                                 continue
-                            total = load(weight_slopes, w, lanes)
-                            store(weight_slopes, w, add_times(total, value, row))
+                            total = load_row(weight_slopes, w, lanes)
+                            store_row(weight_slopes, w, add_times(total, value, row))
                             if usual is None:
-                                slope = dot(row, load(weights, w, lanes))
+                                slope = dot(row, load_row(weights, w, lanes))
                                 value_slopes.flat[np.uint64(first + n)] += slope
                 if not backward:
-                    store(out, here, larger(row, filled(floor, lanes)))
+                    store_row(out, here, larger(row, filled(floor, lanes)))
 
 
 @leaf
@@ -188,7 +188,7 @@ def _pour(
     places, last_start = rows * columns, start.size // len(lanes) - 1
     for b in range(len(out)):
         for place in range(places):
-            store(out, b * places + place, load(start, min(place, last_start), lanes))
+            store_row(out, b * places + place, load_row(start, min(place, last_start), lanes))
         for word, on in enumerate(bits[b]):
             while on:
                 n = 64 * word + np.int64(trailing_zeros(on))
@@ -200,20 +200,20 @@ def _pour(
                     first = ((y - i) * side + x) * channels + n % channels
                     for j in range(max(x - side + 1, 0), min(x + 1, columns)):
                         here = b * places + i * columns + j
-                        row = load(weights, first - j * channels, lanes)
-                        store(out, here, add_times(load(out, here, lanes), value, row))
+                        row = load_row(weights, first - j * channels, lanes)
+                        store_row(out, here, add_times(load_row(out, here, lanes), value, row))
         for here in range(b * places, (b + 1) * places):
-            store(out, here, larger(load(out, here, lanes), filled(floor, lanes)))
+            store_row(out, here, larger(load_row(out, here, lanes), filled(floor, lanes)))
 
 
 @leaf
 def find_peaks(lanes: tuple[bool, ...], x: np.ndarray, peaks: np.ndarray) -> None:
     """The maxima of (B, positions, F) `x` over its positions."""
     for b in range(len(x)):
-        peak = load(x, b * x.shape[1], lanes)
+        peak = load_row(x, b * x.shape[1], lanes)
         for here in range(b * x.shape[1], (b + 1) * x.shape[1]):
-            peak = larger(load(x, here, lanes), peak)
-        store(peaks, b, peak)
+            peak = larger(load_row(x, here, lanes), peak)
+        store_row(peaks, b, peak)
 
 
 @leaf

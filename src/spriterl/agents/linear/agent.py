@@ -21,12 +21,9 @@ class OnlineAgent(Agent, Actor):
     def __init__(
         self, settings: OnlineSettings, encoder: Encoder, learner: Sarsa, rng: np.random.Generator
     ) -> None:
-        self.view = encoder.view
-        self.fit_frames = encoder.fit_frames
-        self.warm_up = learner.horizon
+        self.view, self.fit_frames, self.warm_up = encoder.view, encoder.fit_frames, learner.horizon
         self.encoder, self.learner, self._rng = encoder, learner, rng
-        self._epsilon = settings.epsilon
-        self._sight = Sight(encoder)
+        self._epsilon, self._sight = settings.epsilon, Sight(encoder)
 
     def reset(self) -> None:
         self._sight = Sight(self.encoder.training_fork())
@@ -45,20 +42,25 @@ class OnlineAgent(Agent, Actor):
 
     def _see(self, view: np.ndarray) -> Features:
         features = self._sight.see(view)
-        if lesson := self._sight.encoder.statistics():
-            self.encoder.merge(lesson)
+        if statistics := self._sight.encoder.statistics():
+            self.encoder.merge(statistics)
         return features
 
     def player(self, rng: np.random.Generator) -> Actor:
         return Player(self.encoder, self.learner, self._epsilon, rng)
 
+    def metrics(self) -> dict[str, float]:
+        return self.learner.meter.read() | {"epsilon": self._epsilon}
+
     def state(self) -> State:
-        parts = nest(encoder=self.encoder.state(), learner=self.learner.state())
-        return parts | {"rng": pack(self._rng.bit_generator.state)}
+        return self._state_with(self.learner.state())
 
     def exported(self, size: int) -> State:
-        parts = nest(encoder=self.encoder.state(), learner=self.learner.exported(size))
-        return parts | {"rng": pack(self._rng.bit_generator.state)}
+        return self._state_with(self.learner.exported(size))
+
+    def _state_with(self, learner: State) -> State:
+        own = {"rng": pack(self._rng.bit_generator.state)}
+        return nest(encoder=self.encoder.state(), learner=learner) | own
 
     def restore(self, state: State) -> None:
         self.encoder.restore(part(state, "encoder"))

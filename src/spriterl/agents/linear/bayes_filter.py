@@ -1,11 +1,11 @@
-"""A Bayes filter over the place of one thing, on a grid of cells."""
+"""A Bayes filter over the place of one object, on a grid of cells."""
 
 import numpy as np
 
 from spriterl.core.kernels import kernel
 
 _STEP = np.array([1, 2, 3, 4, 5, 4, 3, 2, 1], np.float32) / 25  # a move along one axis, in cells
-_REGION = np.array([1, 2, 1], np.float32) / 2  # how the thing spreads over the cells beside it
+_REGION = np.array([1, 2, 1], np.float32) / 2  # how the object spreads over the cells beside it
 _JUMP = 0.05  # the chance that it reappears anywhere
 _UNSEEN = 0.01  # the evidence of an empty cell, so that the belief outlasts a blink
 
@@ -15,7 +15,7 @@ class BayesFilter:
         self.belief: np.ndarray | None = None
 
     def update(self, evidence: np.ndarray) -> tuple[int, int]:
-        """Let the thing move, and weigh the (rows, columns) evidence. Returns the best cell."""
+        """Let the object move, and weigh the (rows, columns) evidence. Returns the best cell."""
         if self.belief is None:
             self.belief = np.full_like(evidence, 1 / evidence.size)
         self.belief = _update(self.belief, evidence)

@@ -13,7 +13,6 @@ from pydantic import Field
 from spriterl.agents.linear import contingency
 from spriterl.agents.linear.basic import Basic, BasicSettings
 from spriterl.agents.linear.bayes_filter import BayesFilter
-from spriterl.agents.linear.products import with_cross
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import RandomStep, Sparse
 from spriterl.core.settings import PositiveCount
@@ -48,21 +47,21 @@ class Caf(Basic):
         labelled = []
 
         def branching() -> Iterable[RandomStep]:
-            for number, glimpse in enumerate(play):
-                if glimpse.branches is None:
+            for number, step in enumerate(play):
+                if step.branches is None:
                     raise SpriterlError(
                         "caf learns what the player controls by trying actions, so screens are "
                         "not enough; pass a game, as in encoder.fit('pong')"
                     )
-                yield glimpse
+                yield step
                 if number % self._label_every == 0:
-                    previous, after = glimpse.view.copy(), np.array(glimpse.branches()) & 254
+                    previous, after = step.view.copy(), np.array(step.branches()) & 254
                     screen = after[self._rng.integers(len(after))].copy()
                     labelled.append((previous, screen, (after != screen).any(axis=0)))
 
-        glimpses = iter(branching())
-        super().fit(glimpses)
-        for _ in glimpses:  # all of them, if the background was given
+        steps = iter(branching())
+        super().fit(steps)
+        for _ in steps:  # all of them, if the background was given
             pass
         examples = [
             contingency.examples(np.array([self.background, previous, screen]), labels, self._rng)
@@ -76,7 +75,7 @@ class Caf(Basic):
         return contingency.evidence(self.behind(screen), previous, screen, self._weights, _CELL)
 
     def reset(self) -> None:
-        self._filter = BayesFilter()  # a new one, since a twin starts with this one's
+        self._filter = BayesFilter()  # a new one, since a fork starts with this one's
         self._previous = None
 
     def track(self, screen: np.ndarray) -> tuple[int, int]:
@@ -86,10 +85,8 @@ class Caf(Basic):
         # A display can obey the joystick too, as a row of lives that turn with the player. It is
         # always in one place, so a cell's evidence counts for less where it is usual.
         row, column = self._filter.update(self._evidence(previous, now) / (1 + 8 * self._usual))
-        height, width = self.shape
-        return min(column * _CELL + _CELL // 2, width - 1), min(
-            row * _CELL + _CELL // 2, height - 1
-        )
+        x, y = column * _CELL + _CELL // 2, row * _CELL + _CELL // 2
+        return min(x, self.shape[1] - 1), min(y, self.shape[0] - 1)
 
     def observe(self, view: np.ndarray) -> np.ndarray:
         tiling, (x, y) = self.tiling, self.track(view)
@@ -97,7 +94,8 @@ class Caf(Basic):
         return np.append(tiling.ids(super().observe(view)), block)
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
-        return Sparse(with_cross(records[-1][:-1], self.tiling.size, records[-1][-1]))
+        ids, block = records[-1][:-1], records[-1][-1]  # each block has a copy of Basic's range
+        return Sparse(np.concatenate((ids, ids + (1 + block) * self.tiling.size)))
 
     def describe(self, index: int) -> str:
         copy, basic = divmod(index, self.tiling.size)

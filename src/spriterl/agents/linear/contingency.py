@@ -38,9 +38,7 @@ def learn(cues: np.ndarray, labels: np.ndarray) -> np.ndarray:
         used, columns = np.unique(cues, return_inverse=True)
         starts = np.arange(0, cues.size + 1, cues.shape[1], dtype=np.int32)
         matrix = csr_array((np.ones(cues.size), columns.ravel().astype(np.int32), starts))
-        with threadpool_limits(
-            1
-        ):  # the order of a sum, and so the run, must not depend on the cores
+        with threadpool_limits(1):  # the order of a sum must not depend on the cores
             model = LogisticRegression(max_iter=1000).fit(matrix, labels)
         weights[used], weights[-1] = model.coef_[0], model.intercept_[0]
     return weights
@@ -52,7 +50,7 @@ def evidence(
 ) -> np.ndarray:
     """For each square cell of the screen, the sum of its pixels' squared probabilities.
 
-    Squaring lets a small thing that is surely contingent outweigh a large one that might be.
+    Squaring lets a small object that is surely contingent outweigh a large one that might be.
     """
     height, width = screen.shape
     sums = np.zeros((-(-height // cell), -(-width // cell)), np.float32)

@@ -59,14 +59,14 @@ class Disco(ScreenEncoder):
         self.size = self._on.size
 
     def fit(self, play: Iterable[RandomStep]) -> None:
-        glimpses = [RandomStep(glimpse.view.copy(), glimpse.first) for glimpse in play]
-        super().fit(glimpses)
-        blobs = (self._blobs(glimpse.view) for glimpse in glimpses)
+        steps = [RandomStep(step.view.copy(), step.first) for step in play]
+        super().fit(steps)
+        blobs = (self._blobs(step.view) for step in steps)
         self.classes = discover(blobs, self._settings.classes, self._settings.overlap)
         self.fitted = True
 
     def _blobs(self, screen: np.ndarray) -> Blobs:
-        labels = ((screen ^ self.behind(screen)) < 2) * np.uint8(IGNORED)
+        labels = np.where((screen ^ self.behind(screen)) < 2, np.uint8(IGNORED), np.uint8(0))
         return find_blobs(labels, self._settings.reach)
 
     def observe(self, view: np.ndarray) -> np.ndarray:
@@ -80,11 +80,8 @@ class Disco(ScreenEncoder):
 
     def describe(self, index: int) -> str:
         plane, tiling, row, column = map(int, np.unravel_index(index, self._on.shape))
-        classes, tilings, tiles = (
-            self._settings.classes,
-            self._settings.tilings,
-            self._settings.tiles,
-        )
+        settings = self._settings
+        classes, tilings, tiles = settings.classes, settings.tilings, settings.tiles
         if plane < classes:
             kind, what = 0, f"the position of an object of class {plane}"
         else:
@@ -172,9 +169,8 @@ def _tile_code(
         x = (points[k, 2] - ranges[kind, 0]) * steps // ranges[kind, 2]
         y = (points[k, 3] - ranges[kind, 1]) * steps // ranges[kind, 3]
         for t in range(tilings):
-            ids[found] = index = ((plane * tilings + t) * side + tile[y + down[t]]) * side + tile[
-                x + t
-            ]
+            row, column = tile[y + down[t]], tile[x + t]
+            ids[found] = index = ((plane * tilings + t) * side + row) * side + column
             found += not flags[index]
             flags[index] = True
     flags[ids[:found]] = False

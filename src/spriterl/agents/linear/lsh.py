@@ -20,13 +20,15 @@ from spriterl.agents.linear.screen import ScreenEncoder, ScreenSettings
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Sparse
 from spriterl.core.kernels import kernel
+from spriterl.core.settings import Count
 from spriterl.core.state import State
 
 _MAX_PIXELS = 512 * 512  # the index has 512 bytes a pixel
 
 
 class LshSettings(ScreenSettings):
-    pixel_code: Literal["one-hot", "binary"] = "one-hot"
+    fit_frames: Count = 0  # only the one-hot code removes a background
+    pixel_code: Literal["one-hot", "binary"] = "binary"
     masks: int = Field(2000, ge=1, le=10_000)
     mask_bits: int = Field(1000, ge=1, le=5000)
     table_size: int = Field(50, ge=2, le=256)

@@ -1,5 +1,7 @@
 """Linear Sarsa(λ) with replacing traces (Sutton and Barto 1998), updated lazily.
 
+    δ = r + γ Q(s′, a′) − Q(s, a)        w ← w + α δ e / (the most active features so far)
+
 The textbook visits every live trace at every step. But all the traces that one visit set decay
 alike, so they are all owed the same change, and it is summed only once. The latest visits take
 turns in a ring of slots, as many as the steps that a trace lives. A row has a bit for each slot,
@@ -14,6 +16,7 @@ Where features have values, a trace starts at its feature's value, its *height*,
 multiplied by that. The number of active features is then the sum of their squares.
 """
 
+import math
 from typing import Self
 
 import numpy as np
@@ -26,7 +29,15 @@ from spriterl.core.kernels import kernel
 from spriterl.core.settings import Probability, Settings
 from spriterl.core.state import State, pack, unpack
 from spriterl.rl.compact import compact
-from spriterl.rl.embedding_index import NO_LIMIT, RowTable, Table, fill_rows, find_rows, grown
+from spriterl.rl.embedding_index import (
+    NO_LIMIT,
+    EmbeddingIndex,
+    IndexArrays,
+    fill_rows,
+    find_rows,
+    grown,
+)
+from spriterl.rl.learner import Meter, Metrics
 from spriterl.rl.policy import drawn_action
 
 _BIAS = -1  # the id of the feature that is always on
@@ -65,7 +76,7 @@ _Rule = tuple[float, float, float, float, float]
 
 
 class Sarsa(Learner):
-    """Taught by `step` at each decision, and by `end` after the last."""
+    """It learns online: by `step` at each decision, and by `end` after the last."""
 
     Settings = SarsaSettings
     reads = ("sparse",)
@@ -73,13 +84,13 @@ class Sarsa(Learner):
     def __init__(
         self, settings: SarsaSettings, encoder: Encoder, actions: int, rng: np.random.Generator
     ) -> None:
-        self.actions = actions
+        self.actions, self.meter = actions, Meter()
         self._alpha, self._gamma = settings.alpha, settings.gamma
         self._decay = settings.gamma * settings.lambda_
         self.horizon = 1
         while self._decay**self.horizon >= settings.trace_threshold:
             self.horizon += 1
-        self._table = RowTable()
+        self._index = EmbeddingIndex()
         self._room = 0  # so many rows fit every array as it is
         self._memory: _Memory = (
             np.zeros((1, actions), np.float32),
@@ -97,23 +108,22 @@ class Sarsa(Learner):
     def values(self, features: Features) -> np.ndarray:
         assert isinstance(features, Sparse)
         valued = self._valued(features.values)
-        return _look(self._memory, self._table.arrays, features.ids, valued)
+        return _peek_values(self._memory, self._index.arrays, features.ids, valued)
 
     def step(self, features: Features, reward: float, epsilon: float, draw: float) -> int:
         """Choose an action by `drawn_action`, and learn from the `reward` that led here."""
         assert isinstance(features, Sparse)
         ids, values = features
-        if self._table.rows + len(ids) >= self._room:
+        if self._index.rows + len(ids) >= self._room:
             self._reserve(len(ids) + 1)
         valued = None if values is None else self._valued(values)
         slot = (self._slot + 1) % self.horizon
         turn = (slot, self._visits[slot], epsilon, draw)
-        self._visits[slot], action, self._expected = _step(
-            self._memory, self._table.arrays, ids, valued, self._rule(reward), turn
+        self._visits[slot], action, q, error = _step(
+            self._memory, self._index.arrays, ids, valued, self._rule(reward), turn
         )
-        if action < 0:
-            raise self._diverged()
-        self._slot = slot
+        self._note(error)
+        self._slot, self._expected = slot, q
         active = len(ids) + 1 if valued is None else float(np.square(valued[0]).sum())
         if active > self._most_active:
             self._most_active = active
@@ -127,8 +137,7 @@ class Sarsa(Learner):
 
     def end(self, reward: float, value: float) -> None:
         """Learn from the last reward, and the `value` of what follows it. Clears the traces."""
-        if not _credit(self._memory[2], self._slot, self._rule(reward), float(value)):
-            raise self._diverged()
+        self._note(_credit(self._memory[2], self._slot, self._rule(reward), float(value)))
         for slot, rows in enumerate(self._visits):
             _drop(self._memory, rows, slot, self._heights if len(self._heights) else None)
         self._visits, self._slot = [_NO_ROWS] * self.horizon, -1
@@ -142,21 +151,24 @@ class Sarsa(Learner):
         size = self._alpha / self._most_active
         return size, float(reward), self._gamma, self._expected, self._decay
 
-    def _diverged(self) -> DivergedError:
-        return DivergedError(
-            f"the weights have diverged; train again with learner.alpha below {self._alpha:g}"
-        )
+    def _note(self, error: float) -> None:
+        if math.isnan(error):
+            raise DivergedError(
+                f"the weights have diverged; train again with learner.alpha below {self._alpha:g}"
+            )
+        if self._slot >= 0:
+            self.meter.add(Metrics(1, error * error / 2, abs(error), self._expected))
 
     def _reserve(self, new: int) -> None:
         weights, traces, owed, taken = self._memory
-        rows = self._table.rows
+        rows = self._index.rows
         self._memory = (grown(weights, rows + new), grown(traces, rows + new), owed, taken)
-        self._room = min(len(self._memory[0]), rows + self._table.reserve(new))
+        self._room = min(len(self._memory[0]), rows + self._index.reserve(new))
 
     def state(self) -> State:
         return {
-            "ids": self._table.ids(),
-            "weights": self._memory[0][1 : self._table.rows],
+            "ids": self._index.ids(),
+            "weights": self._memory[0][1 : self._index.rows],
             "scales": pack([self._most_active, self._reward_unit]),
         }
 
@@ -165,9 +177,9 @@ class Sarsa(Learner):
         return compact("weights", state.pop("ids"), state.pop("weights"), size) | state
 
     def restore(self, state: State) -> None:
-        self._table.restore(state["ids"])
+        self._index.restore(state["ids"])
         self._reserve(0)
-        self._memory[0][1 : self._table.rows] = state["weights"]
+        self._memory[0][1 : self._index.rows] = state["weights"]
         self._most_active, self._reward_unit = unpack(state["scales"])
 
     def episode_state(self) -> State:
@@ -197,37 +209,40 @@ class Sarsa(Learner):
 
 
 @kernel
-def _look(memory: _Memory, table: Table, ids: np.ndarray, valued: _Valued) -> np.ndarray:
-    return _values(memory, find_rows(table, _with_bias(ids)), valued)
+def _peek_values(
+    memory: _Memory, index: IndexArrays, ids: np.ndarray, valued: _Valued
+) -> np.ndarray:
+    return _values(memory, find_rows(index, _with_bias(ids)), valued)
 
 
 @kernel
 def _step(
     memory: _Memory,
-    table: Table,
+    index: IndexArrays,
     ids: np.ndarray,
     valued: _Valued,
     rule: _Rule,
     turn: tuple[int, np.ndarray, float, float],
-) -> tuple[np.ndarray, int, float]:
+) -> tuple[np.ndarray, int, float, float]:
     """Choose, update the weights, and give the oldest visit's slot to this one.
 
     It is all one call, since the emulator has emptied the caches and each costs microseconds.
-    Returns this visit's rows, action and Q. The action is -1 if the weights have diverged.
+    It gives this visit's rows, action and Q, and the TD error, as `_credit` does.
     """
     slot, oldest, epsilon, draw = turn
     ids = _with_bias(ids)
-    rows = find_rows(table, ids)
-    fill_rows(table, ids, rows, np.int64(NO_LIMIT))
+    rows = find_rows(index, ids)
+    fill_rows(index, ids, rows, np.int64(NO_LIMIT))
     values = _values(memory, rows, valued)
     action = drawn_action(values, epsilon, draw)
-    if not _credit(memory[2], slot - 1, rule, np.float64(values[action])):
-        return oldest, -1, 0.0
+    error = _credit(memory[2], slot - 1, rule, np.float64(values[action]))
+    if np.isnan(error):
+        return oldest, action, 0.0, error
     if valued is None:
         _drop(memory, oldest, slot, None)
     else:
         _drop(memory, oldest, slot, valued[1])
-    return rows, action, _visit(memory, rows, action, slot, valued)
+    return rows, action, _visit(memory, rows, action, slot, valued), error
 
 
 @kernel
@@ -303,8 +318,8 @@ def _scaled_values(
 
 
 @kernel
-def _credit(owed: np.ndarray, newest: int, rule: _Rule, value: float) -> bool:
-    """w += step size × TD error × trace, unless that is absurd. Returns whether it was done.
+def _credit(owed: np.ndarray, newest: int, rule: _Rule, value: float) -> float:
+    """Add step size × δ × trace to w, and give δ. If δ is absurd, do nothing and give NaN.
 
     A slot with no visit has no traces, so its debt comes to nothing.
     """
@@ -312,11 +327,11 @@ def _credit(owed: np.ndarray, newest: int, rule: _Rule, value: float) -> bool:
     error = reward + gamma * value - expected
     change = size * error
     if not abs(error) + abs(change) < _DIVERGED:
-        return False
+        return np.nan
     for age in range(len(owed)):
         owed[newest - age] += change  # a negative index goes round the ring
         change *= decay
-    return True
+    return error
 
 
 @kernel

@@ -21,7 +21,6 @@ class ScreenEncoder(Encoder):
     view: View = "palette"
     fitted = True
     """False in an encoder that cannot work until it is fitted."""
-    size: int
 
     def __init__(self, settings: ScreenSettings, shape: tuple[int, ...]) -> None:
         self.shape = shape
@@ -31,7 +30,7 @@ class ScreenEncoder(Encoder):
     def fit(self, play: Iterable[RandomStep]) -> None:
         """Find the background, unless one has been given."""
         if self.background is None:
-            self.background = most_frequent((glimpse.view for glimpse in play), self.shape)
+            self.background = most_frequent((step.view for step in play), self.shape)
 
     def behind(self, screen: np.ndarray) -> np.ndarray:
         """The background or, without one, a screen that has no pixel in common with this one."""

@@ -1,17 +1,19 @@
-"""The agent of `sprite`, which joins its parts: explorers, replay, fitting and their like."""
+"""This is the agent of `sprite`. Its learning rule is in `rl/q_lambda.py`."""
 
 import mmap
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
-from spriterl.agents.sprite import sharing
 from spriterl.agents.sprite.encoder import Objects
-from spriterl.agents.sprite.network import SparseNetwork
-from spriterl.agents.sprite.relevance import Judge
-from spriterl.agents.sprite.settings import NetworkAgentSettings
+from spriterl.agents.sprite.feature_ids import place_id
+from spriterl.agents.sprite.network import EmbeddingNetwork
+from spriterl.agents.sprite.relevance import RelevanceFilter
 from spriterl.core.interfaces import Actor, Encoder
-from spriterl.core.parallel import Explorer, ParallelAgent
+from spriterl.core.parallel import STATISTICS, Explorer, ParallelAgent
+from spriterl.core.settings import Count, PositiveCount, Probability, Settings
 from spriterl.core.state import (
     State,
     nest,
@@ -23,124 +25,149 @@ from spriterl.core.state import (
     series,
     unpack,
 )
-from spriterl.rl.count_bonus import Curiosity
+from spriterl.rl.count_bonus import CountBonus
 from spriterl.rl.demonstrations import Demonstrations
-from spriterl.rl.exploration import Mood, NetworkExplorer
-from spriterl.rl.loop_breaker import RestlessPlayer
-from spriterl.rl.policy import Player, falling
-from spriterl.rl.q_lambda import fit_round
-from spriterl.rl.returns import Worth
-from spriterl.rl.rewards import Rewards
-from spriterl.rl.sequence_replay import SparseReplay
-from spriterl.rl.transitions import Ending
+from spriterl.rl.exploration import EpsilonExplorer, ExplorationParameters
+from spriterl.rl.learner import SequenceLearner
+from spriterl.rl.policy import Player, linear_schedule
+from spriterl.rl.q_lambda import QLambda
+from spriterl.rl.rewards import RewardStatistics
+from spriterl.rl.segments import Ending
+from spriterl.rl.sequence_replay import SequenceReplay
 
 _GUIDED_EPSILON = 0.1  # where ε starts, after demonstrations
+
+
+class NetworkAgentSettings(Settings):
+    """Counts are of decisions."""
+
+    epsilon: Probability = 0.005
+    epsilon_decisions: Count = 20_000
+    """ε falls in a straight line from 1 to `epsilon` over this many, from the first reward on.
+    With `curiosity` and a player, it falls from the start."""
+    hold: bool = True
+    """While ε falls, hold each random action for a while, so that exploring goes somewhere."""
+    test_epsilon: Probability = 0.002
+    replay: int = Field(200_000, ge=4, le=10**9)
+    replay_features: int = Field(30_000_000, ge=100, le=2 * 10**9)  # at four bytes each
+    learn_every: int = Field(250, ge=1, le=10**6)  # the length of a round
+    replays: int = Field(20, ge=1, le=256)  # the replay ratio: steps trained on for each one played
+    rewards: Literal["scale", "root", "clip"] = "root"
+    """`scale` divides by Σ r² / Σ |r| so far, and `root` then takes the square root. Both cut at
+    ±5, and `clip` at ±1."""
+    curiosity: float = Field(0.005, ge=0, le=100)
+    """This is a decision's mean count-based bonus, in units of reward, while no rewards come."""
+    relevance: bool = True  # whether irrelevant kinds are dropped, where the encoder has kinds
+    drowning: float = Field(2.0, ge=0, le=100)
+    """A kind is dropped only while the best one's effect comes true this many times over."""
+    review_every: PositiveCount = 10_000
 
 
 class NetworkAgent(ParallelAgent):
     Settings = NetworkAgentSettings
     encoder: Encoder
-    learner: SparseNetwork
+    learner: SequenceLearner
 
     def __init__(
         self,
         settings: NetworkAgentSettings,
         encoder: Encoder,
-        learner: SparseNetwork,
+        learner: SequenceLearner,
         rng: np.random.Generator,
     ) -> None:
         self.view, self.fit_frames = encoder.view, encoder.fit_frames
         self.round, self.warm_up = settings.learn_every, 20 * settings.learn_every
         self.encoder, self.learner, self._settings, self._rng = encoder, learner, settings, rng
         capacity = min(settings.replay, settings.replay_features)
-        self._replay = SparseReplay(
-            capacity,
-            settings.replay_features,
-            encoder,
-            learner.claim,
-        )
-        self._demonstrations = Demonstrations(encoder, learner)
+        self._replay = SequenceReplay(capacity, settings.replay_features, encoder, learner.keys)
+        self._rule, self._rewards = QLambda(learner, rng), RewardStatistics()
+        self._demonstrations = Demonstrations(encoder, self._rule)
         self._demonstrated = 0  # decisions, which do not advance the ε schedule
-        self._rewards = Rewards()
-        curious = settings.curiosity and isinstance(encoder, Objects)
-        self._curiosity = Curiosity(settings.curiosity) if curious else None
-        self._judge: Judge | None = None
-        if settings.relevance and isinstance(encoder, Objects):
-            rounds = settings.review_every // settings.learn_every
-            self._judge = Judge(encoder, learner, rounds, settings.drowning)
-        self._lessons: list[State] = []  # that replicas have not had
-        self._told: Mood | None = None  # in a replica
+        self._bonus: CountBonus | None = None
+        self._filter: RelevanceFilter | None = None
+        if isinstance(encoder, Objects):
+            if settings.curiosity:
+                self._bonus = CountBonus(settings.curiosity)
+            if settings.relevance and isinstance(learner, EmbeddingNetwork):
+                rounds = settings.review_every // settings.learn_every
+                self._filter = RelevanceFilter(encoder, learner, rounds, settings.drowning)
+        self._statistics: list[State] = []  # the encoder's, which replicas have not had
+        self._synced: ExplorationParameters | None = None  # in a replica
 
     def explorer(self, copy: int, rng: np.random.Generator) -> Explorer:
-        return NetworkExplorer(
-            copy, self.encoder, self.learner, self._mood, rng, bool(self._curiosity)
-        )
+        place_of = place_id if self._bonus else None
+        return EpsilonExplorer(copy, self.encoder, self.learner, self._exploration, place_of, rng)
 
-    def _mood(self) -> Mood:
+    def _exploration(self) -> ExplorationParameters:
+        if self._synced:
+            return self._synced
         settings, rewards = self._settings, self._rewards
         start = max(_GUIDED_EPSILON, settings.epsilon) if self._demonstrations else 1
-        curious = self._curiosity and isinstance(self.encoder, Objects) and self.encoder.has_player
-        uncounted = max(self._demonstrated, 0 if curious else rewards.unrewarded)
-        counted = rewards.decisions - uncounted
-        epsilon = falling(start, settings.epsilon, settings.epsilon_decisions, counted)
-        holding = settings.hold and epsilon > settings.epsilon
-        return self._told or Mood(epsilon, holding, rewards.loops_are_ruts)
+        has_bonus = self._bonus and isinstance(self.encoder, Objects) and self.encoder.has_player
+        counted = rewards.decisions - max(
+            self._demonstrated, 0 if has_bonus else rewards.unrewarded
+        )
+        epsilon = linear_schedule(start, settings.epsilon, settings.epsilon_decisions, counted)
+        hold = settings.hold and epsilon > settings.epsilon
+        return ExplorationParameters(epsilon, hold, rewards.break_loops)
 
     def player(self, rng: np.random.Generator) -> Actor:
-        cls = RestlessPlayer if self._rewards.loops_are_ruts else Player
-        return cls(self.encoder, self.learner, self._settings.test_epsilon, rng)
+        epsilon = self._settings.test_epsilon
+        return Player(self.encoder, self.learner, epsilon, rng, self._rewards.break_loops)
 
-    def update(self, stretches: Sequence[State]) -> None:
-        settings, replay = self._settings, self._replay
-        self._lessons = [part(stretch, "lesson") for stretch in stretches]
-        for lesson in self._lessons:
-            self.encoder.merge(lesson)
-        added = [replay.add(stretch) for stretch in stretches]
-        worth = self._note_rewards(stretches)
-        if self._curiosity:
-            worth = self._curiosity.added_to(worth, stretches)
-        if self._judge:
-            scores = np.concatenate([stretch["scores"] for stretch in stretches])
-            self._judge.hear(replay, added, scores, worth)
-        fit_round(self.learner, replay, added, settings.replays, worth, self._rng)
+    def update(self, segments: Sequence[State]) -> None:
+        rule, replay, replay_ratio = self._rule, self._replay, self._settings.replays
+        self._statistics = [part(segment, STATISTICS) for segment in segments]
+        for statistics in self._statistics:
+            self.encoder.merge(statistics)
+        added = [replay.add(segment) for segment in segments]
+        self._note_rewards(segments)
+        if self._bonus:
+            self._bonus.count(_column(segments, "landmarks"), _column(segments, "rewards"))
+            rule.transform = self._bonus.added_to(rule.transform)
+        if self._filter:
+            self._filter.update(rule, replay, added, _column(segments, "scores"))
+        rule.learn(replay, added, replay_ratio)
         if self._demonstrations:
-            self._demonstrations.rehearse(settings.replays * self.round, worth, self._rng)
+            self._demonstrations.rehearse(replay_ratio * self.round)
 
-    def pretrain(self, stretches: Sequence[State]) -> None:
-        self._demonstrations.keep(stretches)
-        self._demonstrations.imitate(self._note_rewards(stretches), self._rng)
+    def pretrain(self, segments: Sequence[State]) -> None:
+        self._demonstrations.keep(segments)
+        self._note_rewards(segments)
+        self._demonstrations.pretrain()
         self._demonstrated = self._rewards.decisions
 
-    def _note_rewards(self, stretches: Sequence[State]) -> Worth:
-        rewards, endings = (
-            np.concatenate([stretch[name] for stretch in stretches])
-            for name in ("rewards", "endings")
-        )
-        self._rewards.add(rewards, int((endings == Ending.NONE).sum()))
-        return self._rewards.worth(self._settings.rewards)
+    def _note_rewards(self, segments: Sequence[State]) -> None:
+        decisions = int((_column(segments, "endings") == Ending.NONE).sum())
+        self._rewards.add(_column(segments, "rewards"), decisions)
+        self._rule.transform = self._rewards.transform(self._settings.rewards)
+
+    def metrics(self) -> dict[str, float]:
+        return self._rule.meter.read() | {"epsilon": self._exploration().epsilon}
 
     def shared_bytes(self) -> int:
-        return sharing.size(self.learner)
+        return self.learner.shared_bytes()
 
     def publish(self, memory: mmap.mmap) -> Iterator[State]:
-        told = nest(encoder=self.encoder.state())
-        self._lessons = []
-        for network in sharing.publish(self.learner, memory):
-            lessons, self._lessons = series(self._lessons), []
-            kept = self._judge.verdict() if self._judge else {}
-            mood = {"mood": pack(vars(self._mood()))}
-            yield told | mood | nest(network=network, lessons=lessons, judge=kept)
-            told = {}
+        message = nest(encoder=self.encoder.state())  # only the first has the whole encoder
+        self._statistics = []
+        for weights in self.learner.publish(memory):
+            message |= nest(learner=weights, statistics=series(self._statistics))
+            message["exploration"], self._statistics = pack(self._exploration()), []
+            if self._filter:
+                message["kept"] = self._filter.kept
+            yield message
+            message = {}
 
-    def sync(self, memory: mmap.mmap, news: State) -> None:
-        if encoder := part(news, "encoder"):
+    def sync(self, memory: mmap.mmap, message: State) -> None:
+        if encoder := part(message, "encoder"):
             self.encoder.restore(encoder)
-        for lesson in parts(part(news, "lessons")).values():
-            self.encoder.merge(lesson)
-        if self._judge:
-            self._judge.accept(part(news, "judge"))
-        sharing.sync(self.learner, memory, part(news, "network"))
-        self._told = Mood(**unpack(news["mood"]))
+        for statistics in parts(part(message, "statistics")).values():
+            self.encoder.merge(statistics)
+        if self._filter:
+            self._filter.kept[:] = message["kept"]
+        self.learner.sync(memory, part(message, "learner"))
+        self._synced = ExplorationParameters(*unpack(message["exploration"]))
 
     def state(self) -> State:
         own = {"sampling": pack(self._rng.bit_generator.state)}
@@ -151,13 +178,13 @@ class NetworkAgent(ParallelAgent):
             learner=self.learner.state(),
             rewards=numbers(self._rewards),
             replay=self._replay.state(),
-            curiosity=self._curiosity.state() if self._curiosity else {},
+            curiosity=self._bonus.state() if self._bonus else {},
             demonstrations=self._demonstrations.state(),
-            relevance=self._judge.state() if self._judge else {},
+            relevance=self._filter.state() if self._filter else {},
         )
 
     def exported(self, size: int) -> State:
-        relevance = self._judge.state() if self._judge else {}
+        relevance = self._filter.state() if self._filter else {}
         return {"sampling": pack(self._rng.bit_generator.state)} | nest(
             encoder=self.encoder.state(),
             learner=self.learner.exported(size),
@@ -174,7 +201,11 @@ class NetworkAgent(ParallelAgent):
         self._demonstrations.restore(part(state, "demonstrations"))
         if "demonstrated" in state:
             self._demonstrated = state["demonstrated"].item()
-        if self._curiosity:
-            self._curiosity.restore(part(state, "curiosity"))
-        if self._judge:
-            self._judge.restore(part(state, "relevance"))
+        if self._bonus:
+            self._bonus.restore(part(state, "curiosity"))
+        if self._filter:
+            self._filter.restore(part(state, "relevance"))
+
+
+def _column(segments: Sequence[State], name: str) -> np.ndarray:
+    return np.concatenate([segment[name] for segment in segments])

@@ -1,159 +1,163 @@
-"""A network over sparse features: a row of weights for each, and one hidden layer.
+"""`sprite`'s Q-network sums an embedding for each active feature. `passes.py` has its equations.
 
-A mirror swaps the quarters of the hidden layer. A feature's image reads the same row, so swapped,
-and the head of an action's image is the action's, so swapped. What is learned on one side is then
-known on the other. The bias, and features with no image, are free to learn that the sides differ.
+It is equivariant to flips: a flip permutes four blocks of the hidden layer. A feature's mirror
+image reads the same embedding under that permutation, and opposite actions share their output
+weights under it. The bias, and features with no image, are free to learn that the sides differ.
+A feature's key is 4 × its embedding's row, plus the flip that the embedding is read through.
 """
+
+import math
+import mmap
+from collections.abc import Iterator
+from itertools import cycle
 
 import numpy as np
 from pydantic import Field
 
 from spriterl.agents.sprite import passes
-from spriterl.agents.sprite.average import Average
 from spriterl.agents.sprite.encoder import Objects
 from spriterl.agents.sprite.feature_ids import ID_BITS
-from spriterl.agents.sprite.passes import Weights
+from spriterl.agents.sprite.passes import IN_AVERAGE, IN_SHARED, Rates, Weights
 from spriterl.core.errors import DivergedError
-from spriterl.core.interfaces import Encoder, Features, Learner
+from spriterl.core.interfaces import Encoder, Features, as_sparse
 from spriterl.core.kernels import kernel
-from spriterl.core.settings import Count, Probability, Settings
+from spriterl.core.settings import Count
 from spriterl.core.state import State, nest, part
 from spriterl.rl.compact import compact
-from spriterl.rl.embedding_index import RowTable, Table, find_rows, grown
-from spriterl.rl.returns import Worth, fill_targets
-from spriterl.rl.simd import LANES, QUARTER
-from spriterl.rl.transitions import NO_VALUES, TARGET, Steps, as_sparse
+from spriterl.rl.embedding_index import EmbeddingIndex, IndexArrays, find_rows, grown
+from spriterl.rl.learner import Batch, Metrics, ReturnSettings, SequenceLearner
+from spriterl.rl.segments import NO_VALUES
+from spriterl.rl.sequence_replay import Rings
+from spriterl.rl.simd import LANES, QUARTER, load, store
 
-_PLAIN_LAMBDA = 0.9
-_BY_ROW = ("rows", "muted", "squares", "stale")
+_CAUGHT_UP = 0.04  # of an embedding's last change: with less to go, the average takes all the rest
 
 
-class NetworkSettings(Settings):
-    alpha: float = Field(0.03, gt=0, le=100)
-    """The length of a row's usual step."""
-    head_alpha: float = Field(3e-4, gt=0, le=1)
-    decay: float = Field(0, ge=0, le=0.1)
-    """The share of itself that a row loses at each step."""
-    settle: Count = 0
-    """After so many fitted moments, steps fall as 1 / √moments and decay as 1 / moments."""
-    gamma: Probability = 0.99
-    lambda_: Probability = Field(0.7, alias="lambda")
-    advantage: float = Field(0.7, ge=0, lt=1)
-    """Of advantage learning, which widens the gap between the best action and the others."""
+class NetworkSettings(ReturnSettings):
+    alpha: float = Field(0.035, gt=0, le=100)  # the length of an embedding's usual step
+    head_alpha: float = Field(2e-4, gt=0, le=1)  # Adam's learning rate
+    decay: float = Field(1.5e-4, ge=0, le=0.1)  # an embedding's weight decay, at each of its steps
+    settle: Count = 800_000
+    """After this many targets, step sizes fall as 1 / √targets and decay as 1 / targets."""
     rows: int = Field(500_000, ge=1, le=2**24)
-    """The most that there can be. Features seen after that count for nothing."""
-    average: Count = 0
-    """It acts by an average of its weights over about so many fitted moments."""
+    """There are at most this many embeddings. Features seen after that count for nothing."""
+    average: Count = 40_000
+    """It acts by a moving average of its weights, over about this many targets."""
     width: int = Field(LANES, ge=LANES, le=16 * LANES, multiple_of=LANES)
 
 
-class SparseNetwork(Learner):
+class EmbeddingNetwork(SequenceLearner):
     Settings = NetworkSettings
+    settings: NetworkSettings
     reads = ("sparse", "dense")
 
     def __init__(
         self, settings: NetworkSettings, encoder: Encoder, actions: int, rng: np.random.Generator
     ) -> None:
         self.actions, self.settings, width = actions, settings, settings.width
-        self.table = RowTable()
+        self.index = EmbeddingIndex()
         self._mirrors = encoder.mirrors if isinstance(encoder, Objects) else None
         head = np.zeros((3, actions + 1, width + 1), np.float32)
         head[0, :, :width] = rng.normal(0, 0.02, (actions + 1, width))
         bias = rng.normal(size=(1, width)).astype(np.float32)
-        if self._mirrors:  # it starts out the same in each
-            quarters = bias.reshape(-1, 4, QUARTER)
-            quarters[:] = quarters[:, :1]
-        muted, squares, stale = (np.zeros(1, kind) for kind in (bool, np.float32, np.uint8))
+        if self._mirrors:  # the bias starts out invariant to flips
+            blocks = bias.reshape(-1, 4, QUARTER)
+            blocks[:] = blocks[:, :1]
+        muted, squares, stale = (np.zeros(1, dtype) for dtype in (bool, np.float32, np.uint8))
         self.weights = Weights(bias, muted, head, squares, stale)
-        self.average = Average(settings.average, self.weights) if settings.average else None
-        self._adam_steps, self._usual_square = 0, 0.0  # the latter over all rows
-
-    def acting(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows, which of them are muted, and the head, that `values` reads."""
-        source = self.average or self.weights
-        return source.rows, self.weights.muted, source.head
+        self._average = _MovingAverage(settings.average, self.weights) if settings.average else None
+        self._adam_steps, self._usual_square = 0, 0.0  # the latter is over all embeddings
 
     def values(self, features: Features) -> np.ndarray:
         ids, values = as_sparse(features)
-        links = _links(self.table.arrays, ids, bool(self._mirrors))
-        return passes.forward(*self.acting(), links, NO_VALUES if values is None else values)
+        keys, acting = _keys(self.index.arrays, ids, bool(self._mirrors)), self._acting
+        if values is None:
+            values = NO_VALUES
+        return passes.forward(acting.embeddings, self.weights.muted, acting.head, keys, values)
 
-    def claim(self, ids: np.ndarray) -> np.ndarray:
-        """The features' links, with new rows while there is room."""
-        mirrors = ids >> ID_BITS if self._mirrors else np.zeros_like(ids)
-        rows = self.table.claim(ids - (mirrors << ID_BITS), self.settings.rows)
+    @property
+    def _acting(self) -> "_MovingAverage | Weights":
+        return self._average or self.weights
+
+    def keys(self, ids: np.ndarray) -> np.ndarray:
+        """New features get embeddings while there is room."""
+        flips = ids >> ID_BITS if self._mirrors else np.zeros_like(ids)
+        rows = self.index.claim(ids - (flips << ID_BITS), self.settings.rows)
         self._grow()
-        return rows << 2 | mirrors.astype(np.uint32)
+        return rows << 2 | flips.astype(np.uint32)
 
     def _grow(self) -> None:
-        if self.table.rows > len(self.weights.rows):
+        if self.index.rows > len(self.weights.embeddings):
             arrays = self.weights._asdict()
-            self.weights = self.weights._replace(
-                **{name: grown(arrays[name], self.table.rows) for name in _BY_ROW}
-            )
-            if self.average:
-                self.average.grow(len(self.weights.rows))
+            head = arrays.pop("head")
+            arrays = {name: grown(array, self.index.rows) for name, array in arrays.items()}
+            self.weights = Weights(head=head, **arrays)
+            if self._average:
+                self._average.grow(len(self.weights.embeddings))
 
-    def targets(
-        self,
-        steps: Steps,
-        starts: np.ndarray,
-        length: int,
-        worth: Worth,
-        plain: bool = False,
-        margin: float = 0.0,
-    ) -> np.ndarray:
-        """TARGETs for the blocks of up to `length` decisions that start at these moments.
-
-        `plain` gives long returns with no advantage learning, to test Q against. With a `margin`,
-        the best other action gets a target too, wherever it is not that far below the one taken.
-        """
-        settings = self.settings
-        mix = (_PLAIN_LAMBDA, 0.0) if plain else (settings.lambda_, settings.advantage)
-        rates = (settings.gamma, *mix, margin)
-        targets = np.empty(len(starts) * length * (2 if margin else 1), TARGET)
-        count = fill_targets(targets, self.weights, steps, (starts, length), rates, worth)
-        if not np.isfinite(targets["value"][:count]).all():
+    def replay_values(self, rings: Rings, slots: np.ndarray) -> np.ndarray:
+        q = passes.replay_values(self.weights, rings, slots)
+        if not np.isfinite(q).all():
             raise DivergedError(
                 "the network has diverged; train again with learner.head_alpha below "
-                f"{settings.head_alpha:g}"
+                f"{self.settings.head_alpha:g}"
             )
-        return targets[:count]
+        return q
 
-    def fit(self, steps: Steps, targets: np.ndarray) -> None:
-        """One step on each target's squared error, in the order given."""
-        self._adam_steps, self._usual_square = passes.fit(
-            self.weights,
-            steps,
-            targets,
-            self._rates(),
-            self._images(),
-            self._adam_steps,
-            self._usual_square,
+    def update(self, batch: Batch) -> Metrics:
+        optimiser = self._adam_steps, self._usual_square
+        metrics, self._adam_steps, self._usual_square = passes.update(
+            self.weights, *batch, self._rates(), self._opposites(), *optimiser
         )
-        if self.average:
-            self.average.follow(self.weights, self.table.rows, len(targets))
+        if self._average:
+            self._average.update(self.weights, self.index.rows, len(batch.targets))
+        return metrics
 
-    def _rates(self) -> tuple[np.float32, ...]:
-        """Decay falls as the steps' square, which keeps the rows at the length that they have."""
-        settings, fitted = self.settings, self._adam_steps * passes.BATCH
-        share = (settings.settle / fitted) ** 0.5 if 0 < settings.settle < fitted else 1.0
+    def _rates(self) -> Rates:
+        """Decay falls as the step size's square, which keeps embeddings at the length they have."""
+        settings, trained = self.settings, self._adam_steps * passes.BATCH
+        share = (settings.settle / trained) ** 0.5 if 0 < settings.settle < trained else 1.0
         rates = settings.alpha * share, settings.head_alpha * share, settings.decay * share**2
-        return tuple(np.array(rates, np.float32))
+        return Rates(*np.array(rates, np.float32))
 
-    def _images(self) -> np.ndarray:
-        """(2, actions + 1): the head's units in each mirror."""
-        images = np.tile(np.arange(self.actions + 1), (2, 1))
+    def _opposites(self) -> np.ndarray:
+        """Give the (2, actions + 1) images of the head's units, flipped across and down."""
+        opposites = np.tile(np.arange(self.actions + 1), (2, 1))
         if self._mirrors:
             known = self._mirrors.opposites[:, : self.actions]
-            images[:, : known.shape[1]] = known
-        return images
+            opposites[:, : known.shape[1]] = known
+        return opposites
+
+    def shared_bytes(self) -> int:
+        return 2 * max(self.settings.rows, self.index.rows) * self.settings.width * 4
+
+    def _tables(self, memory: mmap.mmap) -> np.ndarray:
+        return np.frombuffer(memory, np.float32).reshape(2, -1, self.settings.width)
+
+    def publish(self, memory: mmap.mmap) -> Iterator[State]:
+        """Replicas read one table of embeddings while those that changed go to the other."""
+        self.weights.stale[: self.index.rows] |= IN_SHARED
+        tables, sent = self._tables(memory), 1
+        for side in cycle((0, 1)):
+            acting, used = self._acting, self.index.rows
+            _copy_stale(tables[side], acting.embeddings, self.weights.stale[:used], 1 << side)
+            ids, sent = self.index.ids(first=sent), used
+            muted = np.packbits(self.weights.muted[:used])
+            yield {"side": np.array([side]), "ids": ids, "muted": muted, "head": acting.head[:1]}
+
+    def sync(self, memory: mmap.mmap, message: State) -> None:
+        self.index.restore(message["ids"])
+        used, embeddings = self.index.rows, self._tables(memory)[message["side"].item()]
+        muted = grown(self.weights.muted, used)
+        muted[:used] = np.unpackbits(message["muted"], count=used)
+        self.weights.head[:1], self._average = message["head"], None
+        self.weights = self.weights._replace(embeddings=embeddings, muted=muted)
 
     def state(self) -> State:
-        weights, used = self.weights, self.table.rows
-        return nest(average=self.average.state(used) if self.average else {}) | {
-            "ids": self.table.ids(),
-            "rows": weights.rows[:used],
+        weights, used = self.weights, self.index.rows
+        return nest(average=self._average.state(used) if self._average else {}) | {
+            "ids": self.index.ids(),
+            "rows": weights.embeddings[:used],
             "muted": weights.muted[:used],
             "squares": weights.squares[:used],
             "head": weights.head,
@@ -162,35 +166,87 @@ class SparseNetwork(Learner):
         }
 
     def exported(self, size: int) -> State:
-        """Without the muted rows, and with zeros, which take no room, for the optimiser."""
-        (rows, muted, acting_head), state = self.acting(), self.state()
-        live = np.flatnonzero(~muted[: self.table.rows])
-        table = compact("rows", state["ids"][live[1:] - 1], rows[live], size)
+        """Muted embeddings are left out, and the optimiser's state is zeros, which take no room."""
+        state = self.state()
+        live = np.flatnonzero(~state["muted"])
+        table = compact("rows", state["ids"][live[1:] - 1], self._acting.embeddings[live], size)
         head = np.zeros_like(state["head"])
-        head[0] = acting_head[0]
+        head[0] = self._acting.head[0]
         count = len(table["ids"]) + 1
         blank = {name: np.zeros(count, state[name].dtype) for name in ("muted", "squares")}
         counters = {name: state[name] for name in ("adam_steps", "usual_square")}
         return counters | blank | {"head": head} | table
 
     def restore(self, state: State) -> None:
-        self.table.restore(state["ids"])
+        self.index.restore(state["ids"])
         self._grow()
         if state["head"].shape != self.weights.head.shape:
             raise ValueError("the network has another number of actions")
-        weights, used = self.weights, self.table.rows
-        weights.rows[:used], weights.head[:] = state["rows"], state["head"]
+        weights, used = self.weights, self.index.rows
+        weights.embeddings[:used], weights.head[:] = state["rows"], state["head"]
         weights.muted[:used], weights.squares[:used] = state["muted"], state["squares"]
-        if self.average:
-            self.average.restore(part(state, "average"), weights, used)
-        self._adam_steps, self._usual_square = (
-            state[name].item() for name in ("adam_steps", "usual_square")
-        )
+        if self._average:
+            self._average.restore(part(state, "average"), weights, used)
+        self._adam_steps = state["adam_steps"].item()
+        self._usual_square = state["usual_square"].item()
+
+
+class _MovingAverage:
+    """An exponential moving average of the weights has less of the last steps' noise."""
+
+    def __init__(self, span: int, weights: Weights) -> None:
+        self._span = span  # targets
+        self.embeddings, self.head = weights.embeddings.copy(), weights.head[:1].copy()
+        self._lags = np.zeros(len(self.embeddings), np.float32)
+
+    def grow(self, rows: int) -> None:
+        self.embeddings, self._lags = grown(self.embeddings, rows), grown(self._lags, rows)
+
+    def update(self, weights: Weights, used: int, targets: int) -> None:
+        rate = np.float32(-math.expm1(-targets / self._span))
+        self.head += (weights.head[:1] - self.head) * rate
+        _blend(self.embeddings, self._lags[:used], weights.embeddings, weights.stale, rate)
+
+    def state(self, used: int) -> State:
+        """It holds only the embeddings that have not caught up."""
+        lags = self._lags[:used]
+        return {"lags": lags, "rows": self.embeddings[:used][lags > 0], "head": self.head}
+
+    def restore(self, state: State, weights: Weights, used: int) -> None:
+        self.embeddings[:used], self.head[:] = weights.embeddings[:used], weights.head[:1]
+        if state:  # an exported network is its average already
+            self._lags[:used], self.head[:] = state["lags"], state["head"]
+            self.embeddings[np.flatnonzero(state["lags"])] = state["rows"]
 
 
 @kernel
-def _links(table: Table, ids: np.ndarray, folded: bool) -> np.ndarray:
+def _keys(index: IndexArrays, ids: np.ndarray, folded: bool) -> np.ndarray:
     if not folded:
-        return find_rows(table, ids) << np.uint32(2)
-    rows = find_rows(table, ids & (1 << ID_BITS) - 1)
+        return find_rows(index, ids) << np.uint32(2)
+    rows = find_rows(index, ids & (1 << ID_BITS) - 1)
     return rows << np.uint32(2) | (ids >> ID_BITS).astype(np.uint32)
+
+
+@kernel(nogil=True)
+def _blend(
+    average: np.ndarray, lags: np.ndarray, embeddings: np.ndarray, stale: np.ndarray, rate: float
+) -> None:
+    width = embeddings.shape[1]
+    for row in range(len(lags)):
+        lag = np.float32(1) if stale[row] & IN_AVERAGE else lags[row]
+        if not lag:
+            continue
+        lag *= np.float32(1) - rate
+        lags[row], stale[row] = lag if lag >= _CAUGHT_UP else 0, IN_SHARED
+        for start in range(row * width, (row + 1) * width, LANES):
+            old, new = load(average, start, 0), load(embeddings, start, 0)
+            store(average, start, 0, old + (new - old) * rate if lags[row] else new)
+
+
+@kernel(nogil=True)
+def _copy_stale(table: np.ndarray, embeddings: np.ndarray, stale: np.ndarray, bit: int) -> None:
+    for row in range(len(stale)):
+        if stale[row] & bit:
+            stale[row] ^= bit
+            for j in range(embeddings.shape[1]):
+                table[row, j] = embeddings[row, j]

@@ -1,11 +1,16 @@
-"""The network's passes, forward and back:
+"""These kernels are the network's forward and backward passes.
 
-    h = Σ the rows of the features that are on
-    z = ReLU((h − mean h) / deviation of h)
-    Q(a) = (V + A[a]) · (z, 1)
+    h = e₀ + Σ xᵢ eᵢ                   a bias, and the embeddings of the active features
+    z = ReLU(LayerNorm(h))             LayerNorm has no gain and no shift
+    Q(a) = (V + A[a]) · (z, 1)         a dueling head
 
-Each row has one step size, from the running mean of its gradient's squared length. V and A, the
-head, follow Adam over batches.
+Each target moves the embeddings at once, by RMSProp with one mean square for each embedding:
+
+    g = ∂ ½ (Q(a) − target)² / ∂h
+    vᵢ ← 0.99 vᵢ + 0.01 |g|²
+    eᵢ ← (1 − decay) eᵢ − α xᵢ g / √vᵢ
+
+The head follows Adam, over minibatches of 32 targets.
 """
 
 from typing import NamedTuple
@@ -13,50 +18,54 @@ from typing import NamedTuple
 import numpy as np
 
 from spriterl.core.kernels import kernel, leaf
+from spriterl.perception.finder.detections import MAX_KINDS
+from spriterl.rl.learner import Metrics
+from spriterl.rl.sequence_replay import Rings, features_at
 from spriterl.rl.simd import LANES, fetch, load, store, total, where_positive
-from spriterl.rl.transitions import Steps, features_at
 
 IN_SHARED, IN_AVERAGE = 3, 4  # bits of `stale`
-_AHEAD = 8  # rows are fetched this many before they are needed
+_AHEAD = 8  # embeddings are prefetched this many before they are needed
 BATCH = 32
-_ROW_MEMORY = np.float32(0.99)
+_RMS_DECAY = np.float32(0.99)
+_USUAL_RATE = 0.001  # of the running mean of |g|² over all targets
 _BETAS = np.float32(0.9), np.float32(0.999)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 class Weights(NamedTuple):
-    rows: np.ndarray
-    """(rows, width). Row 0 is the bias; features that have no row point there, and are skipped."""
-    muted: np.ndarray
-    """(rows,) bool: those that neither count nor learn."""
-    head: np.ndarray
-    """(3, actions + 1, width + 1): A and then V, and Adam's two moments of them."""
-    squares: np.ndarray
-    """(rows,): the mean squared gradient, 0 before the first."""
-    stale: np.ndarray
-    """(rows,) uint8: a bit for each copy that lacks the row's last change."""
+    embeddings: np.ndarray  # (rows, width); row 0 is the bias, and a key of row 0 is skipped
+    muted: np.ndarray  # (rows,) bool: the embeddings that neither count nor learn
+    head: np.ndarray  # (3, actions + 1, width + 1): A and then V, and Adam's two moments of them
+    squares: np.ndarray  # (rows,): v, which is 0 before the first gradient
+    stale: np.ndarray  # (rows,) uint8: a bit for each copy that lacks the embedding's last change
+
+
+class Rates(NamedTuple):
+    alpha: float
+    head_alpha: float
+    decay: float
 
 
 @leaf
-def add_rows(
-    table: np.ndarray, muted: np.ndarray, links: np.ndarray, values: np.ndarray, h: np.ndarray
+def _embed(
+    table: np.ndarray, muted: np.ndarray, keys: np.ndarray, values: np.ndarray, h: np.ndarray
 ) -> None:
-    """Fill `h` with the sum of the bias and the rows."""
+    """Fill `h` with the sum of the bias and the embeddings."""
     width = len(h)
     for lane in range(0, width, LANES):
         sums = load(table, lane, 0)
-        for i in range(len(links)):
-            fetch(table, (links[min(i + _AHEAD, len(links) - 1)] >> 2) * width + lane)
-            row = links[i] >> 2
+        for i in range(len(keys)):
+            fetch(table, (keys[min(i + _AHEAD, len(keys) - 1)] >> 2) * width + lane)
+            row = keys[i] >> 2
             if row and not muted[row]:
-                vector = load(table, row * width + lane, links[i] & 3)
+                vector = load(table, row * width + lane, keys[i] & 3)
                 sums = sums + (vector * values[i] if len(values) else vector)
         store(h, lane, 0, sums)
 
 
 @leaf
-def normalise(h: np.ndarray) -> float:
-    """In place. Returns 1 / its deviation."""
+def _layer_norm(h: np.ndarray) -> float:
+    """Normalise `h` in place, and give 1 / its standard deviation."""
     mean = variance = _ZERO
     for lane in range(0, len(h), LANES):
         mean += total(load(h, lane, 0)) / np.float32(len(h))
@@ -70,18 +79,18 @@ def normalise(h: np.ndarray) -> float:
 
 
 @leaf
-def _output(head: np.ndarray, unit: int, normal: np.ndarray) -> float:
-    output = head[0, unit, len(normal)]
-    for lane in range(0, len(normal), LANES):
-        z = load(normal, lane, 0)
-        output += total(load(head, unit * (len(normal) + 1) + lane, 0) * where_positive(z, z))
+def _output(head: np.ndarray, unit: int, normed: np.ndarray) -> float:
+    output = head[0, unit, len(normed)]
+    for lane in range(0, len(normed), LANES):
+        z = load(normed, lane, 0)
+        output += total(load(head, unit * (len(normed) + 1) + lane, 0) * where_positive(z, z))
     return output
 
 
 @leaf
-def outputs(head: np.ndarray, h: np.ndarray, q: np.ndarray) -> None:
+def _q_values(head: np.ndarray, h: np.ndarray, q: np.ndarray) -> None:
     """Fill `q`. It overwrites `h`."""
-    normalise(h)
+    _layer_norm(h)
     shared = _output(head, len(q), h)
     for action in range(len(q)):
         q[action] = shared + _output(head, action, h)
@@ -89,30 +98,40 @@ def outputs(head: np.ndarray, h: np.ndarray, q: np.ndarray) -> None:
 
 @kernel
 def forward(
-    table: np.ndarray, muted: np.ndarray, head: np.ndarray, links: np.ndarray, values: np.ndarray
+    table: np.ndarray, muted: np.ndarray, head: np.ndarray, keys: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
     h, q = np.empty(table.shape[1], np.float32), np.empty(head.shape[1] - 1, np.float32)
-    add_rows(table, muted, links, values, h)
-    outputs(head, h, q)
+    _embed(table, muted, keys, values, h)
+    _q_values(head, h, q)
+    return q
+
+
+@kernel(nogil=True)
+def replay_values(weights: Weights, rings: Rings, slots: np.ndarray) -> np.ndarray:
+    h = np.empty(weights.embeddings.shape[1], np.float32)
+    q = np.empty((len(slots), weights.head.shape[1] - 1), np.float32)
+    for n, slot in enumerate(slots):
+        _embed(weights.embeddings, weights.muted, *features_at(rings, slot), h)
+        _q_values(weights.head, h, q[n])
     return q
 
 
 @leaf
 def _gradient(
-    head: np.ndarray, action: int, normal: np.ndarray, scale: float, error: float, out: np.ndarray
+    head: np.ndarray, action: int, normed: np.ndarray, scale: float, error: float, out: np.ndarray
 ) -> np.float32:
-    """Fill `out` with the gradient of error² / 2 by h. Returns its squared length."""
-    width = len(normal)
+    """Fill `out` with g, and give its squared length."""
+    width = len(normed)
     mean = along = square = _ZERO
     for lane in range(0, width, LANES):
         own = load(head, action * (width + 1) + lane, 0)
-        shared, z = load(head, (head.shape[1] - 1) * (width + 1) + lane, 0), load(normal, lane, 0)
+        shared, z = load(head, (head.shape[1] - 1) * (width + 1) + lane, 0), load(normed, lane, 0)
         slope = where_positive(z, (own + shared) * error)
         mean += total(slope) / np.float32(width)
         along += total(slope * z) / np.float32(width)
         store(out, lane, 0, slope)
     for lane in range(0, width, LANES):
-        slope = (load(out, lane, 0) - mean - load(normal, lane, 0) * along) * scale
+        slope = (load(out, lane, 0) - mean - load(normed, lane, 0) * along) * scale
         square += total(slope * slope)
         store(out, lane, 0, slope)
     return square
@@ -121,42 +140,43 @@ def _gradient(
 @leaf
 def _descend(
     weights: Weights,
-    links: np.ndarray,
+    keys: np.ndarray,
     values: np.ndarray,
     gradient: np.ndarray,
-    squares: tuple[float, float],
-    rates: tuple[float, float],
+    square: float,
+    usual: float,
+    rates: Rates,
 ) -> None:
-    """Step the bias and the rows. `squares` are the gradient's squared length and the usual one."""
-    (square, usual), (alpha, kept), table = squares, rates, weights.rows
+    """Step the bias and the embeddings. `square` is |g|², and a new embedding's v is `usual`."""
+    table, kept = weights.embeddings, _ONE - rates.decay
     for lane in range(0, len(gradient), LANES):
         slope = load(gradient, lane, 0)
-        for k in range(-1, len(links)):
-            link = links[k] if k >= 0 else np.uint32(0)
-            row = link >> 2
+        for k in range(-1, len(keys)):  # -1 is the bias
+            key = keys[k] if k >= 0 else np.uint32(0)
+            row = key >> 2
             if (k >= 0 and row == 0) or weights.muted[row]:
                 continue
             if not lane:
                 before = weights.squares[row] or usual
-                weights.squares[row] = _ROW_MEMORY * before + (_ONE - _ROW_MEMORY) * square
+                weights.squares[row] = _RMS_DECAY * before + (_ONE - _RMS_DECAY) * square
                 weights.stale[row] = IN_SHARED | IN_AVERAGE
             value = values[k] if len(values) and k >= 0 else _ONE
-            step = alpha * value / np.sqrt(weights.squares[row] + np.float32(1e-30))
+            step = rates.alpha * value / np.sqrt(weights.squares[row] + np.float32(1e-30))
             start = row * len(gradient) + lane
-            store(table, start, link & 3, load(table, start, link & 3) * kept - slope * step)
+            store(table, start, key & 3, load(table, start, key & 3) * kept - slope * step)
 
 
 @leaf
-def _tie(head: np.ndarray, images: np.ndarray, share: float) -> None:
+def _tie(head: np.ndarray, opposites: np.ndarray, share: float) -> None:
     """Make each unit and its mirror image this share of their sum, where a mirror moves any."""
     size = head.shape[1]
     for axis in range(2):
         moved = False
         for unit in range(len(head)):
-            if images[axis, unit] != unit:
+            if opposites[axis, unit] != unit:
                 moved = True
         for unit in range(len(head)):
-            image = images[axis, unit]
+            image = opposites[axis, unit]
             if image < unit or not moved:
                 continue
             for lane in range(0, size - 1, LANES):
@@ -168,46 +188,48 @@ def _tie(head: np.ndarray, images: np.ndarray, share: float) -> None:
 
 
 @kernel(error_model="numpy", nogil=True)
-def fit(
+def update(
     weights: Weights,
-    steps: Steps,
+    rings: Rings,
     targets: np.ndarray,
-    rates: tuple[float, float, float],
-    images: np.ndarray,
+    rates: Rates,
+    opposites: np.ndarray,
     adam_steps: int,
     usual_square: float,
-) -> tuple[int, float]:
-    """Returns its last two arguments, brought up to date."""
-    (alpha, head_alpha, decay), head, width = rates, weights.head, weights.rows.shape[1]
-    normal, gradient = np.empty(width, np.float32), np.empty(width, np.float32)
+) -> tuple[Metrics, int, float]:
+    """Take a step for each target. It gives back its last two arguments, brought up to date."""
+    head, width = weights.head, weights.embeddings.shape[1]
+    loss = td_error = total_q = 0.0
+    normed, gradient = np.empty(width, np.float32), np.empty(width, np.float32)
     head_gradient, shared = np.zeros(head.shape[1:], np.float32), head.shape[1] - 1
-    _tie(head[0], images, 0.5)
+    _tie(head[0], opposites, 0.5)
     for n, target in enumerate(targets):
-        (links, values), action = features_at(steps, target.place), np.int64(target.action)
-        add_rows(weights.rows, weights.muted, links, values, normal)
-        scale = normalise(normal)
-        error = _output(head, action, normal) + _output(head, shared, normal) - target.value
-        square = _gradient(head, action, normal, scale, error, gradient)
-        usual_square += (square - usual_square) * (0.001 if usual_square else 1)
-        squares = square, np.float32(usual_square)
-        _descend(weights, links, values, gradient, squares, (alpha, _ONE - decay))
+        (keys, values), action = features_at(rings, target.slot), np.int64(target.action)
+        _embed(weights.embeddings, weights.muted, keys, values, normed)
+        scale = _layer_norm(normed)
+        q = _output(head, action, normed) + _output(head, shared, normed)
+        error = q - target.value
+        loss, td_error, total_q = loss + error * error / 2, td_error + abs(error), total_q + q
+        square = _gradient(head, action, normed, scale, error, gradient)
+        usual_square += (square - usual_square) * (_USUAL_RATE if usual_square else 1)
+        _descend(weights, keys, values, gradient, square, np.float32(usual_square), rates)
 
         for unit in (action, shared):
             for lane in range(0, width, LANES):
-                z, start = load(normal, lane, 0), unit * (width + 1) + lane
+                z, start = load(normed, lane, 0), unit * (width + 1) + lane
                 sums = load(head_gradient, start, 0) + where_positive(z, z) * error
                 store(head_gradient, start, 0, sums)
             head_gradient[unit, width] += error
         if n % BATCH == BATCH - 1 or n == len(targets) - 1:
             adam_steps += 1
-            _tie(head_gradient, images, 1.0)
-            _adam(head.reshape(3, -1), head_gradient.reshape(-1), head_alpha, float(adam_steps))
-    return adam_steps, usual_square
+            _tie(head_gradient, opposites, 1.0)
+            _adam(head.reshape(3, -1), head_gradient.ravel(), rates.head_alpha, float(adam_steps))
+    return Metrics(len(targets), loss, td_error, total_q), adam_steps, usual_square
 
 
 @kernel(error_model="numpy")
 def _adam(head: np.ndarray, gradient: np.ndarray, alpha: float, steps: float) -> None:
-    """One step, which clears `gradient`. The tiny sums keep unused moments from going subnormal."""
+    """Take a step and clear `gradient`. The tiny terms keep unused moments from going subnormal."""
     first, second = _BETAS
     rate = np.float32(alpha * np.sqrt(1 - second**steps) / (1 - first**steps))
     for j in range(len(gradient)):
@@ -215,3 +237,51 @@ def _adam(head: np.ndarray, gradient: np.ndarray, alpha: float, steps: float) ->
         head[2, j] = second * head[2, j] + (_ONE - second) * gradient[j] ** 2 + np.float32(1e-20)
         head[0, j] -= rate * head[1, j] / (np.sqrt(head[2, j]) + np.float32(1e-6))
         gradient[j] = 0
+
+
+@kernel(nogil=True)
+def ablated_values(
+    weights: Weights, rings: Rings, slots: np.ndarray, owners: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give the kinds that show, and (kinds + 1, steps, actions): Q without each, and then Q.
+
+    `owners` is (rows, 2): the kinds that each embedding is about. A kind's embeddings give way to
+    their mean over the steps, since their constant part is only a bias.
+    """
+    table, muted, head, width = (
+        weights.embeddings,
+        weights.muted,
+        weights.head,
+        weights.embeddings.shape[1],
+    )
+    whole, parts = np.empty((len(slots), width), np.float32), [np.empty((0, 0), np.float32)]
+    numbers = np.zeros(MAX_KINDS, np.int64)  # in `parts`
+    for m, slot in enumerate(slots):
+        keys, values = features_at(rings, slot)
+        _embed(table, muted, keys, values, whole[m])
+        for key in keys:
+            row = key >> 2
+            for kind in (owners[row, 0], owners[row, 1]):
+                if kind >= MAX_KINDS or not row or muted[row]:
+                    continue
+                if not numbers[kind]:
+                    numbers[kind] = len(parts)
+                    parts.append(np.zeros_like(whole))
+                part = parts[numbers[kind]]
+                for lane in range(0, width, LANES):
+                    vector = load(table, row * width + lane, key & 3)
+                    store(part, m * width + lane, 0, load(part, m * width + lane, 0) + vector)
+
+    kinds, parts[0] = np.flatnonzero(numbers), np.zeros_like(whole)
+    q = np.empty((len(kinds) + 1, len(slots), head.shape[1] - 1), np.float32)
+    h = np.empty(width, np.float32)
+    for k in range(len(q)):
+        part, mean = parts[numbers[kinds[k]] if k < len(kinds) else 0], np.zeros(width, np.float32)
+        for m in range(len(slots)):
+            for j in range(width):
+                mean[j] += part[m, j] / np.float32(len(slots))
+        for m in range(len(slots)):
+            for j in range(width):
+                h[j] = whole[m, j] - part[m, j] + mean[j]
+            _q_values(head, h, q[k, m])
+    return kinds, q

@@ -1,7 +1,7 @@
-"""Which kinds of object are worth their features.
+"""The agent drops the kinds of object that are not worth their features.
 
 As in AOD-RL, a kind's effect is how far Q moves without it. But a network gives junk as large an
-effect as anything else, by fitting noise. So each effect is put to a test, on moments that have not
+effect as anything else, by fitting noise. So each effect is put to a test, on steps that have not
 been learned from yet: a regression asks how much of it comes true in the return that follows.
 A kind is dropped when its effect is large and mostly false, and only while junk is drowning a real
 signal: more than all of the best kind's effect comes true. After a rest the kind gets a trial, in
@@ -15,14 +15,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spriterl.agents.sprite.ablation import ablated_values
 from spriterl.agents.sprite.encoder import Objects
-from spriterl.agents.sprite.network import SparseNetwork
+from spriterl.agents.sprite.network import EmbeddingNetwork
+from spriterl.agents.sprite.passes import ablated_values
 from spriterl.core.state import State, nest, numbers, part, restore_numbers
 from spriterl.perception.finder.detections import MAX_KINDS
-from spriterl.rl.q_lambda import newest_blocks
-from spriterl.rl.returns import Worth
-from spriterl.rl.sequence_replay import Added, SparseReplay
+from spriterl.rl.q_lambda import QLambda
+from spriterl.rl.sequence_replay import SequenceReplay, Span
 
 # The regression's terms, with the kind left out, and then what it predicts.
 _EFFECT, _ADVANTAGE, _LEVEL_EFFECT, _LEVEL, _ONE, _RETURN = range(6)
@@ -36,13 +35,13 @@ _MEMORY = 0.5  # of the sums, from one review to the next
 _FALL = 2.5  # standard errors of a period's mean score
 _REST = 5  # reviews; three times as many after each further drop
 _TRIAL = 2  # reviews, which a kind's rest counts on below zero
-_HORIZON = 250  # decisions of a return, at most
+_HORIZON, _LAMBDA = 250, 0.9  # of the returns that Q is tested against, which lean little on Q
 _KIND = np.dtype([("drops", "i8"), ("rest", "i8"), ("just_dropped", "?"), ("needed", "?")])
 
 
 @dataclass
 class _Scores:
-    """Of the episodes since the last review."""
+    """These sums are over the episodes since the last review."""
 
     count: float = 0.0
     total: float = 0.0
@@ -53,7 +52,7 @@ class _Scores:
 class Relevance:
     """`sums` has, for each kind and for none, the regression's sums of products."""
 
-    def __init__(self, drowning: float = 1.0) -> None:
+    def __init__(self, drowning: float) -> None:
         self._drowning = drowning
         self._sums = np.zeros((MAX_KINDS + 1, _RETURN + 1, _RETURN + 1))
         self._kinds = np.zeros(MAX_KINDS, _KIND).view(np.recarray)
@@ -75,7 +74,7 @@ class Relevance:
         self._scores.squares += score * score
 
     def review(self) -> np.ndarray:
-        """(MAX_KINDS,) bool: the kinds to keep until the next review."""
+        """Give the (MAX_KINDS,) mask of the kinds to keep until the next review."""
         kinds, (true, error, whole) = self._kinds, self._regress()
         effect = np.sqrt(self._sums[:_NO_KIND, _EFFECT, _EFFECT])
         shown = effect > 0
@@ -101,7 +100,7 @@ class Relevance:
         return kinds.rest <= 0
 
     def _regress(self) -> tuple[np.ndarray, np.ndarray, float]:
-        """The share of each kind's effect that comes true, its error, and the whole advantage's."""
+        """Give the share of each kind's effect that comes true, its error, and the advantage's."""
         sums = self._sums
         inverse = np.linalg.inv(sums[:, :_RETURN, :_RETURN] + 1e-6 * np.eye(_RETURN))
         slopes = (inverse @ sums[:, :_RETURN, _RETURN:])[..., 0]
@@ -111,7 +110,7 @@ class Relevance:
         return slopes[:_NO_KIND, _EFFECT], error[:_NO_KIND], slopes[_NO_KIND, _ADVANTAGE]
 
     def _scores_fell(self) -> bool:
-        """Ends the period since the last review, and compares it with the one before."""
+        """End the period since the last review, and compare it with the one before."""
         scores = self._scores
         mean = scores.total / scores.count if scores.count else scores.mean_before
         self._scores = _Scores(mean_before=mean)
@@ -131,44 +130,33 @@ class Relevance:
         restore_numbers(self._scores, part(state, "scores"))
 
 
-class Judge:
-    """Puts each round to the test before it is learned from, and carries out the verdicts."""
+class RelevanceFilter:
+    """The filter tests each round before it is learned from, and drops and brings back kinds."""
 
     def __init__(
-        self, encoder: Objects, network: SparseNetwork, review_rounds: int, drowning: float
+        self, encoder: Objects, network: EmbeddingNetwork, review_rounds: int, drowning: float
     ) -> None:
         self._encoder, self._network, self._review_rounds = encoder, network, max(review_rounds, 2)
-        self._relevance, self._rounds = Relevance(drowning), 0
+        self._relevance, self._rounds, self.kept = Relevance(drowning), 0, encoder.kept
 
-    def hear(
-        self,
-        replay: SparseReplay,
-        added: Sequence[Added],
-        scores: np.ndarray,
-        worth: Worth,
+    def update(
+        self, rule: QLambda, replay: SequenceReplay, added: Sequence[Span], scores: np.ndarray
     ) -> None:
-        encoder, network, relevance = self._encoder, self._network, self._relevance
+        weights, relevance = self._network.weights, self._relevance
         for score in scores.tolist():
             relevance.add_episode(score)
         self._rounds += 1
-        owners = encoder.kinds_of(network.table.ids(first=0))
-        if self._rounds % 2 == 0:  # half of the moments say enough
-            starts = newest_blocks(replay, added, _HORIZON)
-            targets = network.targets(replay.steps, starts, _HORIZON, worth, plain=True)
-            if len(targets):
-                kinds, q = ablated_values(network.weights, replay.steps, targets["place"], owners)
-                relevance.add(kinds, q, targets["action"], targets["value"])
+        if self._rounds % 2 == 0:  # half of the steps say enough
+            found = rule.returns(replay, replay.covering(added, _HORIZON), _HORIZON, _LAMBDA)
+            if len(found.slots):
+                kinds, q = ablated_values(weights, replay.rings, found.slots, self._owners())
+                relevance.add(kinds, q, found.actions, found.returns.astype(np.float32))
         if self._rounds % self._review_rounds == 0:
-            encoder.kept[:] = relevance.review()
-            dropped = np.flatnonzero(~encoder.kept)
-            network.weights.muted[: len(owners)] = np.isin(owners, dropped).max(1)
+            self.kept[:], owners = relevance.review(), self._owners()
+            weights.muted[: len(owners)] = np.isin(owners, np.flatnonzero(~self.kept)).max(1)
 
-    def verdict(self) -> State:
-        """What a replica needs, to `accept`."""
-        return {"kept": self._encoder.kept}
-
-    def accept(self, verdict: State) -> None:
-        self._encoder.kept[:] = verdict["kept"]
+    def _owners(self) -> np.ndarray:
+        return self._encoder.kinds_of(self._network.index.ids(first=0))
 
     def state(self) -> State:
         return self._relevance.state() | {"rounds": np.array([self._rounds])}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from spriterl.core.state import State
+from spriterl.run.storage.migrations.format_3_replay import with_landmarks
 
 Document = dict[str, Any]
 
@@ -28,6 +29,7 @@ def _gym_key(key: str) -> str:
 
 
 def migrate_state(state: State) -> State:
+    state = with_landmarks(state)
     return state
 
 
