@@ -1,4 +1,4 @@
-"""Uniformly random play: the floor under every score, and the play that encoders are fitted on."""
+"""Uniformly random play is the floor under every score, and what encoders are fitted on."""
 
 import copy
 

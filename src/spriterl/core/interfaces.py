@@ -261,7 +261,7 @@ class Actor(Part, ABC):
 
 
 class Agent(Part, ABC):
-    """A run trains an agent. It is an `Actor` that learns as it plays, or else a `ParallelAgent`."""
+    """A run trains an agent. It is an `Actor` that learns as it plays, or a `ParallelAgent`."""
 
     view: View = "picture"
     takes: type = Encoder
@@ -282,7 +282,7 @@ class Agent(Part, ABC):
         """Make an actor that plays what has been learned, and changes none of it."""
 
     def metrics(self) -> dict[str, float]:
-        """Give `epsilon`, and the means of `loss`, |`td_error`| and `q` since the last call.
+        """Give `epsilon`, and the mean `loss`, |`td_error`| and `q` since the last call.
 
         Those three are left out if there was no update. It changes nothing that is saved.
         """

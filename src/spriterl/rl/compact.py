@@ -1,4 +1,4 @@
-"""A table of weights, with a row for each feature, in about a given number of bytes.
+"""This fits a table of weights, with a row for each feature, into about a given number of bytes.
 
 The rows are turned onto their principal axes, and rounded to whole steps. A row that is used often
 has grown long, so the step falls as 1 / √length. Rows that round to zero are left out. The size
@@ -21,7 +21,7 @@ _SAFE_BITS = 2.5  # for each weight; docs/export.md has the measurements
 
 
 def compact(name: str, ids: np.ndarray, rows: np.ndarray, size: int) -> State:
-    """`ids`, and the rows under `name` or else in a form for `expanded`.
+    """Give `ids`, and the rows under `name` or else in a form for `expanded`.
 
     Any first rows that have no id stay exact.
     """
@@ -61,7 +61,7 @@ def _rounded(ids: np.ndarray, rows: np.ndarray, lengths: np.ndarray, coarseness:
 
 
 def expanded(state: State) -> State:
-    """A state with plain rows in the place of each that `compact` rounded."""
+    """Give a state with plain rows in the place of each that `compact` rounded."""
     plain = {key: array for key, array in state.items() if _ROUNDED not in key}
     for name in {key.partition(_ROUNDED)[0] for key in state if _ROUNDED in key}:
         table = part(state, f"{name}/rounded")
@@ -73,7 +73,7 @@ def expanded(state: State) -> State:
 
 
 def expanded_bytes(state: State) -> int:
-    """The size of what `expanded` would give, without making it."""
+    """Give the size of what `expanded` would give, without making it."""
     total = sum(array.nbytes for array in state.values())
     for name in {key.partition(_ROUNDED)[0] for key in state if _ROUNDED in key}:
         table = part(state, f"{name}/rounded")

@@ -10,8 +10,7 @@ from spriterl.core.interfaces import Encoder, Learner, Sparse, as_sparse
 from spriterl.core.parallel import STATISTICS, Explorer
 from spriterl.core.state import State, nest, numbers, pack, part, restore_numbers, unpack
 from spriterl.rl.count_bonus import EpisodeVisits
-from spriterl.rl.loop_breaker import LoopBreaker
-from spriterl.rl.policy import Sight, epsilon_greedy
+from spriterl.rl.policy import LoopBreaker, Sight, epsilon_greedy
 from spriterl.rl.segments import Ending, SegmentRecorder
 
 _LONGEST_HOLD = 30  # decisions

@@ -1,5 +1,6 @@
 """A policy here is ε-greedy on a learner's values."""
 
+import zlib
 from collections import deque
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from spriterl.core.interfaces import Actor, Encoder, Features, Learner, as_sparse
 from spriterl.core.kernels import kernel
 from spriterl.core.state import State, joined, nest, part, split
-from spriterl.rl.loop_breaker import LoopBreaker
+
+_WINDOW = 64  # decisions
+_USUAL = 3  # visits in the window that are no loop yet
 
 
 def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
@@ -88,3 +91,18 @@ class Player(Actor):
 
     def found(self) -> np.ndarray | None:
         return self.sight.encoder.found()
+
+
+class LoopBreaker:
+    """A greedy policy can loop, since standing still costs only 1 − γ of Q: less than Q's error.
+
+    The breaker reads no reward, so that a loaded agent plays as it did in training.
+    """
+
+    def __init__(self) -> None:
+        self.recent: deque[int] = deque(maxlen=_WINDOW)
+
+    def epsilon(self, ids: np.ndarray) -> float:
+        """Note the features of the next step, and give the chance of a random action there."""
+        self.recent.append(zlib.crc32(ids.tobytes()))
+        return max(1 - _USUAL / self.recent.count(self.recent[-1]), 0)

@@ -65,7 +65,9 @@ def test_a_frames_code_holds_what_moves_in_it(battles):
     encoder = build(ImageCode, frames.shape[1:], fit_updates=500)
     encoder.fit(RandomStep(frame, False) for frame in frames)
     codes = np.array([encoder.observe(frame).reshape(encoder.shape) for frame in frames])
-    error = np.square(encoder.autoencoder.decode(codes) - frames.astype(float)).mean()
+    planes = encoder.autoencoder.decoder(encoder.autoencoder._planes(codes) - 0.5)
+    decoded = 255 * planes.clamp(0, 1).permute(0, 2, 3, 1).detach().numpy()
+    error = np.square(decoded - frames.astype(float)).mean()
     assert error < frames.var(0).mean()  # the least that any one fixed picture can have
 
 
@@ -104,7 +106,7 @@ def test_classes_are_tested_on_moments_that_q_has_not_learned_from(monkeypatch):
         return indices
 
     def gather(grids, returns, *_):
-        decisions = [n for n, moment in enumerate(agent.replay) if moment.action >= 0]
+        decisions = [n for n, step in enumerate(agent.replay) if not step.ending]
         tested.append((learned & {*decisions[-len(grids) :]}, len(grids), {*returns.round(4)}))
         return np.zeros((3, 20))
 

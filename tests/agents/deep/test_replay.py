@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from spriterl.agents.deep.difference import Difference
+from spriterl.agents.deep.image import Difference
 from spriterl.agents.deep.replay_buffer import CHUNK, ReplayBuffer
 from spriterl.core.state import SEALED
 from spriterl.rl.segments import Ending

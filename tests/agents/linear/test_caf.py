@@ -4,7 +4,7 @@ from agents.linear import naive
 from scipy import ndimage
 
 import spriterl
-from spriterl.agents.linear.bayes_filter import BayesFilter
+from spriterl.agents.linear.contingency import BayesFilter
 from spriterl.run.config.config import new_config
 
 

@@ -87,9 +87,9 @@ def test_a_twin_made_in_mid_episode_starts_its_own_and_disturbs_nothing(name, re
     alone = [(encoder.observe(s), copy.deepcopy(encoder.episode_state())) for s in screens]
     encoder.reset()
     records(encoder, screens[:3])
-    twin = encoder.fork()
+    fork = encoder.fork()
     for t in range(len(screens) - 3):
-        for each, now in ((twin, t), (encoder, t + 3)):
+        for each, now in ((fork, t), (encoder, t + 3)):
             np.testing.assert_equal((each.observe(screens[now]), each.episode_state()), alone[now])
 
 

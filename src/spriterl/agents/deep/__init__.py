@@ -1,1 +1,1 @@
-"""The second paper: AOD-RL, its baselines, and DQN. Only this imports PyTorch. Private."""
+"""These are AOD-RL, its baselines, and DQN. Only they import PyTorch. Private."""

@@ -1,4 +1,4 @@
-"""Adam (Kingma and Ba, 2015). PyTorch's own is several times slower on so few weights."""
+"""This is Adam (Kingma and Ba, 2015). PyTorch's own is several times slower on so few weights."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""AOD-RL: Algorithm 1 of Chen, Yuan and Li (2019). Lines 5–7 are `ReplayAgent`."""
+"""AOD-RL is Algorithm 1 of Chen, Yuan and Li (2019). Lines 5–7 are `ReplayAgent`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
@@ -11,7 +11,7 @@ from spriterl.agents.deep import evidence
 from spriterl.agents.deep.deep_q import DeepQ
 from spriterl.agents.deep.found_grid import CODE, FoundGrid
 from spriterl.agents.deep.replay_agent import ReplayAgent, ReplaySettings
-from spriterl.agents.deep.replay_buffer import Step
+from spriterl.agents.deep.replay_buffer import StoredStep
 from spriterl.core.interfaces import RandomStep
 from spriterl.core.settings import MAX_COUNT, Count
 from spriterl.core.state import State, nest, pack, part, unpack
@@ -20,24 +20,22 @@ _SHOWN = 8  # crops of each class
 
 
 class AodSettings(ReplaySettings):
-    iteration: int = Field(5_000, ge=2, le=MAX_COUNT)
-    """Decisions between runs of k-means."""
+    iteration: int = Field(5_000, ge=2, le=MAX_COUNT)  # decisions between runs of k-means
     filter_iterations: Count = 10
     """Irrelevant classes are dropped in this many iterations, from the first on."""
-    states: int = Field(2_500, ge=1, le=5_000)
-    """The size of an iteration's sample."""
+    states: int = Field(2_500, ge=1, le=5_000)  # the size of an iteration's sample
     explore: Literal["boxes", "anywhere", "printed"] = "boxes"
     """Centroids start, and those of dropped classes start again, on `boxes`, or as `printed` at
     uniform points. Only stored runs have `anywhere`, in which only the restarts are uniform.
     """
     relevance: Literal["moves", "comes-true"] = "comes-true"
-    """Whether a class stays for moving Q, as printed, or for foretelling the return. In the second
+    """A class stays for moving Q, as printed, or for predicting the return. In the second
     case a dropped class keeps its centroid, so that its boxes join no other, and leaves the grid.
     """
 
 
 class AodAgent(ReplayAgent):
-    """Learns Q on the encoder's grid, and between iterations updates the grid's classes."""
+    """It learns Q on the encoder's grid, and between iterations updates the grid's classes."""
 
     Settings: type[ReplaySettings] = AodSettings
     takes = FoundGrid
@@ -76,7 +74,7 @@ class AodAgent(ReplayAgent):
         self._verdict = part(state, "classes")
 
     def _update_centroids(self) -> None:
-        """Lines 8–12. Q keeps its weights, since class k stays channel k."""
+        """Run lines 8–12. Q keeps its weights, since class k stays channel k."""
         settings, encoder, rng = self._settings, self.encoder, self._clustering
         sample = [self.replay[i] for i in self.replay.sample(settings.states, 1, 1, rng)]
         boxes = encoder.boxes([step.record for step in sample])
@@ -130,8 +128,8 @@ class AodAgent(ReplayAgent):
         self._note_verdict(evidence.shares(self._evidence), encoder.shown.copy())
         self._verdict["tested"] = np.array([True])
 
-    def _q(self, sample: Sequence[Step]) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-        """Q of the actions that were taken in some of the sample's states, given their grids."""
+    def _q(self, sample: Sequence[StoredStep]) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        """Make a function from the grids of some of the sample's states to their actions' Q."""
         actions = np.array([step.action for step in sample])
 
         def q(grids: np.ndarray, states: np.ndarray) -> np.ndarray:

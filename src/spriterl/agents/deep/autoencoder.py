@@ -1,4 +1,4 @@
-"""Convolutional autoencoders, for crops (AOD-RL) and for whole frames (IMAGE-AE)."""
+"""Convolutional autoencoders encode crops (AOD-RL) and whole frames (IMAGE-AE)."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -14,7 +14,7 @@ _LEARNING_RATE = 3e-3
 
 
 class Layer(NamedTuple):
-    """One of the encoder's convolutions. The decoder has its transpose."""
+    """A layer is one of the encoder's convolutions. The decoder has its transpose."""
 
     filters: int
     kernel: int
@@ -23,7 +23,7 @@ class Layer(NamedTuple):
 
 
 class Autoencoder(nn.Module):
-    """Maps (B, H, W, 3) pictures to (B, h, w, filters) codes, both uint8 with 255 for 1."""
+    """It maps (B, H, W, 3) pictures to (B, h, w, filters) codes, both uint8 with 255 for 1."""
 
     def __init__(self, layers: Sequence[Layer], noise: float, rng: np.random.Generator) -> None:
         super().__init__()
@@ -63,13 +63,8 @@ class Autoencoder(nn.Module):
 
     @torch.inference_mode()
     def encode(self, pictures: np.ndarray) -> np.ndarray:
-        """The pictures' codes."""
-        return _bytes(self.encoder(self._planes(pictures)))
-
-    @torch.inference_mode()
-    def decode(self, codes: np.ndarray) -> np.ndarray:
-        """The pictures that the codes stand for."""
-        return _bytes(self.decoder(self._planes(codes) - 0.5).clamp_(0, 1))
+        codes = self.encoder(self._planes(pictures)).permute(0, 2, 3, 1).cpu().numpy()
+        return np.rint(codes * 255).astype(np.uint8, order="C")
 
     def _planes(self, array: np.ndarray) -> torch.Tensor:
         return self._tensor(array * np.float32(1 / 255)).permute(0, 3, 1, 2)
@@ -79,10 +74,6 @@ class Autoencoder(nn.Module):
 
 
 def _whitening(pictures: np.ndarray) -> np.ndarray:
-    """The 3 × 3 matrix that raises every axis of colour to the spread of the widest."""
+    """Give the 3 × 3 matrix that raises every axis of colour to the spread of the widest."""
     variances, axes = np.linalg.eigh(np.cov(pictures.reshape(-1, 3).T, ddof=0) + np.eye(3))
     return (axes / np.sqrt(np.maximum(variances / variances[-1], 0.01))).astype(np.float32)
-
-
-def _bytes(planes: torch.Tensor) -> np.ndarray:
-    return np.rint(planes.permute(0, 2, 3, 1).cpu().numpy() * 255).astype(np.uint8, order="C")

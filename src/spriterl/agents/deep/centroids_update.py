@@ -1,4 +1,4 @@
-"""Algorithm 2 of Chen, Yuan and Li (2019): k-means, relevance scores, and exploring centroids.
+"""Algorithm 2 of Chen, Yuan and Li (2019) runs k-means, scores relevance, and moves centroids.
 
 Codes and centroids are points in [0, 255]ᵖ.
 """
@@ -15,7 +15,7 @@ _DRAWS, _ROUNDS = 64, 50  # boxes tried for a new centroid, and the most iterati
 
 
 class Boxes(NamedTuple):
-    """The boxes of a sample of states: for each, its (state, row, column) and its code."""
+    """Each box of a sample of states has its (state, row, column) and its code."""
 
     places: np.ndarray
     codes: np.ndarray
@@ -23,7 +23,7 @@ class Boxes(NamedTuple):
 
 @kernel(fastmath=True)
 def distances(codes: np.ndarray, centroids: np.ndarray) -> np.ndarray:
-    """(n, K) squared distances from (n, p) uint8 codes to (K, p) float32 centroids."""
+    """Give (n, K) squared distances from (n, p) uint8 codes to (K, p) float32 centroids."""
     table = np.empty((len(codes), len(centroids)), np.float32)
     point = np.empty(codes.shape[1], np.float32)
     for n in range(len(codes)):
@@ -39,7 +39,7 @@ def distances(codes: np.ndarray, centroids: np.ndarray) -> np.ndarray:
 
 @kernel(fastmath=True)
 def mark(boxes: np.ndarray, centroids: np.ndarray, shown: np.ndarray, grid: np.ndarray) -> None:
-    """Φ: for each (row, column, code) of bytes, turn on that cell of its nearest centroid."""
+    """Apply Φ: for each (row, column, code) of bytes, turn on that cell of its nearest centroid."""
     point = np.empty(centroids.shape[1], np.float32)
     for n in range(len(boxes)):
         for d in range(len(point)):
@@ -55,7 +55,7 @@ def mark(boxes: np.ndarray, centroids: np.ndarray, shown: np.ndarray, grid: np.n
 
 
 def lloyd(codes: np.ndarray, centroids: np.ndarray) -> np.ndarray:
-    """Line 2 as printed: a centroid that wins no box stays where it is."""
+    """Run line 2 as printed: a centroid that wins no box stays where it is."""
     centroids, before = centroids.copy(), None
     for _ in range(_ROUNDS):
         classes = distances(codes, centroids).argmin(1)
@@ -68,7 +68,7 @@ def lloyd(codes: np.ndarray, centroids: np.ndarray) -> np.ndarray:
 
 
 def k_means(codes: np.ndarray, centroids: np.ndarray) -> np.ndarray:
-    """Line 2. Centroid k grows out of the old centroid k, so Q's channels keep their meaning.
+    """Run line 2. Centroid k grows out of the old one, so Q's channels keep their meaning.
 
     scikit-learn moves a centroid that wins no box onto the box that fits worst.
     """
@@ -92,7 +92,7 @@ def relevance(
     q: Callable[[np.ndarray, np.ndarray], np.ndarray],
     shape: tuple[int, ...],
 ) -> np.ndarray:
-    """Lines 5–8. Score(i) = Σ |Q(φ(s), a) − Q(φ₋ᵢ(s), a)|, with `substitutes[i]` as centroid i.
+    """Run lines 5–8. Score(i) = Σ |Q(φ(s), a) − Q(φ₋ᵢ(s), a)|, with `substitutes[i]` as centroid i.
 
     `q(grids, states)` is Q for the sampled action of each state. `shape` is (states, L, L, K).
     The boxes are the same in φ and φ₋ᵢ, and Q is asked again only where the grid has changed.
@@ -118,7 +118,7 @@ def relevance(
 
 
 def threshold(scores: np.ndarray) -> float:
-    """Score(argmax tᵢ/tᵢ₊₁), where tᵢ tests the i-th highest score against those below it.
+    """Give Score(argmax tᵢ/tᵢ₊₁), where tᵢ tests the i-th highest score against those below it.
 
     A tail needs two scores to have a variance, so with fewer than four classes there is no ratio,
     and all stay. Above a tail without variance t is ∞, or 0 for a tie. x/0 is ∞, and 0/0 and
@@ -142,14 +142,14 @@ def _t_value(score: float, tail: np.ndarray) -> float:
 
 
 def anywhere(count: int, size: int, rng: np.random.Generator) -> np.ndarray:
-    """random(ℝᵖ): points that are uniform in the space of codes."""
+    """Draw random(ℝᵖ): points that are uniform in the space of codes."""
     return rng.uniform(0, 255, (count, size)).astype(np.float32)
 
 
 def explore(
     codes: np.ndarray, centroids: np.ndarray, kept: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Lines 10–11: each centroid that is not `kept` moves to a random box, where it can win some.
+    """Run lines 10–11: each centroid that is not `kept` moves to a random box, to win some.
 
     As in greedy k-means++, it takes the one of several boxes that most lowers the k-means error.
     That finds crowds that have no centroid yet, where a single draw often finds a stray.

@@ -1,4 +1,4 @@
-"""Deep Q-learning: equation (1) of Chen, Yuan and Li (2019), as a gradient step."""
+"""Deep Q-learning takes equation (1) of Chen, Yuan and Li (2019), as a gradient step."""
 
 import copy
 from typing import Literal, NamedTuple
@@ -23,18 +23,17 @@ _AT_ONCE = 32  # steps, whose layers stay in the cache
 
 
 class DeepQSettings(Architecture):
-    alpha: float = Field(1e-4, gt=0, le=1)
-    """Adam's learning rate."""
+    alpha: float = Field(1e-4, gt=0, le=1)  # Adam's learning rate
     gamma: Probability = 0.9
     target_every: PositiveCount = 250
-    """Updates between copies to the target network; 1 is equation (1) as printed."""
+    """The target network is a copy made every so many updates; 1 is equation (1) as printed."""
     device: str = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     threads: int = Field(1, ge=1, le=256)
 
 
 class Transitions(NamedTuple):
-    """A batch of B actions, each with the n steps that followed it."""
+    """A batch has B actions, each with the n steps that followed it."""
 
     before: np.ndarray
     actions: np.ndarray
@@ -45,7 +44,7 @@ class Transitions(NamedTuple):
 
 
 class DeepQ(Learner):
-    """A Q-network, its target network, and Adam."""
+    """This learner is a Q-network, its target network, and Adam."""
 
     Settings = DeepQSettings
     reads = ("dense",)
@@ -70,7 +69,7 @@ class DeepQ(Learner):
         return self.batch_values(np.asarray(features)[None])[0]
 
     def batch_values(self, features: np.ndarray) -> np.ndarray:
-        """(B, actions) values of B steps' features."""
+        """Give (B, actions) values of B steps' features."""
         starts = range(0, len(features), _AT_ONCE)
         values = np.concatenate([self._online.values(features[n : n + _AT_ONCE]) for n in starts])
         if not np.isfinite(values).all():

@@ -1,4 +1,4 @@
-"""What the deep learner asks of an encoder, beyond `Encoder`."""
+"""The deep learner asks more of an encoder than `Encoder` does."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -10,13 +10,12 @@ from spriterl.core.interfaces import Encoder, Form
 
 
 class DenseEncoder(Encoder):
-    """An encoder whose records are flat bytes, and whose features are planes."""
+    """Its records are flat bytes, and its features are planes."""
 
     form: Form = "dense"
-    shape: tuple[int, int, int]
-    """Rows, columns and channels."""
+    shape: tuple[int, int, int]  # rows, columns and channels
     binary: bool
-    """Whether the features are bool. Otherwise they are whole numbers, with 255 for 1."""
+    """If so, the features are bool. Otherwise they are whole numbers, with 255 for 1."""
 
     @abstractmethod
     def features(self, records: Sequence[np.ndarray]) -> np.ndarray: ...

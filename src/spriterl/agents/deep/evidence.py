@@ -1,4 +1,4 @@
-"""Algorithm 2's relevance, tested on steps that Q has not learned from.
+"""Algorithm 2's relevance is tested here on steps that Q has not learned from.
 
 Q comes to depend on every class that is often in sight, by fitting noise. So a class is taken from
 another step, and the test asks whether Q then foretells the return any worse.
@@ -20,7 +20,7 @@ def gather(
     q: Callable[[np.ndarray, np.ndarray], np.ndarray],
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """(3, K) sums, which add up over samples: ΔQ², the rise in squared error, and its variance.
+    """Give (3, K) sums that add up over samples: ΔQ², the rise in squared error, and its variance.
 
     `grids` are in the order of play, and have all classes. Q sees those that are `shown`, and the
     one that is being tested. `q` is as for `relevance`.
@@ -45,12 +45,12 @@ def gather(
 
 
 def shares(sums: np.ndarray) -> np.ndarray:
-    """How much of each class's effect on Q comes true: 0 for noise, and 1 if Q is right."""
+    """Say how much of each class's effect on Q comes true: 0 for noise, and 1 if Q is right."""
     return sums[1] / np.maximum(sums[0], 1e-12)
 
 
 def kept(sums: np.ndarray) -> np.ndarray:
-    """All but those whose effect is surely mostly false, once that of one is surely mostly true."""
+    """Keep all but those whose effect is surely mostly false, once one is surely mostly true."""
     margins = _ERRORS * np.sqrt(sums[2]) / np.maximum(sums[0], 1e-12)
     false = (shares(sums) + margins < _FALSE) & (shares(sums) < margins)
     return ~(false & (shares(sums) - margins > _TRUE).any())

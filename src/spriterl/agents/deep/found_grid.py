@@ -1,4 +1,4 @@
-"""φ(s) = Φ(s, C) of Chen, Yuan and Li (2019): boxes → codes → nearest centroids → grid."""
+"""φ(s) = Φ(s, C) of Chen, Yuan and Li (2019) maps boxes → codes → nearest centroids → grid."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -47,10 +47,9 @@ class FoundGrid(DenseEncoder):
         self.size = settings.cells**2 * settings.classes
         self.fit_frames = settings.fit_frames
         self.centroids = anywhere(settings.classes, CODE, rng)
-        self.shown = np.ones(settings.classes, bool)
-        """The classes that the grid marks."""
+        self.shown = np.ones(settings.classes, bool)  # the classes that the grid marks
         self.examples = np.zeros((0, CROP, CROP, 3), np.uint8)
-        """Crops from random play, to show what the classes hold."""
+        """These crops from random play show what the classes hold."""
         self._settings = settings
         self._rng = rng
         self._autoencoder = Autoencoder(_LAYERS, _NOISE, rng)
@@ -78,7 +77,6 @@ class FoundGrid(DenseEncoder):
         self._forget_codes()
 
     def encode(self, crops: np.ndarray) -> np.ndarray:
-        """(n, CODE) codes."""
         return self._autoencoder.encode(crops).reshape(len(crops), CODE)
 
     def observe(self, view: np.ndarray) -> np.ndarray:
@@ -103,7 +101,7 @@ class FoundGrid(DenseEncoder):
         return grid
 
     def boxes(self, records: Sequence[np.ndarray]) -> Boxes:
-        """The boxes of the records of several states."""
+        """Give the boxes of the records of several states."""
         boxes = np.concatenate(records).reshape(-1, 2 + CODE)
         states = np.repeat(np.arange(len(records)), [len(r) // (2 + CODE) for r in records])
         return Boxes(np.column_stack([states, boxes[:, :2]]), boxes[:, 2:].copy())

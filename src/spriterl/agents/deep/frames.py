@@ -1,4 +1,4 @@
-"""What the picture encoders take from random play: a sample of frames, and its background."""
+"""The picture encoders take a sample of frames from random play, and its background."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from spriterl.core.interfaces import RandomStep
 
 
 def sample_frames(play: Iterable[RandomStep], most: int) -> np.ndarray:
-    """At most `most` frames, evenly spaced, from play of unknown length."""
+    """Take at most `most` frames, evenly spaced, from play of unknown length."""
     frames: list[np.ndarray] = []
     gap = 1
     for number, step in enumerate(play):
@@ -20,6 +20,6 @@ def sample_frames(play: Iterable[RandomStep], most: int) -> np.ndarray:
 
 
 def median_frame(frames: np.ndarray) -> np.ndarray:
-    """Each pixel's median over about a hundred of the frames."""
+    """Give each pixel's median over about a hundred of the frames."""
     spread = frames[:: max(len(frames) // 100, 1)]
     return np.partition(spread, len(spread) // 2, axis=0)[len(spread) // 2].copy()

@@ -1,4 +1,4 @@
-"""OPT: the L × L × K grid of section III-A (Chen, Yuan and Li, 2019), from the true objects."""
+"""OPT reads the L × L × K grid of section III-A (Chen, Yuan and Li, 2019), of true objects."""
 
 from collections.abc import Sequence
 
@@ -12,15 +12,13 @@ from spriterl.core.settings import Settings
 
 
 class GridSettings(Settings):
-    cells: int = Field(10, ge=1, le=40)
-    """L"""
-    classes: int = Field(20, ge=2, le=128)
-    """K"""
+    cells: int = Field(10, ge=1, le=40)  # L
+    classes: int = Field(20, ge=2, le=128)  # K
 
 
 class TrueGridSettings(GridSettings):
     extent: int = Field(160, ge=1, le=4096)
-    """The side of the picture in pixels, which a list of objects does not tell."""
+    """This is the side of the picture in pixels, which a list of objects does not tell."""
 
 
 class TrueGrid(DenseEncoder):

@@ -1,4 +1,4 @@
-"""IMAGE-AE, a baseline of Chen, Yuan and Li (2019): an autoencoder's code of the whole frame."""
+"""IMAGE-AE (Chen, Yuan and Li, 2019) learns from an autoencoder's code of the whole frame."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -72,6 +72,6 @@ class ImageCode(DenseEncoder):
 
 
 def _padded(frames: np.ndarray) -> np.ndarray:
-    """The frames, with black below and to the right, up to whole cells."""
+    """Give the frames, with black below and to the right, up to whole cells."""
     below, right = (-side % _STRIDE for side in frames.shape[1:3])
     return np.pad(frames, ((0, 0), (0, below), (0, right), (0, 0))) if below or right else frames

@@ -1,4 +1,4 @@
-"""Looks: crops that keep coming back, found again where other objects touch or partly hide them.
+"""Looks are crops that keep coming back, found again where other objects touch or partly hide them.
 
 A look is a square RGB picture that is black around its object.
 """
@@ -34,7 +34,7 @@ class Looks:
         self._table = _index(pictures, self._masks)
 
     def take(self, frame: np.ndarray, shown: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
-        """The looks' boxes in a frame, and their numbers. What they cover is no longer `shown`."""
+        """Give the boxes and numbers of a frame's looks. What they cover stops being `shown`."""
         return self._take(frame, shown, most)[:2]
 
     def account_for(self, picture: np.ndarray) -> bool:
@@ -52,7 +52,7 @@ class Looks:
 
 @leaf
 def _key(picture: np.ndarray, shown: np.ndarray, y: int, x: int) -> np.int64:
-    """A hash of the four corners of the 3 × 3 pixels from (y, x)."""
+    """Give a hash of the four corners of the 3 × 3 pixels from (y, x)."""
     key = np.uint64(0)
     for i in (y, y + 2):
         for j in (x, x + 2):
@@ -63,7 +63,7 @@ def _key(picture: np.ndarray, shown: np.ndarray, y: int, x: int) -> np.int64:
 
 @kernel
 def _index(pictures: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """By key: (look + 1, row, column), or zeros."""
+    """Give for each key (look + 1, row, column), or zeros."""
     table = np.zeros((2**_KEY_BITS, 3), np.int16)
     for look in range(len(pictures)):
         for y in range(pictures.shape[1] - 2):
@@ -76,7 +76,7 @@ def _index(pictures: np.ndarray, masks: np.ndarray) -> np.ndarray:
 
 @kernel
 def _candidates(frame: np.ndarray, shown: np.ndarray, table: np.ndarray) -> np.ndarray:
-    """(look, top, left) for each that has enough votes."""
+    """Give (look, top, left) for each that has enough votes."""
     height, width = shown.shape
     votes = np.zeros(2**_KEY_BITS, np.uint8)  # by hash: a collision only adds a candidate
     places, count = np.empty((4096, 3), np.int64), 0
@@ -99,7 +99,7 @@ def _candidates(frame: np.ndarray, shown: np.ndarray, table: np.ndarray) -> np.n
 def _score(
     canvas: _Canvas, picture: np.ndarray, mask: np.ndarray, top: int, left: int, claim: bool
 ) -> np.int64:
-    """The pixels of a look that match, less those that show the background.
+    """Give the pixels of a look that match, less those that show the background.
 
     Any other may belong to something in front.
     """

@@ -1,4 +1,4 @@
-"""Box proposals: squares that may hold an object, and their crops. A box is (top, left, side)."""
+"""Proposals are squares that may hold an object, and their crops. A box is (top, left, side)."""
 
 import zlib
 from collections import defaultdict
@@ -11,8 +11,7 @@ from spriterl.agents.deep.looks import Looks
 from spriterl.core.kernels import kernel
 from spriterl.core.settings import Settings
 
-CROP = 20
-"""The side of a crop, in pixels."""
+CROP = 20  # the side of a crop, in pixels
 _FEWEST_PIXELS = 4
 _MOST_SHIFTS = 8
 _FEWEST_PLACES = 2  # where a crop must have been, to be a look
@@ -22,8 +21,7 @@ _MOST_LOOKS = 128
 class ProposalSettings(Settings):
     proposals: Literal["recurring", "foreground", "random"] = "recurring"
     """`recurring` is `foreground`, after the boxes of crops that keep coming back."""
-    boxes: int = Field(300, ge=1, le=2000)
-    """N; unless they are random, the most in a frame."""
+    boxes: int = Field(300, ge=1, le=2000)  # N; unless they are random, the most in a frame
     min_side: int = Field(20, ge=2, le=512)
     max_side: int = Field(40, ge=2, le=512)
     """Random boxes have sides from one to the other; the others have `min_side`."""
@@ -38,7 +36,7 @@ class ProposalSettings(Settings):
 
 
 class Proposer:
-    """Proposes boxes in RGB frames. One frame always gets the same boxes."""
+    """It proposes boxes in RGB frames. One frame always gets the same boxes."""
 
     def __init__(
         self, settings: ProposalSettings, background: np.ndarray, looks: np.ndarray | None = None
@@ -67,12 +65,12 @@ class Proposer:
                 self._set_looks(np.concatenate([self.looks.pictures, _centred(picture)[None]]))
 
     def propose(self, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(n, 3) boxes and their (n, CROP, CROP, 3) crops."""
+        """Give (n, 3) boxes and their (n, CROP, CROP, 3) crops."""
         boxes, looks, others = self.propose_briefly(frame)
         return boxes, np.concatenate([self.look_crops[looks], others])
 
     def propose_briefly(self, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The boxes, the look of each of the first, and the crops of the rest."""
+        """Give the boxes, the look of each of the first, and the crops of the rest."""
         settings = self._settings
         frame = np.ascontiguousarray(frame)
         if settings.proposals == "random":
@@ -98,13 +96,13 @@ class Proposer:
 
 
 def _centred(picture: np.ndarray) -> np.ndarray:
-    """With its outline in the middle, so that an object's centre stays put when it turns."""
+    """Move its outline to the middle, so that an object's centre stays put when it turns."""
     pixels = np.argwhere(picture.any(2))
     return np.roll(picture, (len(picture) - pixels.min(0) - pixels.max(0) - 1) // 2, (0, 1))
 
 
 def random_boxes(frame: np.ndarray, settings: ProposalSettings) -> np.ndarray:
-    """Boxes with uniform sides and centres, seeded by the frame so that play moves no stream."""
+    """Draw uniform sides and centres, seeded by the frame so that play moves no stream."""
     rng = np.random.default_rng(zlib.crc32(frame.data))
     sides = rng.integers(settings.min_side, settings.max_side + 1, (settings.boxes, 1))
     centres = rng.integers(frame.shape[:2], size=(settings.boxes, 2))
@@ -113,7 +111,7 @@ def random_boxes(frame: np.ndarray, settings: ProposalSettings) -> np.ndarray:
 
 @kernel
 def differs(frame: np.ndarray, other: np.ndarray, contrast: int) -> np.ndarray:
-    """(H, W) bool: where two contiguous RGB frames are over `contrast` apart in some channel."""
+    """Mark where two contiguous RGB frames are over `contrast` apart in some channel."""
     a, b = frame.reshape(-1), other.reshape(-1)
     apart = np.empty(len(a), np.bool_)
     for i in range(len(a)):
@@ -158,7 +156,7 @@ def centred_boxes(foreground: np.ndarray, side: int, most: int) -> np.ndarray:
 
 @kernel
 def crop(frame: np.ndarray, shown: np.ndarray, boxes: np.ndarray, size: int) -> np.ndarray:
-    """Each box at size × size, by nearest pixel. Black outside the frame and where not `shown`."""
+    """Resize boxes by nearest pixel. They are black outside the frame and where not `shown`."""
     crops = np.zeros((len(boxes), size, size, 3), np.uint8)
     for n, (top, left, side) in enumerate(boxes):
         offsets = (2 * np.arange(size) + 1) * side // (2 * size)

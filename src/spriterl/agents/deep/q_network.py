@@ -1,4 +1,4 @@
-"""The Q-network: convolutions, perhaps a maximum over all positions, and one dense layer."""
+"""The Q-network has convolutions, perhaps a maximum over all positions, and one dense layer."""
 
 from typing import Annotated, Any, Literal, Self, cast
 
@@ -30,7 +30,7 @@ PerLayer = Annotated[
     Field(min_length=1, max_length=16),
     BeforeValidator(_split),
 ]
-"""A number for each convolution, typed as `3,3,3,3`."""
+"""This is a number for each convolution, typed as `3,3,3,3`."""
 
 
 def _or_auto(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
@@ -46,7 +46,7 @@ class Architecture(Settings):
     gain: float = Field(8.0, gt=0, le=1000)
     """Features run from 0 to this. A grid that is 2% ones has a variance near 1 at 8."""
     place_gain: float = Field(64.0, ge=0, le=1000)
-    """The weight of a bias that the first layer has for each position; 0 for none.
+    """This weighs a bias that the first layer has for each position; 0 for none.
 
     Behind a maximum over positions, it tells where objects are when the grid holds no scenery.
     """
@@ -66,7 +66,7 @@ class Architecture(Settings):
 
 
 def layout(plan: Architecture, side: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The kernels and strides for features whose longer side is `side`.
+    """Give the kernels and strides for features whose longer side is `side`.
 
     `auto` cuts the features into the smallest patches of which at most 11 fit across, and lets each
     unit of the last layer see 11 × 11 patches: in one step if a patch is one cell, else in three.
@@ -81,7 +81,7 @@ def layout(plan: Architecture, side: int) -> tuple[tuple[int, ...], tuple[int, .
 
 
 class QNetwork(nn.Module):
-    """(B, rows, columns, channels) features → (B, actions) values."""
+    """It maps (B, rows, columns, channels) features to (B, actions) values."""
 
     def __init__(
         self, plan: Architecture, shape: tuple[int, int, int], binary: bool, actions: int
@@ -140,7 +140,7 @@ class QNetwork(nn.Module):
 
 
 class TorchBackend:
-    """Runs a network by PyTorch's own layers, in `dtype` when it is `training`."""
+    """It runs a network by PyTorch's own layers, in `dtype` when it is `training`."""
 
     def __init__(self, network: QNetwork, dtype: torch.dtype) -> None:
         self._network, self._dtype = network, dtype

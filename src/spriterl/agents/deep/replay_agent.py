@@ -1,4 +1,4 @@
-"""The agent behind `opt`, `image`, `image-ae` and `dqn`: ε-greedy play, learned from replay."""
+"""The agent of `opt`, `image`, `image-ae` and `dqn` plays ε-greedily, and learns from replay."""
 
 from typing import Any, Literal
 
@@ -30,9 +30,9 @@ class ReplaySettings(Settings):
     learn_every: PositiveCount = 4
     batch: int = Field(32, ge=1, le=4096)
     steps: int = Field(5, ge=1, le=50)
-    """Rewards summed before Q takes over; 1 is the paper's equation (1)."""
+    """The n-step return sums this many rewards; 1 is the paper's equation (1)."""
     rewards: Literal["scale", "clip"] = "scale"
-    """How rewards get into [−1, 1]. `scale` divides by the largest so far, if that is over 1."""
+    """Rewards are put into [−1, 1]. `scale` divides by the largest so far, if that is over 1."""
 
 
 class ReplayAgent(Agent, Actor):

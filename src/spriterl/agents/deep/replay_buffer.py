@@ -12,8 +12,8 @@ CHUNK = 1000  # steps; a full chunk is sealed into one array, and is forgotten a
 _HEADER = np.dtype([("length", "<u4"), ("action", "<i4"), ("reward", "<f4"), ("age", "<u4")])
 
 
-class Step(NamedTuple):
-    """An encoder's record, the action taken on seeing it, and the reward that came with it."""
+class StoredStep(NamedTuple):
+    """A step has an encoder's record, the action taken on it, and the reward that came with it."""
 
     record: np.ndarray
     action: int
@@ -23,29 +23,29 @@ class Step(NamedTuple):
 
 
 class ReplayBuffer:
-    """Steps by index, oldest first. An index holds until the next `add`."""
+    """It gives steps by index, oldest first. An index holds until the next `add`."""
 
     def __init__(self, capacity: int, byte_limit: int) -> None:
         self._capacity, self._byte_limit = capacity, byte_limit
-        self._steps: list[Step] = []
+        self._steps: list[StoredStep] = []
         self._chunks: deque[np.ndarray] = deque()
         self._forgotten = 0  # chunks
 
     def __len__(self) -> int:
         return len(self._steps)
 
-    def __getitem__(self, index: int) -> Step:
+    def __getitem__(self, index: int) -> StoredStep:
         return self._steps[index]
 
     def add(self, record: np.ndarray, action: int, reward: float, ending: Ending) -> None:
         last = self._steps[-1] if self._steps else None
         age = last.age + 1 if last and not last.ending else 0
-        self._steps.append(Step(record, action, float(np.float32(reward)), ending, age))
+        self._steps.append(StoredStep(record, action, float(np.float32(reward)), ending, age))
         if len(self._steps) % CHUNK == 0:
             self._seal()
 
     def sample(self, count: int, history: int, steps: int, rng: np.random.Generator) -> list[int]:
-        """Uniform indices of decisions with `history` records up to them and `steps` after."""
+        """Draw indices of decisions with `history` records up to them and `steps` after."""
         indices: list[int] = []
         while len(indices) < count:
             for index in rng.integers(len(self) - steps, size=count - len(indices)).tolist():
@@ -55,12 +55,12 @@ class ReplayBuffer:
         return indices
 
     def records(self, index: int, history: int) -> list[np.ndarray]:
-        """The episode's latest `history` records at `index`, oldest first."""
+        """Give the episode's latest `history` records at `index`, oldest first."""
         earlier = min(self._steps[index].age, history - 1)
         return [step.record for step in self._steps[index - earlier : index + 1]]
 
     def rewards_after(self, index: int, steps: int) -> list[float]:
-        """The next `steps` rewards, or those up to the episode's end."""
+        """Give the next `steps` rewards, or those up to the episode's end."""
         rewards = []
         for step in self._steps[index + 1 : index + 1 + steps]:
             rewards.append(step.reward)
@@ -101,7 +101,7 @@ def _name(number: int) -> str:
     return f"{SEALED}{number:08}"
 
 
-def _pack(steps: list[Step]) -> np.ndarray:
+def _pack(steps: list[StoredStep]) -> np.ndarray:
     """Join the headers, and then the records. A header has −ending in place of a last action."""
     headers = np.array(
         [(len(m.record), -m.ending if m.ending else m.action, m.reward, m.age) for m in steps],
@@ -110,11 +110,11 @@ def _pack(steps: list[Step]) -> np.ndarray:
     return np.concatenate([headers.view(np.uint8), *(m.record for m in steps)])
 
 
-def _unpack(chunk: np.ndarray, count: int) -> list[Step]:
+def _unpack(chunk: np.ndarray, count: int) -> list[StoredStep]:
     start = count * _HEADER.itemsize
     steps = []
     for length, action, reward, age in chunk[:start].view(_HEADER).tolist():
         record = chunk[start : start + length]
-        steps.append(Step(record, max(action, 0), reward, max(-action, 0), age))
+        steps.append(StoredStep(record, max(action, 0), reward, max(-action, 0), age))
         start += length
     return steps

@@ -1,4 +1,4 @@
-"""The Q-network on one CPU core: the same weights and the same sums, without the zeros.
+"""This runs the Q-network on one CPU core, with the same weights and sums but without the zeros.
 
 Most of a ReLU's outputs are zero, and so is the gradient at a position that wins no maximum. The
 first layer is linear, so what a batch's members have in common goes through it only once.
@@ -21,7 +21,7 @@ _TO_ROWS, _FROM_ROWS = (2, 3, 1, 0), (3, 2, 0, 1)
 
 
 class SparseBackend:
-    """Shares `network`'s weights, which it lays out anew. Make it before any optimiser's step."""
+    """It shares `network`'s weights, and lays them out anew. Make it before any optimiser step."""
 
     def __init__(self, network: QNetwork) -> None:
         self._network = network

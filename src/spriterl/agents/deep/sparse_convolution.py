@@ -1,4 +1,4 @@
-"""A convolution that costs in proportion to the numbers that are not zero, for one CPU core.
+"""This convolution costs in proportion to the numbers that are not zero, on one CPU core.
 
 Arrays are channels-last and contiguous. Weights are (side, side, channels, filters), so that each
 number of the input adds its multiple of one row of them.
@@ -16,7 +16,7 @@ from spriterl.rl.simd import add_times, differing, dot, filled, larger, load_row
 
 
 class Geometry(NamedTuple):
-    """The input's size, the kernel's, and the output's. Outside the input is zero."""
+    """This has the input's size, the kernel's, and the output's. Outside the input is zero."""
 
     height: int
     width: int
@@ -29,7 +29,7 @@ class Geometry(NamedTuple):
 
 
 class Input(NamedTuple):
-    """A batch that stands for `gain` × (`values` − `usual`), and a bit for each that is not 0."""
+    """A batch stands for `gain` × (`values` − `usual`), with a bit for each nonzero."""
 
     values: np.ndarray
     usual: np.ndarray | None
@@ -42,7 +42,7 @@ class Input(NamedTuple):
 
 
 class Scratch:
-    """Memory for one array at a time. Fresh pages would cost more than the sums that fill them."""
+    """It holds one array at a time. Fresh pages would cost more than the sums that fill them."""
 
     def __init__(self) -> None:
         self._memory = np.empty(0, np.float32)
@@ -59,7 +59,7 @@ class Scratch:
 
 
 class SparseConvolution:
-    """Works on `weights` as they stand. A result holds until the method's next call."""
+    """It works on `weights` as they stand. A result holds until the method's next call."""
 
     def __init__(self, weights: np.ndarray, geometry: Geometry) -> None:
         self.weights, self._shape = weights, (geometry.rows, geometry.columns, weights.shape[-1])
@@ -68,7 +68,7 @@ class SparseConvolution:
         self._out, self._before = Scratch(), Scratch()
 
     def forward(self, x: Input, start: np.ndarray, floor: float = 0.0) -> np.ndarray:
-        """max(`start` + the convolution, `floor`). `start` is one row, or one for each position."""
+        """Give max(`start` + convolution, `floor`). `start` is one row, or one a position."""
         out = self._out.empty(len(x.values), *self._shape)
         if x.usual is not None and self._overlapping:
             _pour(*self._plan, *x, self.weights, out, start, floor)
@@ -94,7 +94,7 @@ _NOTHING = np.empty((0, 0, 0, 0), np.float32)
 
 @kernel
 def _bits(values: np.ndarray, usual: np.ndarray | None) -> np.ndarray:
-    """For each member of the batch, a bit for each number, in whole words."""
+    """Give each member of the batch a bit for each number, in whole words."""
     size = values.size // len(values)
     bits = np.zeros((len(values), (size + 63) // 64), np.uint64)
     for b in range(len(values)):
@@ -208,7 +208,7 @@ def _pour(
 
 @leaf
 def find_peaks(lanes: tuple[bool, ...], x: np.ndarray, peaks: np.ndarray) -> None:
-    """The maxima of (B, positions, F) `x` over its positions."""
+    """Give the maxima of (B, positions, F) `x` over its positions."""
     for b in range(len(x)):
         peak = load_row(x, b * x.shape[1], lanes)
         for here in range(b * x.shape[1], (b + 1) * x.shape[1]):

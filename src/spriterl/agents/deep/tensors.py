@@ -1,4 +1,4 @@
-"""What every PyTorch part needs: a device, seeded weights, and state as named arrays."""
+"""Every PyTorch part needs a device, seeded weights, and state as named arrays."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from spriterl.core.state import State
 
 
 def find_device(name: str) -> torch.device:
-    """The device called `name`; `auto` is the first GPU, or else the CPU."""
+    """Give the device called `name`; `auto` is the first GPU, or else the CPU."""
     present = ["cpu"]
     if torch.cuda.is_available():
         present += [f"cuda:{index}" for index in range(torch.cuda.device_count())] + ["cuda"]
@@ -24,7 +24,7 @@ def find_device(name: str) -> torch.device:
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware multiplies bfloat16 itself. Emulated, it is slower than float32."""
+    """Say if the hardware multiplies bfloat16 itself. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     probe = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
@@ -40,7 +40,6 @@ def seeded(rng: np.random.Generator) -> Iterator[None]:
 
 
 def network_state(network: torch.nn.Module) -> State:
-    """The weights, by name."""
     return {name: t.cpu().contiguous().numpy() for name, t in network.state_dict().items()}
 
 

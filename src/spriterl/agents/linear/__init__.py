@@ -1,1 +1,1 @@
-"""The first paper: B-PRO, its baselines and its successors. Private."""
+"""These are B-PRO, its baselines and its successors. Private."""

@@ -1,4 +1,4 @@
-"""The agent of the B-PRO paper: an encoder and Sarsa(λ), learning as it plays."""
+"""The agent of the B-PRO paper joins an encoder to Sarsa(λ), and learns as it plays."""
 
 import numpy as np
 

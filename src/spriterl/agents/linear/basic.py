@@ -1,4 +1,4 @@
-"""Basic features (Bellemare et al. 2013): which colours each block of the screen holds."""
+"""Basic features (Bellemare et al. 2013) say which colours each block of the screen holds."""
 
 from collections.abc import Sequence
 

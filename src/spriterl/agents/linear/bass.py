@@ -1,4 +1,4 @@
-"""BASS (Bellemare et al. 2013): Basic in the eight SECAM colours, and each pair of those."""
+"""BASS (Bellemare et al. 2013) is Basic in the eight SECAM colours, and each pair of those."""
 
 import math
 from collections.abc import Sequence

@@ -1,7 +1,7 @@
-"""Contingency-aware features (Bellemare, Veness and Bowling 2012).
+"""These are contingency-aware features (Bellemare, Veness and Bowling 2012).
 
-Basic, and Basic crossed with the block of the region that the player controls. Fitting branches
-the game to learn what that region looks like. Play does not: it tracks the region in the picture.
+They are Basic, and Basic crossed with the block of the region that the player controls. Fitting
+branches the game to learn that region's look. Play does not: it tracks the region in the picture.
 """
 
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,6 @@ from pydantic import Field
 
 from spriterl.agents.linear import contingency
 from spriterl.agents.linear.basic import Basic, BasicSettings
-from spriterl.agents.linear.bayes_filter import BayesFilter
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import RandomStep, Sparse
 from spriterl.core.settings import PositiveCount
@@ -40,7 +39,7 @@ class Caf(Basic):
         self._label_every, self._rng = settings.label_every, rng
         self._weights = np.zeros(contingency.CUES + 1, np.float32)
         self._usual = np.zeros([-(-side // _CELL) for side in shape], np.float32)
-        self._filter = BayesFilter()
+        self._filter = contingency.BayesFilter()
         self._previous: np.ndarray | None = None
 
     def fit(self, play: Iterable[RandomStep]) -> None:
@@ -75,11 +74,11 @@ class Caf(Basic):
         return contingency.evidence(self.behind(screen), previous, screen, self._weights, _CELL)
 
     def reset(self) -> None:
-        self._filter = BayesFilter()  # a new one, since a fork starts with this one's
+        self._filter = contingency.BayesFilter()  # a new one, since a fork starts with this one's
         self._previous = None
 
     def track(self, screen: np.ndarray) -> tuple[int, int]:
-        """The (x, y) of the region that the player controls, on the episode's next screen."""
+        """Give the (x, y) of the region that the player controls, on the episode's next screen."""
         now = screen.copy()
         previous, self._previous = now if self._previous is None else self._previous, now
         # A display can obey the joystick too, as a row of lives that turn with the player. It is

@@ -1,4 +1,4 @@
-"""Which pixels the player controls, learned as in Bellemare, Veness and Bowling 2012.
+"""The pixels that the player controls are learned as in Bellemare, Veness and Bowling 2012.
 
 A pixel is *contingent* when another action would have changed it. Branching the game shows that,
 and a logistic model then learns to tell it from the screen alone. Only pixels that differ from the
@@ -16,19 +16,23 @@ _STARTS = np.cumsum(np.array([0, 1, _BANDS, _BANDS, 2, 256]))
 _PER_COLOUR = int(_STARTS[-1]) + 256
 CUES = 128 * _PER_COLOUR
 _SAMPLE = 400  # pixels of a labelled screen that are learned from, at most
+_STEP = np.array([1, 2, 3, 4, 5, 4, 3, 2, 1], np.float32) / 25  # a move along one axis, in cells
+_REGION = np.array([1, 2, 1], np.float32) / 2  # how the object spreads over the cells beside it
+_JUMP = 0.05  # the chance that it reappears anywhere
+_UNSEEN = 0.01  # the evidence of an empty cell, so that the belief outlasts a blink
 
 
 def examples(
     screens: np.ndarray, contingent: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Some pixels' cues and labels. screens: (3, H, W), the background, the last and this one."""
+    """Sample pixels' cues and labels. `screens` are the background, the last and this one."""
     places, cues = _cues(screens[0], screens[1], screens[2])
     chosen = rng.permutation(len(places))[:_SAMPLE]
     return cues[chosen], contingent.ravel()[places[chosen]]
 
 
 def learn(cues: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The weight of each cue, then the intercept. Labels of one kind leave them all zero."""
+    """Give the weight of each cue, then the intercept. Labels of one kind leave them all zero."""
     from scipy.sparse import csr_array
     from sklearn.linear_model import LogisticRegression
     from threadpoolctl import threadpool_limits
@@ -48,7 +52,7 @@ def learn(cues: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def evidence(
     background: np.ndarray, previous: np.ndarray, screen: np.ndarray, weights: np.ndarray, cell: int
 ) -> np.ndarray:
-    """For each square cell of the screen, the sum of its pixels' squared probabilities.
+    """For each square cell of the screen, sum its pixels' squared probabilities.
 
     Squaring lets a small object that is surely contingent outweigh a large one that might be.
     """
@@ -69,7 +73,7 @@ def evidence(
 def _cues(
     background: np.ndarray, previous: np.ndarray, screen: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The flat places of the pixels that are not background, and (pixels, 6) cues."""
+    """Give the flat places of the pixels that are not background, and (pixels, 6) cues."""
     height, width = screen.shape
     wide = width + 2 * _FAR
     padded = np.full((height + 2 * _FAR, wide), 255, np.uint8)
@@ -99,3 +103,43 @@ def _cues(
             places[n] = y * width + x
             n += 1
     return places[:n], cues[:n]
+
+
+class BayesFilter:
+    """The filter tracks the place of the contingent object, on a grid of cells."""
+
+    def __init__(self) -> None:
+        self.belief: np.ndarray | None = None
+
+    def update(self, evidence: np.ndarray) -> tuple[int, int]:
+        """Let the object move, and weigh the (rows, columns) evidence. Returns the best cell."""
+        if self.belief is None:
+            self.belief = np.full_like(evidence, 1 / evidence.size)
+        self.belief = _update(self.belief, evidence)
+        return divmod(int(self.belief.argmax()), evidence.shape[1])
+
+
+@kernel
+def _update(belief: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+    prior = np.float32(1 - _JUMP) * _spread(belief, _STEP) + np.float32(_JUMP / belief.size)
+    posterior = prior * (_spread(evidence, _REGION) + np.float32(_UNSEEN))
+    return posterior / posterior.sum()
+
+
+@kernel
+def _spread(grid: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    """Give the grid convolved with a symmetric kernel along both axes, with zeros outside it."""
+    (rows, columns), radius = grid.shape, len(taps) // 2
+    padded = np.zeros((rows + 2 * radius, columns + 2 * radius), np.float32)
+    padded[radius : radius + rows, radius : radius + columns] = grid
+    across = np.zeros((rows + 2 * radius, columns), np.float32)
+    spread = np.zeros((rows, columns), np.float32)
+    for k in range(len(taps)):
+        for y in range(radius, radius + rows):
+            for x in range(columns):
+                across[y, x] += taps[k] * padded[y, x + k]
+    for k in range(len(taps)):
+        for y in range(rows):
+            for x in range(columns):
+                spread[y, x] += taps[k] * across[y + k, x]
+    return spread

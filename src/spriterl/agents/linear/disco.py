@@ -1,4 +1,4 @@
-"""DISCO (Bellemare et al. 2013): objects sorted into classes by shape, then tile-coded.
+"""DISCO (Bellemare et al. 2013) sorts objects into classes by shape, and tile-codes them.
 
 A class has a plane for its objects' positions. A pair of classes has two: one for the position
 of the second object relative to the first, and one for its relative velocity. Each plane is
@@ -111,7 +111,7 @@ class Disco(ScreenEncoder):
 
 @kernel
 def _objects(boxes: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """The first blobs in reading order that have a class, at the centres of their boxes."""
+    """Give the first blobs in reading order that have a class, at the centres of their boxes."""
     objects = np.empty((MAX_OBJECTS, 3), np.int64)
     n = 0
     for i in range(len(boxes)):
@@ -125,7 +125,7 @@ def _objects(boxes: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 @kernel
 def _velocities(before: np.ndarray, now: np.ndarray, max_speed: int) -> np.ndarray:
-    """Each object's move from the nearest of its class a decision ago; zero if none is near."""
+    """Give each object's move from the nearest of its class a decision ago; 0 if none is near."""
     velocities = np.zeros((len(now), 2), np.int64)
     for i in range(len(now)):
         least = 2 * max_speed + 1
@@ -141,7 +141,7 @@ def _velocities(before: np.ndarray, now: np.ndarray, max_speed: int) -> np.ndarr
 def _tile_code(
     objects: np.ndarray, velocities: np.ndarray, classes: int, ranges: np.ndarray, on: np.ndarray
 ) -> np.ndarray:
-    """on: (planes, tilings, rows, columns), all False between calls.
+    """`on` is (planes, tilings, rows, columns), all False between calls.
 
     Tiling t is shifted by t / tilings of a tile across, and three times that down. Two objects of
     one class are a pair once, in reading order.

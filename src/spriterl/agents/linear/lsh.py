@@ -1,4 +1,4 @@
-"""Locality-sensitive hashing of the screen (Bellemare et al. 2013).
+"""This is locality-sensitive hashing of the screen (Bellemare et al. 2013).
 
 The screen is written as bits. A mask picks some of them and gives each a random number. Its hash
 is the sum of the numbers whose bits are on, modulo the size of its table, and the mask turns on
@@ -60,7 +60,7 @@ class Lsh(ScreenEncoder):
         self._bits, self._numbers = bits, numbers
         self._starts, self._entries = _index(bits, numbers, self._bit_count)
         self._known = np.zeros(self.shape, np.uint8), np.zeros(len(bits), np.uint32)
-        """Any screen and its sums, from which the next one's are quickly found."""
+        """The next screen's sums are quickly found from any screen and its sums."""
 
     def observe(self, view: np.ndarray) -> np.ndarray:
         if self._binary:
@@ -126,7 +126,7 @@ def _sums(
 def _changed_sums(
     screen: np.ndarray, other: np.ndarray, sums: np.ndarray, starts: np.ndarray, entries: np.ndarray
 ) -> np.ndarray:
-    """A screen's sums in the binary code, from the `sums` of an `other` screen."""
+    """Give a screen's sums in the binary code, from the `sums` of an `other` screen."""
     pixels, others, sums = screen.ravel(), other.ravel(), sums.copy()
     for i in range(len(pixels)):
         changed = np.int64(pixels[i] ^ others[i]) >> 1

@@ -1,9 +1,11 @@
-"""Pairwise offsets: colour k₁ has colour k₂ at block offset (i, j), anywhere on the screen.
+"""An offset says that colour k₁ has colour k₂ at block offset (i, j), anywhere on the screen.
 
 An offset's number is (j + rows - 1) × (2 columns - 1) + i + columns - 1, for i blocks to the
 right and j down. Within one screen, (k₁, k₂, i, j) and (k₂, k₁, -i, -j) are always on together,
 so only the one with k₁ < k₂ has an id or, for equal colours, the one from (0, 0) onward.
 """
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -11,9 +13,26 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from spriterl.agents.linear.tiling import Tiling, block_ids
 from spriterl.core.kernels import kernel
 
+POOLS: dict[str, Callable[[int, int], list[str]]] = {
+    "row": lambda i, j: [f"at row offset {j}"],
+    "column": lambda i, j: [f"at column offset {i}"],
+    "sign": lambda i, j: [f"at offsets with the signs ({'+-'[i < 0]}, {'+-'[j < 0]})"],
+    "direction": lambda i, j: [
+        word
+        for word, holds in (
+            ("above it", j < 0),
+            ("below it", j > 0),
+            ("to its left", i < 0),
+            ("to its right", i > 0),
+        )
+        if holds
+    ],
+}
+"""Each entry names in words the pools that the offset (i, j) falls into."""
+
 
 class Offsets:
-    """The offset features of a tiling, with ids from `start`.
+    """These are the offset features of a tiling, with ids from `start`.
 
     With `ordered`, the two colours come from different screens, and every pair has its own ids.
     """
@@ -32,15 +51,15 @@ class Offsets:
         self.start, self.end = start, int(self._ends[-1])
 
     def after_blocks(self, strips: np.ndarray) -> np.ndarray:
-        """The tiling's ids for one screen, and then the offsets within it."""
+        """Give the tiling's ids for one screen, and then the offsets within it."""
         return _blocks_and_offsets(strips, self.origins, *self._grid)
 
     def after(self, ids: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """`ids`, and then the offsets from the strips `first` to the strips `second`, sorted."""
+        """Give `ids`, and then the offsets from the strips `first` to `second`, sorted."""
         return _offsets(ids, first, second, self.origins, self._grid, self._ordered)
 
     def as_pair(self, offset: int) -> tuple[int, int]:
-        """The (i, j) of an offset's number."""
+        """Give the (i, j) of an offset's number."""
         rows, columns = self._grid
         j, i = divmod(offset, 2 * columns - 1)
         return i - columns + 1, j - rows + 1
@@ -54,7 +73,7 @@ class Offsets:
 
 
 def _in_words(i: int, j: int) -> str:
-    """An offset of i blocks to the right and j down."""
+    """Describe an offset of i blocks to the right and j down."""
     across = f"{abs(i)} {'right' if i > 0 else 'left'}" if i else ""
     down = f"{abs(j)} {'down' if j > 0 else 'up'}" if j else ""
     return " and ".join(filter(None, (across, down))) or "the same block"
@@ -70,7 +89,7 @@ def _blocks_and_offsets(
 
 @kernel
 def _groups(strips: np.ndarray) -> np.ndarray:
-    """Where each colour's strips begin, and where the last one's end."""
+    """Find where each colour's strips begin, and where the last one's end."""
     starts = np.empty(len(strips) + 1, np.int64)
     n = 0
     for i in range(len(strips)):
@@ -136,3 +155,52 @@ def _offsets(
                     rights &= rights - 1
                     n += 1
     return ids[:n]
+
+
+class PooledOffsets:
+    """These extensions, of the B-PRO paper's section 5.1, are offset features max-pooled.
+
+    As in the paper, each ordered pair of colours has its own features. A zero offset has a positive
+    sign, and no direction. An id is start + (k₁ × colours + k₂) × pools + the pool's number.
+    """
+
+    def __init__(self, offsets: Offsets, kinds: Sequence[str]) -> None:
+        self._offsets = offsets
+        numbers: dict[str, int] = {}
+        self._pools = np.full((offsets.count, len(POOLS) + 1), -1)  # two directions at most
+        for offset, row in enumerate(self._pools):
+            names = [name for kind in kinds for name in POOLS[kind](*offsets.as_pair(offset))]
+            row[: len(names)] = [numbers.setdefault(name, len(numbers)) for name in names]
+        self._names = list(numbers)
+        self._on = np.zeros((offsets.colours, offsets.colours, len(numbers)), np.bool_)
+        self.end = offsets.end + self._on.size
+
+    def after(self, ids: np.ndarray) -> np.ndarray:
+        """Give `ids`, which are sorted, and then the pools of the offset features among them."""
+        offsets = self._offsets
+        pooled = _pool(ids[ids >= offsets.start], offsets.origins, self._pools, self._on)
+        return np.concatenate((ids, offsets.end + pooled))
+
+    def describe(self, index: int) -> str:
+        k1, k2, pool = np.unravel_index(index - self._offsets.end, self._on.shape)
+        return f"colour {k1} has colour {k2} {self._names[pool]}"
+
+
+@kernel
+def _pool(ids: np.ndarray, origins: np.ndarray, pools: np.ndarray, on: np.ndarray) -> np.ndarray:
+    """Each id stands for its mirror image too. `on` is all False between calls."""
+    colours, count, flags = len(origins), len(pools), on.ravel()
+    found = np.empty(min(2 * len(ids) * pools.shape[1], len(flags)), np.int64)
+    n = k1 = 0
+    for index in ids:
+        while index >= origins[k1] + colours * count:
+            k1 += 1
+        k2, offset = divmod(index - origins[k1], count)
+        for pair, place in ((k1 * colours + k2, offset), (k2 * colours + k1, count - 1 - offset)):
+            for k in range(pools.shape[1]):
+                feature = pair * on.shape[2] + pools[place, k]
+                if pools[place, k] >= 0 and not flags[feature]:
+                    flags[feature], found[n] = True, feature
+                    n += 1
+    flags[found[:n]] = False
+    return found[:n]

@@ -1,4 +1,4 @@
-"""Linear Sarsa(λ) with replacing traces (Sutton and Barto 1998), updated lazily.
+"""This is linear Sarsa(λ) with replacing traces (Sutton and Barto 1998), updated lazily.
 
     δ = r + γ Q(s′, a′) − Q(s, a)        w ← w + α δ e / (the most active features so far)
 
@@ -60,19 +60,20 @@ class SarsaSettings(Settings):
 
 
 _Memory = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
-"""A plain tuple, because Numba takes a microsecond longer over a named one:
+"""This is a plain tuple, because Numba takes a microsecond longer over a named one:
 
 weights  (rows, actions) float32; row 0, that of features not yet seen, stays zero
 traces   (rows, words) int64: a bit for each slot
 owed     (slots,) float64
 taken    (slots,) int64: the action of each slot's visit
 """
+_WEIGHTS, _OWED = 0, 2
 
 _Valued = tuple[np.ndarray, np.ndarray] | None
-"""The features' values, and the traces' (rows, actions) heights. None if features are binary."""
+"""These are the features' values and the traces' (rows, actions) heights, or None if binary."""
 
 _Rule = tuple[float, float, float, float, float]
-"""What an update needs but the next Q: the step size, the reward, γ, the last Q, and γλ."""
+"""Besides the next Q, an update needs the step size, the reward, γ, the last Q, and γλ."""
 
 
 class Sarsa(Learner):
@@ -132,12 +133,12 @@ class Sarsa(Learner):
     def _valued(self, values: np.ndarray | None) -> _Valued:
         if values is None:
             return None
-        self._heights = grown(self._heights, len(self._memory[0]))
+        self._heights = grown(self._heights, len(self._memory[_WEIGHTS]))
         return np.concatenate((values, _BIAS_VALUE)), self._heights
 
     def end(self, reward: float, value: float) -> None:
         """Learn from the last reward, and the `value` of what follows it. Clears the traces."""
-        self._note(_credit(self._memory[2], self._slot, self._rule(reward), float(value)))
+        self._note(_credit(self._memory[_OWED], self._slot, self._rule(reward), float(value)))
         for slot, rows in enumerate(self._visits):
             _drop(self._memory, rows, slot, self._heights if len(self._heights) else None)
         self._visits, self._slot = [_NO_ROWS] * self.horizon, -1
@@ -163,12 +164,12 @@ class Sarsa(Learner):
         weights, traces, owed, taken = self._memory
         rows = self._index.rows
         self._memory = (grown(weights, rows + new), grown(traces, rows + new), owed, taken)
-        self._room = min(len(self._memory[0]), rows + self._index.reserve(new))
+        self._room = min(len(self._memory[_WEIGHTS]), rows + self._index.reserve(new))
 
     def state(self) -> State:
         return {
             "ids": self._index.ids(),
-            "weights": self._memory[0][1 : self._index.rows],
+            "weights": self._memory[_WEIGHTS][1 : self._index.rows],
             "scales": pack([self._most_active, self._reward_unit]),
         }
 
@@ -179,11 +180,11 @@ class Sarsa(Learner):
     def restore(self, state: State) -> None:
         self._index.restore(state["ids"])
         self._reserve(0)
-        self._memory[0][1 : self._index.rows] = state["weights"]
+        self._memory[_WEIGHTS][1 : self._index.rows] = state["weights"]
         self._most_active, self._reward_unit = unpack(state["scales"])
 
     def episode_state(self) -> State:
-        """The debts, and the live traces slot by slot: their rows, and any heights."""
+        """Give the debts, and the live traces slot by slot: their rows, and any heights."""
         _, traces, owed, taken = self._memory
         live = [
             rows[traces[rows, slot // 64] >> slot % 64 & 1 == 1]
@@ -204,7 +205,7 @@ class Sarsa(Learner):
         for slot, rows in enumerate(self._visits):
             traces[rows, slot // 64] |= np.int64(1) << slot % 64
         if "heights" in state:
-            self._heights = grown(self._heights, len(self._memory[0]))
+            self._heights = grown(self._heights, len(self._memory[_WEIGHTS]))
             self._heights[state["rows"], taken.repeat(state["counts"])] = state["heights"]
 
 
@@ -235,7 +236,7 @@ def _step(
     fill_rows(index, ids, rows, np.int64(NO_LIMIT))
     values = _values(memory, rows, valued)
     action = drawn_action(values, epsilon, draw)
-    error = _credit(memory[2], slot - 1, rule, np.float64(values[action]))
+    error = _credit(memory[_OWED], slot - 1, rule, np.float64(values[action]))
     if np.isnan(error):
         return oldest, action, 0.0, error
     if valued is None:
@@ -256,7 +257,7 @@ def _with_bias(ids: np.ndarray) -> np.ndarray:
 
 @kernel
 def _sums(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The sum of these rows. Six columns at a time keep their sums in registers."""
+    """Give the sum of these rows. Six columns at a time keep their sums in registers."""
     sums = np.empty(weights.shape[1], np.float32)
     one, last = np.uint64(1), np.uint64(len(sums) - 1)
     for a in range(np.uint64(0), last + one, np.uint64(6)):
@@ -272,7 +273,7 @@ def _sums(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 @kernel
 def _values(memory: _Memory, rows: np.ndarray, valued: _Valued) -> np.ndarray:
-    """Q of every action: the rows' weights, and what each visit owes to its traces among them.
+    """Give Q of every action: the rows' weights, and what each visit owes to its traces among them.
 
     The traces of a slot are counted eight slots at a time, in the bytes of one word.
     """
@@ -301,7 +302,7 @@ def _values(memory: _Memory, rows: np.ndarray, valued: _Valued) -> np.ndarray:
 def _scaled_values(
     memory: _Memory, rows: np.ndarray, scales: np.ndarray, heights: np.ndarray
 ) -> np.ndarray:
-    """The same for features with values, whose traces cannot simply be counted."""
+    """Do the same for features with values, whose traces cannot simply be counted."""
     weights, traces, owed, taken = memory
     values = np.zeros(weights.shape[1], np.float32)
     for i, row in enumerate(rows):

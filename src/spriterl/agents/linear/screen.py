@@ -1,4 +1,4 @@
-"""What the encoders of palette screens share: a background, found in random play."""
+"""The encoders of palette screens share a background, found in random play."""
 
 from collections.abc import Iterable
 
@@ -20,7 +20,7 @@ class ScreenEncoder(Encoder):
 
     view: View = "palette"
     fitted = True
-    """False in an encoder that cannot work until it is fitted."""
+    """This is false in an encoder that cannot work until it is fitted."""
 
     def __init__(self, settings: ScreenSettings, shape: tuple[int, ...]) -> None:
         self.shape = shape
@@ -33,11 +33,11 @@ class ScreenEncoder(Encoder):
             self.background = most_frequent((step.view for step in play), self.shape)
 
     def behind(self, screen: np.ndarray) -> np.ndarray:
-        """The background or, without one, a screen that has no pixel in common with this one."""
+        """Give the background or, without one, a screen with no pixel in common with this one."""
         return ~screen if self.background is None else self.background
 
     def describe(self, index: int) -> str:
-        """A feature in words."""
+        """Describe a feature in words."""
         raise NotImplementedError
 
     def state(self) -> State:

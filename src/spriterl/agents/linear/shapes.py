@@ -1,4 +1,4 @@
-"""Classes of blobs by shape, found in advance, as DISCO has them (Bellemare et al. 2013).
+"""Classes of blobs by shape are found in advance, as DISCO has them (Bellemare et al. 2013).
 
 A shape is a blob's pixels within 16 of its box's centre, as 16 words of two 32-bit rows each.
 Two shapes overlap by the pixels that they share over the pixels that either has.
@@ -22,17 +22,17 @@ _STILL = 8  # pixels; so is one that is never seen further apart than this
 
 class ShapeClasses(NamedTuple):
     shapes: np.ndarray
-    """(2 × classes, 16) int64: each class's commonest shape, then that shape mirrored."""
+    """This (2 × classes, 16) int64 has each class's commonest shape, then that shape mirrored."""
     overlap: float
-    """The least overlap with a class's shape that makes a blob a member."""
+    """A blob is a member of a class if it overlaps its shape by at least this."""
 
     def classify(self, blobs: Blobs) -> np.ndarray:
-        """Each blob's class, or -1."""
+        """Give each blob's class, or -1."""
         return _best_matches(_shapes(*blobs, False), self.shapes, self.overlap) >> 1
 
 
 def discover(screens: Iterable[Blobs], most: int, overlap: float) -> ShapeClasses:
-    """The classes that are on most screens, leaving out those that are rare or stay in one place.
+    """Find the classes that are on most screens, but for those that are rare or stay in one place.
 
     Shapes are taken commonest first. Each joins the class that it overlaps most, or starts one.
     """
@@ -81,7 +81,7 @@ def _shapes(boxes: np.ndarray, runs: np.ndarray, mirror: bool) -> np.ndarray:
 
 @kernel
 def _pixels(word: int) -> int:
-    """The number of bits that are on. LLVM knows this loop, and makes it one instruction."""
+    """Give the number of bits that are on. LLVM knows this loop, and makes it one instruction."""
     count = 0
     while word:
         word &= word - 1
@@ -91,7 +91,7 @@ def _pixels(word: int) -> int:
 
 @kernel
 def _best_matches(shapes: np.ndarray, known: np.ndarray, least: float) -> np.ndarray:
-    """For each shape, the first of the known ones that it overlaps most; -1 if under `least`."""
+    """For each shape, find the first known one that it overlaps most; -1 if under `least`."""
     matches = np.full(len(shapes), -1)
     for i in range(len(shapes)):
         best = 0.0

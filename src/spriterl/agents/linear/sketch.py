@@ -1,4 +1,4 @@
-"""Colour patches, sketched by tug-of-war hashing (Bellemare, Veness and Bowling 2012).
+"""Colour patches are sketched by tug-of-war hashing (Bellemare, Veness and Bowling 2012).
 
 For each block and patch size, a binary feature says that some square of that size, with its upper
 left corner in the block, shows a certain pattern. There are far too many such features to list.
@@ -54,7 +54,7 @@ class Sketch(ScreenEncoder):
 
 @kernel
 def _lines(screen: np.ndarray, background: np.ndarray) -> np.ndarray:
-    """For each pixel, it and the three to its right, 4 bits each, with three more rows of zeros.
+    """Pack each pixel and the three to its right, 4 bits each, and add three more rows of zeros.
 
     A pixel is 8 + its SECAM colour, or 0 if it shows the background or is off the screen.
     """
@@ -71,7 +71,7 @@ def _lines(screen: np.ndarray, background: np.ndarray) -> np.ndarray:
 
 @kernel
 def _mix(x: np.uint64) -> np.uint64:
-    """SplitMix64's finaliser: one to one, and each input bit moves every output bit."""
+    """SplitMix64's finaliser is one to one, and each input bit moves every output bit."""
     x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return x ^ x >> np.uint64(31)
@@ -79,7 +79,7 @@ def _mix(x: np.uint64) -> np.uint64:
 
 @kernel
 def _hashes(lines: np.ndarray, width: int, height: int, patch: int) -> np.ndarray:
-    """A hash of each distinct (block, size, pattern). A patch of background alone has none.
+    """Give a hash of each distinct (block, size, pattern). A patch of background alone has none.
 
     A pattern is 16 bits for each of its rows. Sizes are tried from the largest down: if that
     pattern has been met in the block, so have those in its corner.

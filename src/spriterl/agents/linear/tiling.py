@@ -1,4 +1,4 @@
-"""A screen cut into blocks, and the colours that each block holds.
+"""A screen is cut into blocks, each of which holds some colours.
 
 Which cells hold which colours is written as *strips*: an (n, 3) int64 array with a row
 (colour, block row, mask) for each colour in each row of blocks, sorted. Bit c of the mask
@@ -16,7 +16,7 @@ _COLOUR_BITS = np.uint64(0xFEFEFEFEFEFEFEFE)  # a palette byte's lowest bit is n
 
 
 class Tiling:
-    """Blocks of `width` × `height` pixels. Those at the right and lower edge may be smaller."""
+    """Blocks have `width` × `height` pixels. Those at the right and lower edge may be smaller."""
 
     def __init__(self, shape: tuple[int, ...], width: int, height: int, colours: int = 128) -> None:
         self.rows, self.columns = -(-shape[0] // height), -(-shape[1] // width)
@@ -32,13 +32,13 @@ class Tiling:
         self._masks = np.zeros((colours, self.rows), np.int64)
 
     def strips(self, screen: np.ndarray, background: np.ndarray) -> np.ndarray:
-        """The colours in each block, not counting pixels that show the background."""
+        """Give the colours in each block, not counting pixels that show the background."""
         if self._padding:
             screen, background = np.pad([screen, background], ((0, 0), (0, 0), (0, self._padding)))
         return _strips(self._masks, screen, background, self._bits, self.height)
 
     def strips_of_boxes(self, boxes: np.ndarray) -> np.ndarray:
-        """The colours whose boxes (colour, left, top, right, bottom) are centred in each block."""
+        """Give the strips of the centres of boxes, which are (colour, left, top, right, bottom)."""
         return _strips_of_boxes(self._masks, boxes, self._bits, self.height)
 
     def ids(self, strips: np.ndarray) -> np.ndarray:
@@ -97,7 +97,7 @@ def _strips_of_boxes(
 
 @kernel
 def _drain(masks: np.ndarray) -> np.ndarray:
-    """The masks that are not zero, as strips. Leaves all of them zero."""
+    """Give the masks that are not zero, as strips. Leave all of them zero."""
     flat = masks.ravel()
     found = np.empty(len(flat), np.uint32)
     n = np.uint64(0)
