@@ -23,9 +23,9 @@ class Batch(NamedTuple):
 
 
 class Metrics(NamedTuple):
-    """An update reports sums over its `count` targets, of the loss, of |Q − target| and of Q."""
+    """An update reports sums over its `size` targets, of the loss, of |Q − target| and of Q."""
 
-    count: int
+    size: int
     loss: float
     td_error: float
     q: float
@@ -38,7 +38,7 @@ class Meter:
         self._count, self._loss, self._td_error, self._q = 0, 0.0, 0.0, 0.0
 
     def add(self, metrics: Metrics) -> None:
-        self._count += metrics.count
+        self._count += metrics.size
         self._loss += metrics.loss
         self._td_error += metrics.td_error
         self._q += metrics.q
