@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Agent, Game
-from spriterl.core.parallel import ParallelAgent
+from spriterl.core.parallel import STATISTICS, ParallelAgent
 from spriterl.core.seeding import stream
 from spriterl.core.state import State, part
 from spriterl.run import assembly
@@ -72,7 +72,7 @@ def _watch(
             if last or step.decisions % _SEGMENT == _SEGMENT - 1:
                 segments.append(explorer.segment())
                 if learning and agent.encoder:
-                    agent.encoder.merge(part(segments[-1], "lesson"))
+                    agent.encoder.merge(part(segments[-1], STATISTICS))
     cause = "it crashed" if rollout.trajectory.crash else difference(tape, rollout.trajectory)
     if cause:
         message = f"demonstration {number + 1} is left out: the game does not repeat itself"

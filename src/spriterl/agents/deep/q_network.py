@@ -1,4 +1,4 @@
-"""The Q-network: convolutions, perhaps a maximum over all positions, and one dense layer."""
+"""The Q-network has convolutions, perhaps a maximum over all positions, and one dense layer."""
 
 from typing import Annotated, Any, Literal, Self, cast
 
@@ -18,7 +18,7 @@ from spriterl.agents.deep.sparse_convolution import Geometry
 from spriterl.core.errors import SpriterlError
 from spriterl.core.settings import Settings
 
-_REACH = 11
+_REACH = 11  # patches, across which a unit of the last layer sees
 
 
 def _split(value: Any) -> Any:
@@ -30,7 +30,7 @@ PerLayer = Annotated[
     Field(min_length=1, max_length=16),
     BeforeValidator(_split),
 ]
-"""A number for each convolution, typed as `3,3,3,3`."""
+"""This is a number for each convolution, typed as `3,3,3,3`."""
 
 
 def _or_auto(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
@@ -46,13 +46,13 @@ class Architecture(Settings):
     gain: float = Field(8.0, gt=0, le=1000)
     """Features run from 0 to this. A grid that is 2% ones has a variance near 1 at 8."""
     place_gain: float = Field(64.0, ge=0, le=1000)
-    """The weight of a bias that the first layer has for each position; 0 for none.
+    """This weighs a bias that the first layer has for each position; 0 for none.
 
-    Behind a maximum over positions, it tells where things are when the grid holds no scenery.
+    Behind a maximum over positions, it tells where objects are when the grid holds no scenery.
     """
     filters: PerLayer = (64, 64, 64, 64)
-    kernels: _OrAuto = (11, 1, 1, 1)
-    strides: _OrAuto = (1, 1, 1, 1)
+    kernels: _OrAuto = Field("auto", validate_default=True)
+    strides: _OrAuto = Field("auto", validate_default=True)
     """Either may be `auto`: see `layout`."""
     padded: bool = True
     pool: Literal["max", "none"] = "max"
@@ -66,7 +66,7 @@ class Architecture(Settings):
 
 
 def layout(plan: Architecture, side: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The kernels and strides for features whose longer side is `side`.
+    """Give the kernels and strides for features whose longer side is `side`.
 
     `auto` cuts the features into the smallest patches of which at most 11 fit across, and lets each
     unit of the last layer see 11 × 11 patches: in one step if a patch is one cell, else in three.
@@ -81,7 +81,7 @@ def layout(plan: Architecture, side: int) -> tuple[tuple[int, ...], tuple[int, .
 
 
 class QNetwork(nn.Module):
-    """(B, rows, columns, channels) features → (B, actions) values."""
+    """It maps (B, rows, columns, channels) features to (B, actions) values."""
 
     def __init__(
         self, plan: Architecture, shape: tuple[int, int, int], binary: bool, actions: int
@@ -90,8 +90,8 @@ class QNetwork(nn.Module):
         rows, columns, channels = shape
         kernels, strides = layout(plan, max(rows, columns))
         # `auto` fills up the last patches with zeros, where a given stride leaves a remainder out.
-        self._spare = [-n % strides[0] * isinstance(plan.strides, str) for n in (rows, columns)]
-        spare = self._spare
+        automatic = isinstance(plan.strides, str)
+        self._spare = spare = [-n % strides[0] if automatic else 0 for n in (rows, columns)]
         self.convolutions = nn.ModuleList()
         self._geometries = []
         for filters, kernel, stride in zip(plan.filters, kernels, strides, strict=True):
@@ -139,8 +139,8 @@ class QNetwork(nn.Module):
         return self.output(self.hidden(x.flatten(1).float()).relu_())
 
 
-class TorchNetwork:
-    """Runs a network by PyTorch's own layers, in `dtype` when it is `training`."""
+class TorchBackend:
+    """It runs a network by PyTorch's own layers, in `dtype` when it is `training`."""
 
     def __init__(self, network: QNetwork, dtype: torch.dtype) -> None:
         self._network, self._dtype = network, dtype

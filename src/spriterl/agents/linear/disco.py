@@ -1,4 +1,4 @@
-"""DISCO (Bellemare et al. 2013): objects sorted into classes by shape, then tile-coded.
+"""DISCO (Bellemare et al. 2013) sorts objects into classes by shape, and tile-codes them.
 
 A class has a plane for its objects' positions. A pair of classes has two: one for the position
 of the second object relative to the first, and one for its relative velocity. Each plane is
@@ -59,14 +59,14 @@ class Disco(ScreenEncoder):
         self.size = self._on.size
 
     def fit(self, play: Iterable[RandomStep]) -> None:
-        glimpses = [RandomStep(glimpse.view.copy(), glimpse.first) for glimpse in play]
-        super().fit(glimpses)
-        blobs = (self._blobs(glimpse.view) for glimpse in glimpses)
+        steps = [RandomStep(step.view.copy(), step.first) for step in play]
+        super().fit(steps)
+        blobs = (self._blobs(step.view) for step in steps)
         self.classes = discover(blobs, self._settings.classes, self._settings.overlap)
         self.fitted = True
 
     def _blobs(self, screen: np.ndarray) -> Blobs:
-        labels = ((screen ^ self.behind(screen)) < 2) * np.uint8(IGNORED)
+        labels = np.where((screen ^ self.behind(screen)) < 2, np.uint8(IGNORED), np.uint8(0))
         return find_blobs(labels, self._settings.reach)
 
     def observe(self, view: np.ndarray) -> np.ndarray:
@@ -80,11 +80,8 @@ class Disco(ScreenEncoder):
 
     def describe(self, index: int) -> str:
         plane, tiling, row, column = map(int, np.unravel_index(index, self._on.shape))
-        classes, tilings, tiles = (
-            self._settings.classes,
-            self._settings.tilings,
-            self._settings.tiles,
-        )
+        settings = self._settings
+        classes, tilings, tiles = settings.classes, settings.tilings, settings.tiles
         if plane < classes:
             kind, what = 0, f"the position of an object of class {plane}"
         else:
@@ -114,7 +111,7 @@ class Disco(ScreenEncoder):
 
 @kernel
 def _objects(boxes: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """The first blobs in reading order that have a class, at the centres of their boxes."""
+    """Give the first blobs in reading order that have a class, at the centres of their boxes."""
     objects = np.empty((MAX_OBJECTS, 3), np.int64)
     n = 0
     for i in range(len(boxes)):
@@ -128,7 +125,7 @@ def _objects(boxes: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 @kernel
 def _velocities(before: np.ndarray, now: np.ndarray, max_speed: int) -> np.ndarray:
-    """Each object's move from the nearest of its class a decision ago; zero if none is near."""
+    """Give each object's move from the nearest of its class a decision ago; 0 if none is near."""
     velocities = np.zeros((len(now), 2), np.int64)
     for i in range(len(now)):
         least = 2 * max_speed + 1
@@ -144,7 +141,7 @@ def _velocities(before: np.ndarray, now: np.ndarray, max_speed: int) -> np.ndarr
 def _tile_code(
     objects: np.ndarray, velocities: np.ndarray, classes: int, ranges: np.ndarray, on: np.ndarray
 ) -> np.ndarray:
-    """on: (planes, tilings, rows, columns), all False between calls.
+    """`on` is (planes, tilings, rows, columns), all False between calls.
 
     Tiling t is shifted by t / tilings of a tile across, and three times that down. Two objects of
     one class are a pair once, in reading order.
@@ -172,9 +169,8 @@ def _tile_code(
         x = (points[k, 2] - ranges[kind, 0]) * steps // ranges[kind, 2]
         y = (points[k, 3] - ranges[kind, 1]) * steps // ranges[kind, 3]
         for t in range(tilings):
-            ids[found] = index = ((plane * tilings + t) * side + tile[y + down[t]]) * side + tile[
-                x + t
-            ]
+            row, column = tile[y + down[t]], tile[x + t]
+            ids[found] = index = ((plane * tilings + t) * side + row) * side + column
             found += not flags[index]
             flags[index] = True
     flags[ids[:found]] = False

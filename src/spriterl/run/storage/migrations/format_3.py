@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
+from safetensors.numpy import load, save
 
-from spriterl.core.state import State, nest, part
+from spriterl.core.state import SEALED, State, compress, expand, nest, part
 
 Document = dict[str, Any]
 
@@ -41,6 +42,26 @@ def migrate_label(game: Document) -> Document:
 
 
 def migrate_state(state: State) -> State:
+    return _with_finder_revision(_with_landmarks(state))
+
+
+def _with_landmarks(state: State) -> State:
+    if "agent/replay/starts" not in state or "agent/learner/head" not in state:
+        return state
+    chunks = ("agent/replay/unsealed", f"agent/replay/{SEALED}")
+    return state | {name: _chunk(state[name]) for name in state if name.startswith(chunks)}
+
+
+def _chunk(chunk: np.ndarray) -> np.ndarray:
+    segments = load(chunk.tobytes())
+    for number, packed in segments.items():
+        segment = expand(packed)
+        if "landmarks" not in segment:
+            segments[number] = compress(segment | {"landmarks": np.zeros_like(segment["actions"])})
+    return np.frombuffer(save(segments), np.uint8)
+
+
+def _with_finder_revision(state: State) -> State:
     """`sprite`'s encoder stores its finder's revision, and finder 1 gets a player model."""
     encoder = part(state, "agent/encoder")
     if "finder/kinds/heads" not in encoder:
