@@ -61,7 +61,7 @@ def shots(tmp_path):
         image.save(
             tmp_path
             / "shots"
-            / f"{('shot', 'Decision')[number % 2]} {number}.{('png', 'PNG')[number % 3 > 0]}"
+            / f"{('shot', 'Shot')[number % 2]} {number}.{('png', 'PNG')[number % 3 > 0]}"
         )
     for stray in ("notes.txt", "._shot 1.png", ".DS_Store"):
         (tmp_path / "shots" / stray).write_text("not a picture")

@@ -80,7 +80,7 @@ def test_an_agent_that_does_nothing_ends_its_evaluation_at_the_cap(run, monkeypa
     config["game"] |= {"name": "breakout", "max_frames": 2000}  # it waits for FIRE for ever
     (run / "config.json").write_text(json.dumps(config))
     result = command("eval", run, "--episodes", 1)
-    assert "score 0.0 over 1 episodes" in result.out
+    assert "score 0.0 over 1 episode" in result.out
 
 
 def test_watch_films_the_episode_that_eval_plays_first(run):

@@ -18,8 +18,7 @@ from spriterl.run.calibration import fit
 from spriterl.run.config import catalogue
 from spriterl.run.config.config import Config
 from spriterl.run.demos import demonstrate, demos_of
-from spriterl.run.evaluate import evaluation_of
-from spriterl.run.final_test import final_test
+from spriterl.run.evaluate import evaluation_of, final_test
 from spriterl.run.shards import play_shards
 from spriterl.run.storage import checkpoint
 from spriterl.run.storage.folder import RunFolder

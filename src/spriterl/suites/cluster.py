@@ -18,8 +18,7 @@ from joblib import cpu_count
 
 from spriterl.core.errors import SpriterlError
 from spriterl.run.config import catalogue
-from spriterl.suites.launch import Job, launch
-from spriterl.suites.pool import Executor
+from spriterl.suites.launch import Executor, Job, launch
 
 _CONNECT_SECONDS = 15
 _CHECK_SECONDS = 120

@@ -1,12 +1,14 @@
-"""Starting one run's process and seeing it through. The pool and Ray both call this.
+"""Starting one run's process and seeing it through, from a local thread or from Ray.
 
 A run has a process of its own, so that a crash or a leak ends with it. That process stops, as on
 SIGTERM, when it is dismissed, and also when we die.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from spriterl.system.child import ONE_THREAD, Child
 
@@ -62,3 +64,27 @@ def _attempt(job: Job) -> tuple[int, str | None]:
     finally:
         child.close(None)
     return child.status() or 0, cause
+
+
+class Executor(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many jobs to have submitted at a time."""
+
+    def submit(self, job: Job, deep: bool) -> Future[str | None]:
+        """Have `launch` called on the job. `deep` says that it could use a GPU."""
+
+
+class _Pool:
+    def __init__(self, threads: ThreadPoolExecutor, slots: int) -> None:
+        self._threads, self.slots = threads, slots
+
+    def submit(self, job: Job, deep: bool) -> Future[str | None]:
+        return self._threads.submit(launch, job)
+
+
+@contextmanager
+def local_pool(workers: int) -> Iterator[Executor]:
+    """Each thread only waits on its run's process."""
+    with ThreadPoolExecutor(workers) as threads:
+        yield _Pool(threads, workers)

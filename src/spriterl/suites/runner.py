@@ -19,9 +19,8 @@ from spriterl.run.config.config import settings_of
 from spriterl.run.storage.folder import CONFIG
 from spriterl.suites.definition import Suite, read_suite
 from spriterl.suites.folder import SuiteFolder
-from spriterl.suites.launch import Job
+from spriterl.suites.launch import Executor, Job, local_pool
 from spriterl.suites.plan import Planned, estimate, installed, plan, shard
-from spriterl.suites.pool import Executor, local_pool
 from spriterl.system.files import write_text
 from spriterl.system.progress import progress, say
 from spriterl.system.stopping import Stopped, StopRequest, stop_requests

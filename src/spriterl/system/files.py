@@ -38,10 +38,13 @@ def reading(path: Path) -> Iterator[None]:
         raise SpriterlError(f"cannot read {path}: {error.strerror or error}") from None
 
 
-def open_arrays(path: Path) -> Any:
-    """A safetensors file. That library calls any file which it may not open a missing one."""
-    path.open("rb").close()
-    return safe_open(path, "np")
+def read_arrays(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
+    """A safetensors file's arrays and metadata."""
+    with reading(path):
+        path.open("rb").close()  # that library calls any file which it may not open a missing one
+        with safe_open(path, "np") as file:
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            return arrays, file.metadata() or {}
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import io
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -16,9 +16,8 @@ from spriterl.analysis.explain.object_kinds import kinds_and_pairs
 from spriterl.analysis.explain.places import places
 from spriterl.analysis.film import save_film, with_boxes
 from spriterl.analysis.reports.html import render
-from spriterl.core.settings import Settings
 from spriterl.core.state import nest
-from spriterl.core.validation import validated
+from spriterl.core.validation import checked_argument
 from spriterl.games import kinds as games
 from spriterl.run.config import catalogue
 from spriterl.run.stored_run import StoredRun
@@ -28,12 +27,9 @@ PAGE = "explain.html"
 _CLIP_SECONDS, _CLIP_DECISIONS = 30, 400
 
 
-class _Length(Settings):
-    decisions: int | None = Field(ge=1, le=100_000)  # their pictures are held in memory
-
-
 def explain_run(run: StoredRun, decisions: object, show: bool) -> Path:
-    asked = validated(_Length, {"decisions": decisions}).decisions
+    held_in_memory = Annotated[int, Field(ge=1, le=100_000)]
+    asked = checked_argument("decisions", decisions, held_in_memory | None)
     with run.session(None, show) as session:
         config, game, agent = session.config, session.game, session.agent
         objects = isinstance(agent.encoder, Objects)

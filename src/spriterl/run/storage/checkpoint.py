@@ -11,7 +11,7 @@ from safetensors.numpy import save_file
 from spriterl.core.errors import SpriterlError
 from spriterl.core.state import SEALED, State
 from spriterl.run.storage.migrations import FORMAT, migrated_state, migrating
-from spriterl.system.files import open_arrays, reading, replacing
+from spriterl.system.files import read_arrays, reading, replacing
 
 CHECKPOINT = "checkpoint.safetensors"
 REPLAY = "replay"
@@ -44,9 +44,7 @@ def load(folder: Path, replay: bool) -> State:
     """The saved state, in the present format. Without `replay`, its chunks are left out."""
     path = folder / CHECKPOINT
     try:
-        with reading(path), open_arrays(path) as file:
-            metadata = file.metadata() or {}
-            state = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        state, metadata = read_arrays(path)
         if metadata.get("crc32") != _checksum(state):
             raise ValueError("its checksum does not match")
         for name, chunk in json.loads(metadata["chunks"]).items() if replay else ():

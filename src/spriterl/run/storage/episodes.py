@@ -11,7 +11,7 @@ from safetensors.numpy import save
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.state import State
-from spriterl.system.files import open_arrays, reading, replacing
+from spriterl.system.files import read_arrays, replacing
 from spriterl.system.locks import holding
 
 FORMAT = 1
@@ -48,13 +48,11 @@ def read(path: Path) -> tuple[State, Label]:
         cause = "is a folder; name one of its episodes" if path.is_dir() else "does not exist"
         raise SpriterlError(f"{path} {cause}")
     try:
-        with reading(path), open_arrays(path) as file:
-            metadata = file.metadata() or {}
-            if (number := metadata.get(_MARK)) == str(FORMAT):
-                tape = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-                if metadata["crc32"] != _checksum(tape, metadata["label"]):
-                    raise ValueError("its checksum does not match")
-                return tape, Label.model_validate_json(metadata["label"])
+        tape, metadata = read_arrays(path)
+        if (number := metadata.get(_MARK)) == str(FORMAT):
+            if metadata["crc32"] != _checksum(tape, metadata["label"]):
+                raise ValueError("its checksum does not match")
+            return tape, Label.model_validate_json(metadata["label"])
     except SpriterlError:
         raise
     except (SafetensorError, ValueError, KeyError, TypeError) as error:

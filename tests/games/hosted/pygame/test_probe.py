@@ -163,7 +163,7 @@ def test_a_scripts_name_finds_it_from_any_folder(tmp_path, monkeypatch):
     stored = f"pygame:{tmp_path.resolve() / 'My games' / 'Hop.py'}"
     typed = ["pygame:My games/Hop.py", ' PyGame : "~/My games/Hop.py"', r"PYGAME:.\My games\Hop.py"]
     assert {games.game_name(name) for name in [*typed, stored]} == {stored}
-    assert games.is_users(stored) and not games.is_atari(stored)
+    assert games.kind_of(stored) is games.PYGAME
     windows = games.game_name(r"pygame:C:\Games\Hopper\main.py")
     assert list(map(games.short_name, (stored, windows, "pong"))) == ["Hop", "Hopper", "pong"]
     with pytest.raises(SpriterlError, match=r"write 'pygame:hop.py'"):

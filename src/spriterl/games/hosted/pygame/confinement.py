@@ -21,6 +21,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlparse
 
@@ -55,6 +56,23 @@ def mirrored(root: str, path: str) -> str:
     """The place under `root` of an absolute path. A drive of Windows becomes a folder."""
     drive, rest = os.path.splitdrive(os.path.normpath(path))
     return os.path.normpath(os.path.join(root, drive.strip(":\\"), rest.lstrip("/\\")))
+
+
+def is_folder(path: Path) -> bool:
+    return not path.is_symlink() and path.is_dir()
+
+
+def remove(path: Path) -> None:
+    """Whatever is there, even if it is read-only. No link is followed."""
+    if not is_folder(path):
+        if os.name == "nt" and not path.is_symlink() and path.exists():
+            path.chmod(stat.S_IWRITE)
+        path.unlink(missing_ok=True)
+        return
+    path.chmod(stat.S_IRWXU)
+    for entry in list(path.iterdir()):
+        remove(entry)
+    path.rmdir()
 
 
 class Confinement:

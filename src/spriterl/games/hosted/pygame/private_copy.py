@@ -7,7 +7,7 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from spriterl.games.hosted.pygame.confinement import mirrored
+from spriterl.games.hosted.pygame.confinement import is_folder, mirrored, remove
 from spriterl.games.hosted.pygame.snapshot import HOME_FOLDERS, File, Snapshot
 
 _LONG_AGO = 10**18  # nanoseconds. A folder gets this time, so that any change shows in its own.
@@ -59,7 +59,7 @@ class PrivateCopy:
         return path not in self._as_written or self._as_written[path] != _status(path)
 
     def _restore_entries(self, folder: Path) -> None:
-        if not _is_folder(folder):
+        if not is_folder(folder):
             remove(folder)
             folder.mkdir()
         folder.chmod(stat.S_IRWXU)
@@ -88,20 +88,3 @@ def _status(path: Path) -> _Status:
     except OSError:
         return None
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns
-
-
-def _is_folder(path: Path) -> bool:
-    return not path.is_symlink() and path.is_dir()
-
-
-def remove(path: Path) -> None:
-    """Whatever is there, even if it is read-only. No link is followed."""
-    if not _is_folder(path):
-        if os.name == "nt" and not path.is_symlink() and path.exists():
-            path.chmod(stat.S_IWRITE)
-        path.unlink(missing_ok=True)
-        return
-    path.chmod(stat.S_IRWXU)
-    for entry in list(path.iterdir()):
-        remove(entry)
-    path.rmdir()

@@ -19,6 +19,7 @@ from typing import Any, NoReturn
 import psutil
 
 from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost, stack_traceback
+from spriterl.games.hosted.pygame.confinement import remove
 from spriterl.games.hosted.pygame.messages import (
     ERRORS,
     FILES,
@@ -32,7 +33,7 @@ from spriterl.games.hosted.pygame.messages import (
     hung,
     no_room,
 )
-from spriterl.games.hosted.pygame.private_copy import PrivateCopy, remove
+from spriterl.games.hosted.pygame.private_copy import PrivateCopy
 from spriterl.games.hosted.pygame.snapshot import Snapshot
 from spriterl.system.child import Child
 

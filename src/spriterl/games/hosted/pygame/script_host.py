@@ -27,7 +27,7 @@ from spriterl.core.errors import SpriterlError, stack_traceback, users_traceback
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes, lookup, pictures
 from spriterl.games.hosted.pygame.clocks import StandIns, joined
-from spriterl.games.hosted.pygame.confinement import Confinement
+from spriterl.games.hosted.pygame.confinement import Confinement, remove
 from spriterl.games.hosted.pygame.controls import Controls
 from spriterl.games.hosted.pygame.display import Screen
 from spriterl.games.hosted.pygame.fresh import Interpreter
@@ -330,7 +330,8 @@ class ScriptHost:
         if answer:
             self._send(answer)
         else:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            with suppress(OSError):
+                remove(Path(self._scratch))
             if sys.platform != "win32":
                 os.killpg(0, signal.SIGKILL)  # this process, and any that the script has started
         _exit(0)
