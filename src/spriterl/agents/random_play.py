@@ -4,12 +4,11 @@ import copy
 
 import numpy as np
 
-from spriterl.core.interfaces import Actor, Agent
+from spriterl.core.interfaces import Actor, Agent, Stochastic
 from spriterl.core.settings import Settings
-from spriterl.core.state import State, pack, unpack
 
 
-class RandomAgent(Agent, Actor):
+class RandomAgent(Stochastic, Agent, Actor):
     """It has no encoder and no learner."""
 
     looks = False
@@ -26,9 +25,3 @@ class RandomAgent(Agent, Actor):
         player = copy.copy(self)
         player._rng = rng
         return player
-
-    def state(self) -> State:
-        return {"rng": pack(self._rng.bit_generator.state)}
-
-    def restore(self, state: State) -> None:
-        self._rng.bit_generator.state = unpack(state["rng"])

@@ -16,7 +16,9 @@ def heading(
     """The settings in force, from a run's `config.json`."""
     unit = "frames" if config["frames"] else "episodes"
     tests = config["test"]["episodes"]
-    then = "" if tests == 0 else f", then {tests:,} test episodes" if tests else ", then a test"
+    then = ", then a test" if tests is None else ""
+    if tests:
+        then = f", then {tests:,} test episodes"
     lines = [
         f"{config['agent']['name']} on {config['game']['name']}, seed {config['seed']}: "
         f"{config[unit]:,} {unit}{then}, in {out}"

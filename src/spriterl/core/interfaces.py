@@ -19,8 +19,9 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from spriterl.core.errors import SpriterlError
 from spriterl.core.settings import Settings as BaseSettings
-from spriterl.core.state import State, without_replay
+from spriterl.core.state import State, pack, unpack, without_replay
 
 View = Literal["palette", "rgb", "objects", "picture"]
 """Ways to look at a game.
@@ -100,7 +101,19 @@ class Part:
         """Take that over, after `restore` and `reset`."""
 
 
-class Game(Part, ABC):
+class Stochastic(Part):
+    """This part's state is that of the generator which it draws from."""
+
+    _rng: np.random.Generator
+
+    def state(self) -> State:
+        return {"rng": pack(self._rng.bit_generator.state)}
+
+    def restore(self, state: State) -> None:
+        self._rng.bit_generator.state = unpack(state["rng"])
+
+
+class Game(Stochastic, ABC):
     """Something to play. Actions are 0 … `actions` - 1.
 
     Its state between episodes decides the next one, so it has no `episode_state`: a `Tape` of the
@@ -138,9 +151,9 @@ class Game(Part, ABC):
     def view(self, name: View) -> np.ndarray:
         """The present picture. The array is valid until the next `step` or `reset`."""
 
-    @abstractmethod
     def branch(self, action: int, name: View) -> np.ndarray:
         """The view that `action` would lead to. Only for fitting: it spoils the present view."""
+        raise SpriterlError("this agent needs a game that can be copied, which this one cannot be")
 
     def bare_step(self, action: int) -> None:
         """Move on as `step` does, with none of our own work: the yardstick of `bench`."""

@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from spriterl.core.interfaces import Actor, Agent
+from spriterl.core.interfaces import Actor, Agent, Stochastic
 from spriterl.core.state import State
 
 STATISTICS = "lesson"
 """A segment holds its encoder's `statistics` under this name, which checkpoints store too."""
 
 
-class Explorer(Actor):
+class Explorer(Stochastic, Actor):
     """An explorer plays one of the games, and changes nothing of its agent's."""
 
     @abstractmethod

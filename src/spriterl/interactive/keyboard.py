@@ -48,7 +48,8 @@ class Keyboard:
 
     def hear(self, key: str, down: bool) -> None:
         if key in self.used:
-            self._held = [key] * down + [other for other in self._held if other != key]
+            others = [other for other in self._held if other != key]
+            self._held = [key, *others] if down else others
             if down and key not in self._owed:
                 self._owed.append(key)
 
@@ -62,7 +63,8 @@ class Keyboard:
 
         def fit(action: int) -> tuple[list[bool], float]:
             held, place = self._actions[action]
-            distance = math.dist(place, pointer) if place else math.inf if moving else -1
+            placeless = math.inf if moving else -1  # last while the mouse moves, and else first
+            distance = math.dist(place, pointer) if place else placeless
             return [key in held for key in wanted], -distance
 
         able = [action for action, (held, _) in self._actions.items() if held <= set(wanted)]

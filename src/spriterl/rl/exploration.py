@@ -8,7 +8,7 @@ import numpy as np
 
 from spriterl.core.interfaces import Encoder, Learner, Sparse, as_sparse
 from spriterl.core.parallel import STATISTICS, Explorer
-from spriterl.core.state import State, nest, numbers, pack, part, restore_numbers, unpack
+from spriterl.core.state import State, nest, numbers, part, restore_numbers
 from spriterl.rl.count_bonus import EpisodeVisits
 from spriterl.rl.policy import LoopBreaker, Sight, epsilon_greedy
 from spriterl.rl.segments import Ending, SegmentRecorder
@@ -100,12 +100,6 @@ class EpsilonExplorer(Explorer):
         scores, self._scores, self._parameters = np.array(self._scores), [], None
         statistics = nest(**{STATISTICS: self._sight.encoder.statistics()})
         return self._recorder.segment() | statistics | {"scores": scores}
-
-    def state(self) -> State:
-        return {"rng": pack(self._rng.bit_generator.state)}
-
-    def restore(self, state: State) -> None:
-        self._rng.bit_generator.state = unpack(state["rng"])
 
     def episode_state(self) -> State:
         own = numbers(self._episode) | {_LOOPS: np.array(self._loops.recent, np.int64)}

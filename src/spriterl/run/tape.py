@@ -5,12 +5,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from types import FunctionType
+from inspect import getmembers, isfunction
 from typing import Any, Self
 
 import numpy as np
 
-from spriterl.core.interfaces import Game, Outcome, Part, View
+from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.state import State, nest, part
 
 _CHECK_EVERY = 32  # decisions
@@ -47,12 +47,9 @@ class GameWrapper(Game):
         self.game = game
         for name in Game.__annotations__:
             setattr(self, name, getattr(game, name))
-        for name, member in (vars(Part) | vars(Game)).items():
-            if isinstance(member, FunctionType) and getattr(type(self), name) is member:
+        for name, member in getmembers(Game, isfunction):
+            if getattr(type(self), name) is member:
                 setattr(self, name, getattr(game, name))
-
-    def branch(self, action: int, name: View) -> np.ndarray:
-        return self.game.branch(action, name)
 
 
 class TapedGame(GameWrapper):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from spriterl.agents.linear.sarsa import Sarsa
-from spriterl.core.interfaces import Actor, Agent, Encoder, Features
+from spriterl.core.interfaces import Actor, Agent, Encoder, Features, Stochastic
 from spriterl.core.settings import Probability, Settings
-from spriterl.core.state import State, nest, pack, part, unpack
+from spriterl.core.state import State, nest, part
 from spriterl.rl.policy import Player, Sight, epsilon_greedy
 
 
@@ -13,7 +13,7 @@ class OnlineSettings(Settings):
     epsilon: Probability  # in training and in testing
 
 
-class OnlineAgent(Agent, Actor):
+class OnlineAgent(Stochastic, Agent, Actor):
     Settings = OnlineSettings
     encoder: Encoder
     learner: Sarsa
@@ -59,13 +59,12 @@ class OnlineAgent(Agent, Actor):
         return self._state_with(self.learner.exported(size))
 
     def _state_with(self, learner: State) -> State:
-        own = {"rng": pack(self._rng.bit_generator.state)}
-        return nest(encoder=self.encoder.state(), learner=learner) | own
+        return nest(encoder=self.encoder.state(), learner=learner) | super().state()
 
     def restore(self, state: State) -> None:
         self.encoder.restore(part(state, "encoder"))
         self.learner.restore(part(state, "learner"))
-        self._rng.bit_generator.state = unpack(state["rng"])
+        super().restore(state)
 
     def episode_state(self) -> State:
         return nest(sight=self._sight.episode_state(), learner=self.learner.episode_state())

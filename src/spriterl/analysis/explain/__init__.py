@@ -25,6 +25,7 @@ from spriterl.system.files import write_text
 
 PAGE = "explain.html"
 _CLIP_SECONDS, _CLIP_DECISIONS = 30, 400
+_OBJECT_DECISIONS, _LINEAR_DECISIONS = 6000, 1000
 
 
 def explain_run(run: StoredRun, decisions: object, show: bool) -> Path:
@@ -32,18 +33,18 @@ def explain_run(run: StoredRun, decisions: object, show: bool) -> Path:
     asked = checked_argument("decisions", decisions, held_in_memory | None)
     with run.session(None, show) as session:
         config, game, agent = session.config, session.game, session.agent
-        objects = isinstance(agent.encoder, Objects)
-        linear = isinstance(agent.encoder, ScreenEncoder) and isinstance(agent.learner, Sarsa)
         parts: dict[str, Any] = {}
         seconds = game.repeat / game.frame_rate
         filmed = min(max(round(_CLIP_SECONDS / seconds), 1), _CLIP_DECISIONS)
-        count = asked or (6000 if objects else 1000 if linear else filmed)
-        play = study(session, count, show)
-        if objects:
+        if isinstance(agent.encoder, Objects):
+            play = study(session, asked or _OBJECT_DECISIONS, show)
             parts = kinds_and_pairs(game, agent, play, session.seed)
-        elif linear:
+        elif isinstance(agent.encoder, ScreenEncoder) and isinstance(agent.learner, Sarsa):
+            play = study(session, asked or _LINEAR_DECISIONS, show)
             parts = {"features": strongest_features(game, agent, play)}
-        elif figure := config.row.get("figure"):
+        else:
+            play = study(session, asked or filmed, show)
+        if figure := config.row.get("figure"):
             with TemporaryDirectory() as place:
                 path = catalogue.resolve(figure)(nest(agent=agent.state()), Path(place))
                 parts = {"classes": path and path.read_bytes()}

@@ -162,14 +162,11 @@ class Atari(Game):
         return palette.to_rgb(self._shown) if name == "rgb" else self._shown
 
     def state(self) -> State:
-        return {
-            "emulator": np.frombuffer(self._ale.cloneState(include_rng=True).serialize(), np.uint8),
-            "version": pack(ale_py.__version__),
-            "rng": pack(self._rng.bit_generator.state),
-        }
+        emulator = np.frombuffer(self._ale.cloneState(include_rng=True).serialize(), np.uint8)
+        return {"emulator": emulator, "version": pack(ale_py.__version__)} | super().state()
 
     def restore(self, state: State) -> None:
-        self._rng.bit_generator.state = unpack(state["rng"])
+        super().restore(state)
         emulator, version = state["emulator"].tobytes(), unpack(state["version"])
         if version == ale_py.__version__:
             self._ale.restoreState(ALEState(emulator))

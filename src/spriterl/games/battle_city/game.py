@@ -7,7 +7,6 @@ import numpy as np
 
 from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.seeding import stream
-from spriterl.core.state import State, pack, unpack
 from spriterl.games.battle_city import rules
 from spriterl.games.battle_city.disturbances import Blur, Interference
 from spriterl.games.battle_city.rendering import Renderer
@@ -74,12 +73,6 @@ class BattleCity(Game):
             rules.list_objects(self._world, self._objects)
             return self._objects
         return self._picture() if name == "rgb" else quantise(self._picture())
-
-    def state(self) -> State:
-        return {"rng": pack(self._rng.bit_generator.state)}
-
-    def restore(self, state: State) -> None:
-        self._rng.bit_generator.state = unpack(state["rng"])
 
     def _begin(self, seed: int) -> None:
         self._world = rules.new_world(self._map, stream(seed, "rules"))

@@ -16,7 +16,6 @@ from spriterl.core.errors import GameCrash, SpriterlError
 from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.names import nearest
 from spriterl.core.settings import PositiveCount
-from spriterl.core.state import State, pack, unpack
 from spriterl.games.gymnasium import making
 from spriterl.games.gymnasium.actions import MAX_ACTIONS, action_map
 from spriterl.games.gymnasium.branching import copy_of
@@ -214,12 +213,6 @@ class GymGame(Game):
     def raised(self, error: BaseException) -> bool:
         calls = (frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__))
         return isinstance(error, GameCrash) or _users_code.__code__ in calls
-
-    def state(self) -> State:
-        return {"rng": pack(self._rng.bit_generator.state)}
-
-    def restore(self, state: State) -> None:
-        self._rng.bit_generator.state = unpack(state["rng"])
 
     def close(self) -> None:
         """Close the environment once, unless the user made it."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from spriterl.core.errors import GameCrash, SpriterlError
 from spriterl.core.interfaces import Game, Outcome, View
-from spriterl.core.state import State, pack, unpack
 from spriterl.core.validation import validated
 from spriterl.games.gymnasium.actions import MAX_ACTIONS
 from spriterl.games.hosted import keys
@@ -130,17 +129,8 @@ class ScriptGame(Game):
     def full_picture(self) -> np.ndarray:
         return self._process.ask("picture")
 
-    def branch(self, action: int, name: View) -> np.ndarray:
-        raise SpriterlError("this agent needs a game that can be copied, which a script cannot be")
-
     def conversions(self) -> dict[str, Any]:
         return {"size": self._size, "palette": self._palette}
-
-    def state(self) -> State:
-        return {"rng": pack(self._rng.bit_generator.state)}
-
-    def restore(self, state: State) -> None:
-        self._rng.bit_generator.state = unpack(state["rng"])
 
     def close(self) -> None:
         if "_process" in vars(self):
