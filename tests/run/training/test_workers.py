@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -153,6 +154,30 @@ def test_where_workers_cannot_inherit_the_game_they_are_not_used(tmp_path, monke
         spriterl.train(Catch, episodes=60, out=tmp_path, workers=2)
 
 
+class Harder(Catch):
+    """Each instance pays one more in each of its episodes."""
+
+    level = 0
+
+    def reset(self, *, seed=None, options=None):
+        self.level += 1
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        picture, reward, terminated, truncated, info = super().step(action)
+        return picture, reward + self.level * terminated, terminated, truncated, info
+
+
+@linux
+def test_a_game_that_remembers_its_episodes_is_the_same_on_all_cores(tmp_path, monkeypatch):
+    alone = spriterl.train(Harder, episodes=200, out=tmp_path / "alone", workers=1)
+    clock = iter(np.arange(0, 1e4, 0.1))
+    monkeypatch.setattr("spriterl.run.training.pacing.perf_counter", lambda: next(clock))
+    monkeypatch.setattr("spriterl.run.training.pacing.cpu_count", lambda: 2)
+    assert spriterl.train(Harder, episodes=200, out=tmp_path / "all").scores == alone.scores
+    assert max(alone.scores) >= 200 / 8
+
+
 def test_a_run_moves_onto_all_cores_by_itself_if_enough_is_left(tmp_path, monkeypatch):
     clock, spread = iter(np.arange(0, 1e4, 0.1)), []
     monkeypatch.setattr("spriterl.run.training.pacing.perf_counter", lambda: next(clock))
@@ -161,11 +186,14 @@ def test_a_run_moves_onto_all_cores_by_itself_if_enough_is_left(tmp_path, monkey
         "spriterl.run.training.worker_pool.Workers",
         lambda *a: spread.append(a) or workers.Workers(*a),
     )
-    spriterl.train(Catch, episodes=40, out=tmp_path / "short")
+    settings = {"game.max_frames": 100, "encoder.fit_frames": 500, "game.copies": 2}
+    train = partial(spriterl.train, "asterix", settings=settings)
+    train(episodes=30, out=tmp_path / "short")
     assert not spread
-    moved = spriterl.train(Catch, episodes=300, out=tmp_path / "long")
+    moved = train(episodes=100, out=tmp_path / "long")
     assert [len(starts) for _, starts, *_ in spread] == [2]
-    assert moved.scores == spriterl.train(Catch, episodes=300, out=tmp_path / "1", workers=1).scores
+    assert moved.scores == train(episodes=100, out=tmp_path / "1", workers=1).scores
+    assert len(set(moved.scores)) > 1
 
 
 def test_a_fault_of_ours_in_a_worker_is_not_the_games_crash():

@@ -19,8 +19,8 @@ def checked_workers(workers: object) -> int | None:
 class Pacing:
     """Workers that were asked for start at once. Else one for each core does, if there is need."""
 
-    def __init__(self, workers: int | None, done: float = 0) -> None:
-        self.workers, self._unasked = workers or cpu_count(), workers is None
+    def __init__(self, workers: int | None, done: float = 0, at_once: bool = False) -> None:
+        self.workers, self._unasked = workers or cpu_count(), workers is None and not at_once
         self._began, self._first = perf_counter(), done
         self._next = self._began + _TRIAL if self._unasked else self._began
         if self.workers == 1:

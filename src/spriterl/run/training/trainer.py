@@ -106,6 +106,10 @@ class Training:
         """
         return stop.signal_number == signal.SIGTERM and self.config.kind.runs_here
 
+    def _spread_if_due(self, pacing: Pacing) -> None:
+        if pacing.due(self._spent() / self._budget) and self._builder.travels:
+            self._play.spread(pacing.workers)
+
     def train(self, workers: int | None, stop: StopRequest) -> None:
         """Train until the budget is spent, a signal comes or the game crashes, and then save."""
         if self._unplayed:
@@ -114,7 +118,11 @@ class Training:
             self._own_part.rng.bit_generator.state = self._own_stream
         if self._own_part:  # one that cannot be saved is refused before much is lost
             self._next_save = min(self._next_save, perf_counter() + _FIRST_SAVE)
-        log, pacing = self.log, Pacing(workers, self._spent() / self._budget)
+        log, done = self.log, self._spent() / self._budget
+        # A Gymnasium game may carry its level from one episode to the next, and a worker builds a
+        # new one. So its workers start before any play.
+        pacing = Pacing(workers, done, at_once=self.config.kind.runs_here)
+        self._spread_if_due(pacing)
         stop.patient = True
         with (
             progress("training", self._budget, self._unit, self.show, self._spent()) as bar,
@@ -135,8 +143,7 @@ class Training:
                     break
                 if perf_counter() >= self._next_save:
                     self.save()
-                if pacing.due(spent / self._budget) and self._builder.travels:
-                    self._play.spread(pacing.workers)
+                self._spread_if_due(pacing)
         if not (self._may_be_killed(stop) and self._play.holds_crash()):
             self.save()
         stop.patient = False
