@@ -19,21 +19,21 @@ from spriterl.run.rollout import episode
 from spriterl.run.stored_run import StoredRun
 
 if __name__ == "__main__":
-    folder, episodes = StoredRun(sys.argv[1]), int(sys.argv[2])
-    config = folder.playable_config()
-    agents = {"run": folder.trained_agent(config, assembly.build_game(config, "eval"))[0]}
+    run, episodes = StoredRun(sys.argv[1]), int(sys.argv[2])
+    config = run.playable_config()
+    agents = {"run": run.trained_agent(config, assembly.build_game(config, "eval"))[0]}
     with TemporaryDirectory() as place:
         for megabytes in sys.argv[3:]:
-            bot = spriterl.export(folder.path, Path(place, "bot"), megabytes=float(megabytes))
+            bot = spriterl.export(run.folder.path, Path(place, "bot"), megabytes=float(megabytes))
             agents[f"{bot['bytes'] / 1e6:.2f} MB"] = read_bot(Path(bot["out"]))[1]
 
     game, sight = assembly.build_game(config, "eval"), Sight(agents["run"].encoder.fork())
     best = []
     while len(best) < 5000:
         sight.reset()
-        for moment in episode(game, agents["run"].player(np.random.default_rng(len(best)))):
-            if moment.action is not None:
-                sight.note_action(moment.action)
+        for step in episode(game, agents["run"].player(np.random.default_rng(len(best)))):
+            if step.action is not None:
+                sight.note_action(step.action)
             features = sight.see(game.view(agents["run"].view))
             best.append([agent.learner.values(features).argmax() for agent in agents.values()])
 

@@ -10,7 +10,9 @@ import numpy as np
 
 from spriterl.analysis.reports.report import report
 from spriterl.run.storage.log import HEADER
+from spriterl.run.storage.migrations import FORMAT
 from spriterl.suites.definition import read_suite
+from spriterl.suites.folder import SuiteFolder
 from spriterl.suites.plan import plan
 
 EPISODES, LENGTH = 5_000, 4_000
@@ -23,10 +25,10 @@ def make_runs(root: Path) -> None:
         for scores in rng.poisson(np.outer(rng.uniform(5, 30, 50), np.arange(EPISODES) ** 0.5))
     ]
     suite = read_suite("bpro-table1", {})
-    for run in plan(suite, {agent: {} for agent in suite.agents}):
+    for run in plan(suite, SuiteFolder(root), trusted=False):
         folder = root / run.name
         (folder / "evaluations").mkdir(parents=True)
-        (folder / "config.json").write_text(json.dumps({"format": 1, **run.config.document()}))
+        (folder / "config.json").write_text(json.dumps({"format": FORMAT, **run.config.document()}))
         (folder / "episodes.csv").write_text(logs[rng.integers(len(logs))])
         test = {"kind": "test", "episodes": 500, "scores": rng.poisson(900, 500).tolist()}
         (folder / "evaluations" / f"{EPISODES * LENGTH:012d}-0.json").write_text(json.dumps(test))
