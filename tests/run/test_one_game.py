@@ -232,3 +232,20 @@ def test_a_new_interpreter_that_would_import_an_edited_game_is_not_used(tmp_path
         document("train", "gym:edited:Env", "--episodes=60", "--workers=2", "--out", tmp_path / "r")
     del sys.modules["edited"]
     assert {row.split(",")[2] for row in episodes(tmp_path / "r")[1:]} == {"10"}
+
+
+@pytest.mark.parametrize("place", ["site-packages", "dist-packages", "target", "game"])
+def test_a_library_on_the_search_path_is_used_and_is_no_part_of_the_game(game, place, monkeypatch):
+    folder = game.parents[1] / place
+    (folder / "library").mkdir(parents=True)
+    (folder / "library/__init__.py").write_text("WORTH = 7")
+    if not place.endswith("packages"):
+        (folder / "library-1.0.dist-info").mkdir()
+        (folder / "library-1.0.dist-info/RECORD").write_text("library/__init__.py,,\n")
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    game.write_text("import library\n" + FILES["game.py"].replace("rules.WORTH", "library.WORTH"))
+    parts = Snapshot(game, ".").fingerprint(".")
+    assert "parts/rules.py" in parts and not any("__init__" in part for part in parts)
+    with spriterl.make_env(f"pygame:{game}", settings={"game": KNOWN}) as env:
+        env.reset(seed=0)
+        assert sum(env.step(0)[1] for _ in range(5)) == 7

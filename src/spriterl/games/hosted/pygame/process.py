@@ -11,6 +11,7 @@ import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import filterfalse
 from pathlib import Path
 from threading import Event, Thread
 from traceback import FrameSummary
@@ -34,6 +35,7 @@ from spriterl.games.hosted.pygame.messages import (
     no_room,
 )
 from spriterl.games.hosted.pygame.private_copy import PrivateCopy
+from spriterl.games.hosted.pygame.references import holds_only_libraries
 from spriterl.games.hosted.pygame.snapshot import Snapshot
 from spriterl.system.child import Child
 
@@ -178,7 +180,8 @@ class Process:
                 file.flush()
                 self._picture = mmap.mmap(file.fileno(), 0)
         script, variables = str(self._copy.place(self.script)), self._copy.variables
-        search_path = [str(self._copy.place(path)) for path in self._snapshot.search_path]
+        own_folders = filterfalse(holds_only_libraries, self._snapshot.search_path)
+        search_path = [str(self._copy.place(path)) for path in own_folders]
         launch = Launch(
             script, search_path, [*self._arguments], variables, self._patience, os.getpid()
         )

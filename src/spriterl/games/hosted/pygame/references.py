@@ -5,6 +5,8 @@ import fnmatch
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 
 from spriterl.games.fingerprints import identifiers
@@ -36,7 +38,7 @@ class References:
         while unread:
             path = unread.pop()
             self._read(self.modules[path])
-            for module in set(self._imported(path)) - self.modules.keys():
+            for module in sorted(set(self._imported(path)) - self.modules.keys()):
                 with suppress(OSError, SyntaxError, ValueError):  # the game will meet it too
                     self.modules[module] = ast.parse(module.read_bytes())
                     unread.append(module)
@@ -106,14 +108,25 @@ class References:
 
 
 def _files(folders: Iterable[Path], modules: Iterable[str]) -> Iterator[Path]:
-    """Those of each module, and of the packages around it."""
-    names = [
-        module.split(".") for module in modules if module and not module.startswith("spriterl")
-    ]
-    for folder in folders:
-        for parts in (name[: n + 1] for name in names for n in range(len(name))):
-            yield from folder.glob("/".join(parts) + ".py")
-            yield from folder.glob("/".join(parts) + "/__init__.py")
+    """Those of each module, and of the packages around it. Libraries are no part of a game."""
+    names = [module.split(".") for module in modules if module]
+    for folder in filterfalse(holds_only_libraries, set(folders)):
+        own = (name for name in names if name[0] not in _installed_in(folder))
+        for parts in {"/".join(name[: n + 1]) for name in own for n in range(len(name))}:
+            yield from folder.glob(f"{parts}.py")
+            yield from folder.glob(f"{parts}/__init__.py")
+
+
+def holds_only_libraries(folder: Path) -> bool:
+    """Whether it is the standard library, or the place of an environment's packages."""
+    return folder.name in ("site-packages", "dist-packages") or (folder / "os.py").exists()
+
+
+@cache
+def _installed_in(folder: Path) -> set[str]:
+    """The modules that `pip install --target` has put in a folder, and ours wherever it lies."""
+    records = (path.read_text("utf-8") for path in folder.glob("*.dist-info/RECORD"))
+    return {"spriterl", *(name for record in records for name in re.findall(r"(?m)^\w+", record))}
 
 
 def _texts(tree: ast.AST) -> Iterator[str]:
