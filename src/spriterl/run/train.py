@@ -122,7 +122,12 @@ def _reopen(training: Training) -> None:
         training.restore()
     assembly.refuse_another_game(config, training.game)
     if training.done():
-        say("The run has already reached that total, so there is nothing to train.", training.show)
+        log = training.log
+        say(
+            f"The run already has {log.total_frames:,} frames in {counted(len(log), 'episode')}. "
+            "To train on, give a larger total in --frames or --episodes.",
+            training.show,
+        )
     else:
         folder.mark_unfinished()
         changes = config.run.model_dump() | {"fingerprint": config.fingerprint}

@@ -84,7 +84,7 @@ def scores_table(grouping: Grouping, name: str, title: str) -> Table:
     best = statistics.is_best(table) & contested
     rows, sprite = [], _has_sprite(grouping)
     for task, row_means, row_best in zip(grouping.tasks, table, best, strict=True):
-        row = [Cell(task, "tuned" if sprite and task in game_sets.TUNED else "")]
+        row = [Cell(task, "(tuned)" if sprite and task in game_sets.TUNED else "")]
         for method, mean, bold in zip(grouping.methods, row_means, row_best, strict=True):
             seeds = grouping.cells.get((task, method), [])
             spread = f"± {short_score(stdev(r.score for r in seeds))} " if len(seeds) > 1 else ""

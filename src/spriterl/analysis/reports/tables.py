@@ -59,8 +59,9 @@ class Table:
             text = rf"\textbf{{{escape(cell.text)}}}" if cell.best else escape(cell.text)
             if not cell.detail:
                 return text
-            detail = rf"{{\scriptsize {escape(cell.detail)}}}"
-            return rf"\shortstack[r]{{{text}\\{detail}}}" if stacked else f"{text} {detail}"
+            phrases = cell.detail.split(", ") if stacked else [cell.detail]  # for a narrow column
+            parts = [text, *(rf"{{\scriptsize {escape(phrase)}}}" for phrase in phrases)]
+            return r"\shortstack[r]{" + r"\\".join(parts) + "}" if stacked else " ".join(parts)
 
         def line(cells: list[Cell], stacked: bool = False) -> str:
             return " & ".join(content(cell, stacked) for cell in cells) + r" \\"
