@@ -21,10 +21,9 @@ class ThreeSteps(Game):
 
     actions, action_names, repeat, frame_rate = 2, ("a", "b"), 1, 4
     shapes = {"rgb": (8, 8, 3)}  # noqa: RUF012
-    branch = None
 
     def __init__(self, ending):
-        self.ending = ending
+        self.ending, self._rng = ending, np.random.default_rng(0)
 
     def reset(self):
         self.steps = 0

@@ -58,6 +58,7 @@ def test_training_goes_on_if_asked_and_lists_each_crash_once(agent, tmp_path):
 
 
 @pytest.mark.parametrize("on_crash", ["stop", "continue"])
+@pytest.mark.filterwarnings("ignore:this is another game")
 def test_a_crash_in_watch_or_explain_is_kept_and_stops_them_only_if_it_would_stop_training(
     on_crash, tmp_path
 ):
