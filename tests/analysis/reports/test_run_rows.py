@@ -59,6 +59,12 @@ def test_a_row_and_its_command_give_the_runs_settings_again(game, agent, given, 
     )
 
 
+def test_the_command_of_a_users_agent_names_its_file(rows):
+    (run,) = rows(f"{HEADER}pong,Mine,ale2013,2 episodes,agent.source=mine.py:Mine,-21\n")
+    (row,) = csv.DictReader(rows_csv([run]).splitlines(keepends=True))
+    assert "--agent=mine.py:Mine" in row["command"] and "source" not in row["command"]
+
+
 def test_rows_come_in_as_a_spreadsheet_saves_them(rows):
     (clean,) = rows(HEADER + "ms_pacman,bpro,ale2018,1M frames,learner.alpha=0.1,1234.5")
     (saved,) = rows(

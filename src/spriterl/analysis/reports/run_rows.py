@@ -35,6 +35,7 @@ _POINTS = 25  # of a curve
 _OWN_COLUMNS = (*BUDGET, REVISION)
 _SHAPING = ("preset", "encoder.name", "learner.name")  # these change other defaults
 _LAST = ("game.name", "agent.name", "protocol", "seed")
+_SOURCE = "agent.source"  # FILE.py:Class, by which a command names a user's agent
 
 
 class _Cells(Settings):
@@ -100,12 +101,12 @@ def _row(run: Result) -> list[Any]:
     settings, revision, curve = changed(run), run.settings[REVISION], None
     prefix = games.kind_of(run.game).prefix
     game = run.game.replace(f"{prefix}{Path.cwd() / '_'}"[:-1], prefix)
-    flags = {"agent": run.agent, "protocol": run.protocol, "seed": run.seed}
+    flags = {"agent": settings.get(_SOURCE, run.agent), "protocol": run.protocol, "seed": run.seed}
     flags |= {unit: run.settings.get(unit) for unit in BUDGET}
     words = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
     if is_outdated(run.agent, run.settings):  # or the command would train another agent
         words.append(f"--set={REVISION}={revision}")
-    words += [f"--set={key}={typed(value)}" for key, value in settings.items()]
+    words += [f"--set={key}={typed(value)}" for key, value in settings.items() if key != _SOURCE]
     command = run.command or shell_command("spriterl", "train", game, *words)
     if run.curve is not None:
         kept = np.unique(np.linspace(0, len(run.curve) - 1, _POINTS).round().astype(int))
