@@ -32,19 +32,19 @@ class AttributeSaver:
     """It is made right after the part, and so knows which of the part's values change later."""
 
     def __init__(self, part: object) -> None:
-        self._opaque = _opaque_checksums(part)
+        self._opaque = _opaque_checksums(part, _plain_attributes(part))
         self._shared = {name: _text(space[key]) for name, (space, key) in _shared(part).items()}
 
     def state(self, part: object) -> State:
         """The part's plain attributes, and those of its class and module that have changed."""
-        for name, checksum in _opaque_checksums(part).items():
+        values = _plain_attributes(part)
+        for name, checksum in _opaque_checksums(part, values).items():
             if self._opaque.get(name) != checksum:
                 raise SpriterlError(
                     f"{type(part).__name__}.{name} has changed, and cannot be saved as it is; "
                     "write state() and restore(state), or a state() that gives {} if it learns "
                     "nothing"
                 )
-        values = _plain_attributes(part)
         for name, (space, key) in _shared(part).items():
             if _text(space[key]) not in (None, self._shared.get(name)):
                 values[name] = space[key]
@@ -81,10 +81,10 @@ def _shared(part: object) -> dict[str, tuple[Any, str]]:
     return found
 
 
-def _opaque_checksums(part: object) -> dict[str, int]:
+def _opaque_checksums(part: object, plain: dict[str, Any]) -> dict[str, int]:
     """A checksum for each attribute that is not plain data."""
     checksums = {}
-    for name in _own_attributes(part).keys() - _plain_attributes(part).keys():
+    for name in _own_attributes(part).keys() - plain.keys():
         checksums[name] = 0
         with suppress(Exception):  # an open file, say, which learns nothing
             checksums[name] = zlib.crc32(cloudpickle.dumps(getattr(part, name)))

@@ -106,8 +106,8 @@ class Training:
         """
         return stop.signal_number == signal.SIGTERM and self.config.kind.runs_here
 
-    def _spread_if_due(self, pacing: Pacing) -> None:
-        if pacing.due(self._spent() / self._budget) and self._builder.travels:
+    def _spread_if_due(self, pacing: Pacing, done: float) -> None:
+        if pacing.due(done) and self._builder.travels:
             self._play.spread(pacing.workers)
 
     def train(self, workers: int | None, stop: StopRequest) -> None:
@@ -122,7 +122,7 @@ class Training:
         # A Gymnasium game may carry its level from one episode to the next, and a worker builds a
         # new one. So its workers start before any play.
         pacing = Pacing(workers, done, at_once=self.config.kind.runs_here)
-        self._spread_if_due(pacing)
+        self._spread_if_due(pacing, done)
         stop.patient = True
         with (
             progress("training", self._budget, self._unit, self.show, self._spent()) as bar,
@@ -143,7 +143,7 @@ class Training:
                     break
                 if perf_counter() >= self._next_save:
                     self.save()
-                self._spread_if_due(pacing)
+                self._spread_if_due(pacing, spent / self._budget)
         if not (self._may_be_killed(stop) and self._play.holds_crash()):
             self.save()
         stop.patient = False

@@ -140,12 +140,10 @@ class Process:
 
     def _has_leaked(self) -> bool:
         """Whether it has grown since its first episodes, in which libraries and caches load."""
+        process = self._child.process
         with suppress(psutil.Error):
-            if sys.platform == "win32":
-                files = self._status.num_handles()
-            else:
-                files = self._status.num_fds()
-            self._uses.append((self._status.memory_info().rss, files))
+            files = process.num_handles() if sys.platform == "win32" else process.num_fds()
+            self._uses.append((process.memory_info().rss, files))
         del self._uses[3:-1]
         if len(self._uses) <= 3:
             return False
@@ -192,9 +190,9 @@ class Process:
             folder = self._copy.place(self._folder)
             self._child = Child.start(words, variables, stderr=errors, cwd=folder)
         self._end = weakref.finalize(self, self._child.close)
-        self._status, self._uses = self._child.process, list[tuple[int, int]]()
+        self._uses = list[tuple[int, int]]()
         self._hung = Event()
-        watched = self._status, self._picture, self._patience, self._hung
+        watched = self._child.process, self._picture, self._patience, self._hung
         Thread(target=_watch, args=watched, daemon=True).start()
 
     def _died(self) -> NoReturn:
