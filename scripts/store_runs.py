@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import gymnasium
+import toy_games
 
 import spriterl
 
@@ -121,14 +122,8 @@ def bot(out: Path) -> None:
     with TemporaryDirectory() as place:
         run("sprite-gym", Path(place))
         spriterl.export(place, out / "catch.bot", megabytes=0.05)
-    loaded, env, actions = spriterl.load(out / "catch.bot"), gymnasium.make(CATCH[4:]), []
-    for seed in range(10):
-        picture, over = env.reset(seed=seed)[0], False
-        loaded.reset()
-        while not over:
-            actions.append(int(loaded.act(picture)))
-            picture, _, over, _, _ = env.step(actions[-1])
-    (out / "actions.json").write_text(json.dumps(actions))
+    actions, _ = toy_games.played(spriterl.load(out / "catch.bot"), gymnasium.make(CATCH[4:]), 10)
+    (out / "actions.json").write_text(json.dumps(actions, default=int))
 
 
 if __name__ == "__main__":

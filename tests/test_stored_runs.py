@@ -121,14 +121,9 @@ def test_a_migrated_replay_holds_the_features_that_the_encoder_now_gives(tmp_pat
 
 def test_an_exported_bot_takes_the_actions_that_it_took(tmp_path):
     folder = unpacked("format-2/bot", tmp_path)
-    bot, env, actions = spriterl.load(folder / "catch.bot"), gymnasium.make("Catch-v0"), []
+    bot, env = spriterl.load(folder / "catch.bot"), gymnasium.make("Catch-v0")
     assert isinstance(env.unwrapped, toy_games.Catch)
-    for seed in range(10):
-        picture, over = env.reset(seed=seed)[0], False
-        bot.reset()
-        while not over:
-            actions.append(int(bot.act(picture)))
-            picture, _, over, _, _ = env.step(actions[-1])
+    actions, _ = toy_games.played(bot, env, 10)
     assert actions == json.loads((folder / "actions.json").read_text())
 
 

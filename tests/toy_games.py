@@ -130,3 +130,16 @@ def showing(env, change, low=0, high=255):
     example = change(env.reset(seed=0)[0])
     space = Box(low, high, example.shape, example.dtype)
     return gymnasium.wrappers.TransformObservation(env, change, space)
+
+
+def played(bot, env, episodes):
+    """A loaded bot's actions and total score, in a user's own loop, from the seeds 0, 1, …"""
+    actions, score = [], 0
+    for seed in range(episodes):
+        picture, over = env.reset(seed=seed)[0], False
+        bot.reset()
+        while not over:
+            actions.append(bot.act(picture))
+            picture, reward, over, _, _ = env.step(actions[-1])
+            score += reward
+    return actions, score

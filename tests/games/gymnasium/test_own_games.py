@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from command_line import command, document, outcome, refusal
 from PIL import Image
-from toy_games import Catch, Coin, Dot, showing
+from toy_games import Catch, Coin, Dot, played, showing
 
 import spriterl
 from spriterl.games.gymnasium.game import GymGame
@@ -23,13 +23,7 @@ def test_sprite_is_the_default_and_learns_a_small_game_that_it_then_plays_from_r
     trained,
 ):
     assert trained.agent == "sprite" and trained.score > 0.9
-    agent, env, score = spriterl.load(trained.out), Catch(), 0
-    for seed in range(20):
-        observation, over = env.reset(seed=seed)[0], False
-        agent.reset()
-        while not over:
-            observation, reward, over, _, _ = env.step(agent.act(observation))
-            score += reward
+    _, score = played(spriterl.load(trained.out), Catch(), 20)
     assert score >= 18
 
 
@@ -158,13 +152,7 @@ def test_sprite_walks_to_a_coin_that_lies_still_in_a_new_place_each_time(tmp_pat
 
 
 def test_a_bot_gives_make_env_the_numbers_that_it_takes(trained):
-    bot, env, score = spriterl.load(trained.out), spriterl.make_env(GAME), 0
-    for seed in range(10):
-        observation, over = env.reset(seed=seed)[0], False
-        bot.reset()
-        while not over:
-            observation, reward, over, _, _ = env.step(bot.act(observation))
-            score += reward
+    _, score = played(spriterl.load(trained.out), spriterl.make_env(GAME), 10)
     assert score >= 9
 
 
