@@ -34,6 +34,7 @@ from spriterl.run.config.config import new_config
 from spriterl.run.config.trust import remember
 from spriterl.run.stored_run import StoredRun
 from spriterl.run.train import Run
+from spriterl.system.progress import showing_setup
 
 _Path = str | os.PathLike[str]
 _Count = int | float | str
@@ -70,7 +71,8 @@ def train(
         settings or {},
         named | {"frames": frames, "episodes": episodes, "demos": demos},
     )
-    return training.start(new_config(*layers).with_env(env), out, workers, run_output, progress)
+    with showing_setup(progress):
+        return training.start(new_config(*layers).with_env(env), out, workers, run_output, progress)
 
 
 def resume(
@@ -190,7 +192,8 @@ def record(
     name, env = _name_and_env(game)
     named = {"game": name, "protocol": protocol, "seed": seed}
     config = new_config(settings or {}, named).with_env(env)
-    return recording.record(config, out, episodes, policy, progress)
+    with showing_setup(progress):
+        return recording.record(config, out, episodes, policy, progress)
 
 
 def replay(

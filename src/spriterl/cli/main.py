@@ -9,6 +9,7 @@ from spriterl.cli.commands import app
 from spriterl.cli.flags import STDOUT
 from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost
 from spriterl.system.forking import COMMAND_LINE
+from spriterl.system.progress import showing_setup
 
 
 def main() -> None:
@@ -19,7 +20,10 @@ def main() -> None:
     STDOUT.set(sys.stdout)
     before = COMMAND_LINE.set(True)
     try:
-        with redirect_stdout(sys.stderr if "--json" in sys.argv else sys.stdout):
+        with (
+            redirect_stdout(sys.stderr if "--json" in sys.argv else sys.stdout),
+            showing_setup(True),
+        ):
             app(prog_name="spriterl")
     except SpriterlError as error:
         print(f"error: {error}", file=sys.stderr)

@@ -134,6 +134,8 @@ class Game(Stochastic, ABC):
     """Settings that it has worked out for itself, which a new run stores."""
     notes: Sequence[str] = ()
     """Lines that tell the user of those choices."""
+    advice: Sequence[str] = ()
+    """Sentences that say where those choices are doubtful, and what to try."""
 
     @property
     def own_view(self) -> View:

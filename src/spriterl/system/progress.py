@@ -4,11 +4,25 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 from time import perf_counter
 
 _BAR_SECONDS = 0.25
 _LINE_SECONDS = 10.0
+
+SHOW_SETUP = ContextVar("show_setup", default=False)
+"""A game that works out its own settings reads this to know whether progress is wanted."""
+
+
+@contextmanager
+def showing_setup(show: bool) -> Iterator[None]:
+    """Set `SHOW_SETUP` for the games that are built within."""
+    before = SHOW_SETUP.set(show)
+    try:
+        yield
+    finally:
+        SHOW_SETUP.reset(before)
 
 
 def say(text: str, show: bool) -> None:
