@@ -50,10 +50,12 @@ def real_screens():
 
 @pytest.fixture(autouse=True)
 def frugal(request, monkeypatch):
-    """Workers start only where a test asks, and a run's pictures are made only where one looks."""
+    """Workers start only where a test asks, and pictures and blind play only where one looks."""
     monkeypatch.setattr("spriterl.run.training.pacing.cpu_count", lambda: 1)
     monkeypatch.setattr("os.fsync", lambda _: None)
     if request.path.stem not in ("test_cli", "test_curve"):
         monkeypatch.setattr("spriterl.analysis.reports.curve.save_curve", lambda *_: None)
     if request.path.stem not in ("test_conditions", "test_crashes", "test_small_pictures"):
         monkeypatch.setattr("spriterl.analysis.run_output.first_look", lambda *_: None)
+    if request.path.stem not in ("test_verdict", "test_workers"):
+        monkeypatch.setattr("spriterl.run.final_test.play._has_verdict", lambda _: False)

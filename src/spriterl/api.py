@@ -34,6 +34,7 @@ from spriterl.run.config.config import new_config
 from spriterl.run.config.trust import remember
 from spriterl.run.stored_run import StoredRun
 from spriterl.run.train import Run
+from spriterl.run.training.clock import Clock
 from spriterl.system.progress import showing_setup
 
 _Path = str | os.PathLike[str]
@@ -48,6 +49,7 @@ def train(
     protocol: str | None = None,
     frames: _Count | None = None,
     episodes: _Count | None = None,
+    minutes: float | str | None = None,
     seed: int | None = None,
     out: _Path | None = None,
     config: _Path | None = None,
@@ -62,7 +64,9 @@ def train(
     `config` is a TOML file, and `settings` holds dotted keys such as `{"learner.alpha": 0.1}`.
     The arguments win over `settings`, and `settings` over the file. Progress goes to stderr.
     `workers` changes only the speed. `demos` is a folder from `record`.
+    `minutes` is a budget on the clock for the whole call, in place of `frames` or `episodes`.
     """
+    clock = Clock.of(minutes, frames, episodes)
     name, env = _name_and_env(game)
     named = {"game": name, "agent": agent, "protocol": protocol, "seed": seed}
     file = overrides.from_file(config) if config else {}
@@ -71,8 +75,9 @@ def train(
         settings or {},
         named | {"frames": frames, "episodes": episodes, "demos": demos},
     )
+    whole = new_config(*layers, decisions=clock.decisions if clock else None).with_env(env)
     with showing_setup(progress):
-        return training.start(new_config(*layers).with_env(env), out, workers, run_output, progress)
+        return training.start(whole, out, workers, run_output, progress, clock)
 
 
 def resume(
@@ -80,19 +85,19 @@ def resume(
     *,
     frames: _Count | None = None,
     episodes: _Count | None = None,
+    minutes: float | str | None = None,
     env: _Env | None = None,
     trust: bool = False,
     workers: int | None = None,
     progress: bool = True,
 ) -> Run:
-    """Go on with a run, to its old total or a new one. This is `spriterl resume`.
+    """Go on with a run, to its old total or a new one, or for `minutes`. This is `spriterl resume`.
 
     Here and below, `env` is the environment or the factory that the run was trained on,
     and `trust` lets the run's folder name code that you have never named yourself.
     """
-    return training.resume(
-        StoredRun(path, env, trust), frames, episodes, workers, run_output, progress
-    )
+    clock, run = Clock.of(minutes, frames, episodes), StoredRun(path, env, trust)
+    return training.resume(run, frames, episodes, workers, run_output, progress, clock)
 
 
 def evaluate(

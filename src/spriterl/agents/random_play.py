@@ -1,4 +1,4 @@
-"""Uniformly random play is the floor under every score, and what encoders are fitted on."""
+"""Blind play is the floor under every score. Encoders are fitted on its random kind."""
 
 import copy
 
@@ -25,3 +25,15 @@ class RandomAgent(Stochastic, Agent, Actor):
         player = copy.copy(self)
         player._rng = rng
         return player
+
+
+class HeldAction(Actor):
+    """It takes one action for a whole episode."""
+
+    looks = False
+
+    def __init__(self, action: int) -> None:
+        self._action = action
+
+    def act(self, view: np.ndarray, reward: float) -> int:
+        return self._action

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from spriterl.analysis.film import with_boxes
-from spriterl.analysis.summary import heading
+from spriterl.analysis.summary import heading, settings_lines, setup_lines
 from spriterl.core.interfaces import Agent
 from spriterl.core.state import nest
 from spriterl.core.views import PictureCheck
@@ -29,9 +29,12 @@ _SHOWN = 4
 
 
 def announce(training: Training, notes: Sequence[str]) -> None:
-    config = training.config
-    words = heading(config.document(), config.off_protocol(), training.folder.path, notes)
-    say(words, training.show)
+    """On a user's game it leaves out the settings, which `config.json` has."""
+    config, clock = training.config, training.clock
+    lines = [heading(config.document(), training.folder.path, clock.minutes if clock else None)]
+    if not config.kind.is_users:
+        lines += settings_lines(config.document(), config.off_protocol())
+    say("\n".join(lines + setup_lines(notes, training.game.advice)), training.show)
 
 
 def show_first_look(training: Training) -> None:

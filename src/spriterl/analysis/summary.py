@@ -10,19 +10,26 @@ from spriterl.analysis.reports.published import Published
 from spriterl.system.progress import short_score
 
 
-def heading(
-    config: Mapping[str, Any], off_protocol: Sequence[str], out: Path, notes: Sequence[str]
-) -> str:
-    """The settings in force, from a run's `config.json`."""
+def heading(config: Mapping[str, Any], out: Path, minutes: float | None) -> str:
+    """Say what a run will do, from its `config.json`."""
     unit = "frames" if config["frames"] else "episodes"
+    budget = f"{config[unit]:,} {unit}"
     tests = config["test"]["episodes"]
     then = ", then a test" if tests is None else ""
     if tests:
         then = f", then {tests:,} test episodes"
-    lines = [
+    if minutes:
+        budget = "1 minute" if minutes == 1 else f"{minutes:g} minutes"
+        then = " with its test" if tests is None else then
+    return (
         f"{config['agent']['name']} on {config['game']['name']}, seed {config['seed']}: "
-        f"{config[unit]:,} {unit}{then}, in {out}"
-    ]
+        f"{budget}{then}, in {out}"
+    )
+
+
+def settings_lines(config: Mapping[str, Any], off_protocol: Sequence[str]) -> list[str]:
+    """List the settings in force, from a run's `config.json`."""
+    lines = []
     if config["protocol"]:
         changed = f", with changes to {', '.join(off_protocol)}" if off_protocol else ""
         lines.append(f"  protocol  {config['protocol']}{changed}")
@@ -36,9 +43,27 @@ def heading(
         lines += textwrap.wrap(
             " ".join(words), 79, initial_indent=indent, subsequent_indent=" " * 12
         )
-    for note in notes:
-        lines += textwrap.wrap(note, 79, initial_indent="  ", subsequent_indent="    ")
-    return "\n".join(lines)
+    return lines
+
+
+def setup_lines(notes: Sequence[str], advice: Sequence[str]) -> list[str]:
+    """Say what a game has worked out, and then set apart what is doubtful about that."""
+    lines = [wrapped(note, "  ", "    ") for note in notes]
+    if advice:
+        lines += ["", "The set-up may be wrong:", *advice_lines(advice), ""]
+    return lines
+
+
+def advice_lines(advice: Sequence[str]) -> list[str]:
+    return [wrapped(sentence, "  ! ", "    ") for sentence in advice]
+
+
+def wrapped(text: str, first: str, others: str) -> str:
+    """Fill lines with these indents, and never break a flag or a path."""
+    wrapper = textwrap.TextWrapper(
+        79, first, others, break_long_words=False, break_on_hyphens=False
+    )
+    return wrapper.fill(text)
 
 
 def typed(value: Any) -> str:

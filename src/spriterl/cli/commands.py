@@ -18,6 +18,7 @@ from spriterl.cli.flags import (
     Folder,
     Frames,
     Json,
+    Minutes,
     PlaySeed,
     Protocol,
     Seed,
@@ -52,6 +53,7 @@ def train(
     protocol: Protocol = None,
     frames: Frames = None,
     episodes: Episodes = None,
+    minutes: Minutes = None,
     seed: Seed = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run folder. [default: runs/GAME-AGENT-SEED]")
@@ -69,8 +71,9 @@ def train(
 ) -> None:
     """Train an agent on a game.
 
-    With no budget it takes a few minutes, or uses the protocol's own. Ctrl-C saves and
-    stops; a second Ctrl-C stops at once.
+    With no budget it takes a few minutes, or uses the protocol's own. On a game of yours
+    it ends by saying whether the bot learned. Ctrl-C saves and stops; a second Ctrl-C
+    stops at once.
     """
 
     settings = from_assignments(assignments or ())
@@ -82,6 +85,7 @@ def train(
         protocol=protocol,
         frames=frames,
         episodes=episodes,
+        minutes=minutes,
         seed=seed,
         out=out,
         config=config,
@@ -98,13 +102,16 @@ def resume(
     folder: Folder,
     frames: Frames = None,
     episodes: Episodes = None,
+    minutes: Minutes = None,
     workers: Workers = None,
     trust: Trust = False,
     as_json: Json = False,
 ) -> None:
-    """Go on with a run, to its old total or a new one."""
+    """Go on with a run, to its old total or a new one, or for some more minutes."""
 
-    result = spriterl.resume(folder, frames=frames, episodes=episodes, workers=workers, trust=trust)
+    result = spriterl.resume(
+        folder, frames=frames, episodes=episodes, minutes=minutes, workers=workers, trust=trust
+    )
     show(*output.run(result), as_json)
 
 

@@ -30,6 +30,9 @@ Frames = Annotated[
     str | None, Option(metavar="N", help="The total budget in frames: 200000, 2e5, 200k, 10M.")
 ]
 Episodes = Annotated[str | None, Option(metavar="N", help="The total budget in episodes.")]
+Minutes = Annotated[
+    str | None, Option(metavar="N", help="A budget on the clock, for the whole command: 5, 0.5.")
+]
 Seed = Annotated[int | None, Option(metavar="N", help="One seed gives one run. [default: 0]")]
 PlaySeed = Annotated[int | None, Option(metavar="N", help="Seeds the play. [default: the run's]")]
 Assignments = Annotated[

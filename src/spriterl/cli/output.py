@@ -5,7 +5,7 @@ from dataclasses import asdict
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
-from spriterl.analysis.summary import comparison, conditions, table
+from spriterl.analysis.summary import advice_lines, comparison, conditions, table, wrapped
 from spriterl.core.names import choose, shell_command
 from spriterl.games import fingerprints
 from spriterl.games import kinds as games
@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     from spriterl.run.train import Run
 
 _FEW = 10  # test episodes
+_VERDICTS = {
+    "learned": "The bot has learned.",
+    "not learned": "The bot has not learned.",
+    "undecided": "The test could not tell whether the bot has learned.",
+}
 
 
 def run(result: "Run") -> tuple[dict[str, Any], str]:
@@ -25,17 +30,19 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
     config = StoredRun(result.out, trusted=True).config()  # it has just been trained
     others = published.scores(result.game, result.protocol, result.frames)
     scored = RunFolder(result.out).result()["scored_episodes"]
+    test = RunFolder(result.out).test(result.frames, scored) if result.test_scores else {}
     document = {k: v for k, v in asdict(result).items() if not isinstance(v, list)} | {
         "out": str(result.out),
         "test_episodes": len(result.test_scores),
         "scored_episodes": scored,
         "settings": {k: v for k, v in config.document().items() if k in config.sections},
         "crashes": result.crashes,
+        "advice": result.advice,
+        **{key: test.get(key) for key in ("blind_policy", "probability_of_improvement")},
         "published": [score._asdict() for score in others],
     }
     basis = f"the mean of the last {scored:,} training episodes" if scored else "so far"
     if result.test_scores:
-        test = RunFolder(result.out).test(result.frames, scored)
         one = (
             "so far, in one unfinished episode" if test.get("unfinished") else "in one test episode"
         )
@@ -49,11 +56,13 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         f"in {result.seconds:,.0f} s{fitted}",
     ]
     if result.test_scores:
-        conditions_kept = ("truncated_at_cap", "distinct_episodes", "unfinished")
+        conditions_kept = ("truncated_at_cap", "distinct_episodes", "unfinished", "cut_at")
         document |= {key: test.get(key) for key in conditions_kept}
         lines += _cautions(test)
-    if not result.protocol and len(result.test_scores) < _FEW:
+    if not result.protocol and (len(result.test_scores) < _FEW or test.get("unfinished")):
         lines += [f"  for a surer score: {shell_command('spriterl', 'eval', str(result.out))}"]
+    if result.verdict:
+        lines += _verdict(result, test)
     for crash in result.crashes:
         replay = shell_command("spriterl", "replay", crash["file"])
         lines += [f"\nA crash is kept: {crash['cause']}\n  To see it again: {replay}"]
@@ -67,7 +76,22 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
     pictures = {"Learning curve": result.out / CURVE, "What it sees": result.out / SEES}
     lines += ["", *(f"{name}: {path}" for name, path in pictures.items() if path.exists())]
     lines += [f"To see it play: {shell_command('spriterl', 'watch', str(result.out))}"]
+    if result.learned is False:
+        lines += [f"To train on: {RunFolder(result.out).resume_command} --minutes 5"]
     return document, "\n".join(lines)
+
+
+def _verdict(result: "Run", test: dict[str, Any]) -> list[str]:
+    lines = ["", _VERDICTS[str(result.verdict)]]
+    if result.blind_score is not None:
+        words = (
+            f"It scores {short_score(result.score)}, and the best blind policy, "
+            f"{test['blind_policy']}, scores {short_score(result.blind_score)}. "
+            f"An episode of the bot beats a blind one {test['probability_of_improvement']:.0%} of "
+            "the time, and 90% counts as learned."
+        )
+        lines.append(wrapped(words, "  ", "  "))
+    return lines + advice_lines(result.advice)
 
 
 def evaluation(result: dict[str, Any]) -> str:
@@ -101,8 +125,11 @@ def _cautions(evaluation: dict[str, Any]) -> list[str]:
     count, lines = evaluation["episodes"], []
     if cut := evaluation.get("truncated_at_cap"):
         lines += [f"  cut at the cap, game.max_frames: {cut:,} of {counted(count, 'episode')}"]
-    if evaluation.get("unfinished"):
-        lines += ["  the last episode was still going when the test ended, and counts as it stood"]
+    if going := evaluation.get("unfinished"):
+        when = f"after {frames:,} frames" if (frames := evaluation.get("cut_at")) else "at the end"
+        lines += [
+            f"  still going {when}, and scored so far: {going:,} of {counted(count, 'episode')}"
+        ]
     if crashed := evaluation.get("crashed"):
         lines += [f"  {crashed:,} of the {count:,} episodes ended in a crash of the game"]
     if (distinct := evaluation.get("distinct_episodes", count)) < count:

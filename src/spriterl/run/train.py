@@ -18,12 +18,14 @@ from spriterl.run.calibration import fit
 from spriterl.run.config import catalogue
 from spriterl.run.config.config import Config
 from spriterl.run.demos import demonstrate, demos_of
-from spriterl.run.evaluate import evaluation_of, final_test
-from spriterl.run.shards import play_shards
+from spriterl.run.evaluate import evaluation_of
+from spriterl.run.final_test.play import play_test
+from spriterl.run.final_test.verdict import judged, untested
 from spriterl.run.storage import checkpoint
 from spriterl.run.storage.folder import RunFolder
 from spriterl.run.stored_run import StoredRun
 from spriterl.run.tape import Tape
+from spriterl.run.training.clock import Clock
 from spriterl.run.training.pacing import checked_workers
 from spriterl.run.training.setup import settled
 from spriterl.run.training.trainer import Training
@@ -58,6 +60,14 @@ class Run:
     """The settings that differ from the protocol's or, where there is none, from the game's own."""
     crashes: list[dict[str, str]] = field(default_factory=list)
     """Each distinct crash of the game: its `cause`, and the `file` that `replay` takes."""
+    verdict: str | None = None
+    """In a game of yours this is "learned", "not learned" or "undecided"."""
+    learned: bool | None = None
+    """In a game of yours: whether the bot was shown to beat blind play nine times in ten."""
+    blind_score: float | None = None
+    """The test score of the best policy that does not look: random play, or one action held."""
+    advice: list[str] = field(default_factory=list)
+    """Sentences on a doubtful set-up, and on why the bot did not learn and what to try."""
 
     def __repr__(self) -> str:
         return f"<Run {self.agent} on {self.game}: score {self.score:g}, in {self.out}>"
@@ -79,6 +89,7 @@ def start(
     workers: object,
     observer: Observer,
     show: bool,
+    clock: Clock | None = None,
 ) -> Run:
     """Train a new run."""
     count, config = checked_workers(workers), config.pinned()
@@ -88,7 +99,7 @@ def start(
         demos = demos_of(config, game, agent)
         name = f"{folder_name(short_name(config.game))}-{config.agent}-{config.run.seed}"
         folder = RunFolder(out or Path("runs", name))
-        training = Training(config, folder, game, agent, show)
+        training = Training(config, folder, game, agent, show, clock)
         with closing(training), folder.created(config.document()):
             return _complete(training, count, observer, demos, notes)
 
@@ -100,8 +111,9 @@ def resume(
     workers: object,
     observer: Observer,
     show: bool,
+    clock: Clock | None = None,
 ) -> Run:
-    """Go on from the last checkpoint, to a new total if one is given."""
+    """Go on from the last checkpoint: to a new total if one is given, or for the clock's time."""
     count, folder = checked_workers(workers), run.folder
     folder.read_config()  # so that no lock file is left in what is not a run
     with folder.locked():
@@ -110,7 +122,7 @@ def resume(
         with closing(assembly.build_game(config, "train")) as game:
             config = replace(config, fingerprint=config.fingerprint or game.fingerprint())
             agent = assembly.build_agent(config, game)
-            with closing(Training(config, folder, game, agent, show)) as training:
+            with closing(Training(config, folder, game, agent, show, clock)) as training:
                 demos = [] if folder.has_checkpoint else demos_of(config, game, agent)
                 _reopen(training)
                 return _complete(training, count, observer, demos, game.notes)
@@ -121,17 +133,17 @@ def _reopen(training: Training) -> None:
     if folder.has_checkpoint:
         training.restore()
     assembly.refuse_another_game(config, training.game)
+    log, clock = training.log, training.clock
     if training.done():
-        log = training.log
         say(
             f"The run already has {log.total_frames:,} frames in {counted(len(log), 'episode')}. "
-            "To train on, give a larger total in --frames or --episodes.",
+            "To train on, give --minutes, or a larger total in --frames or --episodes.",
             training.show,
         )
     else:
         folder.mark_unfinished()
-        changes = config.run.model_dump() | {"fingerprint": config.fingerprint}
-        folder.write_config(folder.read_config() | changes)
+        forecast = log.total_frames + clock.decisions * training.game.repeat if clock else None
+        training.store_budget(forecast)
     folder.clear_partial_files()
 
 
@@ -154,14 +166,14 @@ def _complete(
                 training.train(workers, stop)
             training.close()
             observer.draw_results(training)
-            test_scores = _test(training, workers)
+            test = _test(training, workers)
         except (KeyboardInterrupt, WorkerLost) as error:
             saved = counted(training.saved_episodes, "episode")
             kept = f"{saved} saved. To go on: {folder.resume_command}"
             if isinstance(error, WorkerLost) and not stop.signal_number:
                 raise WorkerLost(f"{error}, with {kept}") from None
             raise Stopped(f"Stopped, with {kept}", stop.signal_number or signal.SIGINT) from None
-    return _finished(training, test_scores)
+    return _finished(training, test)
 
 
 def _prepare(training: Training, observer: Observer, demos: Sequence[Tape]) -> None:
@@ -173,8 +185,9 @@ def _prepare(training: Training, observer: Observer, demos: Sequence[Tape]) -> N
     training.save()
 
 
-def _finished(training: Training, test_scores: list[float]) -> Run:
+def _finished(training: Training, test: dict[str, Any]) -> Run:
     config, folder, log = training.config, training.folder, training.log
+    test_scores = test.get("scores", [])
     scores = test_scores or log.recent(catalogue.window(config.run.protocol))
     if not scores:
         warnings.warn("no episode has ended, so the score is that of one so far", stacklevel=1)
@@ -186,6 +199,10 @@ def _finished(training: Training, test_scores: list[float]) -> Run:
         "changed": config.changed(),
     }
     folder.mark_finished(result | {"scored_episodes": len(scores)})
+    if config.kind.is_users:
+        verdict = test if "verdict" in test else untested(training)
+        result |= {key: verdict.get(key) for key in ("verdict", "blind_score", "advice")}
+        result["learned"] = verdict["verdict"] == "learned"
     return Run(
         game=config.game,
         agent=config.agent,
@@ -200,18 +217,17 @@ def _finished(training: Training, test_scores: list[float]) -> Run:
     )
 
 
-def _test(training: Training, workers: int | None) -> list[float]:
-    """The scores of the test episodes, which are played once for each total."""
+def _test(training: Training, workers: int | None) -> dict[str, Any]:
+    """Give the test's evaluation, if the run has a test. It is played once for each total."""
     config, folder, log = training.config, training.folder, training.log
-    agent, crashes, show = training.agent, training.crashes, training.show
-    episodes, seed = config.sections["test"].episodes, config.run.seed
+    episodes = config.sections["test"].episodes
     if episodes == 0:
-        return []
+        return {}
     if earlier := folder.test(log.total_frames, episodes):
-        return earlier["scores"]
-    if episodes is None:
-        played = final_test(config, agent, log.total_frames, show, crashes.note)
-    else:
-        played = play_shards(config, agent, "test", episodes, seed, workers, show, crashes.meet)
-    folder.add_evaluation(evaluation_of(config, "test", log, seed, played))
-    return [one.last.score for one in played]
+        return earlier
+    played = play_test(training, workers)
+    test = evaluation_of(config, "test", log, config.run.seed, played.scored)
+    if played.blind:
+        test |= judged(training, played)
+    folder.add_evaluation(test)
+    return test

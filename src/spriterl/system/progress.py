@@ -49,14 +49,18 @@ def short_score(score: float) -> str:
     return f"{score:,.0f}" if abs(score) >= 1000 else f"{score:.1f}"
 
 
-class Bar:
-    """A task's progress. Set `score` to the recent score, and `label` to replace the count."""
+_Draw = Callable[[float, str], None]  # takes the share that is done, and the words
 
-    def __init__(
-        self, total: int, unit: str, start: float, draw: Callable[[float, str], None], period: float
-    ) -> None:
+
+class Bar:
+    """A task's progress. Set `score` to the recent score, and `label` to replace the count.
+
+    Set `total` where the first one was only an estimate.
+    """
+
+    def __init__(self, total: float, unit: str, start: float, draw: _Draw, period: float) -> None:
         self.score, self.label = math.nan, ""
-        self._total, self._unit, self._start = total, unit, start
+        self.total, self._unit, self._start = total, unit, start
         self._draw, self._period = draw, period
         self._done, self._frames = start, 0
         self._began = perf_counter()
@@ -72,15 +76,15 @@ class Bar:
         now = perf_counter()
         self._due = now + self._period
         elapsed, gained = now - self._began, self._done - self._start
-        words = [self.label or f"{short_count(self._done)}/{short_count(self._total)} {self._unit}"]
+        words = [self.label or f"{short_count(self._done)}/{short_count(self.total)} {self._unit}"]
         if not math.isnan(self.score):
             words.append(f"score {short_score(self.score)}")
         words.append(f"{self._frames / elapsed:,.0f} frames/s")
         if ended:
             words.append(f"took {_clock(elapsed)}")
         elif gained:
-            words.append(f"{_clock(max(self._total - self._done, 0) * elapsed / gained)} left")
-        self._draw(self._done, "  ".join(words))
+            words.append(f"{_clock(max(self.total - self._done, 0) * elapsed / gained)} left")
+        self._draw(self._done / self.total if self.total else 1, "  ".join(words))
 
 
 def _clock(seconds: float) -> str:
@@ -105,10 +109,10 @@ def progress(title: str, total: int, unit: str, show: bool, start: float = 0) ->
     console = Console(stderr=True)
     console.width -= 3  # room for the terminal's "^C", which would wrap the line
     with Progress(*columns, console=console, auto_refresh=False, redirect_stdout=False) as display:
-        task = display.add_task("", total=total, completed=int(start))
+        task = display.add_task("", total=1)
 
-        def draw(done: float, text: str) -> None:
-            display.update(task, completed=done, description=text, refresh=True)
+        def draw(share: float, text: str) -> None:
+            display.update(task, completed=share, description=text, refresh=True)
 
         bar = Bar(total, unit, start, draw, _BAR_SECONDS)
         yield bar

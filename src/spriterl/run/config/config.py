@@ -44,7 +44,7 @@ class RunSettings(Settings):
 
 class TestSettings(Settings):
     episodes: Count | None = None
-    """Played after training, without learning. None stands for a tenth of the run's frames."""
+    """Played after training, without learning. With None, their number goes by the run's frames."""
 
 
 class CheckpointSettings(Settings):
@@ -164,8 +164,11 @@ class Config:
         return [key for key in self.off_protocol() if own[key] != published.get(key)]
 
 
-def new_config(*layers: Mapping[str, Any]) -> Config:
-    """The config that the user's layers of settings ask for. A value of None is not given."""
+def new_config(*layers: Mapping[str, Any], decisions: int | None = None) -> Config:
+    """The config that the user's layers of settings ask for. A value of None is not given.
+
+    `decisions` is a budget that takes the place of any other.
+    """
     given: dict[str, Any] = {}
     for layer in map(_layer, layers):
         names = {kinds.game_name(one["game.name"]) for one in (given, layer) if "game.name" in one}
@@ -187,8 +190,9 @@ def new_config(*layers: Mapping[str, Any]) -> Config:
         given["preset"] = choose("preset", given["preset"], row["presets"])
         values |= dotted(row["presets"][given["preset"]])
     config = _checked(game, agent, values | given)
-    if not (config.run.frames or config.run.episodes):
-        config = config.with_budget(row["decisions"] * config.sections["game"].repeat, None)
+    if decisions or not (config.run.frames or config.run.episodes):
+        frames = (decisions or row["decisions"]) * config.sections["game"].repeat
+        config, given = config.with_budget(frames, None), given | _layer({"frames": frames})
     if not (config.kind.is_users or config.strict):
         return config
     return _checked(game, agent, config.settings() | _schedules(config) | given)
