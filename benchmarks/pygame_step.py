@@ -59,7 +59,7 @@ def stepped(game):
     game.reset()
     began, frames, ended = spent(game), 0, False
     while frames < FRAMES and not ended:
-        _, more, ended, _ = game.step(0)
+        _, more, ended, *_ = game.step(0)
         game.view("rgb")
         frames += more
     return (spent(game) - began) / frames, began - before

@@ -24,7 +24,8 @@ def test_q_lambda_equals_its_forward_view_within_each_sequence(lengths, gamma, l
     for t in np.flatnonzero(continues):
         rest = slice(t, ends[t])
         expected[t] = forward_view((rewards + bonuses)[rest], values[rest], gamma, lambda_)
-    returns = q_lambda_returns(rewards, bonuses, values, continues, gamma, lambda_)
+    discounts = np.full(len(ends), gamma)
+    returns = q_lambda_returns(rewards, bonuses, values, continues, discounts, lambda_)
     np.testing.assert_allclose(returns, expected, atol=1e-9)
 
 

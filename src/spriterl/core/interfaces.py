@@ -62,6 +62,8 @@ class Outcome(NamedTuple):
     frames: int
     terminated: bool
     truncated: bool
+    died: bool = False
+    """Whether the player lost a life. The episode may go on, but `sprite`'s return ends here."""
 
 
 class RandomStep(NamedTuple):
@@ -270,6 +272,9 @@ class Actor(Part, ABC):
 
     def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
         """See how the episode ended."""
+
+    def note_death(self) -> None:
+        """Hear that the last action cost a life, before the `act` or `finish` that follows it."""
 
     def overruled(self, action: int) -> None:
         """Hear that this action was taken in place of the one just chosen."""

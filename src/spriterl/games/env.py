@@ -57,7 +57,7 @@ class GameEnv(gymnasium.Env[np.ndarray, Any]):
             raise gymnasium.error.ResetNeeded("call reset() before step()")
         if not self.action_space.contains(action):
             raise SpriterlError(f"the action {action!r} is not one of 0 to {self.game.actions - 1}")
-        reward, frames, terminated, truncated = self.game.step(int(action))
+        reward, frames, terminated, truncated, _ = self.game.step(int(action))
         self._frames += frames
         observation = self.game.view(self.view).copy()
         return observation, float(reward), terminated, truncated, {"frames": self._frames}

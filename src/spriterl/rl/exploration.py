@@ -51,29 +51,33 @@ class EpsilonExplorer(Explorer):
         self._recorder = SegmentRecorder(copy)
         self._parameters: ExplorationParameters | None = None
         self._scores: list[float] = []
+        self._died = False  # from `note_death` until the step that follows it is recorded
 
     def reset(self) -> None:
         self._sight.reset()
         self._episode, self._loops, self._visits = _Episode(), LoopBreaker(), EpisodeVisits()
 
     def act(self, view: np.ndarray, reward: float) -> int:
-        action = self._choose(self._see(view, reward, Ending.NONE))
+        action = self._choose(self._see(view, reward, Ending.DIED if self._died else Ending.NONE))
         self.overruled(action)
         return action
+
+    def note_death(self) -> None:
+        self._died = True
 
     def overruled(self, action: int) -> None:
         self._recorder.actions[-1] = action
         self._sight.note_action(action)
 
     def finish(self, view: np.ndarray, reward: float, terminated: bool) -> None:
-        self._see(view, reward, Ending.TERMINATED if terminated else Ending.TRUNCATED)
+        self._see(view, reward, Ending.TERMINATED if terminated or self._died else Ending.TRUNCATED)
         self._scores.append(self._episode.score)
 
     def _see(self, view: np.ndarray, reward: float, ending: Ending) -> Sparse:
-        self._episode.score += reward
+        self._episode.score, self._died = self._episode.score + reward, False
         features = as_sparse(self._sight.see(view))
         landmark = 0
-        if self._place_of and ending != Ending.TERMINATED:
+        if self._place_of and ending not in (Ending.TERMINATED, Ending.DIED):
             landmark = self._visits.reach(self._place_of(self._sight.records[-1]), reward)
         self._recorder.add(self._sight.records, features, reward, ending, landmark)
         return features

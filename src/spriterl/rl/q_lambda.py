@@ -6,6 +6,7 @@ After each round of play, it draws sequences from the replay, and computes for e
     y[t] = G[t] − κ (max Q(s[t], ·) − Q(s[t], a[t]))
 
 f is the reward transform, and b the count-based bonus. κ is `advantage` (Bellemare et al., 2016).
+γ is 0 on arriving at a death, so a return ends there though the episode goes on.
 The learner then descends ½ (Q(s[t], a[t]) − y[t])², over the steps in random order. There is no
 target network: all of a round's targets are computed before the weights change.
 """
@@ -76,7 +77,8 @@ class QLambda:
         values, terminal = q.max(1).astype(float), steps["ending"] == Ending.TERMINATED
         values[terminal] = transform.terminal_values(steps["reward"][terminal], gamma)
         rewards, bonuses = transform.rewards(steps["reward"]), transform.bonuses(steps["landmark"])
-        returns = q_lambda_returns(rewards, bonuses, values, continues, gamma, lambda_)
+        discounts = np.where(steps["ending"] == Ending.DIED, 0.0, gamma)
+        returns = q_lambda_returns(rewards, bonuses, values, continues, discounts, lambda_)
         kept = np.flatnonzero(continues)[::-1]
         return Returns(slots[kept], steps["action"][kept], q.take(kept, 0), returns[kept])
 

@@ -11,17 +11,17 @@ def q_lambda_returns(
     bonuses: np.ndarray,
     values: np.ndarray,
     continues: np.ndarray,
-    gamma: float,
+    discounts: np.ndarray,
     lambda_: float,
 ) -> np.ndarray:
     """Compute the returns of Peng's Q(λ) (Peng and Williams, 1996).
 
-        G[t] = r[t + 1] + b[t + 1] + γ (λ G[t + 1] + (1 − λ) v[t + 1])    if step t continues
-        G[t] = v[t]                                                       if it does not
+        G[t] = r[t + 1] + b[t + 1] + γ[t + 1] (λ G[t + 1] + (1 − λ) v[t + 1])    if step t continues
+        G[t] = v[t]                                                              if it does not
 
-    Each array is (T,). The reward r[t] and the exploration bonus b[t] come on arriving at step t,
-    and v[t] is max Q there, or the value of a terminal state. A step continues if the next element
-    follows it in one episode, so several sequences may be laid end to end.
+    Each array is (T,). The reward r[t], the exploration bonus b[t] and the discount γ[t] come on
+    arriving at step t, and v[t] is max Q there, or the value of a terminal state. A step continues
+    if the next element follows it in one episode, so several sequences may be laid end to end.
     """
     returns, following = values.copy(), 0.0
     for t in range(len(values) - 1, -1, -1):
@@ -29,7 +29,7 @@ def q_lambda_returns(
         if continues[t]:
             returns[t] = following
             value = lambda_ * following + (1 - lambda_) * value
-        following = gamma * value + rewards[t] + bonuses[t]
+        following = discounts[t] * value + rewards[t] + bonuses[t]
     return returns
 
 

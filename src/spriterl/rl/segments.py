@@ -18,11 +18,16 @@ NO_VALUES = np.zeros(0, np.float32)
 
 
 class Ending(IntEnum):
-    """An ending says whether a step is its episode's last, which has no action."""
+    """An ending says what has ended on arriving at a step. An episode's last step has no action."""
 
     NONE = 0
     TRUNCATED = 1
     TERMINATED = 2
+    DIED = 3
+    """A life has ended, and the episode goes on."""
+
+
+LAST = (Ending.TRUNCATED.value, Ending.TERMINATED.value)  # the endings of an episode
 
 
 class SegmentRecorder:
@@ -79,7 +84,7 @@ def unpacked(packed: np.ndarray, encoder: Encoder) -> State:
     for record, ending in zip(records[earlier:], segment["endings"].tolist(), strict=True):
         latest.append(record)
         features.append(as_sparse(encoder.features(latest)))
-        if ending != Ending.NONE:
+        if ending in LAST:
             latest.clear()
     return segment | _flattened(features)
 

@@ -15,7 +15,7 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Encoder
 from spriterl.core.kernels import kernel
 from spriterl.core.state import SEALED, State
-from spriterl.rl.segments import NO_VALUES, Ending, unpacked
+from spriterl.rl.segments import LAST, NO_VALUES, unpacked
 
 WIDEST = 16  # the ring of keys must hold this many of the step with the most features
 _CHUNK = 5000  # steps
@@ -163,7 +163,7 @@ def _sequences(steps: np.ndarray, starts: np.ndarray, length: int) -> tuple[np.n
         while number >= 0 and n <= last:
             slots[n] = number % len(steps)
             step = steps[slots[n]]
-            continues[n] = step.ending == Ending.NONE.value and step.next >= 0 and n < last
+            continues[n] = step.ending not in LAST and step.next >= 0 and n < last
             number, n = step.next, n + 1
     return slots[:n], continues[:n]
 

@@ -64,6 +64,8 @@ def _watch(
         for step in rollout:
             if rollout.trajectory.differs_after is not None:
                 break
+            if step.died:
+                explorer.note_death()
             if last := step.decisions == len(tape.actions):
                 explorer.finish(game.view(agent.view), step.reward, step.terminated)
             else:

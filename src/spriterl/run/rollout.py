@@ -31,19 +31,21 @@ class Step(NamedTuple):
     """The size of the largest reward."""
     over: bool = False
     truncated: bool = False
+    died: bool = False
+    """Whether the action just taken cost a life."""
 
     @property
     def terminated(self) -> bool:
         return self.over and not self.truncated
 
     def after(self, action: int, outcome: Outcome) -> "Step":
-        reward, passed, terminated, truncated = outcome
+        reward, passed, terminated, truncated, died = outcome
         score, largest = self.score + reward, max(self.largest, abs(reward))
         over = terminated or truncated
         if over and largest:  # sums of rewards such as -0.01 gather noise
             score = round(score, 9 - min(math.floor(math.log10(largest)), 0))
         frames, decisions = self.frames + passed, self.decisions + 1
-        return Step(frames, score, decisions, action, reward, largest, over, truncated)
+        return Step(frames, score, decisions, action, reward, largest, over, truncated, died)
 
 
 def episode(game: Game, actor: Actor, step: Step | None = None) -> Iterator[Step]:
@@ -57,10 +59,14 @@ def episode(game: Game, actor: Actor, step: Step | None = None) -> Iterator[Step
         yield step
     view, looks = actor.view, actor.looks
     while not step.over:
+        if step.died:  # told only now, so that a checkpoint in between has nothing more to keep
+            actor.note_death()
         action = actor.act(game.view(view) if looks else _NO_VIEW, step.reward)
         outcome = game.step(action)
         step = step.after(action, outcome)
         if step.over:
+            if step.died:
+                actor.note_death()
             actor.finish(game.view(view) if looks else _NO_VIEW, step.reward, outcome.terminated)
         yield step
 

@@ -77,7 +77,7 @@ def test_an_ale2016_episode_starts_with_1_to_24_no_op_decisions():
 def test_the_cap_truncates_on_its_exact_frame():
     game = game_of("pong", max_frames=12)
     game.reset()
-    assert [game.step(0)[1:] for _ in range(3)] == [(5, False, False)] * 2 + [(2, False, True)]
+    assert [game.step(0)[1:4] for _ in range(3)] == [(5, False, False)] * 2 + [(2, False, True)]
 
 
 def test_an_episode_ends_with_the_last_life_and_not_the_first():

@@ -85,7 +85,7 @@ def kills(player, map, episodes):
         game.reset()
         over = False
         while not over:
-            reward, _, _, over = game.step(player(game, rng))
+            reward, _, _, over, _ = game.step(player(game, rng))
             counts[episode] += reward > 0
     return counts
 

@@ -22,7 +22,7 @@ def episode(game, actions=ACTIONS):
 def test_an_episode_is_truncated_after_500_steps_and_never_terminates():
     game = new_game()
     game.reset()
-    rewards, frames, terminated, truncated = zip(*map(game.step, ACTIONS), strict=True)
+    rewards, frames, terminated, truncated, _ = zip(*map(game.step, ACTIONS), strict=True)
     assert set(rewards) == {1, -0.01}
     assert (set(frames), set(terminated), truncated.index(True)) == ({1}, {False}, 499)
 

@@ -32,7 +32,7 @@ from spriterl.rl.learner import SequenceLearner
 from spriterl.rl.policy import Player, linear_schedule
 from spriterl.rl.q_lambda import QLambda
 from spriterl.rl.rewards import RewardStatistics
-from spriterl.rl.segments import Ending
+from spriterl.rl.segments import LAST
 from spriterl.rl.sequence_replay import SequenceReplay
 
 _GUIDED_EPSILON = 0.1  # where ε starts, after demonstrations
@@ -138,7 +138,7 @@ class NetworkAgent(ParallelAgent):
         self._demonstrated = self._rewards.decisions
 
     def _note_rewards(self, segments: Sequence[State]) -> None:
-        decisions = int((_column(segments, "endings") == Ending.NONE).sum())
+        decisions = sum(ending not in LAST for ending in _column(segments, "endings").tolist())
         self._rewards.add(_column(segments, "rewards"), decisions)
         self._rule.transform = self._rewards.transform(self._settings.rewards)
 

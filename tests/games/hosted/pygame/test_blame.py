@@ -31,7 +31,7 @@ def test_sigterm_does_not_reach_a_script_even_if_it_has_a_handler(script):
     game = script(f"import signal\nsignal.signal(signal.SIGTERM, lambda *_: sys.exit())\n{LOOP}")
     game.reset()
     os.kill(game._process._child.pid, signal.SIGTERM)
-    assert [game.step(0) for _ in range(3)] == [(1, 1, False, False)] * 3
+    assert [game.step(0) for _ in range(3)] == [(1, 1, False, False, False)] * 3
 
 
 def test_a_suspended_script_has_not_hung(script):
@@ -40,7 +40,7 @@ def test_a_suspended_script_has_not_hung(script):
     child.suspend()
     time.sleep(2.6)
     child.resume()
-    assert game.step(0) == (1, 1, False, False)
+    assert game.step(0) == (1, 1, False, False, False)
 
 
 def test_a_full_disk_under_a_save_is_not_the_scripts_crash(script):

@@ -72,7 +72,7 @@ def test_several_flips_between_ticks_are_one_frame_and_a_paddle_gets_a_row_of_pl
     wanted = {"keys": ["mouse"], "mouse": "9x1", "fps": 45, "frame_end": "tick", "fall": "penalty"}
     assert wanted.items() <= game.chosen.items()
     assert game.action_keys[1] == {"mouse@3,24"}
-    assert play(game, [1]) == [(-3, 3, False, False)]
+    assert play(game, [1]) == [(-3, 3, False, False, False)]
     assert game.full_picture()[:6, 3, 0].tolist() == [255] * 5 + [0]
 
 

@@ -179,7 +179,7 @@ def test_over_ends_it_once_it_has_been_false_and_locals_come_before_globals(scri
         over="not self.playing",
         repeat=4,
     )
-    assert play(game, [0] * 9) == [(4, 4, False, False), (2, 2, True, False)]
+    assert play(game, [0] * 9) == [(4, 4, False, False, False), (2, 2, True, False, False)]
 
 
 def test_a_restart_is_no_penalty_and_a_picture_that_no_key_changes_is_the_end(script, play):
@@ -193,7 +193,7 @@ def test_a_restart_is_no_penalty_and_a_picture_that_no_key_changes_is_the_end(sc
             clock.tick(60)
         """
     game = script(text, fall="restart", keys="right,left", still_seconds=1, survival=0)
-    assert play(game, [0, 0, 1, 0])[-1] == (0, 1, True, False)
+    assert play(game, [0, 0, 1, 0])[-1] == (0, 1, True, False, False)
     idle = play(game, [0] * 999)
     assert idle[-1].truncated and len(idle) == 19 + 6 * 60
     game = script(text, keys="left", still_seconds=1, score=None, survival=60)
