@@ -1,5 +1,6 @@
 """Numba's `njit` with a cache that notices a change in what a kernel uses from another file."""
 
+import gc
 import re
 import sys
 import warnings
@@ -10,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from numba import njit
-from numba.core import caching, config
+from numba.core import caching, compiler, config
 from platformdirs import user_cache_path
+
+from spriterl.core.compilation import ON_COMPILE
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from spriterl\.((?!core)[\w.]+) import (\w+)?", re.MULTILINE)
@@ -21,7 +24,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """A decorator, bare or with `njit`'s options."""
     if function is None:
         return partial(kernel, **options)
-    compiled = njit(**options)(function)
+    compiled = njit(pipeline_class=_Compiler, **options)(function)
     cache_class = _FrozenCache if getattr(sys, "frozen", False) else _SourceCache
     try:
         compiled._cache = cache_class(function)
@@ -32,6 +35,21 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
             stacklevel=1,
         )
     return compiled
+
+
+class _Compiler(compiler.Compiler):
+    """This announces its work, and pauses the garbage collector, which would slow it down."""
+
+    def compile_extra(self, func: Callable[..., Any]) -> Any:
+        if announce := ON_COMPILE.get():
+            announce()
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(func)
+        finally:
+            if collecting:
+                gc.enable()
 
 
 class _SourceCache(caching.FunctionCache):

@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
+from functools import cache
 from time import perf_counter
+
+from spriterl.core.compilation import ON_COMPILE
 
 _BAR_SECONDS = 0.25
 _LINE_SECONDS = 10.0
@@ -17,12 +20,27 @@ SHOW_SETUP = ContextVar("show_setup", default=False)
 
 @contextmanager
 def showing_setup(show: bool) -> Iterator[None]:
-    """Set `SHOW_SETUP` for the games that are built within."""
+    """Set `SHOW_SETUP` for the games that are built within, and say if kernels are compiled."""
     before = SHOW_SETUP.set(show)
+    try:
+        with _showing_compilation(show):
+            yield
+    finally:
+        SHOW_SETUP.reset(before)
+
+
+@contextmanager
+def _showing_compilation(show: bool) -> Iterator[None]:
+    before = ON_COMPILE.set(_say_compiling if show else None)
     try:
         yield
     finally:
-        SHOW_SETUP.reset(before)
+        ON_COMPILE.reset(before)
+
+
+@cache  # so that a process says it once
+def _say_compiling() -> None:
+    say("compiling  code for this machine, which can take a minute. Later runs reuse it.", True)
 
 
 def say(text: str, show: bool) -> None:
@@ -95,6 +113,12 @@ def _clock(seconds: float) -> str:
 @contextmanager
 def progress(title: str, total: int, unit: str, show: bool, start: float = 0) -> Iterator[Bar]:
     """Show work that goes from `start` to `total`."""
+    with _showing_compilation(show), _bar(title, total, unit, show, start) as bar:
+        yield bar
+
+
+@contextmanager
+def _bar(title: str, total: int, unit: str, show: bool, start: float) -> Iterator[Bar]:
     if not (show and sys.stderr.isatty()):
         bar = Bar(total, unit, start, lambda _, text: say(f"{title}  {text}", show), _LINE_SECONDS)
         yield bar
