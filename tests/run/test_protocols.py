@@ -1,6 +1,7 @@
 """The rules of `dopamine` and `atari100k`."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from spriterl.analysis.reports.runs import read_run
 from spriterl.analysis.reports.statistics import training_scores
 from spriterl.games.atari.game import Atari
 from spriterl.run import train as run
+from spriterl.run.config.config import new_config
 from spriterl.run.storage.log import EpisodeLog
 
 STRICT = ["train", "breakout", "--protocol=atari100k", "--set=test.episodes=1"]
@@ -64,3 +66,13 @@ def test_train_under_dopamine_shows_each_published_agent_at_its_nearest_budget(t
     assert json.loads((tmp_path / "result.json").read_text())["scored_episodes"] == 2
     (line,) = (line for line in text.splitlines() if "dreamerv3" in line)
     assert "1M frames" in line and "all 18 actions" in line
+
+
+def test_another_mode_is_not_passed_off_as_the_published_game(tmp_path):
+    flags = ["--agent=random", "--episodes=1", "--set=game.mode=4"]
+    text = command("train", "breakout", *flags, "--out", tmp_path / "run").out
+    assert "under ale2018, with game.mode=4" in text
+    assert "not comparable: this run changed game.mode" in text
+    page = document("report", tmp_path / "run", "--out", tmp_path / "report")["page"]
+    assert "ale2018, mode=4" in Path(page).read_text("utf-8")
+    assert not new_config({"game": "breakout", "game.mode": 0, "game.difficulty": "0"}).changed()

@@ -181,3 +181,30 @@ def test_a_counter_of_any_length_rolls_over_again_and_again(name, digits):
 def test_a_real_penalty_is_left_as_it_is(name, changes):
     counter = ScoreCounter(name)
     assert [counter.reward(change) for change in changes] == changes
+
+
+@pytest.mark.parametrize("variant", [{"mode": 8}, {"difficulty": 1}])
+def test_a_variant_plays_as_it_does_in_ales_own_environment(variant):
+    game = game_of("breakout", sticky=0, **{key: str(value) for key, value in variant.items()})
+    theirs = ale_py.AtariEnv(
+        "breakout", frameskip=5, repeat_action_probability=0, full_action_space=True, **variant
+    )
+    game.reset()
+    theirs.reset()
+    for action in np.random.default_rng(0).integers(18, size=30).tolist():
+        game.step(action)
+        np.testing.assert_array_equal(game.view("rgb"), theirs.step(action)[0])
+    assert game._ale.getRAM().tolist() == theirs.ale.getRAM().tolist()
+
+
+@pytest.mark.parametrize(
+    ("settings", "listed"),
+    [
+        ({"mode": 1}, "breakout's modes: 0, 4, 8, 12, "),
+        ({"mode": "hard"}, "breakout's modes: 0, 4, 8, 12, "),
+        ({"difficulty": -1}, "breakout's difficulties: 0, 1$"),
+    ],
+)
+def test_a_variant_that_the_game_lacks_is_refused_with_those_that_it_has(settings, listed):
+    with pytest.raises(spriterl.SpriterlError, match=listed):
+        new_config({"game": "breakout"}, {"game": settings})

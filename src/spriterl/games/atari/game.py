@@ -9,7 +9,7 @@ from typing import Literal
 import ale_py
 import numpy as np
 from ale_py import Action, ALEInterface, ALEState, LoggerMode
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.settings import GameSettings, PositiveCount, Probability
@@ -17,6 +17,7 @@ from spriterl.core.state import State, pack, unpack
 from spriterl.games import palette
 from spriterl.games.atari import roms
 from spriterl.games.atari.flicker import pooled
+from spriterl.games.atari.variants import one_of, variants
 
 # These games take points away, in Skiing by the thousand, and no play fills their counters.
 _PENALISING = frozenset(
@@ -58,6 +59,26 @@ class AtariSettings(GameSettings):
     max_frames: PositiveCount
     colour_averaging: bool
     pooling: bool = False  # shows what flickers, unless colour averaging does
+    mode: Literal["default"] | int = "default"
+    difficulty: int = 0
+
+    @field_validator("mode", mode="before")
+    @classmethod
+    def _read_mode(cls, value: object, info: ValidationInfo) -> object:
+        """The default mode has one spelling, so that its number does not count as a change."""
+        if str(value).strip().lower() == "default":
+            return "default"
+        own = variants(name := info.data["name"])
+        mode = one_of(own.modes, value, f"{name}'s modes")
+        return "default" if mode == own.default_mode else mode
+
+    @field_validator("difficulty", mode="before")
+    @classmethod
+    def _read_difficulty(cls, value: object, info: ValidationInfo) -> object:
+        if value == 0:  # every game has it, and asking would load the ROM
+            return value
+        name = info.data["name"]
+        return one_of(variants(name).difficulties, value, f"{name}'s difficulties")
 
 
 class Atari(Game):
@@ -99,6 +120,10 @@ class Atari(Game):
         ale.setInt("random_seed", seed)
         ale.setFloat("repeat_action_probability", self._settings.sticky)
         ale.loadROM(roms.path(self._settings.name))
+        if self._settings.mode != "default":
+            ale.setMode(self._settings.mode)
+        if self._settings.difficulty:
+            ale.setDifficulty(self._settings.difficulty)
         return ale
 
     def reset(self) -> int:

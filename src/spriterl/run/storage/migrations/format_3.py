@@ -14,6 +14,8 @@ def migrate_config(config: Document) -> Document:
     game = migrate_arguments(config["game"])
     if game["name"].startswith(("gym:", "pygame:")):
         game = game | {"palette": "by-height"}
+    if "colour_averaging" in game:  # Atari's
+        game = game | {"mode": "default", "difficulty": 0}
     encoder = config.get("encoder", {})
     if encoder.keys() >= {"rays", "scenery", "finder"}:  # `sprite`'s; the finder is now state
         config = config | {"encoder": {key: encoder[key] for key in encoder if key != "finder"}}
