@@ -23,7 +23,7 @@ def numeric_settings():
                         yield (type(values).__name__, key), (values, key, form)
 
 
-PARSED = ("map", "action_choices")  # these take more than numbers, and check themselves
+PARSED = ("map", "action_choices", "mode", "difficulty")  # these check themselves
 NUMERIC = dict(numeric_settings())
 
 
