@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from spriterl.api import (
         ObjectFinder,
         Run,
+        check,
         evaluate,
         explain,
         export,
@@ -33,6 +34,7 @@ __all__ = [
     "ObjectFinder",
     "Run",
     "SpriterlError",
+    "check",
     "evaluate",
     "explain",
     "export",

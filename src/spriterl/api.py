@@ -10,6 +10,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from spriterl.analysis import check as checking
 from spriterl.analysis import replay_film as replaying
 from spriterl.analysis import run_output
 from spriterl.analysis import watch as filming
@@ -40,6 +41,32 @@ from spriterl.system.progress import showing_setup
 _Path = str | os.PathLike[str]
 _Count = int | float | str
 _Env = gymnasium.Env[Any, Any] | Callable[..., gymnasium.Env[Any, Any]]
+
+
+def check(
+    game: str | _Env,
+    out: _Path | None = None,
+    *,
+    protocol: str | None = None,
+    seed: int | None = None,
+    config: _Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Work out a game's set-up, film random play, and train nothing. This is `spriterl check`.
+
+    The result has the `settings` as worked out, `advice`, and the path of the `film`, which is
+    `out`. Of the file `config`, only what concerns the game is read.
+    """
+    name, env = _name_and_env(game)
+    file = overrides.from_file(config) if config else {}
+    layers = (
+        {key: value for key, value in file.items() if checking.concerns_the_game(key)},
+        settings or {},
+        {"game": name, "protocol": protocol, "seed": seed},
+    )
+    with showing_setup(progress):
+        return checking.check(new_config(*layers).with_env(env), out, progress)
 
 
 def train(

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from spriterl.analysis.film import save_film, with_boxes
+from spriterl.core.interfaces import Box
 
 
 def frames(pictures, seconds):
@@ -49,5 +50,16 @@ def test_pictures_come_back_as_they_were_and_small_ones_are_enlarged():
 
 def test_a_box_lies_around_its_object_at_any_scale():
     box = {"kind": 0, "x": 2, "y": 1, "width": 3, "height": 2}
-    rows, columns = with_boxes(np.zeros((40, 40, 3), np.uint8), [box], 4).any(2).nonzero()
+    rows, columns = with_boxes(np.zeros((40, 40, 3), np.uint8), [box], scale=4).any(2).nonzero()
     assert (columns.min(), columns.max(), rows.min(), rows.max()) == (7, 20, 3, 12)
+
+
+@pytest.mark.parametrize("shade", [0, 128, 255])
+@pytest.mark.parametrize(("y", "side"), [(100, -1), (0, 1)], ids=["above", "below at the top"])
+def test_the_players_arrow_stands_out_on_any_shade_and_leaves_the_player_clear(shade, y, side):
+    plain = np.full((200, 300, 3), shade, np.uint8)
+    marked = with_boxes(plain, [], Box(30, y // 2, 5, 4), scale=2)
+    rows, columns = (abs(marked.astype(int) - shade) > 120).all(2).nonzero()
+    assert len(rows) > 25
+    assert columns.mean() == pytest.approx(65, abs=1)
+    assert (side * (rows - (y + 4)) > 4).all() and abs(rows - (y + 4)).max() < 24

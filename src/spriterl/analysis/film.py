@@ -11,7 +11,10 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import GifImagePlugin, Image, ImageDraw, ImageFont
 
+from spriterl.core.interfaces import Box
+
 _SMALL = 300  # pixels; a picture with no longer side is enlarged
+_ARROW = 28  # the picture's longer side, in lengths of the player's arrow
 _CAPTION = 12  # rows under the picture, before they are doubled
 _SHORTEST = 2  # hundredths of a second; browsers slow down any frame that is shorter
 _LONGEST = 65_535  # hundredths of a second: what a GIF's delay can hold
@@ -30,10 +33,12 @@ def enlarged(rgb: np.ndarray) -> np.ndarray:
     return rgb.repeat(zoom, 1).repeat(zoom, 0) if zoom > 1 else rgb
 
 
-def with_boxes(rgb: np.ndarray, boxes: Iterable[Any], scale: float = 1) -> np.ndarray:
+def with_boxes(
+    rgb: np.ndarray, boxes: Iterable[Any], player: Box | None = None, scale: float = 1
+) -> np.ndarray:
     """Outline each box, which has a kind, x, y, width and height by name, in a copy.
 
-    `scale` is the picture's pixels to one of the boxes'.
+    An arrow points at the `player`. `scale` is the picture's pixels to one of the boxes'.
     """
     image = Image.fromarray(rgb)
     draw, thickness = ImageDraw.Draw(image), 1 + max(image.size) // 400
@@ -42,7 +47,22 @@ def with_boxes(rgb: np.ndarray, boxes: Iterable[Any], scale: float = 1) -> np.nd
         edges = np.rint(scale * np.array([x, y, x + box["width"], y + box["height"]]))
         corners = edges + np.repeat([-thickness, thickness - 1], 2)
         draw.rectangle(corners.tolist(), outline=kind_colour(box["kind"]), width=thickness)
+    if player:
+        corners = _arrow(Box(*(round(scale * side) for side in player)), image.size, thickness)
+        draw.line([*corners, *corners[:2]], "black", 2 * thickness + 1, "curve")
+        draw.polygon(corners, "white")
     return np.asarray(image)
+
+
+def _arrow(box: Box, size: tuple[int, int], thickness: int) -> list[tuple[int, int]]:
+    """Give a triangle that points down at the box, or up where the picture has no room above."""
+    length, gap = max(max(size) // _ARROW, 4), 3 * thickness
+    x = min(max(box.x + box.width // 2, 0), size[0] - 1)
+    tip, back = box.y - gap, -length
+    if tip - length < 0:
+        tip, back = min(box.y + box.height + gap, size[1] - length - 1), length
+    half = 2 * length // 3
+    return [(x, tip), (x - half, tip + back), (x + half, tip + back)]
 
 
 def save_film(

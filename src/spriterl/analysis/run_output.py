@@ -25,7 +25,7 @@ from spriterl.system.files import replacing
 from spriterl.system.progress import say
 
 _FEWEST, _MOST = 60, 1000  # decisions of random play: more only while nothing shows
-_SHOWN = 4
+_SHOWN, _ZOOM, _GAP = 4, 2, 8  # pictures, their enlargement, and the pixels between them
 
 
 def announce(training: Training, notes: Sequence[str]) -> None:
@@ -79,19 +79,19 @@ def first_look(config: Config, agent: Agent, on_crash: OnCrash) -> Image.Image |
         for number, step in enumerate(play):
             if step.first:
                 sight.reset()
+            elif step.action is not None:
+                sight.note_action(step.action)
             sight.see(view := step.view)
             found = sight.encoder.found()
-            enough = check.see(view, found is None or len(found) > 0) and number >= _FEWEST
+            enough = check.see(view, found is None or len(found.objects) > 0) and number >= _FEWEST
             if enough or number % (_FEWEST // _SHOWN) == 0:
-                rgb = to_rgb(view) if view.ndim == 2 else view.copy()
-                pictures.append(rgb if found is None else with_boxes(rgb, found))
+                rgb = (to_rgb(view) if view.ndim == 2 else view).repeat(_ZOOM, 0).repeat(_ZOOM, 1)
+                pictures.append(with_boxes(rgb, *found, _ZOOM) if found else rgb)
             if enough:
                 break
     check.warn()
     if not pictures:
         return None
-    gap = ((0, 0), (0, 4), (0, 0))
-    sheet = np.hstack(
-        [np.pad(picture, gap, constant_values=255) for picture in pictures[-_SHOWN:]]
-    )[:, :-4]
-    return Image.fromarray(sheet.repeat(2, 0).repeat(2, 1))
+    gap = ((0, 0), (0, _GAP), (0, 0))
+    padded = [np.pad(picture, gap, constant_values=255) for picture in pictures[-_SHOWN:]]
+    return Image.fromarray(np.hstack(padded)[:, :-_GAP])

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from spriterl.analysis.film import enlarged, save_film, with_boxes
 from spriterl.core.errors import SpriterlError
-from spriterl.core.interfaces import Actor, Game
+from spriterl.core.interfaces import Actor, Found, Game
 from spriterl.core.validation import checked_argument
 from spriterl.run.evaluate import described
 from spriterl.run.rollout import Rollout
@@ -29,10 +29,10 @@ def gif_path(out: str | os.PathLike[str]) -> Path:
     return path
 
 
-def boxed(picture: np.ndarray, found: np.ndarray, game: Game) -> np.ndarray:
-    """The game's own picture, with the objects that were found in its view."""
+def boxed(picture: np.ndarray, found: Found, game: Game) -> np.ndarray:
+    """The game's own picture, with the objects and the player that were found in its view."""
     picture = enlarged(picture)
-    return with_boxes(picture, found, len(picture) / game.shapes["rgb"][0])
+    return with_boxes(picture, found.objects, found.player, len(picture) / game.shapes["rgb"][0])
 
 
 def watch(

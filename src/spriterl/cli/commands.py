@@ -14,6 +14,7 @@ from spriterl.cli.flags import (
     Agent,
     Assignments,
     Boxes,
+    ConfigFile,
     Episodes,
     Folder,
     Frames,
@@ -43,6 +44,33 @@ def _saying_what_was_kept() -> Iterator[None]:
 
 
 @app.command()
+def check(
+    game: Annotated[str, Argument(metavar="GAME", help="As for `spriterl train`.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE.gif", help="The film. [default: runs/GAME-check.gif]")
+    ] = None,
+    protocol: Protocol = None,
+    seed: Seed = None,
+    config: ConfigFile = None,
+    assignments: Assignments = None,
+    as_json: Json = False,
+) -> None:
+    """Work out a game's set-up and film random play, without training.
+
+    It says what looks wrong. The film has a box around each object, and an arrow at the player.
+    """
+
+    settings = from_assignments(assignments or ())
+    result = spriterl.check(
+        game, out, protocol=protocol, seed=seed, config=config, settings=settings
+    )
+    flags = {"--protocol": protocol, "--seed": seed, "--config": config}
+    words = [word for pair in flags.items() if pair[1] is not None for word in pair]
+    words += [word for assignment in assignments or () for word in ("--set", assignment)]
+    show(result, output.check(result, [game, *words]), as_json)
+
+
+@app.command()
 @_saying_what_was_kept()
 def train(
     game: Annotated[
@@ -58,7 +86,7 @@ def train(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run folder. [default: runs/GAME-AGENT-SEED]")
     ] = None,
-    config: Annotated[Path | None, Option(metavar="FILE.toml", help="A file of settings.")] = None,
+    config: ConfigFile = None,
     assignments: Assignments = None,
     workers: Workers = None,
     demos: Annotated[

@@ -35,6 +35,7 @@ Minutes = Annotated[
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="One seed gives one run. [default: 0]")]
 PlaySeed = Annotated[int | None, Option(metavar="N", help="Seeds the play. [default: the run's]")]
+ConfigFile = Annotated[Path | None, Option(metavar="FILE.toml", help="A file of settings.")]
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="One setting, as in learner.alpha=0.1. Repeatable."),
@@ -45,7 +46,7 @@ Workers = Annotated[
         metavar="N", help="Processes that play. It changes only the speed. [default: the cores]"
     ),
 ]
-Boxes = Annotated[bool, Option("--boxes", help="Draw sprite's objects, by kind.")]
+Boxes = Annotated[bool, Option("--boxes", help="Draw sprite's objects, by kind, and its player.")]
 WindowEpisodes = Annotated[
     str | None, Option(metavar="N", help="End after so many. [default: when the window closes]")
 ]

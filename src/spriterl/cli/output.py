@@ -1,11 +1,19 @@
 """Each command's result, as a JSON document and in words."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
-from spriterl.analysis.summary import advice_lines, comparison, conditions, table, wrapped
+from spriterl.analysis.summary import (
+    advice_lines,
+    comparison,
+    conditions,
+    setup_lines,
+    table,
+    wrapped,
+)
 from spriterl.core.names import choose, shell_command
 from spriterl.games import fingerprints
 from spriterl.games import kinds as games
@@ -21,6 +29,25 @@ _VERDICTS = {
     "not learned": "The bot has not learned.",
     "undecided": "The test could not tell whether the bot has learned.",
 }
+
+
+def check(result: dict[str, Any], arguments: Sequence[object]) -> str:
+    """`arguments` name the game and its settings, as `train` takes them too."""
+    play, ends = result["random_play"], "no episode ended"
+    if play["episodes"]:
+        ends = f"{counted(play['episodes'], 'episode')} ended"
+    score = f"{'a mean score' if play['episodes'] else 'a score'} of {short_score(play['score'])}"
+    notes = [
+        *result["notes"],
+        f"in {play['frames']:,} frames of random play {ends}, with {score}",
+        f"the film has {counted(result['kinds'], 'kind')} of object, and "
+        + ("an arrow at the player" if result["player"] else "no player"),
+    ]
+    lines = ["", f"{games.short_name(result['game'])}:", *setup_lines(notes, result["advice"])]
+    if not result["advice"]:
+        lines += ["", "Nothing looks wrong. See that the film shows the game in play."]
+    lines += [f"The film: {result['film']}"]
+    return "\n".join([*lines, f"To train: {shell_command('spriterl', 'train', *arguments)}"])
 
 
 def run(result: "Run") -> tuple[dict[str, Any], str]:

@@ -80,6 +80,24 @@ class RandomStep(NamedTuple):
     """These name the game's actions, where they are known."""
 
 
+class Box(NamedTuple):
+    """A box is in a view's pixels, from the top left."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Found(NamedTuple):
+    """This is what an encoder has found in a view."""
+
+    objects: np.ndarray
+    """Each has a kind, x, y, width and height by name."""
+    player: Box | None
+    """What it takes for the player, which may be where a hidden one was last seen."""
+
+
 class Part:
     """A part can be saved and restored. By default it has nothing to keep."""
 
@@ -215,8 +233,8 @@ class Encoder(Part, ABC):
         There are fewer than `history` records at an episode's start.
         """
 
-    def found(self) -> np.ndarray | None:
-        """Give the last view's objects, with kind, x, y, width and height, if it seeks any."""
+    def found(self) -> Found | None:
+        """Give the last view's objects and its player, if it seeks any."""
         return None
 
     def fork(self, collecting: bool = False) -> Self:
@@ -279,7 +297,7 @@ class Actor(Part, ABC):
     def overruled(self, action: int) -> None:
         """Hear that this action was taken in place of the one just chosen."""
 
-    def found(self) -> np.ndarray | None:
+    def found(self) -> Found | None:
         """Give `Encoder.found` for the view that it last acted on."""
         return None
 

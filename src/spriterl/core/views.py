@@ -69,14 +69,16 @@ class PictureCheck:
         self._found = self._found or found
         return self._drawn and self._changed and self._found
 
-    def warn(self) -> None:
-        """Say what is wrong with the play so far, if anything is."""
+    @property
+    def fault(self) -> str | None:
+        """This says what is wrong with the play so far, if anything is."""
         if self._count < 2 or (self._drawn and self._changed and self._found):
-            return
+            return None
         fault = "no object was found in the game's picture"
         if not (self._drawn and self._changed):
             fault = f"the game's picture {'never changed' if self._drawn else 'was blank'}"
-        warnings.warn(
-            f"{fault} in {self._count:,} steps of random play, so there is nothing to learn from",
-            stacklevel=2,
-        )
+        return f"{fault} in {self._count:,} steps of random play, so there is nothing to learn from"
+
+    def warn(self) -> None:
+        if self.fault:
+            warnings.warn(self.fault, stacklevel=2)

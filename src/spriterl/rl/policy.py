@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from spriterl.core.interfaces import Actor, Encoder, Features, Learner, as_sparse
+from spriterl.core.interfaces import Actor, Encoder, Features, Found, Learner, as_sparse
 from spriterl.core.kernels import kernel
 from spriterl.core.state import State, joined, nest, part, split
 
@@ -89,7 +89,7 @@ class Player(Actor):
     def overruled(self, action: int) -> None:
         self.sight.note_action(action)
 
-    def found(self) -> np.ndarray | None:
+    def found(self) -> Found | None:
         return self.sight.encoder.found()
 
 

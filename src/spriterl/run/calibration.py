@@ -1,6 +1,8 @@
 """The random play that an encoder is fitted on before training."""
 
+import math
 from collections.abc import Generator
+from time import perf_counter
 
 import numpy as np
 
@@ -21,13 +23,23 @@ def _raise(crashed: Trajectory) -> None:
 
 
 class RandomPlay:
-    """`played` counts the frames of its steps, and of their branches."""
+    """`played` counts the frames of its steps and their branches, and `episodes` lists the play.
+
+    It stops short of its `frames` once the game itself has taken `seconds` on the clock.
+    """
 
     def __init__(
-        self, config: Config, view: View, frames: int, show: bool, on_crash: OnCrash = _raise
+        self,
+        config: Config,
+        view: View,
+        frames: int,
+        show: bool,
+        on_crash: OnCrash = _raise,
+        seconds: float = math.inf,
     ) -> None:
         self._config, self._view, self._frames, self._show = config, view, frames, show
-        self._on_crash, self.played = on_crash, 0
+        self._on_crash, self._seconds = on_crash, seconds
+        self.played, self.episodes = 0, list[Trajectory]()
 
     def __iter__(self) -> Generator[RandomStep, None, None]:
         rng = stream(self._config.run.seed, "fit/actions")
@@ -41,15 +53,19 @@ class RandomPlay:
                 self.played += game.actions * game.repeat
                 return [game.branch(action, self._view) for action in range(game.actions)]
 
-            while self.played < max(self._frames, 1):
+            end = perf_counter() + self._seconds
+            while self.played < max(self._frames, 1) and perf_counter() < end:
                 counted = 0
                 with Rollout(game, actor, self._on_crash) as rollout:
+                    self.episodes.append(rollout.trajectory)
                     for step in rollout:
                         self.played, counted = self.played + step.frames - counted, step.frames
                         bar.update(self.played, self.played)
                         view, first = game.view(self._view), step.action is None
+                        left = end - perf_counter()
                         yield RandomStep(view, first, branches, step.action, game.action_names)
-                        if self.played >= self._frames and not first:
+                        end = perf_counter() + left
+                        if (self.played >= self._frames or left <= 0) and not first:
                             return
                 if rollout.trajectory.crash:
                     self.played += 1

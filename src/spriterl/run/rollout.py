@@ -107,6 +107,10 @@ class Trajectory:
     def ended(self) -> bool:
         return self.last.over or self.crash is not None
 
+    def ended_before(self, cap: int) -> bool:
+        """Tell if the game itself ended the episode, and not a cap of so many frames."""
+        return self.last.terminated or (self.ended and self.last.frames < cap)
+
     @property
     def checksum(self) -> int:
         """Episodes with different actions or pictures have different ones."""

@@ -44,7 +44,7 @@ def sightings(folder):
     true = np.zeros((0, 5))
     for moment in islice(episode(game, player), 200):
         if moment.action is not None:  # the player has seen the frame before
-            found = player.found()
+            found = player.found().objects
             centres = np.column_stack(
                 [found["x"] + found["width"] / 2, found["y"] + found["height"] / 2]
             )

@@ -85,7 +85,7 @@ def test_rounds_learn_what_single_frames_do(encoder, copies, length, count):
     kinds = []
     for time in range(1, 9):
         player.observe(draw(time, True))
-        kinds.append(np.sort(player.found(), order=["x", "y"])["kind"].tolist())
+        kinds.append(np.sort(player.found().objects, order=["x", "y"])["kind"].tolist())
     assert len(set(kinds[0]) - {0}) == 4 and all(set(row) == set(kinds[0]) for row in kinds)
     assert len(encoder.model.kinds) == 5
     assert TEXTURE[..., 0].size in encoder.state()["finder/stencils/notes"][:, 3]
@@ -119,7 +119,7 @@ def test_an_episode_goes_on_exactly_from_its_state(encoder, stop):
     first, second = encoder.fork(collecting=True), encoder.fork(collecting=True)
     list(play(first, range(stop)))
     second.restore_episode(stored(first.episode_state()))
-    assert second.found().tobytes() == first.found().tobytes()
+    assert second.found().objects.tobytes() == first.found().objects.tobytes()
     assert list(play(second, range(stop, 70))) == list(play(first, range(stop, 70)))
 
 
@@ -130,7 +130,7 @@ def test_true_objects_are_fixed_until_statistics_say_that_their_kind_moves():
         fork.observe(still + np.array([0, x, 0, 0, 0], np.int16))
     for fixed in (1, 0):
         encoder.observe(still)
-        assert encoder.found()["fixed"].tolist() == [fixed]
+        assert encoder.found().objects["fixed"].tolist() == [fixed]
         encoder.merge(fork.statistics())
 
 

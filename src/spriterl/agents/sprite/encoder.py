@@ -9,7 +9,7 @@ import numpy as np
 
 from spriterl.agents.sprite.feature_ids import ID_BITS, feature_ids, kinds_of
 from spriterl.agents.sprite.mirrors import Mirrors
-from spriterl.core.interfaces import Encoder, RandomStep, Sparse, View
+from spriterl.core.interfaces import Box, Encoder, Found, RandomStep, Sparse, View
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.perception import legacy
@@ -94,6 +94,7 @@ class Objects(Encoder):
         tracker_class = legacy.player_tracker_class(self.model)
         self._player_tracker = tracker_class(self._player_model, self._proofs)
         self._memory = blank_memory()
+        self._located: tuple[np.ndarray, int] = self.detections, -1
 
     def note_action(self, action: int) -> None:
         self._memory["action"] = action
@@ -112,7 +113,8 @@ class Objects(Encoder):
         return with_scenery(objects, pictures, camera, self._player_model.size)
 
     def _record(self, detections: np.ndarray, picture: np.ndarray, floor: np.ndarray) -> np.ndarray:
-        detections, player = self._player_tracker.locate(detections, self._memory["action"].item())
+        self._located = self._player_tracker.locate(detections, self._memory["action"].item())
+        detections, player = self._located
         return record(detections, player, self._memory, self.kept, picture, floor)
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
@@ -121,8 +123,10 @@ class Objects(Encoder):
             self.mirrors.fold(ids)
         return Sparse(ids)
 
-    def found(self) -> np.ndarray:
-        return self.detections[self.kept[self.detections["kind"]]]
+    def found(self) -> Found:
+        located, player = self._located
+        box = Box(*located[list(Box._fields)][player].item()) if player >= 0 else None
+        return Found(self.detections[self.kept[self.detections["kind"]]], box)
 
     def _fitting(self, play: Iterable[RandomStep]) -> Iterator[tuple[RandomStep, np.ndarray]]:
         return Finder(self.model).fit(play)

@@ -50,8 +50,11 @@ def explain_run(run: StoredRun, decisions: object, show: bool) -> Path:
                 parts = {"classes": path and path.read_bytes()}
 
     clip = io.BytesIO()
-    shots = ((with_boxes(s.picture(), s.detections), f"score {s.score:g}") for s in play[:filmed])
-    save_film(clip, shots, seconds)
+    pictures = (
+        (with_boxes(one.picture(), one.detections, one.player_box), f"score {one.score:g}")
+        for one in play[:filmed]
+    )
+    save_film(clip, pictures, seconds)
     page = render(
         "explain.html",
         title=f"{config.agent} on {games.short_name(config.game)}",

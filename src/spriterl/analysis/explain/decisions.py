@@ -7,6 +7,7 @@ import numpy as np
 
 from spriterl.agents.sprite.encoder import Objects
 from spriterl.core.errors import SpriterlError
+from spriterl.core.interfaces import Box
 from spriterl.perception.finder.detections import DETECTION
 from spriterl.perception.records import read
 from spriterl.run.rollout import Rollout
@@ -38,6 +39,13 @@ class Decision(NamedTuple):
             return None
         head, objects = read(self.record)
         return objects[["x", "y"]][0].item() if head["players"] else None
+
+    @property
+    def player_box(self) -> Box | None:
+        if not self.player:
+            return None
+        (x, y), (width, height) = self.player, read(self.record)[1][["width", "height"]][0].item()
+        return Box(x - width // 2, y - height // 2, width, height)
 
     def picture(self) -> np.ndarray:
         return np.frombuffer(zlib.decompress(self.packed), np.uint8).reshape(self.shape)

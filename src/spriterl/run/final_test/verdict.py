@@ -5,6 +5,7 @@ from statistics import fmean, variance
 from typing import Any
 
 from spriterl.agents.random_play import RandomAgent
+from spriterl.run import hints
 from spriterl.run.final_test.budget import FEWEST
 from spriterl.run.final_test.comparison import LEARNED, Comparison, compare
 from spriterl.run.final_test.play import Played
@@ -14,10 +15,6 @@ from spriterl.run.storage.log import EpisodeLog
 from spriterl.run.training.trainer import Training
 from spriterl.system.progress import counted, short_score
 
-NO_PLAYER = (
-    "No player was found: nothing in the picture moved as the actions did, so the bot cannot "
-    "tell where things are from itself. Check the actions, and that the player has a box."
-)
 _TRAIN_ON = "Train on with `spriterl resume`, as with --minutes 5."
 _RISE = 2  # standard errors
 _SHORT_RUN = 50_000  # decisions, in which few games are learned
@@ -66,26 +63,19 @@ def _policy_name(policy: Policy, names: Sequence[str]) -> str:
 def _nothing_to_learn(training: Training, played: Played) -> str | None:
     """Name a fault that no more test episodes could change."""
     assert played.blind and played.choice
-    log, script = training.log, not training.config.kind.runs_here
+    log, kind = training.log, training.config.kind
     if isinstance(training.agent, RandomAgent):
         return "The agent random never learns. Leave out --agent to train one that does."
     if not played.choice.actions_matter:
-        hint = "game.start and game.keys" if script else "its actions"
         return (
             "No action changed what happened, so the game has probably never left its menu. "
-            f"See the film of `spriterl check`, and look at {hint}."
+            f"See the film of `spriterl check`, and look at {hints.controls(kind)}."
         )
     if any(log.scores) or log.unfinished_score or any(one.last.largest for one in played.compared):
         return None
-    hint = "Reward smaller steps toward the goal"
-    if script:
-        hint = (
-            "Check that game.score names the score. If points are rare, make it count smaller "
-            "steps, or reward staying alive with --set game.survival=1"
-        )
     return (
         f"The bot was never rewarded: its score never changed in {log.total_frames:,} frames. "
-        f"{hint}, or show it how to score with `spriterl record` and --demos."
+        f"{hints.rewards(kind)}"
     )
 
 
@@ -108,13 +98,12 @@ def _causes(training: Training, played: Played) -> list[str]:
     """List what holds the bot back, the likeliest first."""
     log, causes = training.log, []
     if _never_ends(training, played):
-        hint = "Return terminated=True" if training.config.kind.runs_here else "Set game.over"
         causes.append(
             "No episode ended by itself, so the bot may sit at a game-over screen, and is never "
-            f"told that it has lost. {hint} for when the game is over, or lower game.max_frames."
+            f"told that it has lost. {hints.ends(training.config.kind)}"
         )
     if not getattr(training.agent.encoder, "has_player", True):
-        causes.append(f"{NO_PLAYER[:-1]} in {SEES}.")
+        causes.append(hints.no_player(SEES))
     if rise := _rise(log):
         before, after = map(short_score, rise)
         causes.append(
@@ -128,7 +117,7 @@ def _never_ends(training: Training, played: Played) -> bool:
     assert played.blind
     log, cap = training.log, training.config.sections["game"].max_frames
     episodes = [*played.compared, *played.blind.played]
-    ended = any(one.last.terminated or (one.ended and one.last.frames < cap) for one in episodes)
+    ended = any(one.ended_before(cap) for one in episodes)
     return not ended and len(log) * cap <= log.total_frames
 
 
