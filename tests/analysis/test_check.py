@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from command_line import command, document, refusal
 from PIL import Image, ImageSequence
-from toy_games import Catch, Dot, showing
+from toy_games import Catch, Dot, dot, showing
 
 import spriterl
 
@@ -19,6 +19,11 @@ PADDLE = (40, 120, 250)
 def short_film_in_an_empty_folder(monkeypatch, tmp_path):
     monkeypatch.setattr("spriterl.analysis.check.random_film._PLAY_SECONDS", 2)
     monkeypatch.chdir(tmp_path)
+
+
+class Menu(Dot):
+    def step(self, action):
+        return dot(0), 0.0, False, False, {}
 
 
 def checked(game, **settings):
@@ -59,8 +64,9 @@ def test_its_settings_can_be_given_to_train():
         (Dot, ["No player was found", "The score never changed"]),
         (lambda: Catch(fault="endless"), ["The score never changed", "No episode ended"]),
         (lambda: showing(Dot(reward=1), np.zeros_like), ["The game's picture was blank"]),
+        (Menu, ["The game has probably never left its menu"]),
     ],
-    ids=["no player", "no end", "blank"],
+    ids=["no player", "no end", "blank", "menu"],
 )
 def test_each_fault_is_named(game, starts):
     advice = checked(game, **{"encoder.fit_frames": 150})["advice"]

@@ -180,7 +180,7 @@ class Invisible(Catch):
 @pytest.mark.parametrize(
     ("game", "agent", "words"),
     [
-        (Deaf, "basic", "never left its menu"),
+        (Deaf, "random", "never left its menu"),
         (Invisible, "sprite", "No player was found"),
         (Catch, "random", "never learns"),
     ],
@@ -188,6 +188,19 @@ class Invisible(Catch):
 def test_it_names_a_game_or_an_agent_that_cannot_work(game, agent, words, tmp_path):
     run = spriterl.train(game, agent, frames=400, out=tmp_path, progress=False)
     assert not run.learned and words in " ".join(run.advice)
+
+
+@pytest.mark.parametrize(("agent", "offered"), [("random", False), ("basic", True)])
+def test_training_on_is_offered_only_where_it_could_help(agent, offered, tmp_path):
+    words = ("gym:toy_games:Catch-v0", "--agent", agent, "--frames=50", "--out", tmp_path)
+    assert ("To train on" in command("train", *words).out) == offered
+
+
+@pytest.mark.parametrize(("count", "score", "doubt"), [(5, 0, None), (4, 0, "few"), (5, 2, "few")])
+def test_a_few_episodes_can_show_only_that_the_bot_is_behind(count, score, doubt):
+    bot, blind = ([Trajectory(Tape({}), Step(score=s, over=True))] * count for s in (score, 1))
+    comparison = compare(bot, blind)
+    assert (comparison.learned, comparison.doubt) == (False, doubt)
 
 
 def test_advice_on_the_set_up_is_shown_first_and_kept(tmp_path, monkeypatch):

@@ -41,7 +41,7 @@ def with_boxes(
     An arrow points at the `player`. `scale` is the picture's pixels to one of the boxes'.
     """
     image = Image.fromarray(rgb)
-    draw, thickness = ImageDraw.Draw(image), 1 + max(image.size) // 400
+    draw, thickness = ImageDraw.Draw(image), 1 + max(image.size) // _SMALL
     for box in boxes:
         x, y = box["x"], box["y"]
         edges = np.rint(scale * np.array([x, y, x + box["width"], y + box["height"]]))

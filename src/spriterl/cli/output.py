@@ -17,6 +17,7 @@ from spriterl.analysis.summary import (
 from spriterl.core.names import choose, shell_command
 from spriterl.games import fingerprints
 from spriterl.games import kinds as games
+from spriterl.run import hints
 from spriterl.run.storage.folder import CURVE, SEES, RunFolder
 from spriterl.system.progress import counted, short_score
 
@@ -37,11 +38,11 @@ def check(result: dict[str, Any], arguments: Sequence[object]) -> str:
     if play["episodes"]:
         ends = f"{counted(play['episodes'], 'episode')} ended"
     score = f"{'a mean score' if play['episodes'] else 'a score'} of {short_score(play['score'])}"
+    objects = f"{counted(result['kinds'], 'kind')} of object" if result["kinds"] else "no objects"
     notes = [
         *result["notes"],
         f"in {play['frames']:,} frames of random play {ends}, with {score}",
-        f"the film has {counted(result['kinds'], 'kind')} of object, and "
-        + ("an arrow at the player" if result["player"] else "no player"),
+        f"the film has {objects}, and {'an arrow at the' if result['player'] else 'no'} player",
     ]
     lines = ["", f"{games.short_name(result['game'])}:", *setup_lines(notes, result["advice"])]
     if not result["advice"]:
@@ -103,7 +104,7 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
     pictures = {"Learning curve": result.out / CURVE, "What it sees": result.out / SEES}
     lines += ["", *(f"{name}: {path}" for name, path in pictures.items() if path.exists())]
     lines += [f"To see it play: {shell_command('spriterl', 'watch', str(result.out))}"]
-    if result.learned is False:
+    if any(hints.TRAIN_ON in sentence for sentence in result.advice):
         lines += [f"To train on: {RunFolder(result.out).resume_command} --minutes 5"]
     return document, "\n".join(lines)
 

@@ -2,10 +2,16 @@
 
 from spriterl.games.kinds import GYMNASIUM, Kind
 
+TRAIN_ON = "Train on with `spriterl resume`."
 
-def controls(kind: Kind) -> str:
-    """Name what decides whether the actions reach the game."""
-    return "its actions" if kind is GYMNASIUM else "game.start and game.keys"
+
+def menu(kind: Kind) -> str:
+    if kind is GYMNASIUM:
+        return "Have reset() start the play, and step() obey its action."
+    return (
+        "Name the keys or clicks that start the play, as in --set game.start=return,1s,space, "
+        "and check game.keys."
+    )
 
 
 def rewards(kind: Kind) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 from spriterl.run.storage.log import EpisodeLog
 
-FEWEST = 10  # episodes on each side, without which there is no verdict
+FEWEST = 10  # episodes on each side, without which a bot never counts as learned
 _MOST = 100
 _SHARE = 0.25  # of training's frames, which takes about a fifth of its time
 _LARGEST = 600_000  # frames, which hold ten episodes a side at a script's own cap

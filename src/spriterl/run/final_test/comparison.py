@@ -10,6 +10,7 @@ from spriterl.run.rollout import Trajectory
 
 LEARNED = 0.9  # the probability of improvement
 _ERRORS = 1.645  # standard errors, for 95% on one side
+_FEWEST_BEHIND = 5  # episodes on each side, which show that a bot that is not ahead has not learned
 
 Doubt = Literal["few", "cut", "close"]
 """There were too few episodes; those that were cut could have turned it; or chance could have."""
@@ -34,20 +35,21 @@ def compare(bot: Sequence[Trajectory], blind: Sequence[Trajectory]) -> Compariso
     theirs = np.array([one.last.score for one in blind])
     wins = (ours > theirs) + (ours == theirs) / 2
     probability = float(wins.mean())
-    if min(wins.shape) < FEWEST:
-        return Comparison(probability, False, "few")
-    variance = sum(wins.mean(axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))
-    close = bool(abs(probability - LEARNED) <= _ERRORS * np.sqrt(variance))
     going = np.array([[not one.ended] for one in bot])
     over = np.array([one.ended for one in blind])
+    # A bot that is still going may yet pass an episode that is over, or one that it ties with.
+    best = np.where(going & (over | (ours == theirs)), 1, wins)
+    if min(wins.shape) < FEWEST:
+        behind = min(wins.shape) >= _FEWEST_BEHIND and best.mean() <= 0.5
+        return Comparison(probability, False, None if behind else "few")
+    variance = sum(wins.mean(axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))
+    close = bool(abs(probability - LEARNED) <= _ERRORS * np.sqrt(variance))
     if probability >= LEARNED:
         # A bot that is still going with a score below zero may only be losing more slowly.
         worst = np.where(going & over & (ours < 0), np.minimum(wins, 0.5), wins)
         if worst.mean() < LEARNED:
             return Comparison(probability, close, "cut")
         return Comparison(probability, close, "close" if close and len(bot) < 2 * FEWEST else None)
-    # A bot that is still going may yet pass an episode that is over, or one that it ties with.
-    best = np.where(going & (over | (ours == theirs)), 1, wins)
     if best.mean() >= LEARNED:
         return Comparison(probability, close, "cut")
     return Comparison(probability, close, "close" if close else None)

@@ -15,7 +15,6 @@ from spriterl.run.storage.log import EpisodeLog
 from spriterl.run.training.trainer import Training
 from spriterl.system.progress import counted, short_score
 
-_TRAIN_ON = "Train on with `spriterl resume`, as with --minutes 5."
 _RISE = 2  # standard errors
 _SHORT_RUN = 50_000  # decisions, in which few games are learned
 _AHEAD = 0.65  # a probability of improvement that shows some skill
@@ -23,7 +22,7 @@ _AHEAD = 0.65  # a probability of improvement that shows some skill
 
 def untested(training: Training) -> dict[str, Any]:
     """Give the verdict of a run whose test played no blind policy."""
-    reason = "no blind policy was played after these frames. " + _TRAIN_ON
+    reason = "no blind policy was played after these frames. " + hints.TRAIN_ON
     if training.config.sections["test"].episodes == 0:
         reason = "test.episodes=0 plays no test."
     advice = [
@@ -42,7 +41,8 @@ def judged(training: Training, played: Played) -> dict[str, Any]:
         verdict, advice = "not learned", [fault]
     elif comparison.doubt:
         verdict = "undecided"
-        advice = [_doubt(comparison, played), *(_causes(training, played) or [_TRAIN_ON])]
+        causes, doubt = _causes(training, played), _doubt(comparison, played)
+        advice = [*causes, doubt] if causes else [f"{doubt} {hints.TRAIN_ON}"]
     elif not comparison.learned:
         verdict = "not learned"
         advice = _causes(training, played) or [_last_resort(training, played, comparison)]
@@ -64,13 +64,13 @@ def _nothing_to_learn(training: Training, played: Played) -> str | None:
     """Name a fault that no more test episodes could change."""
     assert played.blind and played.choice
     log, kind = training.log, training.config.kind
-    if isinstance(training.agent, RandomAgent):
-        return "The agent random never learns. Leave out --agent to train one that does."
     if not played.choice.actions_matter:
         return (
             "No action changed what happened, so the game has probably never left its menu. "
-            f"See the film of `spriterl check`, and look at {hints.controls(kind)}."
+            f"`spriterl check` films where it stops. {hints.menu(kind)}"
         )
+    if isinstance(training.agent, RandomAgent):
+        return "The agent random never learns. Leave out --agent to train one that does."
     if any(log.scores) or log.unfinished_score or any(one.last.largest for one in played.compared):
         return None
     return (
@@ -108,7 +108,7 @@ def _causes(training: Training, played: Played) -> list[str]:
         before, after = map(short_score, rise)
         causes.append(
             f"The score was still rising, from {before} in the middle third of training to "
-            f"{after} in the last. {_TRAIN_ON}"
+            f"{after} in the last. {hints.TRAIN_ON}"
         )
     return causes
 
@@ -138,7 +138,8 @@ def _last_resort(training: Training, played: Played, comparison: Comparison) -> 
     log, scores = training.log, [one.last.score for one in played.compared]
     if log.total_frames < _SHORT_RUN * training.game.repeat:
         return (
-            f"The run was short: most games take more than {log.total_frames:,} frames. {_TRAIN_ON}"
+            f"The run was short: most games take more than {log.total_frames:,} frames. "
+            f"{hints.TRAIN_ON}"
         )
     if len({*log.scores, *scores, *played.blind.scores}) == 1:
         return (
@@ -148,7 +149,7 @@ def _last_resort(training: Training, played: Played, comparison: Comparison) -> 
     if comparison.probability >= _AHEAD:
         return (
             "The bot is ahead of blind play, but not reliably: luck may decide much of this game, "
-            f"or the bot needs longer. {_TRAIN_ON}"
+            f"or the bot needs longer. {hints.TRAIN_ON}"
         )
     if played.blind.score >= max(log.scores + scores):
         return (
