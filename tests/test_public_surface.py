@@ -114,6 +114,7 @@ def documents(place):
     yield from keys("record", recorded)
     commands = {
         "train": ["train", "asterix", "--agent=random", "--episodes=1", *short, "--out", run],
+        "check": ["check", CATCH, "--set=encoder.fit_frames=20", "--out", place / "check.gif"],
         "resume": ["resume", run],
         "eval": ["eval", run, "--episodes=1"],
         "watch": ["watch", run, "--seconds=1"],
