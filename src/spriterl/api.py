@@ -318,6 +318,6 @@ def make_encoder(
 
 
 def _name_and_env(game: str | _Env) -> tuple[Any, _Env | None]:
-    if isinstance(game, gymnasium.Env) or callable(game):
+    if not isinstance(game, str) and (hasattr(game, "step") or callable(game)):
         return GYMNASIUM.name_of(game), game
     return game, None

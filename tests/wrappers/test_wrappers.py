@@ -117,6 +117,42 @@ def test_fitting_passes_the_records_by_but_not_the_wrappers_around_them(wrapper)
     assert (statistics.episode_count, logged, own.actions) == (1, [1] * 10, [1] * 10)
 
 
+class Older:
+    """It has no base class, takes no seed, and gives no info and four values."""
+
+    action_space, observation_space = Dot().action_space, Dot().observation_space
+
+    def reset(self):
+        self.game = Dot()
+        return self.game.reset()[0]
+
+    def step(self, action):
+        return *self.game.step(action)[:3], {}
+
+
+class Seedless(gymnasium.Wrapper):
+    def reset(self):
+        return self.env.reset()
+
+
+@pytest.mark.parametrize("wrapper", [Picture, partial(ObjectList, fit_steps=50)])
+def test_a_wrapper_takes_what_train_takes(wrapper):
+    expected = trace(wrapper(Dot()))
+    for game in (Older(), Older, RecordEpisodeStatistics(Seedless(Dot()))):
+        np.testing.assert_array_equal(trace(wrapper(game)), expected)
+    named, made = "gym:toy_games:Dot", spriterl.make_env("gym:toy_games:Dot")
+    np.testing.assert_array_equal(trace(wrapper(named)), trace(wrapper(made)))
+
+
+def test_fitting_is_not_shown_in_the_users_window():
+    game, modes = Dot(), []
+    game.render_mode = "human"
+    watched = showing(game, lambda picture: modes.append(game.render_mode) or picture)
+    modes.clear()
+    ObjectList(watched, fit_steps=50).reset()
+    assert modes[-1] == "human" and "human" not in modes[:-1]
+
+
 def test_a_stack_shows_its_newest_frame_alone():
     env = FrameStackObservation(showing(Dot(), lambda picture: picture[..., 1]), 4)
     rows = trace(ObjectList(env, fit_steps=100))[-1]

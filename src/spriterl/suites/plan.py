@@ -4,7 +4,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
@@ -115,15 +115,15 @@ def _as_begun(
 def _check_that_they_build(configs: Sequence[Config]) -> None:
     """Some mistakes show only when the parts meet. One Atari game stands for all of them."""
     built, tried = {}, set()
-    with ExitStack() as stack:
-        for config in configs:
-            kind = config.game if config.kind.is_users else config.kind
-            if kind not in built:
-                built[kind] = stack.enter_context(closing(assembly.build_game(config, "train")))
-            key = kind, config.parts.get("encoder"), config.sections.get("encoder")
-            if key not in tried:
-                tried.add(key)
-                assembly.build_encoder(config, built[kind])
+    for config in configs:
+        kind = config.game if config.kind.is_users else config.kind
+        if kind not in built:
+            built[kind] = assembly.build_game(config, "train")
+            built[kind].close()  # an emulator may allow one game at a time
+        key = kind, config.parts.get("encoder"), config.sections.get("encoder")
+        if key not in tried:
+            tried.add(key)
+            assembly.build_encoder(config, built[kind])
 
 
 def shard(runs: list[Planned], typed: str) -> list[Planned]:

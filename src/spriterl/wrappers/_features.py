@@ -13,7 +13,7 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import RandomStep
 from spriterl.deploy.feature_encoder import FeatureEncoder
 from spriterl.games.palette import quantise
-from spriterl.wrappers._pictures import Env, PictureWrapper
+from spriterl.wrappers._pictures import PictureWrapper, Source
 
 
 class SparseFeatures(PictureWrapper, RecordConstructorArgs):
@@ -24,7 +24,7 @@ class SparseFeatures(PictureWrapper, RecordConstructorArgs):
 
     def __init__(
         self,
-        env: Env,
+        env: Source,
         name: str = "bpro",
         max_active: int = 16_384,
         settings: Mapping[str, Any] | None = None,

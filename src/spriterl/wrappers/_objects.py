@@ -10,19 +10,16 @@ from gymnasium.utils import RecordConstructorArgs
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import RandomStep
-from spriterl.core.kernels import kernel
 from spriterl.core.views import checked_frame
-from spriterl.perception.finder.detections import MAX_KINDS
 from spriterl.perception.object_finder import ObjectFinder, fitted_finder, inner_finder
-from spriterl.wrappers._pictures import Env, PictureWrapper
+from spriterl.wrappers._arrays import COLUMNS, gridded, listed
+from spriterl.wrappers._pictures import PictureWrapper, Source
 
 Given = ObjectFinder | str | os.PathLike[str] | None
-_FAST = 8.0  # pixels a step, at the working size
-_COLUMNS = 8
 
 
 class _FinderWrapper(PictureWrapper):
-    def __init__(self, env: Env, finder: Given, fit_steps: int, **sizes: int) -> None:
+    def __init__(self, env: Source, finder: Given, fit_steps: int, **sizes: int) -> None:
         for name, size in sizes.items():
             if size not in range(1, 257):
                 raise SpriterlError(f"{name} should be from 1 to 256, not {size!r}")
@@ -64,17 +61,17 @@ class ObjectList(_FinderWrapper, RecordConstructorArgs):
     """
 
     def __init__(
-        self, env: Env, max_objects: int = 32, finder: Given = None, fit_steps: int = 2000
+        self, env: Source, max_objects: int = 32, finder: Given = None, fit_steps: int = 2000
     ) -> None:
         RecordConstructorArgs.__init__(
             self, max_objects=max_objects, finder=_storable(finder), fit_steps=fit_steps
         )
         super().__init__(env, finder, fit_steps, max_objects=max_objects)
         self._rows = max_objects
-        self.observation_space = Box(-1, 1, (max_objects, _COLUMNS), np.float32)
+        self.observation_space = Box(-1, 1, (max_objects, COLUMNS), np.float32)
 
     def _observe(self, frame: np.ndarray) -> np.ndarray:
-        return _listed(*self._detections(frame), self._rows)
+        return listed(*self._detections(frame), self._rows)
 
 
 class ObjectGrid(_FinderWrapper, RecordConstructorArgs):
@@ -85,7 +82,7 @@ class ObjectGrid(_FinderWrapper, RecordConstructorArgs):
 
     def __init__(
         self,
-        env: Env,
+        env: Source,
         cells: int = 16,
         kinds: int = 32,
         finder: Given = None,
@@ -99,43 +96,9 @@ class ObjectGrid(_FinderWrapper, RecordConstructorArgs):
         self.observation_space = Box(0, 1, (cells, cells, kinds), np.float32)
 
     def _observe(self, frame: np.ndarray) -> np.ndarray:
-        return _gridded(*self._detections(frame), self._cells, self._kinds)
+        return gridded(*self._detections(frame), self._cells, self._kinds)
 
 
 def _storable(finder: Given) -> Given:
     """A path as text, which `env.spec` can write to JSON."""
     return os.fspath(finder) if isinstance(finder, os.PathLike) else finder
-
-
-@kernel
-def _listed(detections: np.ndarray, shape: tuple[int, int, int], count: int) -> np.ndarray:
-    ranks = np.empty(len(detections), np.int64)
-    for i, found in enumerate(detections):
-        ranks[i] = (found.fixed * MAX_KINDS + (found.kind - 1) % MAX_KINDS) * 256 + i
-    rows = np.zeros((count, _COLUMNS), np.float32)
-    for i, found in enumerate(detections):
-        row = 0
-        for other in range(len(ranks)):
-            row += ranks[other] < ranks[i]
-        if row >= count:
-            continue
-        x, y = (
-            (2 * found.x + found.width) / shape[1] - 1,
-            (2 * found.y + found.height) / shape[0] - 1,
-        )
-        box = (1.0, found.kind / MAX_KINDS, x, y, found.width / shape[1], found.height / shape[0])
-        for column, value in enumerate((*box, found.dx / _FAST, found.dy / _FAST)):
-            rows[row, column] = min(max(value, -1), 1)
-    return rows
-
-
-@kernel
-def _gridded(
-    detections: np.ndarray, shape: tuple[int, int, int], cells: int, kinds: int
-) -> np.ndarray:
-    grid = np.zeros((cells, cells, kinds), np.float32)
-    for found in detections:
-        row = min(max((found.y + found.height // 2) * cells // shape[0], 0), cells - 1)
-        column = min(max((found.x + found.width // 2) * cells // shape[1], 0), cells - 1)
-        grid[row, column, found.kind if found.kind < kinds else 0] = 1
-    return grid

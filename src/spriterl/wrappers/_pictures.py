@@ -3,7 +3,8 @@
 import copy
 import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, SupportsFloat
 
@@ -13,21 +14,27 @@ from gymnasium import wrappers as stock
 from gymnasium.spaces import Box
 from gymnasium.utils import RecordConstructorArgs
 
+from spriterl.api import make_env
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import RandomStep
 from spriterl.core.validation import validated
 from spriterl.core.views import PictureCheck
 from spriterl.games.env import GameEnv
-from spriterl.games.gymnasium.older import Lenient, five_values
-from spriterl.games.gymnasium.picture_layout import Env as Env
+from spriterl.games.gymnasium import making
+from spriterl.games.gymnasium.older import Lenient
 from spriterl.games.gymnasium.picture_layout import (
+    Env,
     PictureSearch,
     PictureSettings,
     layers,
     random_play,
 )
 from spriterl.games.gymnasium.picture_reader import Reader
+from spriterl.games.gymnasium.render_mode import hide_window, show_window
 from spriterl.games.palette import quantise
+
+Source = str | Env | Callable[..., Env]
+"""This is what `train` takes: a game's name, an environment, or a function that makes one."""
 
 _ADVICE = "wrap the game in spriterl.wrappers.Picture(env, {})"
 _RECORDERS = (
@@ -37,6 +44,7 @@ _RECORDERS = (
     stock.RecordVideo,
 )
 _KEEP_THE_PICTURE = (
+    Lenient,
     gymnasium.ActionWrapper,
     gymnasium.RewardWrapper,
     stock.OrderEnforcing,
@@ -53,7 +61,7 @@ class Picture(gymnasium.ObservationWrapper[np.ndarray, Any, Any], RecordConstruc
 
     def __init__(
         self,
-        env: Env,
+        env: Source,
         picture: str = "auto",
         picture_key: str | int = "auto",
         picture_layout: str = "auto",
@@ -62,7 +70,7 @@ class Picture(gymnasium.ObservationWrapper[np.ndarray, Any, Any], RecordConstruc
         given: dict[str, Any] = {"picture": picture, "picture_key": picture_key}
         given |= {"picture_layout": picture_layout, "picture_range": picture_range}
         RecordConstructorArgs.__init__(self, **given)
-        super().__init__(env)
+        super().__init__(env := _environment(env))
         search = PictureSearch(env, validated(PictureSettings, given), _ADVICE)
         self._reader = search.reader(_unrecorded(env), seed=None)
         self.observation_space = Box(0, 255, (*self._reader.size, 3), np.uint8)
@@ -74,8 +82,8 @@ class Picture(gymnasium.ObservationWrapper[np.ndarray, Any, Any], RecordConstruc
 class PictureWrapper(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
     """A frame is palette bytes where the game is Atari's own screen, and RGB otherwise."""
 
-    def __init__(self, env: Env, fit_steps: int, rgb: bool = False) -> None:
-        super().__init__(env)
+    def __init__(self, env: Source, fit_steps: int, rgb: bool = False) -> None:
+        super().__init__(env := _environment(env))
         if not 1 <= fit_steps <= 1_000_000:
             raise SpriterlError(f"fit_steps should be from 1 to 1,000,000, not {fit_steps}")
         self._fit_steps, self._fitted, self._rgb = fit_steps, False, rgb
@@ -112,15 +120,16 @@ class PictureWrapper(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
         if not self._fitted:
             if seed is None:  # or every copy would go on from the seed of fitting
                 seed = int(self.np_random.integers(2**31))
-            self._fit(self._random_play())
-            self._check()
+            with _unseen(self.env):
+                self._fit(self._random_play())
+                self._check()
             self._fitted = True
         observation, info = self.env.reset(seed=seed, options=options)
         self._start_episode()
         return self._observe(self._frame(self.env, observation)), info
 
     def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
-        observation, reward, terminated, truncated, info = five_values(self.env.step(action))
+        observation, reward, terminated, truncated, info = self.env.step(action)
         return (
             self._observe(self._frame(self.env, observation)),
             reward,
@@ -166,6 +175,25 @@ class PictureWrapper(gymnasium.Wrapper[np.ndarray, Any, Any, Any]):
         raise NotImplementedError
 
 
+def _environment(source: Source) -> Env:
+    if isinstance(source, str):
+        return Lenient(make_env(source))
+    env = making.given(source, {})
+    if callable(source):
+        hide_window(making.users_layers(env))
+    return env
+
+
+@contextmanager
+def _unseen(env: Env) -> Iterator[None]:
+    """A game that its user shows in a window is not shown, or slowed, while it is fitted to."""
+    hidden = hide_window(making.users_layers(env))
+    try:
+        yield
+    finally:
+        show_window(hidden)
+
+
 def _unrecorded(env: Env) -> Env:
     """Put the same game in copies of its wrappers and without those that keep records."""
     *wrappers, env = layers(env)
@@ -174,7 +202,7 @@ def _unrecorded(env: Env) -> Env:
             inner, env = env, copy.copy(wrapper)
             own = {k: v.copy() for k, v in vars(env).items() if type(v) in (list, dict, deque)}
             vars(env).update(own, env=inner)
-    return Lenient(env)
+    return env
 
 
 def _is_recorder(wrapper: Env) -> bool:

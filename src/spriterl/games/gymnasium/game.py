@@ -5,7 +5,7 @@ import math
 import traceback
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, Literal
 
 import gymnasium
@@ -21,13 +21,9 @@ from spriterl.games.gymnasium.actions import MAX_ACTIONS, action_map
 from spriterl.games.gymnasium.branching import copy_of
 from spriterl.games.gymnasium.fingerprint import env_fingerprint
 from spriterl.games.gymnasium.hangs import Watchdog
+from spriterl.games.gymnasium.instances import Lease, Recipe
 from spriterl.games.gymnasium.making import IN_MEMORY
-from spriterl.games.gymnasium.picture_layout import (
-    Env,
-    PictureSearch,
-    PictureSettings,
-    prefers_rendering,
-)
+from spriterl.games.gymnasium.picture_layout import PictureSearch, PictureSettings
 from spriterl.games.palette import RgbSettings, palette_of, quantise
 
 _LISTED = 8  # choices in a note
@@ -74,6 +70,10 @@ class GymSettings(PictureSettings, RgbSettings):
     def arguments(self) -> dict[str, Any]:
         return {key.removeprefix("args."): v for key, v in (self.model_extra or {}).items()}
 
+    def lease(self, source: Any) -> Lease:
+        """`source` is what was given as `env=`, or None."""
+        return Lease(Recipe(self.name, source, self.arguments, self))
+
 
 def _argument(value: Any) -> Any:
     """From `--set` all is text, so 3, 0.5, True and [1, 2] are read as what they spell."""
@@ -97,8 +97,18 @@ class GymGame(Game):
     Settings = GymSettings
 
     def __init__(self, settings: GymSettings, rng: np.random.Generator, source: Any = None) -> None:
-        self._settings, self._rng, self._source, self._closed = settings, rng, source, False
-        self._env = env = _make(settings, source)
+        self._settings, self._rng, self._lease = settings, rng, settings.lease(source)
+        self._env = self._lease.env
+        try:
+            self._survey()
+        except BaseException:
+            self.close()  # or a game that allows one instance could not be tried again
+            raise
+
+    def _survey(self) -> None:
+        """Work out its actions and its picture, which resets it."""
+        env, settings = self._env, self._settings
+        self._lease.take_turn()
         self.action_map = action_map(env.action_space, settings.action_choices)
         self.actions = len(self.action_map.choices)
         self._name_actions()
@@ -156,6 +166,7 @@ class GymGame(Game):
         self._view: np.ndarray | None = None
 
     def reset(self) -> int:
+        self._lease.take_turn()
         with self._watchdog.patient():
             start = _users_code(self._env.reset, seed=int(self._rng.integers(2**31)))
         self._moved(start[0])
@@ -163,6 +174,7 @@ class GymGame(Game):
         return 0
 
     def step(self, action: int) -> Outcome:
+        self._lease.check_turn()
         cap = self._settings.max_frames
         total, frames, terminated, truncated = 0.0, 0, False, False
         while frames < self.repeat and not (terminated or truncated):
@@ -215,10 +227,7 @@ class GymGame(Game):
         return isinstance(error, GameCrash) or _users_code.__code__ in calls
 
     def close(self) -> None:
-        """Close the environment once, unless the user made it."""
-        if not self._closed and can_be_copied(self._source, self._settings):
-            making.close(self._env)
-        self._closed = True
+        self._lease.close()
 
 
 def _users_code(call: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -234,34 +243,17 @@ def _number(reward: Any) -> float:
         raise SpriterlError(f"the game gave the reward {found}; it should be one number") from None
 
 
-def can_be_copied(source: Any, settings: GymSettings) -> bool:
-    """Whether each game that is built from `env=` is its own. `settings` has its arguments."""
-    if callable(source):
-        return making.as_source(source).makes_new(settings.arguments)
-    return source is None
+def why_alone(source: Any, settings: GymSettings) -> str | None:
+    """Say why the games that are built from these take turns on one environment, if they do."""
+    with closing(settings.lease(source)) as lease:
+        return lease.why_alone()
 
 
 def name_of(source: Any) -> str:
     """Name an environment or its factory, for a run folder."""
-    if isinstance(source, gymnasium.Env):
-        name = source.spec.id if source.spec else type(source.unwrapped).__name__
-    else:
+    if callable(source):
         name = getattr(source, "__name__", type(source).__name__).strip("<>")
+    else:
+        registered = getattr(getattr(source, "spec", None), "id", None)
+        name = registered or type(getattr(source, "unwrapped", source)).__name__
     return f"gym:{name} {IN_MEMORY}"
-
-
-def _make(settings: GymSettings, source: Any) -> Env:
-    if source is not None:
-        return making.given(source, settings.arguments)
-    if settings.name.endswith(IN_MEMORY):
-        raise SpriterlError(
-            "this run's game was passed to spriterl.train, and a folder cannot store it; "
-            "in Python, pass it again as env="
-        )
-    name = settings.name.removeprefix("gym:")
-    env = making.made(name, settings.arguments)
-    could = env.render_mode != "rgb_array" and "rgb_array" in env.metadata.get("render_modes", ())
-    if could and prefers_rendering(env, settings):
-        env.close()
-        env = making.made(name, settings.arguments | {"render_mode": "rgb_array"})
-    return env

@@ -4,7 +4,6 @@ import importlib
 import os
 import re
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -20,8 +19,10 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.spaces import Box
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.gymnasium.older import Lenient, unexiting
-from spriterl.games.gymnasium.picture_layout import Env, layers
+from spriterl.games.gymnasium.older import Lenient
+from spriterl.games.gymnasium.picture_layout import Env, PictureSettings, layers, prefers_rendering
+from spriterl.games.gymnasium.render_mode import without_window
+from spriterl.games.gymnasium.unsupported import VECTOR_ADVICE
 from spriterl.games.hosted.pygame.lookup import is_installed
 
 IN_MEMORY = "<in memory>"
@@ -29,36 +30,10 @@ IN_MEMORY = "<in memory>"
 _LARGE = 2**18  # values in an observation
 
 
-class Factory:
-    """This is a user's function that makes environments. It is tried only once."""
-
-    def __init__(self, make: Callable[..., Any]) -> None:
-        self._make = make
-        self._makes_new: bool | None = None
-
-    def __call__(self, /, **arguments: Any) -> Any:
-        return self._make(**arguments)
-
-    def makes_new(self, arguments: Mapping[str, Any]) -> bool:
-        """Whether each call gives another game, and not the same one in new wrappers."""
-        if self._makes_new is None:
-            one, other = given(self, arguments), given(self, arguments)
-            self._makes_new = _innermost(one) is not _innermost(other)
-            if self._makes_new:
-                close(one)
-                close(other)
-        return self._makes_new
-
-
-def as_source(env: Any) -> Any:
-    """Turn a function into a `Factory`, and leave any other `env=` as it is."""
-    return Factory(env) if callable(env) and not isinstance(env, Factory) else env
-
-
 def given(source: Any, arguments: Mapping[str, Any]) -> Env:
     """Return the environment, or what its factory makes."""
     if callable(source):
-        return _created(source, **arguments)
+        return _created(source, None, **arguments)
     if arguments:
         raise SpriterlError(
             f"game.args.{min(arguments)} cannot reach an environment that exists already"
@@ -66,19 +41,28 @@ def given(source: Any, arguments: Mapping[str, Any]) -> Env:
     return Lenient(source)
 
 
-def close(env: Env) -> None:
-    try:
+def named(game: str, arguments: Mapping[str, Any], pictures: PictureSettings) -> Env:
+    """Make the game of a `gym:` name, in the render mode that its picture needs."""
+    if game.endswith(IN_MEMORY):
+        raise SpriterlError(
+            "this run's game was passed to spriterl.train, and a folder cannot store it; "
+            "in Python, pass it again as env="
+        )
+    name = game.removeprefix("gym:")
+    env = _made(name, arguments)
+    could = env.render_mode != "rgb_array" and "rgb_array" in env.metadata.get("render_modes", ())
+    if could and prefers_rendering(env, pictures):
         env.close()
-    except Exception as error:
-        warnings.warn(f"the game's close() raised {error!r:.200}", stacklevel=1)
+        env = _made(name, {**arguments, "render_mode": "rgb_array"})
+    return env
 
 
-def _innermost(env: Env) -> Any:
-    """Find the game under its wrappers, and under any adapter that keeps it as `env`."""
-    game = adapter(env).game
+def users_layers(env: Env) -> list[Any]:
+    """List what the user made from the outside in, through any adapter that has a game as `env`."""
+    found = [game := adapter(env).game]
     while hasattr(getattr(game, "env", None), "step") and game.env is not game:
-        game = game.env
-    return game
+        found.append(game := game.env)
+    return found
 
 
 def adapter(env: Env) -> Lenient:
@@ -86,7 +70,7 @@ def adapter(env: Env) -> Lenient:
     return next(layer for layer in layers(env) if isinstance(layer, Lenient))
 
 
-def made(game: str, arguments: Mapping[str, Any]) -> Env:
+def _made(game: str, arguments: Mapping[str, Any]) -> Env:
     """`game` is ID, MODULE:ID or MODULE:CLASS."""
     module, _, name = game.rpartition(":")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "hide")  # its greeting would spoil --json
@@ -95,8 +79,14 @@ def made(game: str, arguments: Mapping[str, Any]) -> Env:
         if not spec:  # Gymnasium completes a version, or offers an id
             return Lenient(gymnasium.make(name, disable_env_checker=True, **arguments))
         maker: Any = spec.entry_point
+        if maker is None:
+            raise SpriterlError(
+                f"{name} is registered only as a vector environment. {VECTOR_ADVICE}"
+            )
         maker = load_env_creator(maker) if isinstance(maker, str) else maker
-        spec = replace(spec, entry_point=partial(_created, maker))
+        presets = dict(spec.kwargs)
+        create = partial(_created, maker, presets.pop("render_mode", None))
+        spec = replace(spec, entry_point=create, kwargs=presets)
         return gymnasium.make(spec, disable_env_checker=True, **arguments)
     except gymnasium.error.UnregisteredEnv as error:
         hint = "If a module registers it, write gym:MODULE:ID."
@@ -113,8 +103,8 @@ def made(game: str, arguments: Mapping[str, Any]) -> Env:
         raise SpriterlError(f"{name}: {str(error).partition(' was raised from')[0]}") from None
 
 
-def _created(maker: Any, /, **arguments: Any) -> Env:
-    env = Lenient(unexiting(maker, **arguments))
+def _created(maker: Any, preset_mode: str | None, /, **arguments: Any) -> Env:
+    env = Lenient(without_window(maker, arguments, preset_mode))
     for layer in layers(env):
         _fold_bounds(getattr(layer, "observation_space", None))
     return env
@@ -181,7 +171,7 @@ def is_registered(game: str) -> bool:
 
 
 def modules_behind(game: str) -> list[str]:
-    """List the modules that `made` may import for this game."""
+    """List the modules that `named` may import for this game."""
     module, _, name = game.rpartition(":")
     return [module.removesuffix(".py")] if module else _likely_packages(name)
 

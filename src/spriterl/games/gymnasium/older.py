@@ -1,6 +1,5 @@
 """Games with the interface of the older `gym`, or with a part of it, as Gymnasium games."""
 
-import inspect
 import sys
 import traceback
 from collections.abc import Callable
@@ -10,6 +9,8 @@ import gymnasium
 from gymnasium import spaces
 
 from spriterl.core.errors import SpriterlError
+from spriterl.games.gymnasium import resetting
+from spriterl.games.gymnasium.unsupported import refuse_unsupported
 
 Step = tuple[Any, Any, bool, bool, dict[str, Any]]
 
@@ -29,10 +30,13 @@ class Foreign(gymnasium.Env[Any, Any]):
             "render_modes": old.get("render_modes") or old.get("render.modes", []),
             "render_fps": old.get("render_fps") or old.get("video.frames_per_second"),
         }
-        self._mode = {"mode": "rgb_array"} if "mode" in _parameters(game, "render") else {}
-        self.render_mode = getattr(game, "render_mode", None)
+        self._mode = {"mode": "rgb_array"} if _takes_mode(game) else {}
+
+    @property
+    def render_mode(self) -> str | None:  # type: ignore[override]
         if self._mode and "rgb_array" in self.metadata["render_modes"]:
-            self.render_mode = "rgb_array"
+            return "rgb_array"
+        return getattr(self.game, "render_mode", None)
 
     def render(self) -> Any:
         return self.game.render(**self._mode)
@@ -45,15 +49,16 @@ class Lenient(gymnasium.Wrapper[Any, Any, Any, Any]):
     """This takes `reset` and `step` in their older forms too, and lets no game end the process."""
 
     def __init__(self, env: Any) -> None:
+        refuse_unsupported(env)
         super().__init__(env if isinstance(env, gymnasium.Env) else Foreign(env))
-        self.game = env
-        # The older wrappers hand on any keywords, whether or not their game takes them.
-        inner = env if env is self.env else getattr(env, "unwrapped", env)
-        self._takes_seed = all(_parameters(one, "reset") & {"seed", "**"} for one in (env, inner))
-        self._takes_options = "options" in _parameters(env, "reset")
-        self._has_seed = bool(_parameters(env, "seed"))
-        self.seeded = self._takes_seed or self._has_seed
+        self._is_modern = resetting.takes_keywords(stack := _stack(env))
+        self.seeded = resetting.can_be_seeded(stack)
         """Whether it can be given a seed at all."""
+
+    @property
+    def game(self) -> Any:
+        """This is what the user made."""
+        return self.env.game if isinstance(self.env, Foreign) else self.env
 
     @property
     def spec(self) -> Any:  # type: ignore[override]
@@ -61,11 +66,10 @@ class Lenient(gymnasium.Wrapper[Any, Any, Any, Any]):
         return self.env.spec
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        if seed is not None and self._has_seed and not self._takes_seed:
-            self.game.seed(seed)
-        keywords: dict[str, Any] = {"seed": seed} if self._takes_seed else {}
-        keywords |= {"options": options} if self._takes_options else {}
-        start = unexiting(self.game.reset, **keywords)
+        if self._is_modern and self.game is self.env:
+            start = unexiting(self.env.reset, seed=seed, options=options)
+        else:
+            start = unexiting(resetting.reset_through, _stack(self.game), seed, options)
         pair = isinstance(start, tuple | list) and len(start) == 2
         return start if pair and isinstance(start[1], dict | None) else (start, {})
 
@@ -124,13 +128,22 @@ def unexiting(call: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> 
         ) from None
 
 
-def _parameters(game: Any, method: str) -> set[str]:
-    """Name a method's parameters, with "**" for any others. A missing method has none."""
-    try:
-        parameters = inspect.signature(getattr(game, method)).parameters.values()
-    except (AttributeError, TypeError, ValueError):
-        return set()
-    return {"**" if p.kind is p.VAR_KEYWORD else p.name for p in parameters}
+def _stack(game: Any) -> list[Any]:
+    """List the wrappers from the outside in, and then the game. Its own insides are left out."""
+    inner = getattr(game, "env", None)
+    is_last = isinstance(game, Lenient) or getattr(game, "unwrapped", None) is game
+    if is_last or inner is game or not hasattr(inner, "reset"):
+        return [game]
+    return [game, *_stack(inner)]
+
+
+def _takes_mode(game: Any) -> bool:
+    """Whether its `render` is told the mode at each call. A wrapper may only hand keywords on."""
+    for layer in _stack(game):
+        names = resetting.parameters(layer, "render")
+        if "mode" in names or "**" not in names:
+            return "mode" in names
+    return not getattr(game, "render_mode", None)
 
 
 def _space(old: Any) -> spaces.Space[Any]:

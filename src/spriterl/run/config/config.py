@@ -20,7 +20,6 @@ from spriterl.core.parallel import ParallelAgent
 from spriterl.core.settings import Count, GameSettings, PositiveCount, Settings
 from spriterl.core.validation import keys, validated
 from spriterl.games import kinds
-from spriterl.games.gymnasium.making import as_source
 from spriterl.run.config import catalogue
 from spriterl.run.config.overrides import dotted
 from spriterl.run.config.own_agents import agent_name, stored_agent
@@ -125,7 +124,7 @@ class Config:
     def with_env(self, env: Any) -> Self:
         if env is not None and not self.kind.runs_here:
             raise SpriterlError(f"{self.game} takes no env")
-        return replace(self, env=as_source(env))
+        return replace(self, env=env)
 
     def pinned(self) -> Self:
         """All games that are built from the result have the game's files as they are now."""

@@ -10,7 +10,7 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Game
 from spriterl.core.parallel import Explorer, ParallelAgent
 from spriterl.core.seeding import stream
-from spriterl.games.gymnasium.game import can_be_copied
+from spriterl.games.gymnasium.game import why_alone
 from spriterl.run.assembly import build_agent, build_game, refuse_another_game
 from spriterl.run.config.config import Config
 from spriterl.system.forking import COMMAND_LINE
@@ -27,8 +27,8 @@ class RunBuilder:
     @cached_property
     def travels(self) -> bool:
         """Whether the game can be built again, in this process or another."""
-        env = self.config.env
-        return env is None or can_be_copied(env, self.config.sections["game"])
+        config = self.config
+        return not (config.kind.runs_here and why_alone(config.env, config.sections["game"]))
 
     def arrive(self) -> None:
         """A new interpreter imports the game again, from files that may have been edited since."""

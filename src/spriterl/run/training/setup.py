@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from spriterl.core.interfaces import Game
 from spriterl.core.state import State
-from spriterl.games.gymnasium.game import can_be_copied
+from spriterl.games.gymnasium.game import why_alone
 from spriterl.run.assembly import build_game, refuse_another_game
 from spriterl.run.config import trust
 from spriterl.run.config.config import Config
@@ -27,8 +27,8 @@ def settled(config: Config, game: Game) -> tuple[Config, list[str]]:
 
 
 def _why_alone(config: Config) -> str | None:
-    if not can_be_copied(config.env, config.sections["game"]):
-        return "it was given as an object; a function that makes one would use all cores"
+    if cause := why_alone(config.env, config.sections["game"]):
+        return cause
     with taping(build_game(config, "probe")) as game:
         start = game.state()
         alone = [_pictures(game, start, None) for _ in range(2)]
