@@ -1,4 +1,4 @@
-"""Numba's `njit` with a cache that notices a change in what a kernel uses from another file."""
+"""Numba's `njit`, made quicker to compile, with a cache that notices a change in another file."""
 
 import gc
 import re
@@ -10,21 +10,24 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from numba import njit
-from numba.core import caching, compiler, config
+from numba import types
+from numba.core import caching, codegen, compiler, config, event, registry, typing
 from platformdirs import user_cache_path
 
 from spriterl.core.compilation import ON_COMPILE
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from spriterl\.((?!core)[\w.]+) import (\w+)?", re.MULTILINE)
+_WRAPPER_FLAGS = {"no_compile", "no_cpython_wrapper", "release_gil"}
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """A decorator, bare or with `njit`'s options."""
     if function is None:
         return partial(kernel, **options)
-    compiled = njit(pipeline_class=_Compiler, **options)(function)
+    if config.DISABLE_JIT:
+        return function
+    compiled = _Kernel(function, {}, {"nopython": True, "no_cfunc_wrapper": True, **options})
     cache_class = _FrozenCache if getattr(sys, "frozen", False) else _SourceCache
     try:
         compiled._cache = cache_class(function)
@@ -37,19 +40,91 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     return compiled
 
 
+class _Kernel(registry.CPUDispatcher):
+    """This is what `njit` gives, but it compiles less for a call from another kernel.
+
+    Numba would give such a callee a wrapper for Python, optimise it and make machine code of it,
+    and do so again for each constant that is passed to it. None of that would ever run, since
+    the caller is compiled with a copy of the callee.
+    """
+
+    def __init__(self, function: Callable[..., Any], local_types: Any, options: Any) -> None:
+        super().__init__(function, local_types, options, _Compiler)
+        self._callees: dict[tuple[Any, ...], Any] = {}
+
+    def get_call_template(self, args: Any, kws: Any) -> tuple[Any, ...]:
+        """Numba asks this for the signature of a call from another kernel."""
+        parameters, args = self._compiler.fold_argument_types(args, kws)
+        signature = self._callee(tuple(map(types.unliteral, args))).signature
+        template = typing.make_concrete_template(self.__name__, self.__name__, [signature])
+        return template, parameters, args, {}
+
+    def get_overload(self, args: Any) -> Any:
+        """Numba asks this for the key under which it will find that call's code."""
+        return self._callee(tuple(args)).fndesc
+
+    def _callee(self, args: tuple[Any, ...]) -> Any:
+        if args not in self._callees:
+            flags = _Flags()
+            self.targetdescr.options.parse_as_flags(flags, self.targetoptions)
+            flags.no_compile = flags.no_cpython_wrapper = True
+            library = _CalleeLibrary(self.targetctx.codegen(), self.__name__)
+            callee = compiler.compile_extra(
+                self.typingctx, self.targetctx, self.py_func, args, None, flags, {}, library
+            )
+            self.targetctx.insert_user_function(callee.fndesc, callee.fndesc, [library])
+            self._callees[args] = callee
+        return self._callees[args]
+
+
+class _CalleeLibrary(codegen.JITCodeLibrary):
+    """This holds LLVM code that is only linked into its callers, and is optimised there."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
 class _Compiler(compiler.Compiler):
-    """This announces its work, and pauses the garbage collector, which would slow it down."""
+    """This compiles a kernel that Python calls, and with it all that the kernel calls.
+
+    It announces its work, and pauses the garbage collector, which would slow it down.
+    """
 
     def compile_extra(self, func: Callable[..., Any]) -> Any:
         if announce := ON_COMPILE.get():
             announce()
+        self.state.flags = _Flags(self.state.flags)
         collecting = gc.isenabled()
         gc.disable()
         try:
-            return super().compile_extra(func)
+            with event.install_listener("numba:compile", _NoCWrapper()):
+                return super().compile_extra(func)
         finally:
             if collecting:
                 gc.enable()
+
+
+class _Flags(compiler.Flags):
+    """Numba compiles `np.zeros`, `max` and the like again for each caller whose flags differ.
+
+    These flags are compared without those that concern only a call from Python.
+    """
+
+    def values(self) -> dict[str, Any]:
+        return {name: value for name, value in self._values.items() if name not in _WRAPPER_FLAGS}
+
+
+class _NoCWrapper(event.Listener):
+    """This spares Numba's own functions, which a kernel calls, a wrapper for calls from C."""
+
+    def on_start(self, compilation: Any) -> None:
+        compilation.data["dispatcher"].targetoptions["no_cfunc_wrapper"] = True
+
+    def on_end(self, compilation: Any) -> None:
+        pass
 
 
 class _SourceCache(caching.FunctionCache):
@@ -93,7 +168,7 @@ class _FrozenCache(caching.FunctionCache):
     _impl_class = _FrozenCacheImpl
 
 
-leaf = kernel(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+leaf = kernel(_nrt=False, error_model="numpy")
 """For a kernel that makes no array and returns none, and so need not count references to any."""
 
 

@@ -80,7 +80,7 @@ def record(
     resting = track == last.player and not moving
     last.player, last.rest = track, min(last.rest + 1, _LONGEST_REST) if resting else 0
     order = np.empty(len(detections), np.int64)  # the distance, and then the index
-    n = np.int64(0)
+    n = 0
     for i in range(len(detections)):
         one = detections[i]
         if i != player and not kept[one.kind]:
@@ -163,7 +163,7 @@ def _cast_rays(
     for ray, (across, down) in enumerate(RAYS):
         nearest, found, thickness = RAY_LENGTH, under, 0
         for side in (0, -2, 2):
-            run, box = 0, np.int64(-1)
+            run, box = 0, -1
             for step in range(2, RAY_LENGTH):
                 x, y = x0 + step * across - side * down, y0 + step * down + side * across
                 if not (0 <= x < width and 0 <= y < height) or (step >= nearest and not run):

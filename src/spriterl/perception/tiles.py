@@ -26,7 +26,7 @@ def cells_around(
     """Return CELL records as words. The background's commonest ink is left out."""
     out, counts = np.empty(2 * SIDE**2, np.uint32), np.zeros((2, INKS), np.int32)
     width, height = min(max(size[0], _SMALLEST), _LARGEST), min(max(size[1], _SMALLEST), _LARGEST)
-    ground, n = _ground(background, counts[0]), np.int64(0)
+    ground, n = _ground(background, counts[0]), 0
     for row in range(SIDE):
         for column in range(SIDE):
             left = centre[0] + (column - SIDE // 2) * width - width // 2
@@ -41,7 +41,7 @@ def cells_of_screen(picture: np.ndarray, background: np.ndarray) -> np.ndarray:
     """Return CELL records as words, of what differs from the background."""
     out, counts = np.empty(MAX_CELLS, np.uint32), np.zeros((2, INKS), np.int32)
     now, usual = picture.reshape(-1).view(np.uint64), background.reshape(-1).view(np.uint64)
-    no_ground, n = np.int64(-1), np.int64(0)
+    no_ground, n = -1, 0
     for row, top in enumerate(range(0, picture.shape[0], SCREEN_CELL)):
         for column, left in enumerate(range(0, picture.shape[1], SCREEN_CELL)):
             box = (left, top, left + SCREEN_CELL, top + SCREEN_CELL)

@@ -133,7 +133,9 @@ def fill_rows(index: IndexArrays, ids: np.ndarray, rows: np.ndarray, limit: int)
 @kernel
 def _rehash(directory: np.ndarray, length: int) -> np.ndarray:
     larger = np.zeros((length, 2), np.int64)
-    for entry in directory:
-        if entry[1]:
-            larger[_slot(larger, entry[0])] = entry
+    for old in range(len(directory)):
+        key, page = directory[old, 0], directory[old, 1]
+        if page:
+            slot = _slot(larger, key)
+            larger[slot, 0], larger[slot, 1] = key, page
     return larger

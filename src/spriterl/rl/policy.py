@@ -23,8 +23,15 @@ def drawn_action(values: np.ndarray, epsilon: float, draw: float) -> int:
     """One uniform draw does for both choices: it is uniform again on either side of ε."""
     if draw < epsilon:
         return int(draw / epsilon * len(values)) % len(values)
-    best = np.flatnonzero(~(values < values.max()))  # all of them, if one is NaN
-    return best[int((draw - epsilon) / (1 - epsilon) * len(best)) % len(best)]
+    highest = values[0]
+    for value in values:
+        highest = np.maximum(highest, value)
+    best, ties = np.empty(len(values), np.int64), 0
+    for action in range(len(values)):
+        if not values[action] < highest:  # all of them, if one is NaN
+            best[ties] = action
+            ties += 1
+    return best[int((draw - epsilon) / (1 - epsilon) * ties) % ties]
 
 
 def linear_schedule(start: float, end: float, length: int, decisions: int) -> float:

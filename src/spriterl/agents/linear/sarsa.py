@@ -233,7 +233,7 @@ def _step(
     slot, oldest, epsilon, draw = turn
     ids = _with_bias(ids)
     rows = find_rows(index, ids)
-    fill_rows(index, ids, rows, np.int64(NO_LIMIT))
+    fill_rows(index, ids, rows, NO_LIMIT)
     values = _values(memory, rows, valued)
     action = drawn_action(values, epsilon, draw)
     error = _credit(memory[_OWED], slot - 1, rule, np.float64(values[action]))

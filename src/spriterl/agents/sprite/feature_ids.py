@@ -70,7 +70,7 @@ def kinds_of(ids: np.ndarray) -> np.ndarray:
     return ids[:, None].view(np.uint8)[:, 4:2:-1]
 
 
-@kernel(inline="always")  # or it is compiled anew for each mix of constants
+@leaf
 def _id(feature: int, kind: int, other: int, a: int, b: int, c: int) -> int:
     return feature << 40 | kind << 32 | other << 24 | (a & 255) << 16 | (b & 255) << 8 | c & 255
 
@@ -118,7 +118,7 @@ def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool) -> np.ndarra
     ids = np.empty(2 * MAX_FEATURES, np.int64)
     ids[0] = _id(Feature.ACTION.value, NOBODY, NOBODY, 0, action >> 8, action)
     ids[1] = _id(Feature.REST.value, NOBODY, NOBODY, 0, players, BINS[FINE, head.rest])
-    n = np.int64(2)
+    n = 2
     for ray in range(head.rays):
         which, reach = 2 * ray + head.thick[ray], BINS[FINE, head.reach[ray]] // 2
         ids[n], n = _id(Feature.RAY.value, PLAYER, NOBODY, which, head.ink[ray], reach), n + 1
@@ -150,7 +150,7 @@ def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool) -> np.ndarra
             depth = _CLOSELY if moving <= _NEAR else _ROUGHLY
             if detail or fixed:
                 depth = _IN_DETAIL if detail else _IF_CLOSE
-            n = _pair_features(ids, n, rows, players, np.int64(0), r, depth)
+            n = _pair_features(ids, n, rows, players, 0, r, depth)
         if not fixed and moving <= _NEAR:
             n = _neighbour_features(ids, n, rows, players, r, detail)
     return _distinct(ids[:n])[:MAX_FEATURES]

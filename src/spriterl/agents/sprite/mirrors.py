@@ -89,9 +89,9 @@ def _image(feature: int, images: np.ndarray, axis: int) -> int:
 @leaf
 def _fold(ids: np.ndarray, images: np.ndarray, used: int) -> None:
     for i in range(len(ids)):
-        across = _image(ids[i], images, np.int64(0)) if used & 1 else ids[i]
+        across = _image(ids[i], images, 0) if used & 1 else ids[i]
         least = min(ids[i] << 2, across << 2 | 1)
         if used & 2:
-            least = min(least, _image(ids[i], images, np.int64(1)) << 2 | 2)
-            least = min(least, _image(across, images, np.int64(1)) << 2 | 3)
+            least = min(least, _image(ids[i], images, 1) << 2 | 2)
+            least = min(least, _image(across, images, 1) << 2 | 3)
         ids[i] = (least & 3) << ID_BITS | least >> 2

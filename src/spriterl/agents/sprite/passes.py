@@ -266,13 +266,18 @@ def ablated_values(
                     continue
                 if not numbers[kind]:
                     numbers[kind] = len(parts)
-                    parts.append(np.zeros_like(whole))
+                    parts.append(np.zeros(whole.shape, np.float32))
                 part = parts[numbers[kind]]
                 for lane in range(0, width, LANES):
                     vector = load(table, row * width + lane, key & 3)
                     store(part, m * width + lane, 0, load(part, m * width + lane, 0) + vector)
 
-    kinds, parts[0] = np.flatnonzero(numbers), np.zeros_like(whole)
+    kinds, shown = np.empty(len(parts) - 1, np.int64), 0
+    for kind in range(MAX_KINDS):
+        if numbers[kind]:
+            kinds[shown] = kind
+            shown += 1
+    parts[0] = np.zeros(whole.shape, np.float32)
     q = np.empty((len(kinds) + 1, len(slots), head.shape[1] - 1), np.float32)
     h = np.empty(width, np.float32)
     for k in range(len(q)):

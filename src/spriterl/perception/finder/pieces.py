@@ -45,7 +45,7 @@ def find_detections(
     if len(marks):
         paint(marks, runs)
     traits = _prepare(runs, picture, ground, families)
-    boxes, runs = blobs_of(runs, picture.shape[1], np.int64(REACH))
+    boxes, runs = blobs_of(runs, picture.shape[1], REACH)
     sums = _moments(runs, traits, len(boxes))
     return _assemble(detections, boxes, sums, families, picture.shape, PieceRules(*rules))
 
@@ -96,7 +96,7 @@ def _assemble(
 ) -> int:
     """Fill in `detections`, and count them. It overwrites `boxes`, which are as in `Blobs`."""
     pieces, ranks = np.empty(_MAX_PIECES, np.int64), np.zeros(len(boxes))
-    count, speck = np.int64(0), rules.speck
+    count, speck = 0, rules.speck
     for p in range(len(boxes)):
         width, height = boxes[p, 3] - boxes[p, 1] + 1, boxes[p, 4] - boxes[p, 2] + 1
         scenery = width > 0.75 * shape[1] or width * height > 0.2 * shape[0] * shape[1]
@@ -116,12 +116,12 @@ def _assemble(
     for p in pieces[:roots]:
         specks[boxes[p, 0]] += sums[p, _PIXELS] <= speck
     if specks.sum() > _DUST:
-        count, roots = roots, np.int64(0)
+        count, roots = roots, 0
         for p in pieces[:count]:
             pieces[roots] = p
             roots += sums[p, _PIXELS] > speck or specks[boxes[p, 0]] < 3
 
-    n = np.int64(0)
+    n = 0
     for p in pieces[:roots]:
         larger = 0
         if roots > MAX_DETECTIONS:

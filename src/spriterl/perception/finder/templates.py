@@ -204,13 +204,13 @@ def _learn(
     if not _has_room(table):
         return -1, len(looks), read
     for i in range(len(looks)):
-        crop, pixels = np.zeros((SIDE, SIDE), np.uint8), np.int64(0)
+        crop, pixels = np.zeros((SIDE, SIDE), np.uint8), 0
         for y in range(looks[i].height):
             for x in range(looks[i].width):
                 crop[y, x] = marks[read]
                 pixels += marks[read] != 0
                 read += 1
-        slot = _equal(crop, inks, table, looks[i], pixels, np.int64(0), np.int64(0))
+        slot = _equal(crop, inks, table, looks[i], pixels, 0, 0)
         if _is_novel(table, looks[i], slot):
             slot = slot if slot >= 0 else _put_on_trial(arrays, looks[i], crop)
             table[slot].seen += 1

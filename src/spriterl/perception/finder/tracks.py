@@ -164,7 +164,7 @@ def carry(
             new.travelled = True
         surprise = abs(new.dx - track.dx) + abs(new.dy - track.dy)
         if not track.missed and (across or down) and surprise <= _SMOOTH:
-            append(buffer.returns, buffer.used, RETURNS, _lost(track.kind, np.int64(0)))
+            append(buffer.returns, buffer.used, RETURNS, _lost(track.kind, 0))
         if track.missed:
             for gap in range(steps):
                 append(buffer.returns, buffer.used, RETURNS, _lost(track.kind, gap) + 1)
