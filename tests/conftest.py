@@ -52,6 +52,7 @@ def real_screens():
 def frugal(request, monkeypatch):
     """Workers start only where a test asks, and pictures and blind play only where one looks."""
     monkeypatch.setattr("spriterl.run.training.pacing.cpu_count", lambda: 1)
+    monkeypatch.setattr("spriterl.run.precompile.cpu_count", lambda: 1)
     monkeypatch.setattr("os.fsync", lambda _: None)
     if request.path.stem not in ("test_cli", "test_curve"):
         monkeypatch.setattr("spriterl.analysis.reports.curve.save_curve", lambda *_: None)

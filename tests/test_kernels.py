@@ -2,7 +2,7 @@ import cloudpickle
 import numpy as np
 import pytest
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import awaits_caching, kernel
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +33,12 @@ def test_a_cached_kernel_holds_its_callee_and_raises_its_errors():
         with pytest.raises(ZeroDivisionError):
             caller(np.array([12, 0]))
     assert cached.stats.cache_hits
+
+
+def test_a_kernel_awaits_caching_until_it_has_been_called():
+    assert awaits_caching(kernel(shares))
+    kernel(shares)(np.array([12, 6]))
+    assert not awaits_caching(kernel(shares))
 
 
 def test_a_kernel_can_be_pickled():

@@ -33,6 +33,7 @@ from spriterl.run import train as training
 from spriterl.run.config import catalogue, overrides, own_agents
 from spriterl.run.config.config import new_config
 from spriterl.run.config.trust import remember
+from spriterl.run.precompile import precompiling
 from spriterl.run.stored_run import StoredRun
 from spriterl.run.train import Run
 from spriterl.run.training.clock import Clock
@@ -65,8 +66,9 @@ def check(
         settings or {},
         {"game": name, "protocol": protocol, "seed": seed},
     )
-    with showing_setup(progress):
-        return checking.check(new_config(*layers).with_env(env), out, progress)
+    whole = new_config(*layers).with_env(env)
+    with showing_setup(progress), precompiling(whole, training=False):
+        return checking.check(whole, out, progress)
 
 
 def train(
@@ -103,7 +105,7 @@ def train(
         named | {"frames": frames, "episodes": episodes, "demos": demos},
     )
     whole = new_config(*layers, decisions=clock.decisions if clock else None).with_env(env)
-    with showing_setup(progress):
+    with showing_setup(progress), precompiling(whole, training=True):
         return training.start(whole, out, workers, run_output, progress, clock)
 
 

@@ -40,6 +40,12 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     return compiled
 
 
+def awaits_caching(compiled: Any) -> bool:
+    """Tell if a kernel has yet to be compiled, and has a cache that another Python could fill."""
+    kept = getattr(compiled, "_cache", None)
+    return isinstance(kept, _SourceCache) and not kept._cache_file._load_index()
+
+
 class _Kernel(registry.CPUDispatcher):
     """This is what `njit` gives, but it compiles less for a call from another kernel.
 

@@ -98,7 +98,7 @@ class EpsilonExplorer(Explorer):
         if episode.hold:
             episode.hold -= 1
             return episode.held
-        return epsilon_greedy(self._learner.values(features), 0, rng)
+        return epsilon_greedy(self._learner.values(features), 0.0, rng)
 
     def segment(self) -> State:
         scores, self._scores, self._parameters = np.array(self._scores), [], None

@@ -69,6 +69,11 @@ class Child(Channel):
         self.incoming.close()
 
 
+def module_environment() -> dict[str, str]:
+    """Give the variables with which a child imports what this process would, on one thread."""
+    return ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+
+
 @contextmanager
 def stops_blocked() -> Iterator[None]:
     """A process that is started in here has Ctrl-C and SIGTERM blocked from its first instant."""

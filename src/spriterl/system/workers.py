@@ -4,9 +4,7 @@ A worker is a new interpreter that never imports the user's program, or else a f
 `worker_process` is its side.
 """
 
-import os
 import pickle
-import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +18,7 @@ import cloudpickle
 
 from spriterl.core.errors import WorkerLost
 from spriterl.system import forking
-from spriterl.system.child import ONE_THREAD, PIPE_BYTES, Child
+from spriterl.system.child import PIPE_BYTES, Child, module_environment
 
 PATIENCE = 60  # seconds of silence, beyond ten times the longest wait so far
 _FIRST_PATIENCE = 10  # times that, while it may be compiling
@@ -124,6 +122,5 @@ class Workers:
 
 
 def _new_interpreter(descriptors: Sequence[int]) -> Child:
-    variables = ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     words = ["-m", "spriterl.system.worker_process"]
-    return Child.start(words, variables, pass_fds=descriptors, pipesize=PIPE_BYTES)
+    return Child.start(words, module_environment(), pass_fds=descriptors, pipesize=PIPE_BYTES)
