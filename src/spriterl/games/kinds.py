@@ -11,6 +11,14 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.names import fold, nearest
 from spriterl.games.atari import roms
 
+_OTHER_FILES = {
+    **dict.fromkeys((".html", ".htm", ".js"), "a game for a browser"),
+    **dict.fromkeys((".lua", ".love"), "a Lua game"),
+    **dict.fromkeys((".gd", ".godot"), "a Godot game"),
+    **dict.fromkeys((".exe", ".app", ".jar"), "a built program"),
+    **dict.fromkeys((".nes", ".sfc", ".smc", ".gb", ".gba"), "a console's ROM"),
+}
+
 
 class Kind:
     """A row of the table. Its game's code is imported only when it is used."""
@@ -120,12 +128,16 @@ class _Pygame(Kind):
 
     def full_name(self, typed: str) -> str:
         """Its path is from the root, so that a run finds it from any folder. It need not exist."""
+        from spriterl.games.hosted.pygame.entry import script_of
+
+        _refuse_other_files(typed)
         if not (text := typed.strip("'\"")):
             raise SpriterlError(f"name the script, as in {self.prefix}game.py")
         if text.startswith("/") or PureWindowsPath(text).is_absolute():
-            return self.prefix + text
+            return self.prefix + (str(script_of(Path(text), text)) if Path(text).is_dir() else text)
         text = text if Path(text).exists() else text.replace("\\", "/")
-        return f"{self.prefix}{Path(os.path.expanduser(text)).resolve()}"  # noqa: PTH111
+        path = Path(os.path.expanduser(text)).resolve()  # noqa: PTH111
+        return f"{self.prefix}{script_of(path, text)}"
 
     def short_name(self, game: str) -> str:
         """A script goes by its file, and a `main.py` by its folder."""
@@ -133,11 +145,16 @@ class _Pygame(Kind):
         return path.parent.name or path.stem if path.stem.strip("_") == "main" else path.stem
 
     def code(self, settings: Any) -> list[str]:
+        from spriterl.games.hosted.pygame.expressions import is_plain
+
         words = f"run the script {json.dumps(str(settings.script))}"
         if settings.args:
             words += f" with the command line {json.dumps(settings.args)}"
         if settings.folder not in (None, "."):
             words += f" in the folder {json.dumps(settings.folder)}"
+        expressions = filter(None, (settings.score, settings.over, settings.lives))
+        if code := [json.dumps(text) for text in expressions if not is_plain(text)]:
+            words += f", and evaluate {' and '.join(code)} in it"
         return [words]
 
     def runs_when_built(self, settings: Any) -> bool:
@@ -181,6 +198,7 @@ def game_name(typed: object) -> str:
     typed = typed.strip()
     if kind := prefixed_kind(typed):
         return str(kind.full_name(typed.partition(":")[2].strip()))
+    _refuse_other_files(typed)
     if typed.lower().endswith(".py"):
         hint = f"for a pygame script, write '{PYGAME.prefix}{typed}'"
     elif name := BATTLE_CITY.full_name(typed) or ATARI.full_name(typed):
@@ -190,6 +208,13 @@ def game_name(typed: object) -> str:
     else:
         hint = f"did you mean {nearest(roms.bare_name(typed), names())!r}?"
     raise SpriterlError(f"unknown game {typed!r}; {hint}")
+
+
+def _refuse_other_files(typed: str) -> None:
+    if what := _OTHER_FILES.get(PureWindowsPath(typed.strip("'\"")).suffix.lower()):
+        from spriterl.games.hosted.pygame.entry import SUPPORTED
+
+        raise SpriterlError(f"{typed} is {what}; {SUPPORTED}")
 
 
 def whence(*modules: str) -> str:

@@ -5,11 +5,13 @@ A key has SDL's name in lower case, a button is "mouse1" to "mouse3", and a plac
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 BUTTONS = {"mouse1": 1, "mouse2": 2, "mouse3": 3}
 EVERY_PLACE = "mouse"
 """This stands for each place of a grid in turn."""
 PLACE = re.compile(r"mouse@(\d+),(\d+)")
+_DOWN, _UP = 3, 9  # the frames of a tap
 
 
 class Held(frozenset[str]):
@@ -25,9 +27,21 @@ class Held(frozenset[str]):
         return (int(found[1]), int(found[2])) if found else None
 
 
-def pause(tap: str) -> float | None:
-    """Return the seconds of "2s" or "0.5s", and None for a key."""
-    return float(tap[:-1]) if re.fullmatch(r"\d+(\.\d+)?s", tap) else None
+class Stroke(NamedTuple):
+    """An action that is held for both so many frames and so many seconds."""
+
+    action: str
+    frames: int
+    seconds: float = 0
+
+
+def strokes(tap: str) -> list[Stroke]:
+    """Spell out an item of game.start: "return", a pause such as "0.5s", or a timed "return:1"."""
+    if re.fullmatch(r"\d+(\.\d+)?s", tap):
+        return [Stroke("", 0, float(tap[:-1]))]
+    if timed := re.fullmatch(r"(.+):\s*(\d{1,4})", tap):
+        return [Stroke(timed[1], int(timed[2])), Stroke("", 1)]
+    return [Stroke(tap, _DOWN), Stroke("", _UP)]
 
 
 def spelt(keys: Iterable[str]) -> str:

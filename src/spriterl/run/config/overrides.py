@@ -52,5 +52,11 @@ def from_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             raise SpriterlError(
                 f"--set takes KEY=VALUE, as in learner.alpha=0.1, not {assignment!r}"
             )
-        values |= dotted({key: value.strip().strip("'\"")})
+        values |= dotted({key: _unquoted(value.strip())})
     return values
+
+
+def _unquoted(value: str) -> str:
+    """Drop the quotes around a whole value, which some shells keep, but not those of `a == "b"`."""
+    quoted = re.fullmatch(r"""(["'])((?:(?!\1).)*)\1""", value, re.DOTALL)
+    return _unquoted(quoted[2]) if quoted else value

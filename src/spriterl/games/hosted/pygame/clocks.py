@@ -6,9 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from threading import get_ident
+from types import ModuleType
 from typing import Any
 
 import pygame
+
+from spriterl.games.hosted.pygame.lookup import is_library
 
 StandIns = dict[Any, dict[str, Any]]
 """For each module, what takes the place of its functions."""
@@ -113,6 +116,12 @@ class Time:
             def now(cls, tz: datetime.tzinfo | None = None) -> Any:
                 return cls.fromtimestamp(time.time(), tz)
 
+        class Dates(ModuleType):
+            @property
+            def datetime(self, real: type = datetime.datetime) -> type:
+                """A compiled library, such as pandas, crashes if it builds on the stand-in."""
+                return real if is_library(sys._getframe(1).f_code.co_filename) else Datetime
+
         readers = {
             name + unit: reader(getattr(time, name + unit), name == "time", bool(unit))
             for name in ("time", "monotonic", "perf_counter")
@@ -120,7 +129,7 @@ class Time:
         }
         return {
             time: readers | {"sleep": sleep},
-            datetime: {"datetime": Datetime},
+            datetime: {"__class__": Dates},
             pygame: {"Clock": self.Clock},
             pygame.time: {
                 "Clock": self.Clock,

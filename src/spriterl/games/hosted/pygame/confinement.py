@@ -45,6 +45,7 @@ _CHANGES: dict[str, tuple[tuple[int, int | None, bool], ...]] = {
 """By audit event, each path that it changes: the number of its argument, that of its `dir_fd`,
 and whether a link at the path's end is followed."""
 _WATCHED = {*_CHANGES, "open", "os.chdir", "os.scandir", "shutil.rmtree", "sqlite3.connect"}
+_NETWORK = {"socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"}
 _PATH_KEYWORDS = ("database", "dst", "file", "path", "src")
 _OS_FUNCTIONS = (
     *("access", "chdir", "chmod", "listdir", "mkdir", "open", "remove", "rename", "replace"),
@@ -80,6 +81,8 @@ class Confinement:
 
     def __init__(self, scratch: str, root: str) -> None:
         self._scratch, self._root = scratch, root
+        self.offline = False
+        """Whether the network is refused too, as while every button of a menu is tried."""
         self._engaged, self._resolving = False, set[int]()  # the threads that need the real paths
         builtins.open = io.open = self.moving(io.open, 0)
         for name in _OS_FUNCTIONS:
@@ -141,6 +144,8 @@ class Confinement:
         return (path + os.sep).startswith(self._scratch + os.sep)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if self.offline and event in _NETWORK:
+            raise ConnectionRefusedError(errno.ECONNREFUSED, "its menus are tried offline")
         if event not in _WATCHED:
             return
         if event == "open":

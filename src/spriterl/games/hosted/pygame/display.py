@@ -9,27 +9,29 @@ from spriterl.games.hosted.pygame.clocks import StandIns, Time
 from spriterl.games.hosted.pygame.messages import MOST_FLIPS
 
 _POLLS = 100  # looks at the events, with no wait and no flip, that make a frame
+_FRAME_TIMER = 100  # milliseconds: a slower timer does not set a game's frame rate
 
 
 class Screen:
-    """A frame ends at a flip, or with `by_tick` at the first wait or poll after one.
+    """A frame ends at a flip or, if `frame_end` is "tick", at the first wait or poll after one.
 
-    It also ends when the game goes round a loop that reads events and draws nothing. A frame in
-    which the game did not wait takes 1/fps of a second.
+    It also ends when the game goes round a loop that reads events and draws nothing. If `frame_end`
+    is "timer", sleeping until a fast timer's event is no such round. A frame in which the game did
+    not wait takes 1/fps of a second.
     """
 
     def __init__(self, ended: Callable[[], None], refuse: Callable[[str], None]) -> None:
         self._ended, self._refuse = ended, refuse
         self.time = Time(self._waits)
         self._close = pygame.display.quit
-        self.restart(60, False)
+        self.restart(60, "flip")
 
-    def restart(self, fps: float, by_tick: bool) -> None:
+    def restart(self, fps: float, frame_end: str) -> None:
         self._close()
-        self._period, self._by_tick = 1000 / fps, by_tick
+        self._period, self._frame_end = 1000 / fps, frame_end
         self.surface: Any = None
         self.closed = False
-        self.flips = self.extra_flips = 0
+        self.flips = self.extra_flips = self.timer_waits = 0
         self._unshown = self._polls = self._rounds = 0
         self._waited, self._ever_waited, self._just_waited = True, False, False
         self._same_frame = False
@@ -43,7 +45,7 @@ class Screen:
         self.surface, self.closed = surface, False
         self.flips, self.extra_flips = self.flips + 1, self.extra_flips + self._same_frame
         self._unshown, self._same_frame = self._unshown + 1, True
-        if not self._by_tick or self._unshown >= MOST_FLIPS:
+        if self._frame_end != "tick" or self._unshown >= MOST_FLIPS:
             self._end()
 
     def _waits(self) -> None:
@@ -64,6 +66,12 @@ class Screen:
             self._rounds = 1
 
     def idle(self) -> None:
+        """Pass time while the game sleeps until its next event."""
+        timers = self.time.timers.values()
+        if self._frame_end == "timer" and any(timer.period <= _FRAME_TIMER for timer in timers):
+            self.timer_waits += 1
+            self.time.wait(min(timer.due for timer in timers) - self.time.now)
+            return
         self.time.wait(self._period)
         self._end()
         self._waited = True

@@ -11,10 +11,14 @@ import random
 import selectors
 import sys
 import tempfile
-from importlib.machinery import EXTENSION_SUFFIXES
+import webbrowser
+from collections.abc import Callable
+from importlib import import_module
+from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
+from importlib.util import module_from_spec
 from os import urandom
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy.random
@@ -22,18 +26,21 @@ import pygame.sysfont
 
 from spriterl.games.hosted.pygame.clocks import StandIns, Time
 from spriterl.games.hosted.pygame.lookup import is_installed, running
+from spriterl.games.hosted.pygame.messages import Launch
+
+Compiler = Callable[[bytes, str], CodeType]
 
 
 class Interpreter:
     """It remembers how things stood when it was made, with `stand_ins` in their places."""
 
-    def __init__(self, script: Path, arguments: list[str], time: Time, stand_ins: StandIns) -> None:
-        self._script, self._arguments = script, arguments
+    def __init__(self, launch: Launch, compiler: Compiler, time: Time, stand_ins: StandIns) -> None:
+        self._launch, self._compiler, self._script = launch, compiler, Path(launch.script)
         self._entropy = random.Random()
         for module, changes in [*stand_ins.items(), *self._stand_ins(time).items()]:
-            for name in changes.keys() & dir(module):
+            for name in changes.keys() & {*dir(module), "__class__"}:
                 setattr(module, name, changes[name])
-        self._modules, self._path = set(sys.modules), [str(script.parent), *sys.path]
+        self._modules, self._path = set(sys.modules), [*sys.path]
         self._folder, self._variables = Path.cwd(), dict(os.environ)
         shared = [m for name, m in sys.modules.items() if name.partition(".")[0] == "pygame"]
         shared.remove(pygame.sysfont)  # so that the system's fonts are listed only once
@@ -57,6 +64,8 @@ class Interpreter:
         added = {name: sys.modules[name] for name in sys.modules.keys() - self._modules}
         stale = {module.__name__.partition(".")[0] for module in self.own_modules()}
         stale |= {n.partition(".")[0] for n, m in added.items() if "pygame" in _names(m)}
+        stale.add(self._launch.package.partition(".")[0])  # which may have no file
+        stale.add("pgzrun")  # importing it gives the script Pygame Zero's names
         compiled = [n for n, m in added.items() if _file(m).endswith(tuple(EXTENSION_SUFFIXES))]
         stale -= {"pygame", "spriterl", *(name.partition(".")[0] for name in compiled)}
         own = [m for m in self.own_modules() if m.__name__.partition(".")[0] in stale]
@@ -84,17 +93,30 @@ class Interpreter:
         if os.environ != self._variables:
             os.environ.clear()
             os.environ.update(self._variables)
-        sys.path[:], sys.argv = self._path, [str(self._script), *self._arguments]
+        sys.path[:], sys.argv = self._path, [str(self._script), *self._launch.arguments]
         sys.stdin = io.StringIO()
         self._entropy.seed(f"entropy {seed}")
         random.seed(seed)
         numpy.random.seed(seed)
-        self._code = self._code or compile(
-            self._script.read_bytes(), self._script, "exec", dont_inherit=True
-        )
+        self._code = self._code or self._compiler(self._script.read_bytes(), str(self._script))
         main = sys.modules["__main__"]
         vars(main).update(__file__=str(self._script), __builtins__=builtins)
+        if self._launch.package:
+            main.__package__ = self._import_package()
+        runner = import_module("pgzrun") if self._launch.pgzrun else None
         exec(self._code, vars(main))
+        if runner:
+            runner.go()
+
+    def _import_package(self) -> str:
+        """Import it from the private copy, even if it is installed, and return its name."""
+        top, *inner = self._launch.package.split(".")
+        spec = PathFinder.find_spec(top, [str(self._script.parents[len(inner) + 1])])
+        assert spec
+        sys.modules[top] = package = module_from_spec(spec)
+        if spec.loader:
+            spec.loader.exec_module(package)
+        return import_module(self._launch.package).__name__
 
     def _draw(self, count: int) -> bytes:
         """Not from the episode's stream while a library is imported, as only the first does."""
@@ -122,6 +144,7 @@ class Interpreter:
             | dict.fromkeys(("execv", "execve"), lambda *restart: sys.exit()),
             selector: {"select": select},
             atexit: {"register": lambda function, *given, **named: function},  # it never exits
+            webbrowser: {"open": lambda *address, **named: True},
             builtins: {"input": lambda prompt="": "1"},  # serves as a name and as a number
         }
 

@@ -12,7 +12,7 @@ from spriterl.core.validation import validated
 from spriterl.games.gymnasium.actions import MAX_ACTIONS
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes, pictures
-from spriterl.games.hosted.pygame.messages import Report
+from spriterl.games.hosted.pygame.messages import Hold, Report
 from spriterl.games.hosted.pygame.probe.steps import probe
 from spriterl.games.hosted.pygame.process import Process
 from spriterl.games.hosted.pygame.settings import ScriptSettings
@@ -31,13 +31,13 @@ class ScriptGame(Game):
     ) -> None:
         """`source` holds the script's files. By default they are read when first needed."""
         key_codes.library()
-        taps = [tap for tap in settings.start or () if keys.pause(tap) is None]
+        taps = [stroke.action for tap in settings.start or () for stroke in keys.strokes(tap)]
         for typed in (*taps, *(settings.keys or ())):
             key_codes.action(typed)  # a misspelt key is refused before any trial
         self._settings, self._rng, self._source = settings, rng, source
         unknown, notes = settings.unknown, list[str]()
         if settings.needs_trials:
-            settings, notes = probe(settings, self._snapshot)
+            settings, notes, self.advice = probe(settings, self._snapshot)
             self._settings = settings = validated(ScriptSettings, settings.model_dump(), "game")
         self.chosen = {name: settings.model_dump(mode="json")[name] for name in unknown}
         assert settings.size and settings.mouse and settings.fps
@@ -78,9 +78,9 @@ class ScriptGame(Game):
         if settings.mouse != "0":
             actions += f"; the mouse has {settings.mouse} places (game.mouse)"
         if settings.over:
-            ends.append(f"{settings.over} turns true")
-        if not settings.over and settings.fall == "restart":
-            ends.append("the score goes back to its start")
+            ends.append(f"{settings.over} is true")
+        if not settings.over and settings.score and settings.fall == "restart":
+            ends.append("the score starts again")
         if not settings.over and settings.still_seconds:
             ends.append(f"no key changes the picture for {settings.still_seconds:g} s")
         return [
@@ -99,7 +99,7 @@ class ScriptGame(Game):
     def step(self, action: int) -> Outcome:
         settings, still = self._settings, self._stillness
         left = settings.max_frames - self._frames
-        report = self._process.hold(self._held[action], max(min(self.repeat, left), 1))
+        report = self._process.hold(Hold(tuple(self._held[action]), max(min(self.repeat, left), 1)))
         self._frames += report.frames
         self._see(report, action)
         terminated = report.ended or still.terminated
@@ -113,14 +113,14 @@ class ScriptGame(Game):
         alive = lived / self.frame_rate if still.alive else 0
         truncated = cut or (not terminated and still.truncated)
         reward = report.gain + settings.survival * alive
-        return Outcome(reward, report.frames, terminated, truncated)
+        return Outcome(reward, report.frames, terminated, truncated, report.died)
 
     def _see(self, report: Report, action: int) -> None:
         self._picture = np.frombuffer(report.picture, np.uint8).reshape(self.shapes["rgb"])
         self._stillness.see(report.picture, report.gain, report.frames, action)
 
     def bare_step(self, action: int) -> None:
-        if self._process.hold(self._held[action], self.repeat, pictured=False).ended:
+        if self._process.hold(Hold(tuple(self._held[action]), self.repeat, pictured=False)).ended:
             self.reset()
 
     def view(self, name: View) -> np.ndarray:

@@ -10,15 +10,27 @@ MOST_FLIPS = 1000
 """So many end a frame, even where frames end at ticks."""
 
 
+Line = tuple[str, int]
+"""A file, and the number of a line in it."""
+Values = dict[str, float | bool | str]
+"""The answer to "values": expressions in the game, and what they give."""
+
+
 class Launch(NamedTuple):
     """What a process is started with. Its paths are those in the private copy."""
 
     script: str
+    package: str
+    """The script runs as a module of this package, if one is named."""
+    pgzrun: bool
+    """Whether it runs as Pygame Zero's command would run it."""
     search_path: list[str]
-    """PYTHONPATH's folders."""
+    """The folders in which its own modules are sought."""
     arguments: list[str]
     variables: dict[str, str]
     """Set once Python has started, since it needs the real home folder to find its packages."""
+    watched: str
+    """The variables of this name report when they are reset."""
     patience: float
     parent: int
 
@@ -27,19 +39,34 @@ class Start(NamedTuple):
     """Run the script afresh, until it can be played. The answer is a `Report`."""
 
     seed: int
-    score: str | None
-    over: str | None
-    restarts: bool
+    score: str | None = None
+    over: str | None = None
+    lives: str | None = None
+    restarts: bool = False
     """Whether a score that falls back to its start means a new game, even in the same variable."""
-    taps: tuple[str, ...]
+    end_on_reset: bool = False
+    """Whether a score that is set anew means a new game, even if it has not fallen."""
+    taps: tuple[str, ...] = ()
     """Actions, and pauses such as "2s", that come first."""
-    guesses: tuple[str, ...]
+    guesses: tuple[str, ...] = ()
     """Actions to tap after those, for as long as the game has no score or is over."""
-    fps: float
-    by_tick: bool
-    size: tuple[int, int] | None
+    fps: float = 60
+    frame_end: str = "flip"
+    size: tuple[int, int] | None = None
     patience: int = 1800
     """The frames within which it must have been drawn, and have its score."""
+    exploring: bool = False
+    """Whether it is for a look at the menus: it begins at the first flip, and is not judged."""
+
+
+class Hold(NamedTuple):
+    """Hold these keys for both so many frames and so many seconds. The answer is a `Report`."""
+
+    keys: tuple[str, ...]
+    frames: int
+    seconds: float = 0
+    pictured: bool = True
+    traced: bool = False
 
 
 class Report(NamedTuple):
@@ -48,6 +75,9 @@ class Report(NamedTuple):
     frames: int
     gain: float
     ended: bool
+    died: bool
+    restarted: bool
+    """Whether the score showed that a new game has begun."""
     picture: Any
     """Its bytes. They cross in the shared file `PICTURE`, and only their number in the pipe."""
 
@@ -57,14 +87,28 @@ class Facts(NamedTuple):
 
     now: float
     """In milliseconds."""
-    line: tuple[tuple[str, int], ...]
-    """The files and lines at which the frame ended."""
     size: tuple[int, int]
     score: float
+    has_numbers: bool
+    """Whether the score and the lives exist."""
     has_over: bool
+    is_over: bool
     flips: int
     extra_flips: int
     """Those with neither a wait nor a look at the events since the flip before."""
+    timer_waits: int
+    """How often it has slept until a timer's event."""
+
+
+class Trace(NamedTuple):
+    """The answer to "trace": what ran in the traced frames since it was last asked for."""
+
+    steady: frozenset[Line]
+    """These lines ran in every frame."""
+    seen: frozenset[Line]
+    """These ran in any."""
+    rectangles: tuple[tuple[int, ...], ...]
+    """Each was asked whether it holds a point. They are (x, y, width, height)."""
 
 
 class Failure(NamedTuple):
@@ -89,3 +133,16 @@ def hung(seconds: float) -> str:
 
 def no_room(cause: str) -> str:
     return f"the temporary folder cannot take its files ({cause}); make room, or set TMPDIR"
+
+
+_KINDS: dict[str, Any] = {k.__name__: k for k in (Start, Hold, Report, Facts, Trace, Failure)}
+
+
+def packed(message: Any) -> tuple[str, Any]:
+    """Use plain tuples, since our modules are hidden from the script, and so from pickle."""
+    kind = type(message).__name__
+    return (kind, tuple(message)) if kind in _KINDS else ("", message)
+
+
+def unpacked(kind: str, content: Any) -> Any:
+    return _KINDS[kind](*content) if kind else content

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import filterfalse
 from pathlib import Path
@@ -26,13 +26,15 @@ from spriterl.games.hosted.pygame.messages import (
     FILES,
     HEARTBEAT,
     PICTURE,
-    Facts,
     Failure,
+    Hold,
     Launch,
     Report,
     Start,
     hung,
     no_room,
+    packed,
+    unpacked,
 )
 from spriterl.games.hosted.pygame.private_copy import PrivateCopy
 from spriterl.games.hosted.pygame.references import holds_only_libraries
@@ -72,13 +74,22 @@ class ScriptCrash(GameCrash):
 class Process:
     """It starts when it is first needed, and again after it has died or leaked."""
 
-    def __init__(self, snapshot: Snapshot, folder: str, arguments: Sequence[str], patience: float):
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        folder: str,
+        arguments: Sequence[str],
+        patience: float,
+        watched: str = "",
+    ) -> None:
         self.script, self._snapshot = snapshot.script, snapshot
         self._folder = snapshot.working_folder(folder)
-        self._arguments, self._patience = arguments, patience
+        self._arguments, self._patience, self._watched = arguments, patience, watched
         self._child: Any = None
         self._scratch: Path | None = None
         self._awaited = self._failed = False
+        self.forks = 0
+        """So many forks stand one upon another, and the last has the turn."""
 
     def start(self, order: Start) -> Report:
         if self._child and (
@@ -87,31 +98,40 @@ class Process:
             self._stop()  # an interrupt left an answer unread, or it was killed
         if not self._child:
             self._launch()
+        while self.forks:
+            self.back()
         return self.ask(order) or self.start(order)
 
-    def hold(self, keys: Iterable[str], frames: int, pictured: bool = True) -> Report:
+    def hold(self, hold: Hold) -> Report:
         if self._failed:
             raise SpriterlError("the game has failed; reset it first")
-        return self.ask((tuple(keys), frames, pictured))
+        return self.ask(hold)
+
+    def fork(self) -> bool:
+        """Keep the present state for `back`, if that is possible."""
+        forked = self.ask("fork")
+        self.forks += forked
+        return forked
+
+    def back(self) -> None:
+        self.ask("back")
+        self.forks, self._failed = self.forks - 1, False
 
     def ask(self, request: Any) -> Any:
         """None if the process was spent."""
         if not self._child or self._awaited:
             raise SpriterlError("the game is not running; reset it first")
-        starts, self._awaited = isinstance(request, Start), True
+        self._awaited = True
         try:
-            self._child.send((starts, tuple(request) if starts else request))
-            kind, answer = self._child.receive()
+            self._child.send(packed(request))
+            answer = unpacked(*self._child.receive())
         except EOFError:
             self._died()
         self._awaited = False
-        if kind == "Report":
+        if isinstance(answer, Report):
             self._failed = False
-            report = Report(*answer)
-            return report._replace(picture=bytearray(memoryview(self._picture)[: report.picture]))
-        if kind == "Failure":
-            return self._meet(Failure(*answer))
-        return Facts(*answer) if kind else answer
+            return answer._replace(picture=bytearray(memoryview(self._picture)[: answer.picture]))
+        return self._meet(answer) if isinstance(answer, Failure) else answer
 
     def close(self) -> None:
         self._stop()
@@ -155,7 +175,7 @@ class Process:
         if self._child:
             self._end()
             self._picture.close()
-        self._child, self._awaited = None, False
+        self._child, self._awaited, self.forks = None, False, 0
 
     @contextmanager
     def _needing_room(self) -> Iterator[None]:
@@ -177,11 +197,18 @@ class Process:
                 file.write(bytes(_LARGEST + 1))  # a hole in it could find the disk full later
                 file.flush()
                 self._picture = mmap.mmap(file.fileno(), 0)
-        script, variables = str(self._copy.place(self.script)), self._copy.variables
+        entry = self._snapshot.entry
         own_folders = filterfalse(holds_only_libraries, self._snapshot.search_path)
-        search_path = [str(self._copy.place(path)) for path in own_folders]
         launch = Launch(
-            script, search_path, [*self._arguments], variables, self._patience, os.getpid()
+            script=str(self._copy.place(self.script)),
+            package=entry.package,
+            pgzrun=entry.pgzrun,
+            search_path=[str(self._copy.place(path)) for path in (*entry.folders, *own_folders)],
+            arguments=[*self._arguments],
+            variables=self._copy.variables,
+            watched=self._watched,
+            patience=self._patience,
+            parent=os.getpid(),
         )
         words = [Path(__file__).with_name("script_main.py"), self._scratch, json.dumps(launch)]
         python_path = os.pathsep.join(map(str, self._snapshot.search_path))

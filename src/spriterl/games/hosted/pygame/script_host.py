@@ -11,48 +11,40 @@ import sqlite3
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 from itertools import cycle, islice
 from os import _exit
 from pathlib import Path
-from time import process_time, sleep
 from typing import Any, NoReturn
 
 import pygame
 
-from spriterl.core.errors import SpriterlError, stack_traceback, users_traceback
+from spriterl.core.errors import SpriterlError, users_traceback
 from spriterl.games.hosted import keys
-from spriterl.games.hosted.pygame import key_codes, lookup, pictures
+from spriterl.games.hosted.pygame import forks, key_codes, lookup, messages, pictures
 from spriterl.games.hosted.pygame.clocks import StandIns, joined
 from spriterl.games.hosted.pygame.confinement import Confinement, remove
 from spriterl.games.hosted.pygame.controls import Controls
 from spriterl.games.hosted.pygame.display import Screen
 from spriterl.games.hosted.pygame.fresh import Interpreter
-from spriterl.games.hosted.pygame.messages import (
-    HEARTBEAT,
-    PICTURE,
-    Facts,
-    Failure,
-    Launch,
-    Report,
-    Start,
-    hung,
-    no_room,
-)
+from spriterl.games.hosted.pygame.messages import Facts, Failure, Hold, Launch, Report, Start
+from spriterl.games.hosted.pygame.referee import Referee
+from spriterl.games.hosted.pygame.resets import Resets
 from spriterl.games.hosted.pygame.sound import Mixer
+from spriterl.games.hosted.pygame.survey import survey
+from spriterl.games.hosted.pygame.tracing import Tracer
+from spriterl.games.hosted.pygame.watchdog import Watchdog
 from spriterl.system.channel import connect
 
-_TAP, _GAP = 3, 9  # frames for which a key is down, and then up
 _AFTER_QUIT = re.compile("quit|not initiali|mode not set|No video mode")
 """What pygame says when a script runs on a little after `pygame.quit()`, which is no crash."""
 _STOPS = 20  # times that a script may swallow `_Stop`
 _IMAGE_SAVERS = ("save", "save_extended")
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NO_ROOM = 1 << 20  # free bytes, under which a disk counts as full
-_WATCH = 0.25  # seconds between the watchdog's looks
 
 
 class _Stop(SystemExit):
@@ -60,16 +52,16 @@ class _Stop(SystemExit):
 
 
 class ScriptHost:
-    """A request is a `Start`, (keys, frames, whether to send the picture), or a question's name."""
+    """A request is a `Start`, a `Hold`, or the name of a question."""
 
     def __init__(self, scratch: str, launch: Launch, confinement: Confinement) -> None:
-        self._lives = _life(launch.parent)
+        self._watchdog = Watchdog(launch.parent, launch.patience)
         self._parent = connect()
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         if sys.platform != "win32":  # the parent's way to end a hang in compiled code
             faulthandler.register(signal.SIGUSR1, chain=True)
         self._scratch, self._patience = scratch, launch.patience
-        with Path(scratch, PICTURE).open("r+b") as file:
+        with Path(scratch, messages.PICTURE).open("r+b") as file:
             self._shared = mmap.mmap(file.fileno(), 0)
         self._viewer = cache(partial(pictures.SurfaceLens, memory=self._shared))
         self._screen = screen = Screen(self._frame, self._refuse)
@@ -79,15 +71,15 @@ class ScriptHost:
         stand_ins = joined(*(part.stand_ins() for part in parts), _compiled_savers(confinement))
         os.environ.update(launch.variables)
         sys.path[:0] = launch.search_path
-        self._python = Interpreter(Path(launch.script), launch.arguments, screen.time, stand_ins)
+        resets = Resets(launch.watched, lambda owner: self._referee.note_reset(owner))
+        self._python = Interpreter(launch, resets.compiled, screen.time, stand_ins)
+        self._confinement, self._tracer = confinement, Tracer()
         confinement.engage()
-        self._beats = 0
-        """Rises with each frame and request. It is negative while the parent has the turn."""
         self._next: Start | None = None
         """Set from the request for a new episode until the last one has unwound."""
 
     def serve(self) -> NoReturn:
-        threading.Thread(target=self._watch, daemon=True).start()
+        threading.Thread(target=self._watch, name=forks.WATCHDOG, daemon=True).start()
         self._next = self._receive()
         while True:
             try:
@@ -95,7 +87,7 @@ class ScriptHost:
                 self._play()
             except Exception:
                 self._leave(Failure("fault", traceback.format_exc()))
-            if threading.active_count() > 2:
+            if forks.own_threads():
                 self._leave(Failure("spent"))
 
     def _play(self) -> None:
@@ -119,7 +111,7 @@ class ScriptHost:
         """What the script raised is its crash, unless the place that we gave it is the cause."""
         full = isinstance(error, OSError) and error.errno in _FULL
         if full or shutil.disk_usage(self._scratch).free < _NO_ROOM:
-            return Failure("refusal", no_room(f"{type(error).__name__}: {error}"))
+            return Failure("refusal", messages.no_room(f"{type(error).__name__}: {error}"))
         if isinstance(error, PermissionError):
             return Failure("refusal", f"it may write only in its private copy, and met {error}")
         return Failure("crash", users_traceback(error))
@@ -127,24 +119,27 @@ class ScriptHost:
     def _begin(self) -> None:
         assert self._next
         self._order = order = self._next
-        self._score = lookup.Score(order.score) if order.score else None
-        self._over = lookup.Flag(order.over) if order.over else None
+        self._referee = Referee(order)
         self._stack: list[Any] = []
+        self._threads: list[threading.Thread] = []
         self._script = self._direct()
         self._python.clear()
-        self._screen.restart(order.fps, order.by_tick)
+        self._screen.restart(order.fps, order.frame_end)
         self._screen.time.restart(order.seed)
         self._controls.restart()
         self._mixer.restart()
+        self._confinement.offline = False
         os.ftruncate(2, 0)
         self._answer(Failure("cleared"))
         self._held, self._size = keys.Held(), order.size
-        self._frames, self._gain, self._stops = 0, 0.0, 0
-        self._next, self._first, self._playing, self._ended = None, 0.0, False, False
+        self._frames, self._stops = 0, 0
+        self._next, self._playing = None, False
 
     def _frame(self) -> None:
         if not self._next:
-            self._beats, self._frames = self._beats + 1, self._frames + 1
+            self._await_new_threads()
+            self._watchdog.beat()
+            self._frames += 1
             self._stack = lookup.running()
             try:
                 next(self._script, None)
@@ -162,74 +157,68 @@ class ScriptHost:
             raise _Stop
         self._controls.hold(self._held)
 
+    def _await_new_threads(self) -> None:
+        known, self._threads = self._threads, forks.own_threads()
+        for thread in self._threads:
+            if thread not in known:
+                self._watchdog.rest()
+                forks.await_loading(thread)
+
     def _direct(self) -> Iterator[None]:
         """The episode. Each `yield` lets the script run for a frame."""
-        for held in self._opening():
-            self._held = held
-            yield
+        yield from self._opening()
         if not self._ready():
             self._next = self._answer(self._unready(f"in its first {self._frames:,} frames"))
             return
-        self._playing, self._first = True, self._score.value if self._score else 0.0
+        self._playing, self._confinement.offline = True, self._order.exploring
+        self._referee.begin()
         request = self._answer(self._report(True))
-        while not isinstance(request, Start):
-            names, frames, pictured = request
-            self._held = keys.Held(names)
-            while self._frames < frames and not self._ended:
-                yield
-                self._judge()
-            request = self._answer(self._report(pictured))
+        while isinstance(request, Hold):
+            yield from self._holding(request)
+            request = self._answer(self._report(request.pictured))
         self._next = request
 
-    def _opening(self) -> Iterator[keys.Held]:
-        """The keys of each frame before the game can be played."""
-        time, none = self._screen.time, keys.Held()
+    def _opening(self) -> Iterator[None]:
+        """Tap the keys that come before the game can be played."""
         for tap in self._order.taps:
-            if (seconds := keys.pause(tap)) is not None:
-                until = time.now + 1000 * seconds
-                while time.now < until:
-                    yield none
-            else:
-                yield from [key_codes.action(tap)] * _TAP + [none] * _GAP
-        guesses = [none] * 2 + [key_codes.action(guess) for guess in self._order.guesses]
-        taps = (held for guess in cycle(guesses) for held in [guess] * _TAP + [none] * _GAP)
-        for held in islice(taps, self._order.patience):
+            for action, frames, seconds in keys.strokes(tap):
+                yield from self._holding(Hold(tuple(key_codes.action(action)), frames, seconds))
+        guesses = cycle(["", "", *self._order.guesses])
+        strokes = (stroke for guess in guesses for stroke in keys.strokes(guess))
+        actions = (action for action, frames, _ in strokes for _ in range(frames))
+        for action in islice(actions, self._order.patience):
             if self._ready():
                 return
-            yield held
+            self._held = key_codes.action(action)
+            yield
+
+    def _holding(self, hold: Hold) -> Iterator[None]:
+        self._held = keys.Held(hold.keys)
+        time, frames = self._screen.time, 0
+        until = time.now + 1000 * hold.seconds
+        while (frames < hold.frames or time.now < until) and not self._referee.ended:
+            frames += 1
+            if hold.traced:
+                self._tracer.trace_frame(self._stack)
+            yield
+            if hold.traced:
+                self._tracer.end_frame(self._stack)
+            if self._playing and not self._order.exploring:
+                self._referee.judge(lookup.scopes(self._stack))
 
     def _ready(self) -> bool:
-        places = lookup.scopes(self._stack)
-        if self._score:
-            self._score.read(places)
-        scored = not self._score or bool(self._score.holders)
-        over = self._over and self._over.read(places)
-        return bool(self._screen.flips and scored and not over)
+        if self._order.exploring:
+            return bool(self._screen.flips)
+        scopes = lookup.scopes(self._stack)
+        has_numbers, is_over = self._referee.has_numbers(scopes), self._referee.is_over(scopes)
+        return bool(self._screen.flips and has_numbers and not is_over)
 
     def _unready(self, when: str) -> Failure:
         if not self._screen.flips:
             text = f"it never draws: it did not call pygame.display.flip or update {when}"
-        elif self._score and not self._score.holders:
-            lacking = f"game.score: it had nothing called {self._order.score!r} {when}"
-            return Failure("scoreless", self._score.other or lacking)
-        elif self._over and self._over.read(lookup.scopes(self._stack)):
-            text = f"game.over, {self._order.over}, was never false {when}"
-            text += f"; for the opposite, use --set {lookup.opposite(self._order.over or '')}"
-        else:
-            text = "it ended during the keys of game.start"
-        return Failure("refusal", text)
-
-    def _judge(self, exited: bool = False) -> None:
-        places = lookup.scopes(self._stack)
-        self._ended = exited or bool(self._over and self._over.read(places))
-        if not (score := self._score):
-            return
-        first, before, holders = self._first, score.value, score.holders
-        now = score.read([] if exited else places)
-        if (self._order.restarts or score.moved) and min(first, 0) <= now <= first < before:
-            now = max(score.left_in(holders, before), before)
-            self._ended |= not self._over
-        self._gain += now - before
+            return Failure("refusal", text)
+        objection = self._referee.objection(lookup.scopes(self._stack), when)
+        return objection or Failure("refusal", "it ended during the keys of game.start")
 
     def _exited(self, code: Any) -> NoReturn:
         if not self._next:
@@ -237,13 +226,13 @@ class ScriptHost:
             said = f" with {code!r:.200}" if code else ""
             try:
                 if self._playing:
-                    self._judge(exited=True)
+                    self._referee.judge(lookup.scopes([]), exited=True)
                 answer = self._report(True) if self._playing else None
                 request = self._answer(answer or self._unready(f"before it ended{said}"))
+                while not isinstance(request, Start):
+                    request = self._answer(self._report(True))
             except SpriterlError as error:
                 request = self._answer(Failure("refusal", str(error)))
-            while not isinstance(request, Start):
-                request = self._answer(self._report(True))
             self._next = request
         raise _Stop
 
@@ -258,10 +247,13 @@ class ScriptHost:
         return surface if surface.get_size() == size else pygame.transform.scale(surface, size)
 
     def _report(self, pictured: bool) -> Report:
-        surface = self._surface()
+        surface, referee = self._surface(), self._referee
         length = self._viewer(surface.get_size())(surface).size if pictured else 0
-        report = Report(self._frames, self._gain, self._ended, length)
-        self._frames, self._gain = 0, 0.0
+        report = Report(
+            self._frames, referee.gain, referee.ended, referee.died, referee.restarted, length
+        )
+        self._frames = 0
+        referee.clear()
         return report
 
     def _answer(self, answer: Any) -> Any:
@@ -273,57 +265,62 @@ class ScriptHost:
             answer = self._questions[request](self)
 
     def _facts(self) -> Facts:
-        screen = self._screen
+        screen, referee, scopes = self._screen, self._referee, lookup.scopes(self._stack)
+        has_numbers = not self._order.exploring or referee.has_numbers(scopes)
+        is_over = referee.is_over(scopes)
         return Facts(
-            screen.time.now,
-            tuple((frame.f_code.co_filename, frame.f_lineno) for frame in self._stack),
-            screen.surface.get_size(),
-            self._score.value if self._score else 0.0,
-            bool(self._over and self._over.found),
-            screen.flips,
-            screen.extra_flips,
+            now=screen.time.now,
+            size=screen.surface.get_size(),
+            score=referee.score.value if referee.score else 0.0,
+            has_numbers=has_numbers,
+            has_over=bool(referee.over and referee.over.found),
+            is_over=is_over,
+            flips=screen.flips,
+            extra_flips=screen.extra_flips,
+            timer_waits=screen.timer_waits,
         )
+
+    def _fork(self) -> bool:
+        """The fork answers, and has the turn until it is told "back". Then this process answers."""
+        if not forks.can_fork():
+            return False
+        self._watchdog.rest()
+        status = forks.fork_and_wait()
+        if status is None:
+            self._watchdog.in_fork = True
+        elif status:
+            self._leave(Failure("hang", messages.hung(self._patience)))
+        return True
 
     _questions: Any = {  # noqa: RUF012
         "facts": _facts,
         "picture": lambda self: pictures.rgb(self._surface()),
         "files": lambda self: [module.__file__ for module in self._python.own_modules()],
-        "numbers": lambda self: lookup.survey(
-            lookup.scopes(self._stack), self._python.own_modules()
-        ),
+        "values": lambda self: survey(lookup.scopes(self._stack), self._python.own_modules()),
+        "trace": lambda self: self._tracer.take(),
+        "fork": _fork,
+        "back": lambda self: _exit(0),
     }
 
     def _send(self, answer: Any) -> None:
-        self._beats = -abs(self._beats) - 1
-        kind = type(answer).__name__ if isinstance(answer, tuple) else None
-        try:  # in plain tuples, since our modules are hidden from the script, and so from pickle
-            self._parent.send((kind, tuple(answer) if kind else answer))
+        self._watchdog.rest()
+        try:
+            self._parent.send(messages.packed(answer))
         except EOFError:
             self._leave()
 
     def _receive(self) -> Any:
-        self._beats = -abs(self._beats) - 1
+        self._watchdog.rest()
         try:
-            starts, request = self._parent.receive()
+            request = messages.unpacked(*self._parent.receive())
         except EOFError:
             self._leave()
-        self._beats = 1 - self._beats
-        return Start(*request) if starts else request
+        self._watchdog.beat()
+        return request
 
     def _watch(self) -> NoReturn:
-        """End the process when the parent has gone, or the script hangs."""
-        main = threading.main_thread().ident or 0
-        beats, since, looks = 0, process_time(), 0
-        while self._lives():
-            self._shared[HEARTBEAT] = self._shared[HEARTBEAT] % 255 + 1
-            sleep(_WATCH)
-            looks += 1
-            if beats != self._beats or beats < 0:
-                beats, since, looks = self._beats, process_time(), 0
-            if max(process_time() - since, looks * _WATCH / 2) > self._patience:
-                stack = traceback.extract_stack(sys._current_frames()[main])
-                text = stack_traceback(stack, hung(self._patience))
-                self._leave(Failure("spent") if self._next else Failure("hang", text))
+        if hang := self._watchdog.watch(self._shared):
+            self._leave(Failure("spent") if self._next else Failure("hang", hang))
         self._leave()
 
     def _leave(self, answer: Failure | None = None) -> NoReturn:
@@ -350,14 +347,3 @@ def _compiled_savers(confinement: Confinement) -> StandIns:
             module = import_module(name)
             stand_ins[module] = {"open": moving(module.open, 0, saves=True)}
     return stand_ins
-
-
-def _life(parent: int) -> Callable[[], bool]:
-    """Whether that process still runs. On Windows an orphan keeps its parent's id."""
-    if sys.platform == "win32":
-        import _winapi
-
-        handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
-        return lambda: _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_TIMEOUT
-    first = os.getppid()
-    return lambda: os.getppid() == first

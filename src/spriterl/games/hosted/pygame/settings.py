@@ -11,7 +11,7 @@ from spriterl.core.settings import PositiveCount
 from spriterl.core.views import MAX_SIDE
 from spriterl.games.hosted.keys import EVERY_PLACE, listed, sides
 from spriterl.games.hosted.pygame import key_codes
-from spriterl.games.hosted.pygame.lookup import parsed
+from spriterl.games.hosted.pygame.expressions import checked, is_plain
 from spriterl.games.hosted.pygame.messages import Start
 from spriterl.games.hosted.pygame.process import Process
 from spriterl.games.hosted.pygame.snapshot import Snapshot
@@ -25,6 +25,7 @@ class ScriptSettings(RgbSettings):
 
     score: str | None = None
     over: str | None = None
+    lives: str | None = None
     survival: float = Field(0.0, ge=-1e9, le=1e9)
     """A reward for each second of play."""
     keys: tuple[str, ...] | None = None
@@ -34,9 +35,11 @@ class ScriptSettings(RgbSettings):
     held_for: int | None = Field(None, ge=1, le=1000, alias="repeat")
     fps: float | None = Field(None, gt=0, le=10_000)
     size: str | None = None
-    frame_end: Literal["flip", "tick"] | None = None
+    frame_end: Literal["flip", "tick", "timer"] | None = None
     fall: Literal["restart", "penalty"] | None = None
     """What it means when the score goes back to its start."""
+    end_on_reset: bool = True
+    """Whether a line such as `score = 0` begins a new game, even if the score is 0 already."""
     still_seconds: float = Field(5.0, ge=0, le=86_400)
     hang_seconds: float = Field(5.0, gt=0, le=86_400)
     max_frames: PositiveCount = 18_000
@@ -66,37 +69,34 @@ class ScriptSettings(RgbSettings):
     def order(self, seed: int) -> Start:
         """Say how an episode starts, with a stand-in for each setting that is not known yet."""
         played = [key for key in self.keys or () if EVERY_PLACE not in key_codes.action(key)]
-        size = sides(self.size) if self.size else None
         return Start(
-            seed,
-            self.score,
-            self.over,
-            self.fall == "restart",
-            self.start or (),
-            tuple(dict.fromkeys(["return", "space", *played, "mouse1"])),
-            self.fps or 60,
-            self.frame_end == "tick",
-            size,
+            seed=seed,
+            score=self.score,
+            over=self.over,
+            lives=self.lives,
+            restarts=self.fall == "restart",
+            end_on_reset=self.end_on_reset and self._score_name != "",
+            taps=self.start or (),
+            guesses=tuple(dict.fromkeys(["return", "space", *played, "mouse1"])),
+            fps=self.fps or 60,
+            frame_end=self.frame_end or "timer",
+            size=sides(self.size) if self.size else None,
         )
 
     def process(self, snapshot: Snapshot) -> Process:
-        return Process(snapshot, self.folder or ".", _words(self.args), self.hang_seconds)
+        words = _words(self.args)
+        return Process(snapshot, self.folder or ".", words, self.hang_seconds, self._score_name)
 
-    @field_validator("score")
-    @classmethod
-    def _path(cls, typed: str | None) -> str | None:
-        return parsed(typed) if typed else None
+    @property
+    def _score_name(self) -> str:
+        """Give the last name of a plain score. In `a - b`, a reset of `a` may be no new game."""
+        plain = self.score and is_plain(self.score)
+        return str(self.score).rpartition(".")[2] if plain else ""
 
-    @field_validator("over")
+    @field_validator("score", "over", "lives")
     @classmethod
-    def _flag(cls, typed: str | None) -> str | None:
-        if not typed:
-            return None
-        if spent := re.fullmatch(r"\s*([\w.]+)\s*(?:[<=]=\s*(?:0|False)|<\s*1)\s*", typed):
-            raise ValueError(f'is looked up, never evaluated; write "not {spent[1]}"')
-        if negated := re.fullmatch(r"\s*not\s(.*)", typed):
-            return f"not {parsed(negated[1])}"
-        return parsed(typed)
+    def _expression(cls, typed: str | None) -> str | None:
+        return checked(typed) if typed and typed.strip() else None
 
     @field_validator("keys", "start", mode="before")
     @classmethod

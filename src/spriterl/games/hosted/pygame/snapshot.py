@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.fingerprints import Fingerprint, checksum, code_checksum
+from spriterl.games.hosted.pygame.entry import entry_of, refuse_other_engines
 from spriterl.games.hosted.pygame.references import References
 
 MAX_ENTRIES, MAX_BYTES = 2000, 32_000_000
@@ -49,7 +50,10 @@ class Snapshot:
         paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         self.search_path = [Path(path).resolve() for path in paths]
         with warnings.catch_warnings(action="ignore"):  # of syntax, which are for the game to give
-            self._references = References(script, _parsed(script), self.search_path)
+            tree = _parsed(script)
+            self.entry = entry_of(script, tree)
+            self._references = References(script, tree, [*self.search_path, *self.entry.folders])
+        refuse_other_engines(script, self._references.modules.values())
         self.files: dict[Path, File] = {}
         self.folders: set[Path] = set()
         self._bytes_left, self._entries_left = MAX_BYTES, MAX_ENTRIES

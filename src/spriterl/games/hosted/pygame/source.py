@@ -1,84 +1,137 @@
 """What a game's source says of its controls and its score."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
+from spriterl.games.hosted.keys import spelt
 from spriterl.games.hosted.pygame import key_codes
+from spriterl.games.hosted.pygame.expressions import Expression
+from spriterl.games.hosted.pygame.messages import Line
 
-MENU_KEYS = {"return", "kp_enter", "backspace", "tab", *"cmnpqry"}
+MENU_KEYS = {"return", "kp_enter", "backspace", "tab", "delete", "pause", "break", *"cmnpqry"}
+_USUAL_KEYS = ("left", "right", "space", "up", "down", "a", "d", "w", "s")
+_NEVER = re.compile(r"escape|f\d+|unknown|print ?screen")
+_MOST_KEYS = 40
 _CHORES = "quit|exit|pause|screen_?shot|full_?screen|mute|volume|debug|cheat"
 _MENU_CHORES = _CHORES + "|restart|reset|new_?game|menu|music"
+_BETWEEN_GAMES = re.compile(r"over|start|reset|menu|won|win|dead|lost|active|playing|title|intro")
+_POINTER = re.compile(r"(?i)get_pos|collidepoint|m[xy]|(mouse|click)_?(pos\w*|x|y)")
 _HOLDING = {"get_pressed", "KEYUP", "keyboard"}
-_CLICKS = {"MOUSEBUTTONDOWN", "MOUSEBUTTONUP", "on_mouse_down"}
+_CLICKS = {"MOUSEBUTTONDOWN", "MOUSEBUTTONUP", "on_mouse_down", "on_mouse_up"}
+_MENU_LIBRARIES = {"pygame_menu", "pygame_gui", "pygame_widgets"}  # which read the mouse themselves
 
 
 class Source:
     def __init__(self, files: Iterable[Path]) -> None:
         self._nodes: list[ast.AST] = []
+        self.pointer_lines: set[Line] = set()
+        """These lines seem to ask where the mouse is."""
         for file in sorted(files):
             with suppress(OSError, SyntaxError, ValueError):  # a compiled module
-                self._nodes += ast.walk(ast.parse(file.read_bytes()))
+                self._nodes += (nodes := list(ast.walk(ast.parse(file.read_bytes()))))
+                asking = (node for node in nodes if _is_pointer(node))
+                self.pointer_lines |= {(str(file), node.lineno) for node in asking}  # type: ignore[attr-defined]
         self.names = set(map(_name, self._nodes))
+        constants = (node.value for node in self._nodes if isinstance(node, ast.Constant))
+        self.texts = {text for text in constants if isinstance(text, str)}
         self.keys = list(dict.fromkeys(key for node in self._nodes for key in _keys(node)))
+        self.calls = {
+            n.func.id
+            for n in self._nodes
+            if isinstance(n, ast.Call) and isinstance(n.func, ast.Name)
+        }
         self.holds = bool(self.names & _HOLDING)
         """Whether it cares how long a key is down, so that two at once mean something."""
+        self.types = bool(self.names & {"unicode", "TEXTINPUT", "chr", "name", *_MENU_LIBRARIES})
+        """Whether it may take text."""
         mouse = {_name(n) for n in self._nodes if _name(getattr(n, "value", n)) == "mouse"}
-        self.clicks = bool(self.names & _CLICKS or mouse & {"get_pressed", "get_just_pressed"})
-        self.points = self.clicks or "MOUSEMOTION" in self.names or "get_pos" in mouse
+        presses = mouse & {"get_pressed", "get_just_pressed"}
+        self.clicks = bool(self.names & (_CLICKS | _MENU_LIBRARIES) or presses)
+        moves = self.names & {"MOUSEMOTION", "on_mouse_move"} or mouse & {"get_pos", "get_rel"}
+        self.points = self.clicks or bool(moves)
 
-    def chores(self) -> set[str]:
-        """The keys whose every `if` leads to quitting, pausing and the like."""
-        uses: dict[str, list[bool]] = {}
+    @cached_property
+    def keys_to_try(self) -> list[str]:
+        """List the keys that may play the game, the usual ones first, as they are typed."""
+        chores = self._chores() - set(_USUAL_KEYS)
+        named = [key for key in self.keys if not _NEVER.fullmatch(key) and key not in chores]
+        if set(named) <= MENU_KEYS:  # it takes any key, or reads its keys from a file
+            named += _USUAL_KEYS
+        first = [key for key in _USUAL_KEYS if key in named]
+        return [spelt([key]) for key in dict.fromkeys(first + sorted(named))][:_MOST_KEYS]
+
+    @cached_property
+    def _tests(self) -> dict[str, list[ast.If]]:
+        """Collect the `if` statements that ask for each key."""
+        tests: dict[str, list[ast.If]] = {}
         for node in self._nodes:
             if isinstance(node, ast.If):
-                words = " ".join(_name(part) for line in node.body for part in ast.walk(line))
                 for key in (key for part in ast.walk(node.test) for key in _keys(part)):
-                    chores = _MENU_CHORES if key in MENU_KEYS else _CHORES
-                    uses.setdefault(key, []).append(bool(re.search(chores, words.lower())))
-        return {key for key, chores in uses.items() if all(chores)}
+                    tests.setdefault(key, []).append(node)
+        return tests
+
+    def _chores(self) -> set[str]:
+        """Find the keys whose every `if` leads to quitting, pausing and the like."""
+        return {
+            key
+            for key, tests in self._tests.items()
+            if all(
+                re.search(_MENU_CHORES if key in MENU_KEYS else _CHORES, _words(test.body))
+                for test in tests
+            )
+        }
+
+    def may_play_later(self, key: str) -> bool:
+        """Whether a key that did nothing in any trial may still be one of the game's controls."""
+        tests = self._tests.get(key, [])
+        between = any(_BETWEEN_GAMES.search(_words([test.test, *test.body])) for test in tests)
+        return bool(tests) and key not in MENU_KEYS and not between
+
+    def spells(self, expression: str | None) -> bool:
+        """Whether the source has the last name of each path in it."""
+        paths = Expression(expression).paths if expression else []
+        names = ([part for part in path if not part.isdecimal()][-1] for path in paths)
+        return all(n in self.names or n in self.texts or hasattr(builtins, n) for n in names)
 
     def counters(self) -> set[str]:
-        """The names that something is added to."""
+        """Collect the names that something is added to."""
         sums = (node for node in self._nodes if isinstance(node, ast.AugAssign))
         return {_name(node.target) for node in sums if isinstance(node.op, ast.Add)}
 
-    def only_resets(self, path: str) -> bool:
-        """Whether the last name of this path may be set anew in play, and is never lowered."""
-        name = next(part for part in reversed(path.split(".")) if not part.isdecimal())
-        changes: list[tuple[ast.AST, ast.AST, ast.AST]] = [
-            (n.target, n.op, n.value) for n in self._nodes if isinstance(n, ast.AugAssign)
-        ]
-        fresh: dict[ast.AST, ast.AST] = {}  # assignments that do not read it, and their targets
+    def lowers(self, name: str) -> bool:
+        """Whether something is taken away from a variable of this name."""
+        changes: list[tuple[ast.AST, ast.AST, ast.AST]] = []
         for node in self._nodes:
-            if not isinstance(node, ast.Assign):
-                continue
-            targets = [part for whole in node.targets for part in getattr(whole, "elts", [whole])]
-            if target := next((target for target in targets if _name(target) == name), None):
-                parts = list(ast.walk(node.value))
-                changes += [(p.left, p.op, p.right) for p in parts if isinstance(p, ast.BinOp)]
-                fresh |= {} if name in map(_name, parts) else {node: target}
-        lowered = any(
+            if isinstance(node, ast.AugAssign):
+                changes.append((node.target, node.op, node.value))
+            elif isinstance(node, ast.Assign) and name in map(_name, node.targets):
+                sums = (part for part in ast.walk(node.value) if isinstance(part, ast.BinOp))
+                changes += [(part.left, part.op, part.right) for part in sums]
+        return any(
             isinstance(sign, ast.Sub) or any(isinstance(n, ast.USub) for n in ast.walk(amount))
             for target, sign, amount in changes
             if _name(target) == name
         )
-        shared = any(isinstance(node, ast.Global) and name in node.names for node in self._nodes)
-        recurs = any(
-            isinstance(block, ast.For | ast.While)
-            or shared
-            or not isinstance(fresh[node], ast.Name)
-            for block in self._nodes
-            if isinstance(block, ast.For | ast.While | ast.FunctionDef)
-            and _name(block) != "__init__"
-            for node in ast.walk(block)
-            if node in fresh
-        )
-        return not lowered and (len(fresh) > 1 or recurs)
+
+
+def _is_pointer(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(value=whole, attr="pos"):
+            return _name(whole) in ("event", "e", "ev", "evt")
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return bool(_POINTER.fullmatch(name))
+    return False
+
+
+def _words(nodes: Iterable[ast.AST]) -> str:
+    return " ".join(_name(part) for node in nodes for part in ast.walk(node)).lower()
 
 
 def _name(node: object) -> str:
@@ -94,23 +147,23 @@ def _name(node: object) -> str:
 
 def _keys(node: ast.AST) -> Iterator[str]:
     """K_LEFT, `event.key == ord("a")`, `event.unicode in "ad"`, `key_code("a")` and their like."""
-    spelt: list[Any] = []
+    given: list[Any] = []
     match node:
         case ast.Name(id=name) | ast.Attribute(attr=name) if name in key_codes.constants():
             yield key_codes.constants()[name]
         case ast.Attribute(value=ast.Name(id="keyboard" | "keys" as whole), attr=name):
-            spelt = [name] if whole == "keyboard" or name.isupper() else []  # Pygame Zero's
+            given = [name] if whole == "keyboard" or name.isupper() else []  # Pygame Zero's
         case ast.Call(func=called, args=[ast.Constant(value=text)]):
-            spelt = [text] if _name(called) == "key_code" else []
+            given = [text] if _name(called) == "key_code" else []
         case ast.Subscript(
             slice=ast.Call(func=ast.Name(id="ord"), args=[ast.Constant(value=text)])
         ):
-            spelt = [text]
+            given = [text]
         case ast.Compare(left=left, comparators=[right]) if _reads_key(left):
-            spelt = [part.value for part in ast.walk(right) if isinstance(part, ast.Constant)]
+            given = [part.value for part in ast.walk(right) if isinstance(part, ast.Constant)]
             if _name(left) == "unicode":
-                spelt = [letter for text in spelt for letter in str(text)]
-    for text in spelt:
+                given = [letter for text in given for letter in str(text)]
+    for text in given:
         if isinstance(text, int):
             yield from (name for name, code in key_codes.codes().items() if code == text > 7)
         elif isinstance(text, str):

@@ -11,7 +11,7 @@ Document = dict[str, Any]
 
 
 def migrate_config(config: Document) -> Document:
-    game = migrate_arguments(config["game"])
+    game = _with_episode_rules(migrate_arguments(config["game"]))
     if game["name"].startswith(("gym:", "pygame:")):
         game = game | {"palette": "by-height"}
     if "colour_averaging" in game:  # Atari's
@@ -40,7 +40,16 @@ def migrate_arguments(game: Document) -> Document:
 
 def migrate_label(game: Document) -> Document:
     """A kept episode does not give its run's format, but only format 3 names a palette."""
-    return game if game.get("palette") in ("ntsc", "by-height") else migrate_arguments(game)
+    if game.get("palette") in ("ntsc", "by-height"):
+        return game
+    return _with_episode_rules(migrate_arguments(game))
+
+
+def _with_episode_rules(game: Document) -> Document:
+    """In format 2 a script had no lives, and a new game showed only by a fall in its score."""
+    if not str(game.get("name")).startswith("pygame:"):
+        return game
+    return game | {"lives": None, "end_on_reset": False}
 
 
 def migrate_state(state: State) -> State:

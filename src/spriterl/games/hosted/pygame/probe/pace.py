@@ -1,35 +1,49 @@
 """Where a script's frames end, their rate and their size."""
 
 import statistics
-from itertools import pairwise
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.hosted.keys import sides
-from spriterl.games.hosted.pygame.messages import MOST_FLIPS
-from spriterl.games.hosted.pygame.probe.trials import Trials, observed
+from spriterl.games.hosted.pygame.messages import MOST_FLIPS, Facts
+from spriterl.games.hosted.pygame.probe.trials import Move, Trials
 
 _DECISIONS = 15  # a second
 _EXTRA_FLIPS = 0.3  # of all flips: with more, a frame may have several
+_FRAMES, _WINDOW = 30, 6
 
 
 def find_pace(trials: Trials) -> None:
-    given, plan = trials.given, trials.random_plan(120)
-    trials.choose(fps=given.fps, frame_end=given.frame_end or "flip", size=given.size, held_for=1)
-    steps = trials.play(plan)
-    if not steps:
-        assert trials.crash
-        raise SpriterlError(f"{trials.script.name} failed at its start: {trials.crash.line()}")
-    if not given.frame_end and steps[-1].facts.extra_flips > _EXTRA_FLIPS * steps[-1].facts.flips:
-        ticked = trials.play(plan[:2], frame_end="tick")
-        if len(ticked) > 2 and ticked[2].facts.flips - ticked[1].facts.flips < MOST_FLIPS:
-            trials.choose(frame_end="tick")
-            steps = trials.play(plan) or steps
-    pairs = [(a, b) for a, b in pairwise(steps) if not b.ended]
-    # The game's own loop is the one that moves, as no game-over screen does.
-    moving = [b.facts.line for a, b in pairs if observed([a]) != observed([b])]
-    line = statistics.mode(moving or [None])
-    took = [b.facts.now - a.facts.now for a, b in pairs if line in (None, b.facts.line)]
-    fps = given.fps or round(1000 / max(statistics.median(took or [1000 / 60]), 1), 2)
-    trials.size = sides(given.size) if given.size else steps[-1].facts.size
+    given = trials.given
+    if not (frames := _frames(trials, _FRAMES)):
+        cause = trials.crash.line() if trials.crash else "it hung"
+        raise SpriterlError(f"{trials.script.name} failed at its start: {cause}")
+    first, last = frames[0], frames[-1]
+    frame_end = given.frame_end or ("timer" if last.timer_waits else "flip")
+    extra_flips = last.extra_flips - first.extra_flips > _EXTRA_FLIPS * (last.flips - first.flips)
+    if extra_flips and not given.frame_end:
+        trials.choose(frame_end="tick")
+        ticked = _frames(trials, 2)
+        if len(ticked) > 2 and ticked[2].flips - ticked[1].flips < MOST_FLIPS:
+            frame_end, frames = "tick", _frames(trials, _FRAMES) or frames
+    fps = given.fps or _rate([frame.now for frame in frames])
     repeat = given.held_for or min(max(round(fps / _DECISIONS), 1), 1000)
-    trials.choose(fps=fps or 0.01, held_for=repeat, size="{}x{}".format(*trials.size))
+    size = given.size or "{}x{}".format(*last.size)
+    trials.choose(fps=fps, held_for=repeat, frame_end=frame_end, size=size)
+
+
+def _frames(trials: Trials, count: int) -> list[Facts]:
+    """Give the facts of the first frames, but for those of a game-over screen that stands."""
+    trial = trials.play([Move(frames=0, ask="facts"), *[Move(ask="facts")] * count])
+    trial = trial[:1] + [seen for seen in trial[1:] if not seen.ended]
+    changes = [n for n in range(1, len(trial)) if trial[n].picture != trial[n - 1].picture]
+    moving = trial[: changes[-1] + 1] if len(changes) > 2 else trial
+    return [seen.answer for seen in moving]
+
+
+def _rate(times: list[float]) -> float:
+    """Take the median over runs of frames, since long and short ones may alternate."""
+    times = times[1:] if len(times) > 2 else times  # the first frame may follow another clock
+    window = min(_WINDOW, len(times) // 2)
+    if not window:
+        return 60
+    took = [(later - now) / window for now, later in zip(times, times[window:], strict=False)]
+    return round(1000 / max(statistics.median(took), 1), 2) or 0.01

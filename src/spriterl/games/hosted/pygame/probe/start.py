@@ -1,78 +1,218 @@
-"""The keys that lead past a script's title screen."""
+"""The search for the keys and clicks that lead from a script's first frame into play."""
 
+import heapq
 import math
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache
+from itertools import count
+from pathlib import Path
+from time import perf_counter
+from typing import NamedTuple
+
+import platformdirs
+from PIL import Image
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.hosted import keys
-from spriterl.games.hosted.pygame import key_codes
-from spriterl.games.hosted.pygame.probe.trials import (
-    NEVER,
-    TRIAL,
-    UNKNOWN,
-    Trials,
-    TrialStep,
-    lively,
-    observed,
-)
-from spriterl.games.hosted.pygame.process import Scoreless
+from spriterl.games.hosted.pygame.expressions import as_option, opposite
+from spriterl.games.hosted.pygame.probe.buttons import Buttons
+from spriterl.games.hosted.pygame.probe.screens import CONFIRMING, LOOK, Screen, is_another
+from spriterl.games.hosted.pygame.probe.trials import Move, Trials, tapping
+from spriterl.games.kinds import short_name
+
+_MOST_FRAMES, _MOST_SECONDS, _MOST_SCREENS = 25_000, 20, 60
+_FEWEST_FRAMES = 3000  # that the search gets, however slow the game or the machine is
+_WAIT, _SHORT_WAIT, _LONG_WAIT = 0.5, 3.5, 10  # seconds
+_HEAD_START = 3  # for the ways on from the first screen on which the score exists
+_NEW_LINES = 3  # that join in when a countdown ends
+
+
+class _Way(NamedTuple):
+    screen: Screen
+    buttons: Buttons | None = None
+    """For a choice on the same screen, these are the buttons from before it."""
 
 
 def find_start(trials: Trials) -> None:
-    """A key starts the game if it wakes the other keys, or sets it going in another loop."""
-    scored = _has_score(trials)
-
-    @cache
-    def idle(start: tuple[str, ...]) -> list[TrialStep]:
-        return trials.play([""] * TRIAL, start=start, score=scored)
-
-    @cache
-    def answers(start: tuple[str, ...], without: str = "") -> bool:
-        played = trials.play(trials.random_plan(TRIAL, without=without), start=start, score=scored)
-        return observed(played) != observed(idle(start))
-
-    def begins(start: tuple[str, ...]) -> bool:
-        waiting, key = tuple(tap if keys.pause(tap) else "" for tap in start), start[-1]
-        after, before = idle(start), idle(waiting)
-        if len(after) < 3:
-            return False
-        if not any(step.facts.line == after[1].facts.line for step in before):
-            return lively(after) or answers(start, key)
-        stirs = lively(after) and not lively(before) and len(start) == 1
-        return not answers(waiting, key) and (stirs or answers(start, key))
-
-    trials.choose(start=())
-    deaf = False
-    with suppress(SpriterlError):  # it ends within seconds
-        deaf = not any(trials.safe < math.inf or answers((tap,)) for tap in ("", "3s"))
-    for start in _starts(trials, thorough=deaf):
-        with suppress(SpriterlError):  # it quit
-            if trials.safe > UNKNOWN and begins(start):
-                trials.choose(start=start)
-                trials.notes.append(f"each episode begins with {', '.join(start)} (game.start)")
-                return
+    screen = _search(Screen(trials, ()))
+    if _is_play(screen):
+        screen = _shortened(_deepest(screen))
+    else:
+        _report_doubt(screen)
+    trials.choose(start=screen.taps)
+    if screen.taps:
+        trials.notes.append(f"each episode begins with {', '.join(screen.taps)} (game.start)")
 
 
-def _has_score(trials: Trials) -> str | None:
-    """The score's name, if it comes with no more than the usual keys."""
-    try:
-        trials.play([], score=trials.given.score)
-    except Scoreless:
-        return None
-    return trials.given.score
+def _is_play(screen: Screen) -> bool:
+    return screen.is_ready and screen.is_played
 
 
-def _starts(trials: Trials, thorough: bool) -> Iterator[tuple[str, ...]]:
-    usual = [key for key in ("return", "space") if key in trials.source.keys] or ["return"]
-    yield from ((key,) for key in usual)
-    if not thorough:
+def _search(first: Screen) -> Screen:
+    """Visit the screens, the cheapest way first, and return play or else the likeliest one."""
+    trials, order, deadline = first.trials, count(), perf_counter() + _MOST_SECONDS
+    frontier: list[tuple[int, int, Iterator[_Way]]] = [(0, next(order), iter([_Way(first)]))]
+    visited: list[Screen] = []
+    while frontier and trials.frames < _MOST_FRAMES and len(visited) < _MOST_SCREENS:
+        if perf_counter() > deadline and trials.frames > _FEWEST_FRAMES:
+            break
+        cost, _, ways = frontier[0]
+        if (way := next(ways, None)) is None:
+            heapq.heappop(frontier)
+        elif _is_new(way.screen, visited):
+            if _is_play(way.screen):
+                return way.screen
+            if way.screen.is_ready and not any(screen.is_ready for screen in visited):
+                cost -= _HEAD_START
+            visited.append(way.screen)
+            for price, onward in _ways_on(way):
+                heapq.heappush(frontier, (cost + price, next(order), onward))
+    return _likeliest(visited)
+
+
+def _is_new(screen: Screen, visited: list[Screen]) -> bool:
+    def look(one: Screen) -> tuple[object, ...]:
+        return one.lines.steady, [seen.picture for seen in one.play((LOOK,))]
+
+    return not visited or bool(screen.trace() and look(screen) not in map(look, visited))
+
+
+def _ways_on(way: _Way) -> list[tuple[int, Iterator[_Way]]]:
+    """Price each sort of way. A choice on the same screen is dear, since there are many."""
+    screen, buttons = way.screen, Buttons(way.screen, way.buttons)
+    patience = 4 if way.buttons else 0  # a choice seldom needs a wait
+    return [
+        (0, _by_key(screen)),
+        (1 + patience, _by_waiting(screen, _SHORT_WAIT)),
+        (1, _by_confirming(screen, buttons)),
+        (1, _by_click(screen, buttons)),
+        (1, _by_filling_in(screen, buttons)),
+        (3 + patience, _by_waiting(screen, _LONG_WAIT)),
+        (3, _by_choosing(screen, buttons)),
+        (4 + patience, iter([_Way(screen.after("3s"))] if "3s" not in screen.taps else [])),
+    ]
+
+
+def _by_key(screen: Screen) -> Iterator[_Way]:
+    for key, leaves in screen.keys.items():
+        if leaves:
+            yield _Way(_arrived(screen, screen.brief(key)))
+
+
+def _by_confirming(screen: Screen, buttons: Buttons) -> Iterator[_Way]:
+    """Give a name, or turn the page of a story."""
+    if screen.takes_text:
+        yield _Way(screen.after("a"), buttons)
+    yield from (_Way(screen.after(key)) for key in CONFIRMING if screen.keys.get(key) is False)
+
+
+def _by_click(screen: Screen, buttons: Buttons) -> Iterator[_Way]:
+    for place in buttons.exits():
+        pointing = f"{place}:1"  # some buttons need the pointer there first
+        yield _Way(_arrived(screen, pointing, screen.after(pointing).brief(f"{place}+mouse1")))
+
+
+def _by_filling_in(screen: Screen, buttons: Buttons) -> Iterator[_Way]:
+    """Make every choice in turn, as on a form whose last button needs them all."""
+    if len(buttons.choices) > 1:
+        clicks = (f"{place}+mouse1:2" for place in buttons.choices)
+        yield _Way(_arrived(screen, *clicks), buttons)
+
+
+def _by_choosing(screen: Screen, buttons: Buttons) -> Iterator[_Way]:
+    for place in buttons.choices:
+        yield _Way(screen.after(f"{place}:1", f"{place}+mouse1:2"), buttons)
+    yield from (_Way(screen.after(key), buttons) for key, left in screen.keys.items() if not left)
+
+
+def _arrived(screen: Screen, *taps: str) -> Screen:
+    """Add the wait that a fade or a jump takes, before the next screen shows."""
+    target = screen.after(*taps)
+    for wait in ("", "0.25s", "0.5s", "0.75s", "1s"):
+        later = target.after(wait) if wait else target
+        if is_another(screen.lines, later.lines):
+            return later
+    return target
+
+
+def _by_waiting(screen: Screen, seconds: float) -> Iterator[_Way]:
+    """Wait out a logo, a loading screen or a countdown."""
+    look = (Move(seconds=_WAIT, ask="facts"), Move(frames=2, ask="trace"))
+    trial = screen.play(look * round(seconds / _WAIT))
+    for timed, traced in zip(trial[::2], trial[1::2], strict=False):
+        joined = len(traced.answer.steady - screen.lines.seen) >= _NEW_LINES
+        if screen.facts and (joined or is_another(screen.lines, traced.answer)):
+            tenths = math.ceil((timed.answer.now - screen.facts.now) / 100)
+            yield _Way(screen.after(f"{tenths / 10:g}s"))
+            return
+
+
+def _deepest(screen: Screen) -> Screen:
+    """A choice of hero is as varied as play, but confirming it leads to a larger loop."""
+    for key in CONFIRMING:
+        if key in screen.trials.source.keys and screen.leaves(key):
+            onward = _arrived(screen, screen.brief(key))
+            if len(onward.lines.steady) > len(screen.lines.steady) and _is_play(onward):
+                return onward
+    return screen
+
+
+def _shortened(screen: Screen) -> Screen:
+    """Leave out each tap without which the same screen is reached."""
+    shortest = screen
+    for place in reversed(range(len(screen.taps) - 1)):
+        shorter = Screen(screen.trials, shortest.taps[:place] + shortest.taps[place + 1 :])
+        if shorter.lines.steady == screen.lines.steady:
+            shortest = shorter
+    return shortest if _is_play(shortest) else screen
+
+
+def _likeliest(screens: list[Screen]) -> Screen:
+    """Of those that take input, play has the largest loop."""
+    distinct: list[Screen] = []
+    for screen in screens:
+        if all(
+            s.is_ready != screen.is_ready or is_another(s.lines, screen.lines) for s in distinct
+        ):
+            distinct.append(screen)
+
+    def is_inverted(screen: Screen) -> bool:
+        """Whether it is played though game.over is true, and no game came before it."""
+        before = (s for s in screens if s.taps == screen.taps[: len(s.taps)])
+        is_over = bool(screen.facts and screen.facts.is_over)
+        return is_over and not any(s.is_ready for s in before) and screen.is_played
+
+    def promise(screen: Screen) -> tuple[int, ...]:
+        size = len(screen.lines.steady) if screen.responds else 0
+        return screen.is_ready and screen.responds, is_inverted(screen), screen.is_ready, size
+
+    return max(distinct, key=promise)
+
+
+def _report_doubt(screen: Screen) -> None:
+    trials, over = screen.trials, screen.trials.settings.over
+    if screen.is_played and screen.facts and screen.facts.is_over and over:
+        raise SpriterlError(
+            f"game.over: {over} is true while {trials.script.name} is played, and should turn "
+            f"true at its end; use {as_option('over', opposite(over))}"
+        )
+    if (
+        screen.is_played
+        or (screen.follows_mouse and screen.is_ready)
+        or (file := _saved(screen)) is None
+    ):
         return
-    others = [k for k in trials.source.keys if k not in usual and not NEVER.fullmatch(k)]
-    yield from ((keys.spelt([key]),) for key in others[:12])
-    if trials.source.clicks:
-        places = keys.actions([key_codes.action("mouse+mouse1")], (1, 15), trials.size)[1:]
-        yield from ((keys.spelt(places[n]),) for n in sorted(range(15), key=lambda n: abs(n - 7)))
-    for key in usual:
-        yield from [(key, key), ("3s", key), (key, "3s", key)]
+    finding = "Input changed little on" if screen.responds else "No key or click seemed to play"
+    trials.advice.append(
+        f"The set-up may not have got past a title or a menu. {finding} the screen that it "
+        f"stopped at, which is in {file}. If that is not the game itself, give the keys and "
+        "clicks that lead there, as in --set game.start=return,2s,mouse@320,240+mouse1"
+    )
+
+
+def _saved(screen: Screen) -> Path | None:
+    picture = screen.trials.ask("picture", screen.state + tapping("0.1s"))
+    if picture is None:
+        return None
+    folder = platformdirs.user_cache_path("spriterl", ensure_exists=True)
+    file = folder / f"{short_name(screen.trials.settings.name)}-start.png"
+    Image.fromarray(picture).save(file)
+    return file

@@ -1,57 +1,90 @@
-"""Short plays of a script, with the settings that are known so far."""
+"""Short plays of a script from one seed, with the settings that are known so far."""
 
-import math
 import random
 import re
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes
-from spriterl.games.hosted.pygame.messages import Facts
+from spriterl.games.hosted.pygame.messages import Hold, Report, Start
 from spriterl.games.hosted.pygame.process import ScriptCrash
 from spriterl.games.hosted.pygame.settings import ScriptSettings
 from spriterl.games.hosted.pygame.snapshot import Snapshot
-from spriterl.games.hosted.pygame.source import MENU_KEYS, Source
+from spriterl.games.hosted.pygame.source import Source
+from spriterl.system.progress import Bar
 
-TRIAL, _LONG = 20, 150  # decisions
-_SURVEY_EVERY = 5  # decisions between two readings of all the game's numbers, which are slow
-UNKNOWN = 120  # frames that a score is waited for, if the source never spells its name
-ACROSS, DOWN = ("left", "right", "a", "d"), ("up", "down", "w", "s")
-ARROWS = {"a": "left", "d": "right", "w": "up", "s": "down"}
-MOVES = (*ACROSS, *DOWN)
-NEVER = re.compile(r"escape|f\d+|unknown")
+_BRIEF_PATIENCE = 120  # frames that a score is waited for, if the source never spells its name
+_MOST_REPEAT = 4
+_MOST_HANGS = 2  # since each costs seconds
 
 
 class Elsewhere(Exception):
     """The script should run in this folder."""
 
 
-class TrialStep(NamedTuple):
+class Move(NamedTuple):
+    """An action that is held for both so many frames and so many seconds."""
+
+    action: str = ""
+    frames: int = 1
+    seconds: float = 0
+    ask: Literal["facts", "picture", "trace", "values", None] = None
+    """The script's process is asked this afterwards."""
+
+
+Plan = tuple[Move, ...]
+
+
+class Seen(NamedTuple):
+    """What came of a move."""
+
     picture: int
     """This is a checksum."""
     reward: float
-    frames: int
     ended: bool
-    facts: Facts
-    numbers: dict[str, float]
+    restarted: bool
+    answer: Any
+
+
+def tapping(*taps: str) -> Plan:
+    """Give the moves that these items of game.start stand for."""
+    return tuple(Move(*stroke) for tap in taps for stroke in keys.strokes(tap))
+
+
+def observed(trial: Sequence[Seen]) -> tuple[tuple[int, float], ...]:
+    return tuple((seen.picture, seen.reward) for seen in trial)
+
+
+def lively(trial: Sequence[Seen]) -> bool:
+    """Whether the game does more than blink."""
+    return len({seen.picture for seen in trial}) > 2 or any(seen.reward for seen in trial)
 
 
 class Trials:
-    """`settings` gains each choice as it is made, and `notes` a line where the user should know."""
+    """`settings` gains each choice as it is made, and `notes` and `advice` what to tell the user.
 
-    def __init__(self, given: ScriptSettings, snapshot: Snapshot) -> None:
+    A trial starts from a fork of the script where there can be one, and is replayed elsewhere.
+    """
+
+    def __init__(self, given: ScriptSettings, snapshot: Snapshot, bar: Bar) -> None:
         self.given = self.settings = given
         self.script = given.script
-        # A title screen may hide the score and the flag.
-        self.choose(folder=given.folder or ".", score=None, over=None)
         self.notes: list[str] = []
-        self.safe = math.inf
-        """The frames before the earliest hang, each of which costs seconds."""
+        self.advice: list[str] = []
         self.crash: ScriptCrash | None = None
+        self.frames = self._hangs = self._stages = 0
+        self.exploring = True
+        """Until this is cleared, a trial begins at the script's first frame, and is not judged."""
+        self._bar = bar
+        self._order: Start | None = None
+        self._states: list[Plan] = []
+        """How the script's process and each of its forks got where they stand."""
+        self._known: dict[tuple[Plan, Plan], list[Seen]] = {}
+        self.choose(folder=given.folder or ".")
         self._process = self.settings.process(snapshot)
 
     def close(self) -> None:
@@ -60,95 +93,132 @@ class Trials:
     def choose(self, **values: Any) -> None:
         self.settings = self.settings.model_copy(update=values)
 
+    def announce(self, stage: str) -> None:
+        self._bar.label, self._stages = stage, self._stages + 1
+
     def open(self) -> None:
+        """Run the script to its first frame, and read its source."""
+        self._order = self._new_order()
         try:
-            self._process.start(self.settings.order(0))
+            self._restart()
         except ScriptCrash as crash:
             self._crashed(crash)
             what = "never draws" if crash.hang else "failed before its first frame"
             raise SpriterlError(f"{self.script.name} {what}: {crash.line()}") from None
-        self.size = self._process.ask("facts").size
-        self.read()
+        self._files = set[str]()
+        self._read_source()
 
-    def read(self) -> None:
-        self.source = Source(set(map(Path, self._process.ask("files"))))
+    def _read_source(self) -> None:
+        """A script may import more of its modules after its title."""
+        if not (files := set(self._process.ask("files"))) <= self._files:
+            self._files |= files
+            self.source = Source(map(Path, self._files))
+
+    def play(self, plan: Sequence[Move], after: Plan = ()) -> list[Seen]:
+        """Play the moves `after`, and say what came of those of `plan`, until the episode ends.
+
+        A crash ends the trial too, and is left for training to report.
+        """
+        if (order := self._new_order()) != self._order:
+            self._order, self._states, self._known = order, [], {}
+        key = after, tuple(plan)
+        if key not in self._known:
+            trial = self._known[key] = list[Seen]()
+            try:
+                if self._hangs < _MOST_HANGS:
+                    self._go_to(after)
+                    self._play_on(key[1], trial)
+            except ScriptCrash as crash:
+                self._crashed(crash)
+        return self._known[key]
+
+    def replay(self, plan: Sequence[Move]) -> list[Seen]:
+        """Play from a new start of the script, though the trial may be known."""
+        self._order = None
+        return self.play(plan)
+
+    def ask(self, question: Any, after: Plan = ()) -> Any:
+        """Return the answer as things stand after those moves, or None if they crash."""
+        trial = self.play([Move(frames=0, ask=question)], after)
+        return trial[0].answer if trial else None
+
+    @property
+    def repeat(self) -> int:
+        """A trial's decisions have no more frames than this, so that a fast game costs no more."""
+        return min(self.settings.repeat, _MOST_REPEAT)
+
+    def decisions(self, actions: Sequence[str]) -> Plan:
+        return tuple(Move(action, self.repeat) for action in actions)
+
+    def random_play(self, actions: Sequence[str], seconds: float, seed: int = 0) -> Plan:
+        """Hold random actions, or none, for two decisions each."""
+        rng, choices, plan = random.Random(seed), ["", *actions], list[str]()
+        length = max(round(seconds * (self.settings.fps or 60) / self.settings.repeat), 2)
+        while len(plan) < length:
+            plan += [action for action in rng.sample(choices, len(choices)) for _ in "12"]
+        return self.decisions(plan[:length])
+
+    def _new_order(self) -> Start:
+        order = self.settings.order(0)
+        if self.exploring:
+            return order._replace(taps=(), guesses=("return", "space", "mouse1"), exploring=True)
+        if not self.source.spells(order.score):
+            return order._replace(patience=_BRIEF_PATIENCE)
+        return order
+
+    def _restart(self) -> None:
+        assert self._order
+        self._states = []
+        self._process.start(self._order)
+        self._states = [()]
+
+    def _go_to(self, state: Plan) -> None:
+        while self._states and self._states[-1] != state[: len(self._states[-1])]:
+            self._leave_state()
+        if not self._states:
+            self._restart()
+        if rest := state[len(self._states[-1]) :]:
+            self._enter_state(state)
+            for move in rest:
+                self._hold(move, pictured=False)
+            self._read_source()
+
+    def _play_on(self, plan: Plan, trial: list[Seen]) -> None:
+        self._enter_state(self._states[-1] + plan)
+        for move in plan:
+            report = self._hold(move)
+            answer = self._process.ask(move.ask) if move.ask else None
+            picture = zlib.crc32(report.picture)
+            trial.append(Seen(picture, report.gain, report.ended, report.restarted, answer))
+            if report.ended:
+                break
+
+    def _enter_state(self, state: Plan) -> None:
+        """Be about to reach it, and keep the present one if a fork can."""
+        if not self._process.fork():
+            self._states.pop()
+        self._states.append(state)
+
+    def _leave_state(self) -> None:
+        self._states.pop()
+        if self._states:
+            self._process.back()
+
+    def _hold(self, move: Move, pictured: bool = True) -> Report:
+        held, traced = tuple(key_codes.action(move.action)), pictured and move.ask == "trace"
+        report = self._process.hold(Hold(held, move.frames, move.seconds, pictured, traced))
+        self.frames += report.frames
+        self._bar.update(self._stages - 1, self.frames)
+        return report
 
     def _crashed(self, crash: ScriptCrash) -> None:
         """A file that it misses may be in the folder above its own, or in the present one."""
-        self.crash = crash
+        self.crash, self._hangs = crash, self._hangs + crash.hang
+        if self._process.forks:
+            self._leave_state()
+        else:
+            self._states = []
         missed = re.match(r"FileNotFoundError: .*?'(.+?)'", crash.line())
         for folder in () if self.given.folder else ("..", Path.cwd()):
             if missed and (self.script.parent / folder / missed[1]).exists():
                 raise Elsewhere(folder)
-
-    def play(
-        self, plan: Sequence[str], seed: int = 0, survey: bool = False, **changes: Any
-    ) -> list[TrialStep]:
-        """Play from a start. A crash ends the trial, and is left for training to report."""
-        settings, process = self.settings.model_copy(update=changes), self._process
-        steps: list[TrialStep] = []
-        try:
-            start = settings.order(seed)
-            known = not settings.score or settings.score.split(".")[-1] in self.source.names
-            report = process.start(start if known else start._replace(patience=UNKNOWN))
-            for number, action in enumerate([*plan, None]):
-                numbers = process.ask("numbers") if survey and number % _SURVEY_EVERY == 0 else {}
-                picture, facts = zlib.crc32(report.picture), process.ask("facts")
-                steps.append(
-                    TrialStep(picture, report.gain, report.frames, report.ended, facts, numbers)
-                )
-                stands = survey and number > TRIAL and len(set(observed(steps[-TRIAL:]))) == 1
-                risky = sum(step.frames for step in steps) + settings.repeat > self.safe
-                if action is None or report.ended or stands or risky:
-                    break
-                report = process.hold(key_codes.action(action), settings.repeat)
-        except ScriptCrash as crash:
-            self._crashed(crash)
-            if crash.hang:
-                self.safe = sum(step.frames for step in steps)
-        return steps
-
-    def named(self) -> list[str]:
-        """List the keys that may play the game, with the moves first."""
-        chores = self.source.chores() - {*MOVES, "space"}
-        named = [key for key in self.source.keys if not NEVER.fullmatch(key) and key not in chores]
-        first = [key for key in (*ACROSS[:2], *DOWN[:2], *ARROWS, "space") if key in named]
-        return [keys.spelt([key]) for key in dict.fromkeys(first + sorted(named))]
-
-    def random_plan(self, length: int, seed: int = 0, without: str = "") -> list[str]:
-        typed = self.settings.keys
-        if typed is None:
-            typed = tuple(key for key in self.named() if key not in MENU_KEYS)
-            typed = typed or (("mouse+mouse1",) if self.source.points else ("space", "left"))
-        actions = keys.actions(map(key_codes.action, typed), (4, 4), self.size)
-        choices = [held for held in actions if without not in held]
-        rng, plan = random.Random(seed), list[str]()
-        while len(plan) < length:
-            plan += [keys.spelt(held) for held in rng.sample(choices, len(choices)) for _ in "12"]
-        return plan[:length]
-
-    def long_play(self) -> list[TrialStep]:
-        steps: list[TrialStep] = []
-        for seed in range(5):
-            if len(steps) < _LONG:
-                steps += self.play(self.random_plan(_LONG - len(steps), seed), seed, survey=True)
-        return steps
-
-
-def numbers_taken(steps: list[TrialStep]) -> dict[str, list[float]]:
-    """Collect the values that each number of the game has taken."""
-    values: dict[str, list[float]] = {}
-    for step in steps:
-        for path, value in step.numbers.items():
-            values.setdefault(path, []).append(value)
-    return values
-
-
-def observed(steps: list[TrialStep]) -> list[tuple[int, float]]:
-    return [(step.picture, step.reward) for step in steps]
-
-
-def lively(steps: list[TrialStep]) -> bool:
-    """Whether the trial's second half does more than blink."""
-    later = steps[len(steps) // 2 :]
-    return len({step.picture for step in later}) > 2 or any(step.reward for step in later)

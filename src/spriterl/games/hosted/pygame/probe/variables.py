@@ -1,95 +1,157 @@
-"""The variables that hold a script's score and mark its end."""
+"""The expressions that give a script's score and mark its end."""
 
 import re
+from collections.abc import Iterator
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.hosted.pygame import lookup
-from spriterl.games.hosted.pygame.probe.trials import (
-    TRIAL,
-    Trials,
-    TrialStep,
-    lively,
-    numbers_taken,
-)
-from spriterl.games.hosted.pygame.process import Scoreless
+from spriterl.games.hosted import keys
+from spriterl.games.hosted.pygame import key_codes
+from spriterl.games.hosted.pygame.expressions import Expression, as_option, is_plain
+from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Seen, Trials
 
+_SECONDS = 10  # of random play
+_SURVEY_EVERY = 10  # decisions between two readings of all the game's values, which are slow
 _SCORES = re.compile(r"(?i)(?!hi|best|max|top).*(score|points|coins|kills|gold|money|eaten)")
-_ENDS = re.compile(r"over|dead|lost|died|close|active|alive|playing", re.IGNORECASE)
+_TARGETS = re.compile(r"(?i)brick|block|pellet|dots|coins|gems|targets|foods")
+_BODIES = re.compile(r"(?i)snake|body|tail|segments")
+_ENDS = re.compile(r"(?i)over|dead|died|lost|lose|crashed")
+_GOES_ON = re.compile(r"(?i)alive|playing|active")
+_LIVES = re.compile(r"(?i)(player_?|num_?)?li[vf]es(_?left)?|ships_left")
+History = dict[str, list[float | bool | str]]
+"""The values that each expression has taken."""
 
 
-def check_score(trials: Trials) -> None:
-    settings, name = trials.settings, trials.script.name
-    if not (settings.score or settings.survival):
-        raise SpriterlError(f"say where {name} keeps its score; {_offer(trials)}")
-    try:
-        trials.play([])
-    except Scoreless as error:
-        trials.choose(score=None, over=None)
-        raise SpriterlError(f"{error}; {_offer(trials)}") from None
+def random_play(trials: Trials, seconds: float) -> Plan:
+    """Plan random play with the actions that have been chosen."""
+    assert trials.settings.size
+    chosen = map(key_codes.action, trials.settings.keys or ())
+    held = keys.actions(chosen, (4, 3), keys.sides(trials.settings.size))
+    return trials.random_play([keys.spelt(action) for action in held[1:]], seconds)
 
 
-def _offer(trials: Trials) -> str:
-    values = {
-        path: taken
-        for path, taken in numbers_taken(trials.long_play()).items()
-        if not isinstance(taken[0], bool) and not path.endswith("K_UNDERSCORE")  # pygame's own
-    }
+def long_play(trials: Trials) -> list[Seen]:
+    """Play at random, and survey the game's values now and then if any is to be suggested."""
+    settings = trials.settings
+    known = settings.score and settings.over and trials.source.spells(settings.over)
+    plan = list(random_play(trials, _SECONDS / 2 if known else _SECONDS))
+    if not known:
+        plan[::_SURVEY_EVERY] = [move._replace(ask="values") for move in plan[::_SURVEY_EVERY]]
+    return trials.play([Move(frames=0, ask="values"), *plan])
+
+
+def _history(trial: list[Seen]) -> History:
+    history: History = {}
+    for seen in trial:
+        for text, value in (seen.answer or {}).items():
+            history.setdefault(text, []).append(value)
+    return history
+
+
+def _name(text: str) -> str:
+    """Give the last name of `world.score()`, `len(self.bricks)` or `scores[0]`."""
+    return re.findall(r"[^\W\d]\w*", text)[-1]
+
+
+def offer_score(trials: Trials, trial: list[Seen]) -> str:
+    history = _history(trial)
+    numbers = {t: v for t, v in history.items() if all(type(value) is float for value in v)}
     counters = trials.source.counters()
 
-    def rank(path: str) -> tuple[bool, ...]:
-        name = path.split(".")[-1]
-        return name.lower() != "score", not _SCORES.match(name), name not in counters
+    def rank(text: str) -> tuple[int, ...]:
+        name = _name(text)
+        return (
+            name.lower() != "score",
+            not _SCORES.match(name),
+            name not in counters,
+            text.count("."),
+        )
 
-    paths = sorted(values, key=lambda path: (rank(path), path.count(".")))
-    changed = [path for path in paths if len(set(values[path])) > 1]
-    stood = [path for path in paths if path not in changed and not all(rank(path))]
-    shown = [f"{p} ({min(values[p]):g} to {max(values[p]):g})" for p in changed[:12]]
-    best = next((path for path in paths if not rank(path)[1]), "NAME")
+    texts = sorted(numbers, key=rank)
+    changed = [text for text in texts if len(set(numbers[text])) > 1]
+    shown = [f"{t} ({min(numbers[t]):g} to {max(numbers[t]):g})" for t in changed[:8]]
+    guesses = [*_likely_scores(texts, changed), *(t for t in changed if _name(t) in counters)]
+    survival = "--set game.survival=1 for a point for each second alive"
     return (
         f"in a few seconds of play these numbers changed: {', '.join(shown) or 'none'}"
-        + (f"; these did not, but may count: {', '.join(stood[:5])}" if stood else "")
         + (f"; it also crashed, with {trials.crash.line()}" if trials.crash else "")
-        + f". Add --set game.score={best}, "
-        "or --set game.survival=1 for a point for each second alive"
+        + (f". The likeliest is {as_option('score', guesses[0])}; or use" if guesses else ". Use")
+        + f" {survival}"
     )
 
 
-def check_sense(trials: Trials, over: str) -> None:
-    """Refuse a flag such as `running`, with which an episode would start as the game ends."""
-    plan = trials.random_plan(TRIAL)
-    flagged, free = trials.play(plan), trials.play(plan, over=None)
-    late = flagged and free and flagged[0].facts.now > free[-1].facts.now
-    if late and lively(free) and not lively(flagged):
+def _likely_scores(texts: list[str], changed: list[str]) -> Iterator[str]:
+    lengths = [text for text in texts if text.startswith("len(")]
+    named = [text for text in texts if _SCORES.match(_name(text)) and text not in lengths]
+    named = [text for text in named if not _name(text).isupper()]
+    for text in named:
+        rivals = [other for other in named if _are_rivals(text, other)]
+        yield f"{text} - {rivals[0]}" if rivals else text
+    lengths.sort(key=lambda text: text not in changed)
+    yield from (f"-{text}" for text in lengths if _TARGETS.search(_name(text)))
+    yield from (text for text in lengths if _BODIES.search(_name(text)))
+
+
+def _are_rivals(mine: str, theirs: str) -> bool:
+    """Whether they differ as `left_score` and `right_score` do, or `bats[0]` and `bats[1]`."""
+    sides = [("left", "right"), ("0", "1"), ("1", "2"), ("_a", "_b"), ("A", "B")]
+    sides += [("player", other) for other in ("opponent", "enemy", "computer", "cpu", "ai")]
+    return any(one in mine and mine.replace(one, other) == theirs for one, other in sides)
+
+
+def check_end(trials: Trials, trial: list[Seen]) -> None:
+    """Refuse a game.over that does not exist, and point to what may mark deaths and the end."""
+    settings, history = trials.settings, _history(trial)
+    ends = list(_likely_ends(trials, history))
+    lives = [text for text in history if _LIVES.fullmatch(_name(text)) and is_plain(text)]
+    if lives and not settings.lives and type(history[lives[0]][0]) is float:
+        trials.notes.append(
+            f"if a fall in {lives[0]} is a death, add {as_option('lives', lives[0])}"
+        )
+    if not settings.over:
+        for text in ends[:1]:
+            trials.notes.append(f"if {text} marks the end, add {as_option('over', text)}")
+    elif not trials.source.spells(settings.over) and not trials.ask("facts").has_over:
         raise SpriterlError(
-            f"game.over: {over} is true while {trials.script.name} is played, and should turn "
-            f"true at its end; use --set {lookup.opposite(over)}"
+            f"game.over: {trials.script.name} has nothing called {settings.over!r}"
+            + (f"; the likeliest is {as_option('over', ends[0])}" if ends else "")
+        )
+    elif any(seen.restarted for seen in trial) and not trial[-1].ended:
+        trials.advice.append(
+            f"The score began again, though {settings.over} was never true when a frame was "
+            "drawn. If the game restarts at once, leave out game.over."
         )
 
 
-def check_over(trials: Trials, steps: list[TrialStep]) -> None:
-    """Refuse a flag that does not exist, or note one that might serve."""
-    settings = trials.settings
-    flags = {p: v for p, v in numbers_taken(steps).items() if isinstance(v[0], bool)}
-    ranked = sorted(flags, key=lambda path: (not _ENDS.search(path), path.count(".")))
-    if not settings.over:
-        turned = [path for path in ranked if _ENDS.search(path) and len(set(flags[path])) > 1]
-        for path in turned[:1]:
-            flag = f'"not {path}"' if flags[path][0] else path
-            trials.notes.append(f"if {path} marks the end of a game, add --set game.over={flag}")
-    elif not any(step.facts.has_over for step in steps):
-        if not set(settings.over.removeprefix("not ").split(".")) <= trials.source.names:
-            raise SpriterlError(
-                f"game.over: {trials.script.name} has nothing called {settings.over!r}; "
-                f"its flags are: {', '.join(ranked[:12]) or 'none'}"
-            )
-        trials.notes.append(f"game.over: {settings.over} has not been seen yet")
+def _likely_ends(trials: Trials, history: History) -> list[str]:
+    """List the expressions that are false at first and may turn true, those that did first."""
+    endings = sorted(
+        text for text in trials.source.texts if _ENDS.search(text) and text.isidentifier()
+    )
+    ends: dict[str, bool] = {}
+    for text, values in sorted(history.items(), key=lambda item: item[0].count(".")):
+        first, name = values[0], _name(text)
+        if first is False and _ENDS.search(name):
+            ends[text] = True in values
+        elif first is True and _GOES_ON.search(name):
+            ends[f"not {text}"] = False in values
+        elif isinstance(first, str) and not _ENDS.search(first):
+            taken = [value for value in values if _ENDS.search(str(value))]
+            possible = endings if re.search(r"(?i)state|mode|scene|status", name) else []
+            for word in (taken or possible)[:1]:
+                ends[f'{text} == "{word}"'] = bool(taken)
+    return sorted(ends, key=lambda text: not ends[text])
 
 
-def choose_fall(trials: Trials, steps: list[TrialStep]) -> None:
-    """Decide what a drop in the score means."""
-    settings = trials.settings
-    if settings.fall is None:
-        first = steps[0].facts.score if steps else None
-        falls = any(step.reward < 0 and step.facts.score not in (0, first) for step in steps)
-        resets = settings.score and not falls and trials.source.only_resets(settings.score)
-        trials.choose(fall="restart" if resets else "penalty")
+def choose_fall(trials: Trials, trial: list[Seen]) -> None:
+    """A fall to the start is a new game, unless the score can fall in play as well."""
+    score = trials.settings.score
+    if trials.settings.fall is None:
+        gains = [seen.reward for seen in trial]
+        totals = [sum(gains[: n + 1]) for n in range(len(gains))]
+        falls = any(gain < 0 and total != 0 for gain, total in zip(gains, totals, strict=True))
+        paths = Expression(score).paths if score else []
+        lowered = any(trials.source.lowers(_name(".".join(path))) for path in paths)
+        is_difference = bool(re.search(r"[\w)\]]\s*-\s*[^\W\d]", score or ""))
+        trials.choose(
+            fall="penalty" if not score or falls or lowered or is_difference else "restart"
+        )

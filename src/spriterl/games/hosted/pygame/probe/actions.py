@@ -1,0 +1,85 @@
+"""The keys, pairs of keys and places of the mouse that become the bot's actions."""
+
+from itertools import groupby
+
+from spriterl.games.hosted import keys
+from spriterl.games.hosted.layouts import with_opposites
+from spriterl.games.hosted.pygame import key_codes
+from spriterl.games.hosted.pygame.probe.keyboard import Keyboard
+from spriterl.games.hosted.pygame.probe.mouse import Mouse
+from spriterl.games.hosted.pygame.probe.players import keep_one_player
+from spriterl.games.hosted.pygame.probe.trials import Trials
+
+_PLACES = "24"
+_AIMING_PLACES = "3x3"  # each is combined with each move
+
+
+def choose_actions(trials: Trials) -> None:
+    given = trials.given
+    typed, grid = given.keys, given.mouse
+    if typed is None:
+        typed, grid = _by_experiment(trials)
+    pointing = any(keys.EVERY_PLACE in key_codes.action(action) for action in typed)
+    if not pointing and grid not in (None, "0"):
+        typed += ("mouse+mouse1" if trials.source.clicks else "mouse",)
+    assert trials.settings.size
+    columns, rows = keys.grid(
+        grid or (_PLACES if pointing else "0"), keys.sides(trials.settings.size)
+    )
+    trials.choose(keys=typed, mouse=f"{columns}x{rows}" if columns else "0")
+
+
+def _by_experiment(trials: Trials) -> tuple[tuple[str, ...], str | None]:
+    keyboard = Keyboard(trials)
+    if not keep_one_player(trials, keyboard):
+        keyboard.add_likely_keys()
+    pointer, grid = "", trials.given.mouse
+    if grid is None and trials.source.points:
+        pointer, grid = _pointer(trials, keyboard)
+    if pointer and "mouse1" in keyboard.playing:
+        keyboard.playing.remove("mouse1")
+    _note_left_out(trials, keyboard)
+    if pointer and grid == _AIMING_PLACES:
+        trials.notes.append(
+            "the mouse seems to aim; if it is no part of play, use --set game.mouse=0"
+        )
+        aimed = [f"{move}+{pointer}" for move in with_opposites(keyboard.playing)]
+        return (*keyboard.actions(), pointer, *aimed), grid
+    if actions := (*keyboard.actions(), *filter(None, [pointer])):
+        return actions, grid
+    if grid in (None, "0"):
+        trials.advice.append(
+            "No key seems to do anything. List the game's keys, as in "
+            "--set game.keys=left,right,left+space"
+        )
+        return tuple(trials.source.keys_to_try[:5]), grid
+    return (), grid
+
+
+def _pointer(trials: Trials, keyboard: Keyboard) -> tuple[str, str | None]:
+    """Choose the action that stands for each of the mouse's places, and their grid."""
+    mouse = Mouse(trials, keyboard.states)
+    action = "mouse+mouse1" if trials.source.clicks else "mouse"
+    keys = [key for key in keyboard.playing if key != "mouse1" and key not in keyboard.idle]
+    across, down = mouse.follows()
+    if across != down:
+        return action, "9x1" if across else "1x9"
+    if moves := with_opposites(keys):
+        if mouse.clicks_at_places():
+            return action, _AIMING_PLACES
+        aims = mouse.aims([key for key in keys if key not in moves])
+        return ("mouse", _AIMING_PLACES) if aims else ("", "0")
+    if mouse.clicks_at_places() or (across and (not keys or mouse.aims(keys))):
+        return action, _PLACES
+    # Where nothing else plays the game, a click that did nothing may have missed its target.
+    is_button = "mouse1" in keyboard.playing and not mouse.asks_where_clicked()
+    return ("", "0") if keys or is_button else (action, _PLACES)
+
+
+def _note_left_out(trials: Trials, keyboard: Keyboard) -> None:
+    idle = [key for key in keyboard.idle if key not in (*keyboard.playing, "mouse1")]
+    reasons = keyboard.left_out | dict.fromkeys(set(idle) & set(trials.source.keys), "did nothing")
+    ordered = sorted(reasons, key=lambda key: (reasons[key], key))
+    groups = [f"{', '.join(same)} ({why})" for why, same in groupby(ordered, reasons.__getitem__)]
+    if groups:
+        trials.notes.append(f"left out: {'; '.join(groups)}")

@@ -1,0 +1,48 @@
+"""The keys that act on a game but do not play it: they quit, pause or restart."""
+
+from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Trials, lively, observed
+
+_SETTLE = Move(seconds=0.6)  # so that an attack, during which keys are ignored, is over
+_WHILE = 0.4  # seconds
+_FEWEST_NUMBERS = 2
+_NEW_PIECE = {"space", "c", "left shift"}  # these may drop or hold a piece, and so undo its moves
+
+
+def harm_of(trials: Trials, key: str, state: Plan, moves: list[str]) -> str | None:
+    """Say what harm a tap of the key does from that state. The `moves` are known to be harmless."""
+    tap, wait = ((Move(), Move(action, 2), Move(frames=2)) for action in (key, ""))
+    tapped, waited = trials.play(tap, state), trials.play(wait, state)
+    if any(seen.restarted for seen in tapped) and not any(seen.restarted for seen in waited):
+        return "restarts"
+    if any(seen.ended for seen in tapped) and not any(seen.ended for seen in waited):
+        return "quits"
+    moving = trials.random_play(moves, _WHILE, seed=1)
+    if _pauses(trials, (*tap, _SETTLE), (*wait, _SETTLE), state, moving):
+        return "pauses"
+    if key not in _NEW_PIECE and _undoes(trials, moving + tap, moving + wait, state):
+        return "restarts"
+    return None
+
+
+def _pauses(trials: Trials, tap: Plan, wait: Plan, state: Plan, moving: Plan) -> bool:
+    """Whether the game stands still after the tap, or no longer heeds the moves."""
+    still = tuple(move._replace(action="") for move in moving)
+    paused, usual = (trials.play(lead + still, state)[len(lead) :] for lead in (tap, wait))
+    if len(paused) < len(still) or paused[-1].ended:
+        return False
+    if lively(usual):
+        return not lively(paused)
+    moved = [trials.play(lead + moving, state)[len(lead) :] for lead in (tap, wait)]
+    return observed(moved[0]) == observed(paused) and observed(moved[1]) != observed(usual)
+
+
+def _undoes(trials: Trials, tap: Plan, wait: Plan, state: Plan) -> bool:
+    """Whether most of the numbers that play has changed are back at their first values."""
+    survey = Move(frames=0, ask="values")
+    tapped, waited = (trials.play((*plan, survey), state)[len(plan) :] for plan in (tap, wait))
+    if not (tapped and waited):
+        return False
+    first, after, usual = trials.ask("values"), tapped[0].answer, waited[0].answer
+    changed = [text for text in first.keys() & usual.keys() if usual[text] != first[text]]
+    undone = [text for text in changed if after.get(text) == first[text]]
+    return len(undone) >= max(_FEWEST_NUMBERS, len(changed) / 2)

@@ -1,0 +1,124 @@
+"""The keys that play a game, found by trying each from the same state."""
+
+from itertools import combinations
+
+from spriterl.games.hosted import keys
+from spriterl.games.hosted.layouts import ACROSS, DOWN, UNUSED_KEY, layout_mates, with_opposites
+from spriterl.games.hosted.pygame.probe.harms import harm_of
+from spriterl.games.hosted.pygame.probe.trials import Plan, Trials, observed
+
+MOST_ACTIONS = 18  # up to which keys are combined
+_EARLY, _LATE = 1.5, 6  # seconds of random play, after which keys are tried again
+_HELD, _RELEASED = 4, 2  # decisions
+_SERVING = {"space", "mouse1", "up", "return"}
+
+
+class Keyboard:
+    """`playing` lists the keys that act, and `left_out` gives the reason for each of the others."""
+
+    def __init__(self, trials: Trials) -> None:
+        self._trials = trials
+        self.playing: list[str] = []
+        self.left_out: dict[str, str] = {}
+        clicks = trials.source.clicks and trials.given.mouse != "0"
+        self.idle = [*trials.source.keys_to_try, *(["mouse1"] if clicks else [])]
+        """These have done nothing in any trial."""
+        self._modifiers: list[str] = []
+        self._try_keys(self.idle, ())
+        self.states = [(), self._later((), _EARLY)]
+        self._try_keys(self.idle, self.states[1])
+        # A game may begin with a countdown, and a key that serves is idle until a ball is lost.
+        if late := [key for key in self.idle if key in _SERVING or not self.playing]:
+            state, was_idle = self._later(self.states[1], _LATE), not self.playing
+            self._try_keys(late, state)
+            self.states = [state] if was_idle else self.states
+        if not self.playing and self._effect(UNUSED_KEY, ()) != self._effect("", ()):
+            self.playing = ["space"]  # since any key plays it
+        self._drop_duplicates()
+
+    def _later(self, state: Plan, seconds: float) -> Plan:
+        """Play on at random for so long, or until a second before the episode ends.
+
+        Among the keys is one that means nothing, for a message that waits for any key.
+        """
+        plan = self._trials.random_play([*self.playing, UNUSED_KEY], seconds)
+        trial = self._trials.play(plan, state)
+        if len(trial) == len(plan) and not trial[-1].ended:
+            return state + plan
+        return state + plan[: max(len(trial) - 15, len(trial) // 3)]
+
+    def _try_keys(self, untried: list[str], state: Plan) -> None:
+        acting = [key for key in untried if self._acts(key, state)]
+        self.idle = [key for key in self.idle if key not in acting]
+        moves = with_opposites(self.playing + acting)
+        for key in acting:
+            if harm := None if key in moves else harm_of(self._trials, key, state, moves):
+                self.left_out[key] = harm
+            else:
+                self.playing.append(key)
+
+    def _effect(self, action: str, state: Plan) -> tuple[object, ...]:
+        plan = self._trials.decisions([action] * _HELD + [""] * _RELEASED)
+        return observed(self._trials.play(plan, state))
+
+    def _acts(self, key: str, state: Plan) -> bool:
+        """Try it alone, and then beside the moves, as a key for running or braking needs."""
+        nothing = "" if key == "mouse1" else UNUSED_KEY
+        if self._effect(key, state) not in (self._effect(k, state) for k in (nothing, "")):
+            return True
+        if not state or not (moves := with_opposites(self.playing)):
+            return False
+        plan = self._trials.decisions([move for move in moves[1::-1] for _ in range(2 * _HELD)])
+        with_key, without = (
+            self._trials.play([m._replace(action=f"{m.action}+{k}") for m in plan], state)
+            for k in (key, nothing)
+        )
+        if observed(with_key) in (observed(without), observed(self._trials.play(plan, state))):
+            return False
+        self._modifiers.append(key)
+        return True
+
+    def _drop_duplicates(self) -> None:
+        """Keep the first of the keys that do the same, as WASD and the arrows often do."""
+        order = [*self._trials.source.keys_to_try, "space", "mouse1"]
+        self.playing.sort(key=order.index)
+        alike = list(combinations(self.playing, 2))
+        shown = set[str]()
+        for state in self.states:
+            alike = [(a, b) for a, b in alike if self._effect(a, state) == self._effect(b, state)]
+            idle = self._effect(UNUSED_KEY, state)
+            shown |= {first for first, _ in alike if self._effect(first, state) != idle}
+        for first, second in alike:
+            if first in shown and second in self.playing:
+                self.playing.remove(second)
+                self.left_out[second] = f"does what {first} does"
+
+    def add_likely_keys(self) -> None:
+        """Add those that did nothing here but may elsewhere, such as Up at a ladder."""
+        source, start = self._trials.source, self._trials.settings.start or ()
+        in_use, spare = layout_mates(with_opposites(self.playing)), layout_mates(self.left_out)
+        for key in [key for key in self.idle if key not in self.playing]:
+            starts = key in (tap.partition(":")[0] for tap in start)
+            later = source.may_play_later(key) and not starts and key not in spare
+            if later or (key in in_use and key in source.keys):
+                self.playing.append(key)
+
+    def actions(self) -> list[str]:
+        """List each key, and then the pairs that do something which neither of their keys does."""
+        across, down = with_opposites(self.playing, ACROSS), with_opposites(self.playing, DOWN)
+        acting = [key for key in self.playing if key not in self.idle]
+        ranks = {key: 0 if key in across else 2 if key in down else 1 for key in acting}
+        pairs = list(combinations(acting, 2)) if self._trials.source.holds else []
+        if across or down:
+            pairs = [(one, other) for one, other in pairs if ranks[one] != ranks[other]]
+        pairs.sort(key=lambda pair: sorted(ranks[key] for key in pair))
+        pairs = pairs[:MOST_ACTIONS]
+        useful = {pair for pair in pairs if set(pair) & set(self._modifiers)}
+        for state in self.states:
+            useful |= {pair for pair in pairs if pair not in useful and self._is_new(pair, state)}
+        combined = [keys.spelt(pair) for pair in pairs if pair in useful]
+        return self.playing + combined[: max(MOST_ACTIONS - 1 - len(self.playing), 0)]
+
+    def _is_new(self, pair: tuple[str, str], state: Plan) -> bool:
+        apart = [self._effect(key, state) for key in (*pair, "")]
+        return self._effect("+".join(pair), state) not in apart
