@@ -105,6 +105,11 @@ class Source:
         sums = (node for node in self._nodes if isinstance(node, ast.AugAssign))
         return {_name(node.target) for node in sums if isinstance(node.op, ast.Add)}
 
+    def assignments(self, name: str) -> int:
+        """Count the statements that give a variable of this name a new value."""
+        wholes = (t for node in self._nodes if isinstance(node, ast.Assign) for t in node.targets)
+        return sum(name in map(_name, getattr(whole, "elts", [whole])) for whole in wholes)
+
     def lowers(self, name: str) -> bool:
         """Whether something is taken away from a variable of this name."""
         changes: list[tuple[ast.AST, ast.AST, ast.AST]] = []

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes
-from spriterl.games.hosted.pygame.expressions import Expression, as_option, is_plain
+from spriterl.games.hosted.pygame.expressions import as_option, is_plain
 from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Seen, Trials
+from spriterl.games.hosted.pygame.source import Source
 
 _SECONDS = 10  # of random play
 _SURVEY_EVERY = 10  # decisions between two readings of all the game's values, which are slow
@@ -111,9 +113,11 @@ def check_end(trials: Trials, trial: list[Seen]) -> None:
         for text in ends[:1]:
             trials.notes.append(f"if {text} marks the end, add {as_option('over', text)}")
     elif not trials.source.spells(settings.over) and not trials.ask("facts").has_over:
+        flags = [text for text, values in history.items() if isinstance(values[0], bool)]
         raise SpriterlError(
             f"game.over: {trials.script.name} has nothing called {settings.over!r}"
             + (f"; the likeliest is {as_option('over', ends[0])}" if ends else "")
+            + f"; its flags are: {', '.join(flags[:12]) or 'none'}"
         )
     elif any(seen.restarted for seen in trial) and not trial[-1].ended:
         trials.advice.append(
@@ -144,14 +148,17 @@ def _likely_ends(trials: Trials, history: History) -> list[str]:
 
 def choose_fall(trials: Trials, trial: list[Seen]) -> None:
     """A fall to the start is a new game, unless the score can fall in play as well."""
-    score = trials.settings.score
     if trials.settings.fall is None:
         gains = [seen.reward for seen in trial]
-        totals = [sum(gains[: n + 1]) for n in range(len(gains))]
-        falls = any(gain < 0 and total != 0 for gain, total in zip(gains, totals, strict=True))
-        paths = Expression(score).paths if score else []
-        lowered = any(trials.source.lowers(_name(".".join(path))) for path in paths)
-        is_difference = bool(re.search(r"[\w)\]]\s*-\s*[^\W\d]", score or ""))
-        trials.choose(
-            fall="penalty" if not score or falls or lowered or is_difference else "restart"
+        falls = any(
+            gain < 0 and total for gain, total in zip(gains, accumulate(gains), strict=True)
         )
+        restarts = not falls and _only_starts_again(trials.source, trials.settings.score or "")
+        trials.choose(fall="restart" if restarts else "penalty")
+
+
+def _only_starts_again(source: Source, score: str) -> bool:
+    if is_plain(score):
+        return source.assignments(_name(score)) > 1 and not source.lowers(_name(score))
+    is_difference = re.search(r"[\w)\]]\s*-\s*[^\W\d]", score)
+    return bool(re.search(r"\b(len|sum)\(", score)) and not is_difference
