@@ -21,9 +21,10 @@ KNOWN = {
 
 
 @pytest.fixture
-def script(tmp_path):
+def script(tmp_path, monkeypatch):
     """A game from the text after `HEAD`. Unless it is `probed`, its settings are `KNOWN`."""
     games = []
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
     def build(text, probed=False, head=HEAD, **given):
         (tmp_path / "game.py").write_text(head + textwrap.dedent(text))

@@ -4,7 +4,6 @@ import pytest
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games import kinds as games
-from spriterl.games.hosted.pygame.source import Source
 
 RUNNER = """
 score, x, y, paused = 0, 30, 20, False
@@ -46,7 +45,7 @@ def test_the_keys_that_play_are_chosen_and_stored_so_that_no_copy_probes_again(s
         (
             "while not any(abs(e.pos[1] - 30) < 2 for e in pygame.event.get(MOUSEBUTTONDOWN)):\n"
             "    screen.fill(random.randrange(999)), pygame.display.flip(), clock.tick(15)",
-            ["mouse1+mouse@32,30"],
+            ["mouse@32,30+mouse1"],
         ),
     ],
 )
@@ -106,17 +105,20 @@ def test_a_click_stays_an_action_where_trial_play_misses_its_target_or_hangs(scr
         ),
         (RUNNER + SHORT, {"score": "screen"}, "screen is <Surface.* not a number; .*=score"),
         (RUNNER + SHORT, {"over": "lost", "keys": "a"}, "'lost'; its flags are: paused"),
-        (RUNNER + SHORT, {"over": "not paused"}, "never false .* --set game.over=paused$"),
+        (RUNNER + SHORT, {"over": "not paused"}, "is played.* --set game.over=paused$"),
         (
             f"{RUNNER}running = True\nfor n in range(99):\n    running, y = n < 95, n; frame()",
             {"over": "running", "start": "", "keys": "left,right"},
             'running is true while game.py is played.* game.over="not running"$',
         ),
-        ("", {"over": "lives <= 0"}, 'write "not lives"'),
-        ("", {"score": "a+b"}, "looked up, never evaluated"),
+        ("", {"over": "state = 'over'"}, "to compare, write =="),
+        ("", {"score": "7"}, "names nothing in the game"),
+        (RUNNER + SHORT, {"score": "frame"}, r'frame is a function.* game.score="frame\(\)"'),
+        (RUNNER + SHORT, {"score": "score / 0"}, "score / 0 gave ZeroDivisionError"),
+        (RUNNER + SHORT, {"lives": "ships"}, "game.lives: it had nothing called 'ships'"),
         ("", {"keys": "left,rihgt"}, "did you mean 'right'"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_a_script_that_cannot_be_played_is_refused_in_one_line(script, text, given, message):
     with pytest.raises(SpriterlError, match=message) as error:
@@ -125,23 +127,32 @@ def test_a_script_that_cannot_be_played_is_refused_in_one_line(script, text, giv
 
 
 @pytest.mark.parametrize(
-    ("text", "resets"),
+    ("names", "likeliest"),
     [
-        ("score = 0\nwhile True:\n  score, y = score + worth, 0", False),
-        ("def main():\n  score = 0\n  score += worth", False),
-        ("def __init__(self):\n  self.score = 0", False),
-        ("def reset(self):\n  self.score = 0", True),
-        ("def reset():\n  global score\n  score = 0", True),
-        ("while True:\n  x, score = 0, 0", True),
-        ("while True:\n  score = 0\n  score = max(0, score - 5)", False),
-        ("score = 0\nif lost: score = 0\nscore += -1", False),
+        ("points, best_score = 0, 9", "game.score=points;"),
+        ("left_score = right_score = 0", 'game.score="left_score - right_score"'),
+        ("bricks = [1, 2, 3]", 'game.score="-len(bricks)"'),
+        ("class World:\n    def score(self): return 3\nworld = World()", '"world.score()"'),
     ],
 )
-def test_a_fall_is_a_restart_where_the_source_resets_the_score_and_never_lowers_it(
-    text, resets, tmp_path
-):
-    (tmp_path / "game.py").write_text(text)
-    assert Source([tmp_path / "game.py"]).only_resets("game.score") == resets
+def test_with_no_score_the_likeliest_expression_is_suggested(script, names, likeliest):
+    text = f"desktop = pygame.display.Info()\n{names}\nfor _ in range(9): pygame.display.flip()"
+    with pytest.raises(SpriterlError, match="keeps its score") as error:
+        script(text, probed=True, score=None, start="", keys="left")
+    assert likeliest in str(error.value)
+
+
+def test_a_loop_that_sleeps_until_its_timer_has_the_timers_rate(script):
+    text = """
+        score = 0
+        pygame.time.set_timer(USEREVENT, 40)
+        while True:
+            if pygame.event.wait().type == USEREVENT:
+                score += 1
+                screen.fill(score), pygame.display.flip()
+        """
+    game = script(text, probed=True, start="", keys="left")
+    assert (game.frame_rate, game.repeat, game.chosen["frame_end"]) == (25, 2, "timer")
 
 
 def test_a_script_runs_in_the_folder_that_has_its_assets(script, tmp_path):

@@ -155,7 +155,7 @@ def test_every_way_out_ends_the_episode_with_the_last_points(script, play, way_f
     ways = ["", "sys.exit(1)", "quit()", "pygame.quit(); draw(0)", "os._exit(0)"]
     for way in [*ways, "pygame.quit(); pygame.event.get()", "os.execl('x', 'x')"]:
         way_file.write_text(way)
-        assert [o[::2] for o in play(game, [0] * 9)] == [(1, False), (1, False), (101, True)], way
+        assert [o[:3:2] for o in play(game, [0] * 9)] == [(1, False), (1, False), (101, True)], way
         assert game.full_picture()[0, 0].tolist() == game.view("rgb")[0, 0].tolist() == [2, 0, 0]
 
 
@@ -215,7 +215,7 @@ def test_a_new_call_that_starts_from_nothing_is_a_new_game_even_where_there_are_
             main()
         """
     )
-    assert [o[::2] for o in play(game, [0] * 9)] == [(1, 0), (-1, 0), (2, 0), (5, 1)]
+    assert [o[:3:2] for o in play(game, [0] * 9)] == [(1, 0), (-1, 0), (2, 0), (5, 1)]
 
 
 def test_a_state_decides_the_episode_whatever_came_before(script, play, tmp_path):
@@ -361,13 +361,13 @@ def test_the_view_is_what_the_lens_makes_of_the_full_picture(script, play):
 
 PARENT = """
 import sys, json
-from spriterl.games.hosted.pygame.messages import Start
+from spriterl.games.hosted.pygame.messages import Hold, Start
 from spriterl.games.hosted.pygame.process import Path, Process
 from spriterl.games.hosted.pygame.snapshot import Snapshot
 process = Process(Snapshot(Path(sys.argv[1]), "."), ".", [], 600)
-process.start(Start(0, "score", None, False, (), (), 60, False, None))
+process.start(Start(0, "score"))
 print(json.dumps([int(process.ask("facts").score), str(process._scratch)]), flush=True)
-process.hold((), 1)
+process.hold(Hold((), 1))
 """
 
 

@@ -33,15 +33,15 @@ class Source:
         self._nodes: list[ast.AST] = []
         self.pointer_lines: set[Line] = set()
         """These lines seem to ask where the mouse is."""
+        self.key_lines: dict[str, set[Line]] = {}
+        """These lines name each key."""
         for file in sorted(files):
             with suppress(OSError, SyntaxError, ValueError):  # a compiled module
-                self._nodes += (nodes := list(ast.walk(ast.parse(file.read_bytes()))))
-                asking = (node for node in nodes if _is_pointer(node))
-                self.pointer_lines |= {(str(file), node.lineno) for node in asking}  # type: ignore[attr-defined]
+                self._read(file)
         self.names = set(map(_name, self._nodes))
         constants = (node.value for node in self._nodes if isinstance(node, ast.Constant))
         self.texts = {text for text in constants if isinstance(text, str)}
-        self.keys = list(dict.fromkeys(key for node in self._nodes for key in _keys(node)))
+        self.keys = list(self.key_lines)
         self.calls = {
             n.func.id
             for n in self._nodes
@@ -56,6 +56,15 @@ class Source:
         self.clicks = bool(self.names & (_CLICKS | _MENU_LIBRARIES) or presses)
         moves = self.names & {"MOUSEMOTION", "on_mouse_move"} or mouse & {"get_pos", "get_rel"}
         self.points = self.clicks or bool(moves)
+
+    def _read(self, file: Path) -> None:
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            self._nodes.append(node)
+            line = str(file), getattr(node, "lineno", 0)
+            if _is_pointer(node):
+                self.pointer_lines.add(line)
+            for key in _keys(node):
+                self.key_lines.setdefault(key, set()).add(line)
 
     @cached_property
     def keys_to_try(self) -> list[str]:

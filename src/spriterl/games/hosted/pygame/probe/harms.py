@@ -3,7 +3,7 @@
 from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Trials, lively, observed
 
 _SETTLE = Move(seconds=0.6)  # so that an attack, during which keys are ignored, is over
-_WHILE = 0.4  # seconds
+_WHILE = 6  # decisions
 _FEWEST_NUMBERS = 2
 _NEW_PIECE = {"space", "c", "left shift"}  # these may drop or hold a piece, and so undo its moves
 
@@ -16,7 +16,8 @@ def harm_of(trials: Trials, key: str, state: Plan, moves: list[str]) -> str | No
         return "restarts"
     if any(seen.ended for seen in tapped) and not any(seen.ended for seen in waited):
         return "quits"
-    moving = trials.random_play(moves, _WHILE, seed=1)
+    ways = moves[::2][:2] or [""]  # no two of which cancel
+    moving = trials.decisions([way for way in ways for _ in range(_WHILE // len(ways))])
     if _pauses(trials, (*tap, _SETTLE), (*wait, _SETTLE), state, moving):
         return "pauses"
     if key not in _NEW_PIECE and _undoes(trials, moving + tap, moving + wait, state):
@@ -44,5 +45,12 @@ def _undoes(trials: Trials, tap: Plan, wait: Plan, state: Plan) -> bool:
         return False
     first, after, usual = trials.ask("values"), tapped[0].answer, waited[0].answer
     changed = [text for text in first.keys() & usual.keys() if usual[text] != first[text]]
-    undone = [text for text in changed if after.get(text) == first[text]]
+    undone = [text for text in changed if _is_back(after.get(text), first[text], usual[text])]
     return len(undone) >= max(_FEWEST_NUMBERS, len(changed) / 2)
+
+
+def _is_back(value: object, first: object, usual: object) -> bool:
+    """A clock that was set back has run on since, for the last frames of the tap."""
+    if isinstance(value, float) and isinstance(first, float) and isinstance(usual, float):
+        return abs(value - first) < abs(usual - first) / 3
+    return value == first

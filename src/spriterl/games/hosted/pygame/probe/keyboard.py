@@ -96,12 +96,17 @@ class Keyboard:
     def add_likely_keys(self) -> None:
         """Add those that did nothing here but may elsewhere, such as Up at a ladder."""
         source, start = self._trials.source, self._trials.settings.start or ()
+        starting = {tap.partition(":")[0] for tap in start}
         in_use, spare = layout_mates(with_opposites(self.playing)), layout_mates(self.left_out)
         for key in [key for key in self.idle if key not in self.playing]:
-            starts = key in (tap.partition(":")[0] for tap in start)
-            later = source.may_play_later(key) and not starts and key not in spare
-            if later or (key in in_use and key in source.keys):
+            later = source.may_play_later(key) and key not in starting | spare
+            if (later or key in in_use) and self._is_read(key):
                 self.playing.append(key)
+
+    def _is_read(self, key: str) -> bool:
+        """Whether the code that runs in play asks for it, and not only that of a menu."""
+        lines, usual = (self._trials.lines_run(k, self.states[-1]) for k in (key, UNUSED_KEY))
+        return bool(lines - usual or lines & self._trials.source.key_lines.get(key, set()))
 
     def actions(self) -> list[str]:
         """List each key, and then the pairs that do something which neither of their keys does."""

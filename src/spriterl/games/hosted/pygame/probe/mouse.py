@@ -2,7 +2,7 @@
 
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.layouts import UNUSED_KEY
-from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Trials, observed
+from spriterl.games.hosted.pygame.probe.trials import Plan, Trials, observed
 
 _SPOTS = ((2, 3), (6, 2), (3, 6), (5, 5))  # in eighths of the picture's sides
 
@@ -33,14 +33,9 @@ class Mouse:
     def asks_where_clicked(self) -> bool:
         """Whether a click makes the game look at the pointer, as for a target that is small."""
         clicked, pressed = (
-            self._trials.play(
-                [Move(action, 2, ask="trace"), Move("", 2, ask="trace")], self._states[0]
-            )
-            for action in ("mouse1", UNUSED_KEY)
+            self._trials.lines_run(a, self._states[0]) for a in ("mouse1", UNUSED_KEY)
         )
-        lines = {line for seen in clicked for line in seen.answer.seen}
-        lines -= {line for seen in pressed for line in seen.answer.seen}
-        return bool(lines & self._trials.source.pointer_lines)
+        return bool((clicked - pressed) & self._trials.source.pointer_lines)
 
     def aims(self, triggers: list[str]) -> bool:
         """Whether what a key does depends on the pointer, and outlasts its being there."""

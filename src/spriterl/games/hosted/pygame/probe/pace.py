@@ -1,6 +1,7 @@
 """Where a script's frames end, their rate and their size."""
 
 import statistics
+from contextlib import suppress
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted.pygame.messages import MOST_FLIPS, Facts
@@ -21,7 +22,9 @@ def find_pace(trials: Trials) -> None:
     extra_flips = last.extra_flips - first.extra_flips > _EXTRA_FLIPS * (last.flips - first.flips)
     if extra_flips and not given.frame_end:
         trials.choose(frame_end="tick")
-        ticked = _frames(trials, 2)
+        ticked = []
+        with suppress(SpriterlError):  # it ends before its first tick
+            ticked = _frames(trials, 2)
         if len(ticked) > 2 and ticked[2].flips - ticked[1].flips < MOST_FLIPS:
             frame_end, frames = "tick", _frames(trials, _FRAMES) or frames
     fps = given.fps or _rate([frame.now for frame in frames])

@@ -36,6 +36,7 @@ def find_start(trials: Trials) -> None:
     if _is_play(screen):
         screen = _shortened(_deepest(screen))
     else:
+        refuse_inverted(screen)
         _report_doubt(screen)
     trials.choose(start=screen.taps)
     if screen.taps:
@@ -187,18 +188,21 @@ def _likeliest(screens: list[Screen]) -> Screen:
     return max(distinct, key=promise)
 
 
-def _report_doubt(screen: Screen) -> None:
+def refuse_inverted(screen: Screen) -> None:
+    """Refuse a flag such as `running`, with which an episode would begin as the game ends."""
     trials, over = screen.trials, screen.trials.settings.over
-    if screen.is_played and screen.facts and screen.facts.is_over and over:
+    if over and screen.facts and screen.facts.is_over and screen.is_played:
         raise SpriterlError(
             f"game.over: {over} is true while {trials.script.name} is played, and should turn "
             f"true at its end; use {as_option('over', opposite(over))}"
         )
-    if (
-        screen.is_played
-        or (screen.follows_mouse and screen.is_ready)
-        or (file := _saved(screen)) is None
-    ):
+
+
+def _report_doubt(screen: Screen) -> None:
+    trials = screen.trials
+    if screen.is_played or (screen.follows_mouse and screen.is_ready):
+        return
+    if (file := _saved(screen)) is None:
         return
     finding = "Input changed little on" if screen.responds else "No key or click seemed to play"
     trials.advice.append(

@@ -7,7 +7,8 @@ from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted.pygame.probe import variables
 from spriterl.games.hosted.pygame.probe.actions import choose_actions
 from spriterl.games.hosted.pygame.probe.pace import find_pace
-from spriterl.games.hosted.pygame.probe.start import find_start
+from spriterl.games.hosted.pygame.probe.screens import Screen
+from spriterl.games.hosted.pygame.probe.start import find_start, refuse_inverted
 from spriterl.games.hosted.pygame.probe.trials import Elsewhere, Trials, observed
 from spriterl.games.hosted.pygame.process import Scoreless
 from spriterl.games.hosted.pygame.settings import ScriptSettings
@@ -45,6 +46,8 @@ def _work_out(trials: Trials) -> None:
     trials.open()
     if trials.given.start is None:
         find_start(trials)
+    else:
+        refuse_inverted(Screen(trials, trials.given.start))
     trials.exploring = False
     trials.announce("timing the frames")
     lack = _lack_of_score(trials)

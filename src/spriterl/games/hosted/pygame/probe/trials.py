@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes
-from spriterl.games.hosted.pygame.messages import Hold, Report, Start
+from spriterl.games.hosted.pygame.messages import Hold, Line, Report, Start
 from spriterl.games.hosted.pygame.process import ScriptCrash
 from spriterl.games.hosted.pygame.settings import ScriptSettings
 from spriterl.games.hosted.pygame.snapshot import Snapshot
@@ -141,6 +141,11 @@ class Trials:
         """Return the answer as things stand after those moves, or None if they crash."""
         trial = self.play([Move(frames=0, ask=question)], after)
         return trial[0].answer if trial else None
+
+    def lines_run(self, action: str, after: Plan) -> set[Line]:
+        """Collect the game's lines that run as the action is pressed and released."""
+        trial = self.play([Move(action, 2, ask="trace"), Move("", 2, ask="trace")], after)
+        return {line for seen in trial for line in seen.answer.seen}
 
     @property
     def repeat(self) -> int:
