@@ -36,24 +36,22 @@ def _by_experiment(trials: Trials) -> tuple[tuple[str, ...], str | None]:
     pointer, grid = "", trials.given.mouse
     if grid is None and trials.source.points:
         pointer, grid = _pointer(trials, keyboard)
-    if pointer and "mouse1" in keyboard.playing:
-        keyboard.playing.remove("mouse1")
+    if pointer:
+        keyboard.forget("mouse1")
     _note_left_out(trials, keyboard)
+    actions = keyboard.actions()
+    if pointer:
+        actions.append(pointer)
     if pointer and grid == _AIMING_PLACES:
-        trials.notes.append(
-            "the mouse seems to aim; if it is no part of play, use --set game.mouse=0"
-        )
-        aimed = [f"{move}+{pointer}" for move in with_opposites(keyboard.playing)]
-        return (*keyboard.actions(), pointer, *aimed), grid
-    if actions := (*keyboard.actions(), *filter(None, [pointer])):
-        return actions, grid
-    if grid in (None, "0"):
+        actions += [f"{move}+{pointer}" for move in with_opposites(keyboard.playing)]
+        trials.notes.append("the mouse seems to aim; if it does not, use --set game.mouse=0")
+    if not actions and grid in (None, "0"):
+        actions = trials.source.keys_to_try[:5]
         trials.advice.append(
             "No key seems to do anything. List the game's keys, as in "
             "--set game.keys=left,right,left+space"
         )
-        return tuple(trials.source.keys_to_try[:5]), grid
-    return (), grid
+    return tuple(actions), grid
 
 
 def _pointer(trials: Trials, keyboard: Keyboard) -> tuple[str, str | None]:
@@ -77,8 +75,9 @@ def _pointer(trials: Trials, keyboard: Keyboard) -> tuple[str, str | None]:
 
 
 def _note_left_out(trials: Trials, keyboard: Keyboard) -> None:
-    idle = [key for key in keyboard.idle if key not in (*keyboard.playing, "mouse1")]
-    reasons = keyboard.left_out | dict.fromkeys(set(idle) & set(trials.source.keys), "did nothing")
+    named = {*trials.source.keys, "mouse1"}
+    idle = named.intersection(keyboard.idle) - set(keyboard.playing)
+    reasons = keyboard.left_out | dict.fromkeys(idle, "did nothing in play")
     ordered = sorted(reasons, key=lambda key: (reasons[key], key))
     groups = [f"{', '.join(same)} ({why})" for why, same in groupby(ordered, reasons.__getitem__)]
     if groups:

@@ -93,6 +93,10 @@ class Keyboard:
                 self.playing.remove(second)
                 self.left_out[second] = f"does what {first} does"
 
+    def forget(self, key: str) -> None:
+        self.playing, self.idle = ([k for k in ks if k != key] for ks in (self.playing, self.idle))
+        self.left_out.pop(key, None)
+
     def add_likely_keys(self) -> None:
         """Add those that did nothing here but may elsewhere, such as Up at a ladder."""
         source, start = self._trials.source, self._trials.settings.start or ()

@@ -3,28 +3,36 @@
 Screens are told apart by the lines of the game's code that run in every frame of them.
 """
 
-import random
 import string
-from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from spriterl.games.hosted.layouts import UNUSED_KEY, with_opposites
 from spriterl.games.hosted.pygame.messages import Facts, Line, Trace
+from spriterl.games.hosted.pygame.probe.random_input import (
+    CORNER,
+    are_many,
+    click_plays,
+    drag,
+    key_plays,
+)
 from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Seen, Trials, tapping
 
 CONFIRMING = ("return", "space")
 LOOK = Move(frames=3, ask="trace")
 _NOTHING = Trace(frozenset(), frozenset(), ())
 _SETTLE = 1.0  # seconds, within which a jump lands or a fade ends
-_CORNER = "mouse@0,0"
 _APART = 4  # lines, by which two screens differ at the least
 _TURN = 0.3  # of a screen's lines, which a turn or a move of the player may stop
-_PLAY = 0.7  # seconds
 _SLOWLY = 4  # times as long, for a game that a timer moves a few times a second
-_PLAYS, _OUTCOMES = 8, 5  # so many random plays end in so many ways, where a game is being played
 _SLOW_FRAME = 45  # milliseconds: with longer frames, a tap's twelve would be much of a game
-Effect = tuple[tuple[frozenset[Line], ...], tuple[int, ...]]
-"""The lines that ran as something was pressed and released, and the picture afterwards."""
+
+
+class Effect(NamedTuple):
+    """What came of a press and its release."""
+
+    lines: tuple[frozenset[Line], ...]
+    picture: int | None
 
 
 def is_another(before: Trace, after: Trace, share: float = 0) -> bool:
@@ -83,9 +91,9 @@ class Screen:
     def effect(self, action: str) -> Effect:
         """Press and release. The pointer comes first and leaves afterwards, as it may be drawn."""
         place = action.removesuffix("+mouse1") if action.endswith("+mouse1") else ""
-        plan = Move(place), Move(action, 2, ask="trace"), Move("", 2, ask="trace"), Move(_CORNER)
+        plan = Move(place), Move(action, 2, ask="trace"), Move("", 2, ask="trace"), Move(CORNER)
         trial = self.play(plan)
-        return tuple(seen.answer.seen for seen in trial[1:3]), tuple(s.picture for s in trial[3:])
+        return Effect(tuple(seen.answer.seen for seen in trial[1:3]), self.picture(plan))
 
     def acts(self, key: str) -> bool:
         return self.effect(key) != self.effect(UNUSED_KEY)
@@ -107,28 +115,31 @@ class Screen:
 
     def _comes_to_rest(self, plan: Plan) -> bool:
         """Whether the picture stands after these moves, with the same lines running as before."""
-        trial = self.play((*plan, Move(), LOOK))[len(plan) :]
-        still = len(trial) == 2 and trial[0].picture == trial[1].picture and not trial[1].ended
-        return (
-            still
-            and not trial[1].answer.steady - self.lines.seen
-            and self.lines.steady <= trial[1].answer.seen
-        )
+        match self.play((*plan, Move(), LOOK))[len(plan) :]:
+            case [first, last] if first.picture == last.picture and not last.ended:
+                before, after = self.lines, last.answer
+                return after.steady <= before.seen and before.steady <= after.seen
+        return False
 
     @property
     def _directions(self) -> list[str]:
         return with_opposites(self.trials.source.keys_to_try)
 
+    @property
+    def _any_key_acts(self) -> bool:
+        return self.effect(UNUSED_KEY).picture != self.effect("").picture
+
     @cached_property
     def any_key_leaves(self) -> bool:
-        return self.effect(UNUSED_KEY)[1] != self.effect("")[1] and self.leaves(UNUSED_KEY)
+        return self._any_key_acts and self.leaves(UNUSED_KEY)
 
     @cached_property
     def keys(self) -> dict[str, bool]:
         """Map each key that does something of its own here to whether it leaves the screen."""
         if self.any_key_leaves:
             return {"return": True}
-        keys, effects = {}, {self.effect(UNUSED_KEY)}
+        keys = {"space": False} if self._any_key_acts else {}
+        effects = {self.effect(UNUSED_KEY)}
         for key in dict.fromkeys([*CONFIRMING, *self.trials.source.keys_to_try]):
             if (effect := self.effect(key)) not in effects:
                 effects.add(effect)
@@ -159,21 +170,19 @@ class Screen:
         return self._is_varied(turns, _SLOWLY)
 
     def _is_varied(self, keys: list[str], slowness: float = 1) -> bool:
-        plans = (_random_keys(keys, seed, slowness) for seed in range(_PLAYS if keys else 0))
-        return _are_many(trial[-1].picture for trial in map(self.play, plans) if trial)
+        trials = map(self.play, key_plays(keys, slowness))
+        return are_many(trial[-1].picture for trial in trials if trial)
 
     def _is_varied_by_clicks(self) -> bool:
         if not (self.trials.source.clicks and self.facts):
             return False
-        plans = (_random_clicks(self.facts.size, seed) for seed in range(_PLAYS))
-        ends = (
-            self.play((*plan, LOOK, Move(frames=0, ask="facts")))[len(plan) :] for plan in plans
-        )
-        staying = [
-            e for e in ends if len(e) == 2 and not is_another(self.lines, e[0].answer, _TURN)
-        ]
-        scores = {facts.answer.score for _, facts in staying}
-        return len(scores) > 1 or _are_many(look.picture for look, _ in staying)
+        pictures, scores = [], set()
+        for plan in click_plays(self.facts.size):
+            end = self.play((*plan, LOOK, Move(frames=0, ask="facts")))[len(plan) :]
+            if len(end) == 2 and not is_another(self.lines, end[0].answer, _TURN):
+                pictures.append(end[0].picture)
+                scores.add(end[1].answer.score)
+        return len(scores) > 1 or are_many(pictures)
 
     @cached_property
     def follows_mouse(self) -> bool:
@@ -181,51 +190,12 @@ class Screen:
         if not (self.trials.source.points and self.facts):
             return False
         width, height = self.facts.size
-        places = [(n * width // 7, n * height // 7) for n in range(1, 7)]
-        drags = [
-            (Move(f"mouse@{x},{y}"), *(Move(f"mouse@{x + way},{y}+mouse1", 2) for way in (0, 9)))
-            for x, y in places
-        ]
-        return len({self.picture(drag) for drag in drags}) >= _OUTCOMES
+        drags = (drag(n * width // 7, n * height // 7, 9) for n in range(1, 7))
+        return are_many(self.picture((*plan, plan[-1])) for plan in drags)
 
     @property
     def responds(self) -> bool:
         """Whether any input makes a difference, without leaving the screen."""
         staying = [key for key, leaves in self.keys.items() if not leaves]
-        pictures = {self.effect(key)[1] for key in (UNUSED_KEY, *staying)}
+        pictures = {self.effect(key).picture for key in ("", *staying)}
         return len(pictures) > 1 or self.is_played or self.follows_mouse
-
-
-def _are_many(outcomes: Iterable[int]) -> bool:
-    """Read no more of them than it takes to tell."""
-    seen = set[int]()
-    for count, outcome in enumerate(outcomes, 1):
-        seen.add(outcome)
-        if len(seen) >= _OUTCOMES or count - len(seen) > _PLAYS - _OUTCOMES:
-            break
-    return len(seen) >= _OUTCOMES
-
-
-def _random_keys(keys: list[str], seed: int, slowness: float) -> Plan:
-    """Each play begins a little later than the last, so that one key alone gives many outcomes."""
-    rng = random.Random(seed)
-    presses = [Move(rng.choice(keys), 1, rng.uniform(0.02, 0.12)) for _ in range(3)]
-    delay = Move(frames=0, seconds=0.04 * seed)
-    rest = _PLAY - sum(move.seconds for move in (delay, *presses))
-    moves = (delay, *(move for press in presses for move in (press, Move())), Move(seconds=rest))
-    return tuple(move._replace(seconds=slowness * move.seconds) for move in moves)
-
-
-def _random_clicks(size: tuple[int, int], seed: int) -> Plan:
-    """Each play has one more click and drag. The pointer ends in one place, as it may be drawn."""
-    rng, moves = random.Random(seed), list[Move]()
-    for number in range(_PLAYS):
-        x, y = (round(side * rng.uniform(0.1, 0.8)) for side in size)
-        click = (
-            f"mouse@{x},{y}",
-            f"mouse@{x},{y}+mouse1",
-            f"mouse@{x + size[0] // 8},{y}+mouse1",
-            "",
-        )
-        moves += [Move(action if number <= seed else "") for action in click]
-    return (*moves, Move(_CORNER, 3), Move(seconds=_PLAY / 2))

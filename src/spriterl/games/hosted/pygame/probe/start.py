@@ -21,6 +21,7 @@ from spriterl.games.kinds import short_name
 _MOST_FRAMES, _MOST_SECONDS, _MOST_SCREENS = 25_000, 20, 60
 _FEWEST_FRAMES = 3000  # that the search gets, however slow the game or the machine is
 _WAIT, _SHORT_WAIT, _LONG_WAIT = 0.5, 3.5, 10  # seconds
+_DEAR = 3  # the price of a choice or a long wait, where a click costs 1
 _HEAD_START = 3  # for the ways on from the first screen on which the score exists
 _NEW_LINES = 3  # that join in when a countdown ends
 
@@ -56,6 +57,8 @@ def _search(first: Screen) -> Screen:
         if perf_counter() > deadline and trials.frames > _FEWEST_FRAMES:
             break
         cost, _, ways = frontier[0]
+        if cost >= _DEAR and any(s.is_ready and s.follows_mouse for s in visited):
+            break  # a game that is played by pointing alone never passes for play
         if (way := next(ways, None)) is None:
             heapq.heappop(frontier)
         elif _is_new(way.screen, visited):
@@ -77,7 +80,7 @@ def _is_new(screen: Screen, visited: list[Screen]) -> bool:
 
 
 def _ways_on(way: _Way) -> list[tuple[int, Iterator[_Way]]]:
-    """Price each sort of way. A choice on the same screen is dear, since there are many."""
+    """Price each sort of way. A choice on the same screen is dear, since there are so many."""
     screen, buttons = way.screen, Buttons(way.screen, way.buttons)
     patience = 4 if way.buttons else 0  # a choice seldom needs a wait
     return [
@@ -86,9 +89,9 @@ def _ways_on(way: _Way) -> list[tuple[int, Iterator[_Way]]]:
         (1, _by_confirming(screen, buttons)),
         (1, _by_click(screen, buttons)),
         (1, _by_filling_in(screen, buttons)),
-        (3 + patience, _by_waiting(screen, _LONG_WAIT)),
-        (3, _by_choosing(screen, buttons)),
-        (4 + patience, iter([_Way(screen.after("3s"))] if "3s" not in screen.taps else [])),
+        (_DEAR + patience, _by_waiting(screen, _LONG_WAIT)),
+        (_DEAR, _by_choosing(screen, buttons)),
+        (_DEAR + 1 + patience, iter([_Way(screen.after("3s"))] if "3s" not in screen.taps else [])),
     ]
 
 
