@@ -25,7 +25,7 @@ def rewards(kind: Kind) -> str:
 
 
 def ends(kind: Kind) -> str:
-    how = "Return terminated=True" if kind is GYMNASIUM else "Set game.over to what is true"
+    how = "Return terminated=True" if kind is GYMNASIUM else "See that game.over is true"
     return f"{how} when the game is over, or lower game.max_frames."
 
 

@@ -90,7 +90,7 @@ def _doubt(comparison: Comparison, played: Played) -> str:
         frames = min(one.last.frames for one in played.compared if not one.ended)
         reason = f"it cut the episodes at {frames:,} frames, and their ends could turn it"
     else:
-        reason = f"{comparison.probability:.0%} is too near {LEARNED:.0%} for so few episodes"
+        reason = f"with so few episodes, the true share may lie on either side of {LEARNED:.0%}"
     return f"The test could not tell, since {reason}. A longer run has a longer test."
 
 

@@ -38,9 +38,10 @@ def test_a_jump_on_a_and_a_key_for_running_are_combined_with_the_moves(script):
         "if K_e in pressed: x, score = 20, 0",
         "if K_e in pressed: x, score = divmod(20 * 99, 99)",
         "if K_x in pressed: break",
+        "other = 40 - other + 9 if K_g in pressed else other",
     ],
 )
-def test_a_key_that_pauses_restarts_or_quits_is_left_out_whatever_its_name(script, harm):
+def test_a_key_that_pauses_restarts_quits_or_toggles_is_left_out_whatever_its_name(script, harm):
     assert chosen(script, WALK, harm)["keys"] == ["left", "right"]
 
 

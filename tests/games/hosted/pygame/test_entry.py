@@ -75,3 +75,17 @@ def test_a_library_builds_on_the_real_datetime_and_the_game_gets_its_own_time(sc
         score = datetime.datetime.now().year < 2025
         """
     assert play(script(text), [0])[0].reward == 1
+
+
+def test_the_keys_of_a_script_that_imports_pgzrun_are_read_from_that_script(script):
+    text = """
+import pgzrun
+WIDTH, HEIGHT, score = 64, 48, 0
+def update():
+    global score
+    score += keyboard.z
+def draw():
+    screen.fill((score % 256, 0, 0))
+pgzrun.go()
+"""
+    assert script(text, head="", probed=True, start="").chosen["keys"] == ["z"]

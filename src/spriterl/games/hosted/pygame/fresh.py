@@ -59,6 +59,10 @@ class Interpreter:
             if file and (Path(file).parent == self._script.parent or not is_installed(file))
         ]
 
+    def own_files(self) -> list[str]:
+        """The script's `__file__` will not do, since importing pgzrun overwrites it."""
+        return [str(self._script), *map(_file, self.own_modules()[1:])]
+
     def clear(self) -> None:
         """Forget the game's modules, and libraries in pure Python that are built on pygame."""
         added = {name: sys.modules[name] for name in sys.modules.keys() - self._modules}

@@ -78,7 +78,7 @@ class ScriptGame(Game):
         if settings.mouse != "0":
             actions += f"; the mouse has {settings.mouse} places (game.mouse)"
         if settings.over:
-            ends.append(f"{settings.over} is true")
+            ends.append(f"`{settings.over}` holds")
         if not settings.over and settings.score and settings.score:
             ends.append("the score starts again")
         if not settings.over and settings.still_seconds:

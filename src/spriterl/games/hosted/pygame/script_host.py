@@ -295,7 +295,7 @@ class ScriptHost:
     _questions: Any = {  # noqa: RUF012
         "facts": _facts,
         "picture": lambda self: pictures.rgb(self._surface()),
-        "files": lambda self: [module.__file__ for module in self._python.own_modules()],
+        "files": lambda self: self._python.own_files(),
         "values": lambda self: survey(lookup.scopes(self._stack), self._python.own_modules()),
         "trace": lambda self: self._tracer.take(),
         "fork": _fork,

@@ -101,7 +101,7 @@ class Source:
         """Whether a key that did nothing in any trial may still be one of the game's controls."""
         tests = self._tests.get(key, [])
         between = any(_BETWEEN_GAMES.search(_words([test.test, *test.body])) for test in tests)
-        return bool(tests) and key not in MENU_KEYS and not between
+        return key not in MENU_KEYS and not between
 
     def spells(self, expression: str | None) -> bool:
         """Whether the source has the last name of each path in it."""

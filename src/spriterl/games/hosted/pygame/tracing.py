@@ -12,6 +12,7 @@ from spriterl.games.hosted.pygame.messages import Line, Trace
 
 _OUR_FOLDER = str(Path(__file__).parents[3])
 _MOST_RECTANGLES = 200
+_MOST_LINES = 50_000  # in a frame, so that an opponent's search is not slowed into a hang
 
 
 class Tracer:
@@ -24,6 +25,7 @@ class Tracer:
     def trace_frame(self, stack: list[FrameType]) -> None:
         """Call this before each frame that is to be traced."""
         self._frames.append(set())
+        self._lines_left = _MOST_LINES
         own = [frame for frame in stack if _is_own(frame.f_code.co_filename)]
         for frame in own:
             frame.f_trace = self._on_line
@@ -31,8 +33,7 @@ class Tracer:
         sys.setprofile(self._on_compiled_call)
 
     def end_frame(self, stack: list[FrameType]) -> None:
-        sys.settrace(None)
-        sys.setprofile(None)
+        _stop_tracing()
         for frame in stack:
             frame.f_trace = None
             if _is_own(frame.f_code.co_filename):
@@ -51,11 +52,19 @@ class Tracer:
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> None:
         if event == "line" and self._frames:
             self._frames[-1].add((frame.f_code.co_filename, frame.f_lineno))
+            self._lines_left -= 1
+            if not self._lines_left:
+                _stop_tracing()
 
     def _on_compiled_call(self, frame: FrameType, event: str, function: Any) -> None:
         asked = event == "c_call" and function.__name__ == "collidepoint"
         if asked and len(self._rectangles) < _MOST_RECTANGLES:
             self._rectangles.add(tuple(map(int, function.__self__)))
+
+
+def _stop_tracing() -> None:
+    sys.settrace(None)
+    sys.setprofile(None)
 
 
 @cache

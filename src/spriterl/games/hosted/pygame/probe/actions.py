@@ -31,8 +31,8 @@ def choose_actions(trials: Trials) -> None:
 
 def _by_experiment(trials: Trials) -> tuple[tuple[str, ...], str | None]:
     keyboard = Keyboard(trials)
-    if not keep_one_player(trials, keyboard):
-        keyboard.add_likely_keys()
+    keyboard.add_likely_keys()
+    keep_one_player(trials, keyboard)
     pointer, grid = "", trials.given.mouse
     if grid is None and trials.source.points:
         pointer, grid = _pointer(trials, keyboard)
@@ -76,7 +76,7 @@ def _pointer(trials: Trials, keyboard: Keyboard) -> tuple[str, str | None]:
 
 def _note_left_out(trials: Trials, keyboard: Keyboard) -> None:
     named = {*trials.source.keys, "mouse1"}
-    idle = named.intersection(keyboard.idle) - set(keyboard.playing)
+    idle = named.intersection(keyboard.idle) - {*keyboard.playing, *keyboard.starting}
     reasons = keyboard.left_out | dict.fromkeys(idle, "did nothing in play")
     ordered = sorted(reasons, key=lambda key: (reasons[key], key))
     groups = [f"{', '.join(same)} ({why})" for why, same in groupby(ordered, reasons.__getitem__)]

@@ -1,4 +1,4 @@
-"""The keys that act on a game but do not play it: they quit, pause or restart."""
+"""The keys that act on a game but do not play it: they quit, pause, restart or toggle."""
 
 from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Trials, lively, observed
 
@@ -22,7 +22,16 @@ def harm_of(trials: Trials, key: str, state: Plan, moves: list[str]) -> str | No
         return "pauses"
     if key not in _NEW_PIECE and _undoes(trials, moving + tap, moving + wait, state):
         return "restarts"
+    if moves and len(key) == 1 and _toggles(trials, tap, wait, state):
+        return "switches something on and off"
     return None
+
+
+def _toggles(trials: Trials, tap: Plan, wait: Plan, state: Plan) -> bool:
+    """Whether one tap makes a lasting change and a second leaves no trace, as with an overlay."""
+    plans = ((*taps, _SETTLE) for taps in (wait + wait, tap + wait, tap + tap))
+    never, once, twice = (observed(trials.play(plan, state)[-1:]) for plan in plans)
+    return twice == never != once
 
 
 def _pauses(trials: Trials, tap: Plan, wait: Plan, state: Plan, moving: Plan) -> bool:

@@ -23,6 +23,9 @@ class Keyboard:
         clicks = trials.source.clicks and trials.given.mouse != "0"
         self.idle = [*trials.source.keys_to_try, *(["mouse1"] if clicks else [])]
         """These have done nothing in any trial."""
+        taps = (keys.strokes(tap)[0].action for tap in trials.settings.start or ())
+        self.starting = {key for tap in taps for key in tap.split("+")}
+        """These are pressed on the way into play."""
         self._modifiers: list[str] = []
         self._try_keys(self.idle, ())
         self.states = [(), self._later((), _EARLY)]
@@ -99,11 +102,10 @@ class Keyboard:
 
     def add_likely_keys(self) -> None:
         """Add those that did nothing here but may elsewhere, such as Up at a ladder."""
-        source, start = self._trials.source, self._trials.settings.start or ()
-        starting = {tap.partition(":")[0] for tap in start}
+        source = self._trials.source
         in_use, spare = layout_mates(with_opposites(self.playing)), layout_mates(self.left_out)
         for key in [key for key in self.idle if key not in self.playing]:
-            later = source.may_play_later(key) and key not in starting | spare
+            later = source.may_play_later(key) and key not in self.starting | spare
             if (later or key in in_use) and self._is_read(key):
                 self.playing.append(key)
 

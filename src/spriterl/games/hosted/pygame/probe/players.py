@@ -28,32 +28,30 @@ class _Box(NamedTuple):
         return max(across, self.top - other.bottom, other.top - self.bottom)
 
 
-def keep_one_player(trials: Trials, keyboard: Keyboard) -> bool:
-    """Leave out the keys of all players but the score's, and say whether there were any."""
+def keep_one_player(trials: Trials, keyboard: Keyboard) -> None:
+    """Leave out the keys of all players but the one whose score it is."""
     if len(keyboard.playing) < 4:
-        return False
+        return
     for state in keyboard.states:
         if len(boxes := _boxes(trials, keyboard.playing, state)) >= 4:
             break
     players = [group for group in _groups(boxes) if len([*filter(_may_move, group)]) > 1]
     if len(players) < 2:
-        return False
+        return
     for key in boxes.keys() - {key for player in players for key in player}:
         min(players, key=lambda keys: min(boxes[key].gap(boxes[k]) for k in keys)).append(key)
     players.sort(key=lambda keys: boxes[keys[0]])
     ties = [_ties_to_score(trials, player, state) for player in players]
     chosen = players[ties.index(max(ties))]
-    theirs = boxes.keys() - chosen
-    theirs |= layout_mates(theirs) - layout_mates(chosen)  # which were blocked in that state
-    others = [key for key in keyboard.playing if key in theirs]
+    mates = layout_mates(chosen) - boxes.keys()  # which did nothing in that state
+    others = [key for key in keyboard.playing if key not in chosen and key not in mates]
     keyboard.playing = [key for key in keyboard.playing if key not in others]
-    keyboard.left_out |= dict.fromkeys(others, "is another player's")
+    keyboard.left_out |= dict.fromkeys(others, "another player's")
     if ties.count(max(ties)) > 1:
         trials.advice.append(
-            f"The game seems to have two players, and the bot got the keys {', '.join(chosen)}. "
+            f"The game seems to have two players, and the bot got {', '.join(keyboard.playing)}. "
             f"If game.score is the other player's, use --set game.keys={','.join(others)}"
         )
-    return True
 
 
 def _may_move(key: str) -> bool:

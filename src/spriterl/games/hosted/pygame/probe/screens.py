@@ -24,6 +24,7 @@ _NOTHING = Trace(frozenset(), frozenset(), ())
 _SETTLE = 1.0  # seconds, within which a jump lands or a fade ends
 _APART = 4  # lines, by which two screens differ at the least
 _TURN = 0.3  # of a screen's lines, which a turn or a move of the player may stop
+_MOST_LEAVING = 2  # random plays, since a game has few buttons that leave it
 _SLOWLY = 4  # times as long, for a game that a timer moves a few times a second
 _SLOW_FRAME = 45  # milliseconds: with longer frames, a tap's twelve would be much of a game
 
@@ -159,7 +160,7 @@ class Screen:
         """Whether random input that stays here ends in many ways. A menu has only a few."""
         if self.any_key_leaves or self.takes_text:
             return False
-        moves = self._directions[:4]
+        moves = [k for k in self._directions[:4] if k in self.trials.source.keys or self.acts(k)]
         if self._is_varied(moves) and not any(map(self.leaves, filter(self.acts, moves))):
             return True
         keys = [key for key, leaves in self.keys.items() if not leaves]
@@ -174,15 +175,21 @@ class Screen:
         return are_many(trial[-1].picture for trial in trials if trial)
 
     def _is_varied_by_clicks(self) -> bool:
-        if not (self.trials.source.clicks and self.facts):
-            return False
-        pictures, scores = [], set()
-        for plan in click_plays(self.facts.size):
+        scores = {score for _, score in self._click_outcomes}
+        return len(scores) > 1 or are_many(picture for picture, _ in self._click_outcomes)
+
+    @cached_property
+    def _click_outcomes(self) -> list[tuple[int, float]]:
+        """List the picture and the score after each play of random clicks that stays here."""
+        outcomes: list[tuple[int, float]] = []
+        plans = click_plays(self.facts.size) if self.trials.source.clicks and self.facts else ()
+        for count, plan in enumerate(plans, 1):
             end = self.play((*plan, LOOK, Move(frames=0, ask="facts")))[len(plan) :]
-            if len(end) == 2 and not is_another(self.lines, end[0].answer, _TURN):
-                pictures.append(end[0].picture)
-                scores.add(end[1].answer.score)
-        return len(scores) > 1 or are_many(pictures)
+            if len(end) == 2 and not is_another(self.lines, end[0].answer):
+                outcomes.append((end[0].picture, end[1].answer.score))
+            if count - len(outcomes) > _MOST_LEAVING:
+                break
+        return outcomes
 
     @cached_property
     def follows_mouse(self) -> bool:
@@ -190,12 +197,20 @@ class Screen:
         if not (self.trials.source.points and self.facts):
             return False
         width, height = self.facts.size
-        drags = (drag(n * width // 7, n * height // 7, 9) for n in range(1, 7))
-        return are_many(self.picture((*plan, plan[-1])) for plan in drags)
+        return are_many(self._dragged(n * width // 7, n * height // 7) for n in range(1, 7))
+
+    def _dragged(self, x: int, y: int) -> int | None:
+        """Give the picture during a drag from there, unless that leaves the screen."""
+        plan = (*drag(x, y, 9), Move(f"mouse@{x + 9},{y}+mouse1"), Move(CORNER, 2))
+        if (after := self.trace(plan)) and not is_another(self.lines, after):
+            return self.play((*plan, LOOK))[-3].picture
+        return None
 
     @property
     def responds(self) -> bool:
         """Whether any input makes a difference, without leaving the screen."""
         staying = [key for key, leaves in self.keys.items() if not leaves]
         pictures = {self.effect(key).picture for key in ("", *staying)}
-        return len(pictures) > 1 or self.is_played or self.follows_mouse
+        if len(pictures) > 1 or self.is_played or self.follows_mouse:
+            return True
+        return len(set(self._click_outcomes)) > 1

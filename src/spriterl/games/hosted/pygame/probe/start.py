@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count, islice
 from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
@@ -19,10 +19,10 @@ from spriterl.games.hosted.pygame.probe.trials import Move, Trials, tapping
 from spriterl.games.kinds import short_name
 
 _MOST_FRAMES, _MOST_SECONDS, _MOST_SCREENS = 25_000, 20, 60
-_FEWEST_FRAMES = 3000  # that the search gets, however slow the game or the machine is
+_FEW_FRAMES = 3000  # with fewer, as on a slow machine, the search gets twice as long
 _WAIT, _SHORT_WAIT, _LONG_WAIT = 0.5, 3.5, 10  # seconds
-_DEAR = 3  # the price of a choice or a long wait, where a click costs 1
-_HEAD_START = 3  # for the ways on from the first screen on which the score exists
+_DEAR = 3  # the price of any button but the first, which costs 1
+_HEAD_START = 4  # for the ways on from the first screen on which the score exists
 _NEW_LINES = 3  # that join in when a countdown ends
 
 
@@ -50,14 +50,14 @@ def _is_play(screen: Screen) -> bool:
 
 def _search(first: Screen) -> Screen:
     """Visit the screens, the cheapest way first, and return play or else the likeliest one."""
-    trials, order, deadline = first.trials, count(), perf_counter() + _MOST_SECONDS
+    trials, order, began = first.trials, count(), perf_counter()
     frontier: list[tuple[int, int, Iterator[_Way]]] = [(0, next(order), iter([_Way(first)]))]
     visited: list[Screen] = []
     while frontier and trials.frames < _MOST_FRAMES and len(visited) < _MOST_SCREENS:
-        if perf_counter() > deadline and trials.frames > _FEWEST_FRAMES:
+        if perf_counter() - began > _MOST_SECONDS * (1 if trials.frames > _FEW_FRAMES else 2):
             break
         cost, _, ways = frontier[0]
-        if cost >= _DEAR and any(s.is_ready and s.follows_mouse for s in visited):
+        if cost > _DEAR and any(s.is_ready and s.follows_mouse for s in visited):
             break  # a game that is played by pointing alone never passes for play
         if (way := next(ways, None)) is None:
             heapq.heappop(frontier)
@@ -82,16 +82,17 @@ def _is_new(screen: Screen, visited: list[Screen]) -> bool:
 def _ways_on(way: _Way) -> list[tuple[int, Iterator[_Way]]]:
     """Price each sort of way. A choice on the same screen is dear, since there are so many."""
     screen, buttons = way.screen, Buttons(way.screen, way.buttons)
+    clicks = _by_click(screen, buttons)
     patience = 4 if way.buttons else 0  # a choice seldom needs a wait
     return [
         (0, _by_key(screen)),
         (1 + patience, _by_waiting(screen, _SHORT_WAIT)),
         (1, _by_confirming(screen, buttons)),
-        (1, _by_click(screen, buttons)),
-        (1, _by_filling_in(screen, buttons)),
-        (_DEAR + patience, _by_waiting(screen, _LONG_WAIT)),
-        (_DEAR, _by_choosing(screen, buttons)),
-        (_DEAR + 1 + patience, iter([_Way(screen.after("3s"))] if "3s" not in screen.taps else [])),
+        (1, islice(clicks, 1)),  # the top button is most often Play
+        (_DEAR, chain(clicks, _by_filling_in(screen, buttons))),
+        (_DEAR + 1 + patience, _by_waiting(screen, _LONG_WAIT)),
+        (_DEAR + 1, _by_choosing(screen, buttons)),
+        (_DEAR + 2 + patience, iter([_Way(screen.after("3s"))] if "3s" not in screen.taps else [])),
     ]
 
 
