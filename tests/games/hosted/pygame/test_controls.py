@@ -28,7 +28,7 @@ def test_a_jump_on_a_and_a_key_for_running_are_combined_with_the_moves(script):
         "x += (held[K_RIGHT] - held[K_LEFT]) * (1 + held[K_s])",
         "jump = 9 if held[K_a] and not jump else max(jump - 1, 0)",
     )["keys"]
-    assert set(keys) == {"left", "right", "a", "s", "a+left", "a+right", "left+s", "right+s"}
+    assert set(keys) == {"left", "right", "a", "a+left", "a+right", "left+s", "right+s"}
 
 
 @pytest.mark.parametrize(
@@ -73,3 +73,8 @@ def test_a_click_whose_place_does_not_matter_is_one_action(script):
 def test_a_key_that_only_serves_after_a_while_is_found(script):
     serve = "other = 0 if frame == 90 else 20 if K_RETURN in pressed else other"
     assert "return" in chosen(script, WALK, serve)["keys"]
+
+
+def test_of_two_keys_that_do_the_same_the_usual_one_is_kept(script):
+    step = "x += (K_RIGHT in pressed or K_d in pressed) - (K_LEFT in pressed or K_a in pressed)"
+    assert chosen(script, step)["keys"] == ["left", "right"]

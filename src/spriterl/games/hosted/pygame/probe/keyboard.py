@@ -5,11 +5,12 @@ from itertools import combinations
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.layouts import ACROSS, DOWN, UNUSED_KEY, layout_mates, with_opposites
 from spriterl.games.hosted.pygame.probe.harms import harm_of
-from spriterl.games.hosted.pygame.probe.trials import Plan, Trials, observed
+from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Trials, observed
 
 MOST_ACTIONS = 18  # up to which keys are combined
 _EARLY, _LATE = 1.5, 6  # seconds of random play, after which keys are tried again
 _HELD, _RELEASED = 4, 2  # decisions
+_MOST_GUESSES = 3  # keys that did nothing: with more, some table of bindings reads them all
 _SERVING = {"space", "mouse1", "up", "return"}
 
 
@@ -26,7 +27,8 @@ class Keyboard:
         taps = (keys.strokes(tap)[0].action for tap in trials.settings.start or ())
         self.starting = {key for tap in taps for key in tap.split("+")}
         """These are pressed on the way into play."""
-        self._modifiers: list[str] = []
+        self._modifiers: dict[str, object] = {}
+        """These act only beside a move, and each has its effect there."""
         self._try_keys(self.idle, ())
         self.states = [(), self._later((), _EARLY)]
         self._try_keys(self.idle, self.states[1])
@@ -46,9 +48,9 @@ class Keyboard:
         """
         plan = self._trials.random_play([*self.playing, UNUSED_KEY], seconds)
         trial = self._trials.play(plan, state)
-        if len(trial) == len(plan) and not trial[-1].ended:
-            return state + plan
-        return state + plan[: max(len(trial) - 15, len(trial) // 3)]
+        if len(trial) < len(plan) or trial[-1].ended:
+            plan = plan[: max(len(trial) - 15, len(trial) // 3)]
+        return (*state, *plan, Move())  # with no key down, so that each is pressed anew
 
     def _try_keys(self, untried: list[str], state: Plan) -> None:
         acting = [key for key in untried if self._acts(key, state)]
@@ -69,7 +71,8 @@ class Keyboard:
         nothing = "" if key == "mouse1" else UNUSED_KEY
         if self._effect(key, state) not in (self._effect(k, state) for k in (nothing, "")):
             return True
-        if not state or not (moves := with_opposites(self.playing)):
+        moves = with_opposites(self.playing)
+        if not (state and moves and key in self._trials.source.keys):
             return False
         plan = self._trials.decisions([move for move in moves[1::-1] for _ in range(2 * _HELD)])
         with_key, without = (
@@ -78,7 +81,7 @@ class Keyboard:
         )
         if observed(with_key) in (observed(without), observed(self._trials.play(plan, state))):
             return False
-        self._modifiers.append(key)
+        self._modifiers[key] = observed(with_key)
         return True
 
     def _drop_duplicates(self) -> None:
@@ -92,7 +95,9 @@ class Keyboard:
             idle = self._effect(UNUSED_KEY, state)
             shown |= {first for first, _ in alike if self._effect(first, state) != idle}
         for first, second in alike:
-            if first in shown and second in self.playing:
+            beside_moves = [self._modifiers.get(key) for key in (first, second)]
+            same = first in shown or (beside_moves[0] and beside_moves[0] == beside_moves[1])
+            if same and second in self.playing:
                 self.playing.remove(second)
                 self.left_out[second] = f"does what {first} does"
 
@@ -104,10 +109,11 @@ class Keyboard:
         """Add those that did nothing here but may elsewhere, such as Up at a ladder."""
         source = self._trials.source
         in_use, spare = layout_mates(with_opposites(self.playing)), layout_mates(self.left_out)
-        for key in [key for key in self.idle if key not in self.playing]:
-            later = source.may_play_later(key) and key not in self.starting | spare
-            if (later or key in in_use) and self._is_read(key):
-                self.playing.append(key)
+        unused = [key for key in self.idle if key not in self.playing and key in source.keys]
+        self.playing += [key for key in unused if key in in_use and self._is_read(key)]
+        others = [key for key in unused if key not in in_use | self.starting | spare]
+        guesses = [key for key in others if source.may_play_later(key) and self._is_read(key)]
+        self.playing += guesses if len(guesses) <= _MOST_GUESSES else []
 
     def _is_read(self, key: str) -> bool:
         """Whether the code that runs in play asks for it, and not only that of a menu."""
@@ -128,7 +134,8 @@ class Keyboard:
         for state in self.states:
             useful |= {pair for pair in pairs if pair not in useful and self._is_new(pair, state)}
         combined = [keys.spelt(pair) for pair in pairs if pair in useful]
-        return self.playing + combined[: max(MOST_ACTIONS - 1 - len(self.playing), 0)]
+        alone = [key for key in self.playing if key not in self._modifiers or not pairs]
+        return alone + combined[: max(MOST_ACTIONS - 1 - len(alone), 0)]
 
     def _is_new(self, pair: tuple[str, str], state: Plan) -> bool:
         apart = [self._effect(key, state) for key in (*pair, "")]

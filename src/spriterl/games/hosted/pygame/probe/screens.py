@@ -22,6 +22,7 @@ CONFIRMING = ("return", "space")
 LOOK = Move(frames=3, ask="trace")
 _NOTHING = Trace(frozenset(), frozenset(), ())
 _SETTLE = 1.0  # seconds, within which a jump lands or a fade ends
+SHORT_WAIT, _GLANCE = 3.5, 0.5  # seconds
 _APART = 4  # lines, by which two screens differ at the least
 _TURN = 0.3  # of a screen's lines, which a turn or a move of the player may stop
 _MOST_LEAVING = 2  # random plays, since a game has few buttons that leave it
@@ -165,10 +166,21 @@ class Screen:
             return True
         keys = [key for key, leaves in self.keys.items() if not leaves]
         keys = [k for k in keys if k not in CONFIRMING or not self.leaves(k, k, k)]
-        if self._is_varied(keys) or self._is_varied_by_clicks():
+        if self._is_varied(keys) or self._is_varied_by_clicks() or self._is_lost_by_waiting():
             return True
         turns = [key for key in moves if not self.keys.get(key)]
         return self._is_varied(turns, _SLOWLY)
+
+    def waiting(self, seconds: float) -> list[tuple[Facts, Trace]]:
+        """Look at the game now and then, with no input."""
+        look = (Move(seconds=_GLANCE, ask="facts"), Move(frames=2, ask="trace"))
+        answers = [seen.answer for seen in self.play(look * round(seconds / _GLANCE))]
+        return list(zip(answers[::2], answers[1::2], strict=False))
+
+    def _is_lost_by_waiting(self) -> bool:
+        """No menu is, whereas a game that is lost at once may have few outcomes."""
+        can_tell = self.trials.settings.over and self.is_ready
+        return bool(can_tell) and any(facts.is_over for facts, _ in self.waiting(SHORT_WAIT))
 
     def _is_varied(self, keys: list[str], slowness: float = 1) -> bool:
         trials = map(self.play, key_plays(keys, slowness))

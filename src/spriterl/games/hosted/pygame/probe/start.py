@@ -14,13 +14,19 @@ from PIL import Image
 from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted.pygame.expressions import as_option, opposite
 from spriterl.games.hosted.pygame.probe.buttons import Buttons
-from spriterl.games.hosted.pygame.probe.screens import CONFIRMING, LOOK, Screen, is_another
-from spriterl.games.hosted.pygame.probe.trials import Move, Trials, tapping
+from spriterl.games.hosted.pygame.probe.screens import (
+    CONFIRMING,
+    LOOK,
+    SHORT_WAIT,
+    Screen,
+    is_another,
+)
+from spriterl.games.hosted.pygame.probe.trials import Trials, tapping
 from spriterl.games.kinds import short_name
 
 _MOST_FRAMES, _MOST_SECONDS, _MOST_SCREENS = 25_000, 20, 60
 _FEW_FRAMES = 3000  # with fewer, as on a slow machine, the search gets twice as long
-_WAIT, _SHORT_WAIT, _LONG_WAIT = 0.5, 3.5, 10  # seconds
+_LONG_WAIT = 10  # seconds
 _DEAR = 3  # the price of any button but the first, which costs 1
 _HEAD_START = 4  # for the ways on from the first screen on which the score exists
 _NEW_LINES = 3  # that join in when a countdown ends
@@ -86,7 +92,7 @@ def _ways_on(way: _Way) -> list[tuple[int, Iterator[_Way]]]:
     patience = 4 if way.buttons else 0  # a choice seldom needs a wait
     return [
         (0, _by_key(screen)),
-        (1 + patience, _by_waiting(screen, _SHORT_WAIT)),
+        (1 + patience, _by_waiting(screen, SHORT_WAIT)),
         (1, _by_confirming(screen, buttons)),
         (1, islice(clicks, 1)),  # the top button is most often Play
         (_DEAR, chain(clicks, _by_filling_in(screen, buttons))),
@@ -140,12 +146,10 @@ def _arrived(screen: Screen, *taps: str) -> Screen:
 
 def _by_waiting(screen: Screen, seconds: float) -> Iterator[_Way]:
     """Wait out a logo, a loading screen or a countdown."""
-    look = (Move(seconds=_WAIT, ask="facts"), Move(frames=2, ask="trace"))
-    trial = screen.play(look * round(seconds / _WAIT))
-    for timed, traced in zip(trial[::2], trial[1::2], strict=False):
-        joined = len(traced.answer.steady - screen.lines.seen) >= _NEW_LINES
-        if screen.facts and (joined or is_another(screen.lines, traced.answer)):
-            tenths = math.ceil((timed.answer.now - screen.facts.now) / 100)
+    for facts, trace in screen.waiting(seconds):
+        joined = len(trace.steady - screen.lines.seen) >= _NEW_LINES
+        if screen.facts and (joined or is_another(screen.lines, trace)):
+            tenths = math.ceil((facts.now - screen.facts.now) / 100)
             yield _Way(screen.after(f"{tenths / 10:g}s"))
             return
 
