@@ -119,8 +119,8 @@ def train(given, out, options):
     command = [sys.executable, "-m", "spriterl", "train", given["name"], "--json", *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
-        error = done.stderr.strip().splitlines()[-1]
-        return budget | {"verdict": "failed", "advice": first_sentence(error)}
+        *_, error = (line for line in done.stderr.splitlines() if "error" in line.lower())
+        return budget | {"verdict": "failed", "advice": error}
     result = json.loads(done.stdout)
     figures = {key: result[key] for key in ("frames", "score", "blind_score")}
     figures["probability"] = result["probability_of_improvement"]
