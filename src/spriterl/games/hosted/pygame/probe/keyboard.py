@@ -134,7 +134,8 @@ class Keyboard:
         for state in self.states:
             useful |= {pair for pair in pairs if pair not in useful and self._is_new(pair, state)}
         combined = [keys.spelt(pair) for pair in pairs if pair in useful]
-        alone = [key for key in self.playing if key not in self._modifiers or not pairs]
+        paired = self._modifiers.keys() - {*across, *down} if pairs else set()
+        alone = [key for key in self.playing if key not in paired]
         return alone + combined[: max(MOST_ACTIONS - 1 - len(alone), 0)]
 
     def _is_new(self, pair: tuple[str, str], state: Plan) -> bool:
