@@ -124,7 +124,8 @@ class _Gymnasium(Kind):
 class _Pygame(Kind):
     prefix, game = "pygame:", "hosted.pygame.game:ScriptGame"
     is_users = True
-    incidental = ("name", "hang_seconds", "palette", "survival")  # its folder may have moved
+    incidental = ("name", "hang_seconds", "palette", "survival", "lives", "fall", "end_on_reset")
+    """The name is among them since its folder may have moved."""
 
     def full_name(self, typed: str) -> str:
         """Its path is from the root, so that a run finds it from any folder. It need not exist."""
