@@ -1,6 +1,7 @@
 """`spriterl explain` shows what a trained agent sees and does, on one page."""
 
 import io
+import math
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
@@ -26,21 +27,23 @@ from spriterl.system.files import write_text
 PAGE = "explain.html"
 _CLIP_SECONDS, _CLIP_DECISIONS = 30, 400
 _OBJECT_DECISIONS, _LINEAR_DECISIONS = 6000, 1000
+_PATIENCE = 60  # seconds of play, after which a slow game gets fewer than those
 
 
 def explain_run(run: StoredRun, decisions: object, show: bool) -> Path:
     held_in_memory = Annotated[int, Field(ge=1, le=100_000)]
     asked = checked_argument("decisions", decisions, held_in_memory | None)
+    patience = math.inf if asked else _PATIENCE
     with run.session(None, show) as session:
         config, game, agent = session.config, session.game, session.agent
         parts: dict[str, Any] = {}
         seconds = game.repeat / game.frame_rate
         filmed = min(max(round(_CLIP_SECONDS / seconds), 1), _CLIP_DECISIONS)
         if isinstance(agent.encoder, Objects):
-            play = study(session, asked or _OBJECT_DECISIONS, show)
+            play = study(session, asked or _OBJECT_DECISIONS, show, patience)
             parts = kinds_and_pairs(game, agent, play, session.seed)
         elif isinstance(agent.encoder, ScreenEncoder) and isinstance(agent.learner, Sarsa):
-            play = study(session, asked or _LINEAR_DECISIONS, show)
+            play = study(session, asked or _LINEAR_DECISIONS, show, patience)
             parts = {"features": strongest_features(game, agent, play)}
         else:
             play = study(session, asked or filmed, show)

@@ -1,6 +1,8 @@
 """The play that an explanation is drawn from."""
 
+import math
 import zlib
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,8 +53,9 @@ class Decision(NamedTuple):
         return np.frombuffer(zlib.decompress(self.packed), np.uint8).reshape(self.shape)
 
 
-def study(session: Session, count: int, show: bool) -> list[Decision]:
-    """`count` decisions, as `eval` plays them."""
+def study(session: Session, count: int, show: bool, seconds: float = math.inf) -> list[Decision]:
+    """Play `count` decisions as `eval` does, or as many as fit in so many seconds."""
+    deadline = perf_counter() + seconds
     game, decisions, failed = session.game, list[Decision](), 0
     player: Any = session.player()
     with progress("playing", count, "decisions", show) as bar:
@@ -83,7 +86,7 @@ def study(session: Session, count: int, show: bool) -> list[Decision]:
                         )
                         failed = 0
                         bar.update(len(decisions), len(decisions) * game.repeat)
-                        if len(decisions) == count:
+                        if len(decisions) == count or perf_counter() > deadline:
                             return decisions
                     rgb = game.view("rgb").copy()
     raise SpriterlError(f"the game crashed at the start of {_FAILED} episodes in a row")
