@@ -12,6 +12,15 @@ runs.append(1)
 for score in range(0, 9 * len(runs), 3 * len(runs)):
     pygame.display.flip()
 """
+PYGAME_ZERO = """
+WIDTH, HEIGHT, score = 64, 48, 0
+def update():
+    global score
+    score += keyboard.{}
+def draw():
+    screen.fill((score % 256, 0, 0))
+"""
+WITH_RUNNER = "import pgzrun\n{}\npgzrun.go()"
 
 
 @pytest.mark.parametrize(
@@ -36,17 +45,9 @@ def test_a_package_is_played_afresh_in_each_episode(
     assert [[o.reward for o in play(game, [0, 0])] for _ in "12"] == [[3, 3], [3, 3]]
 
 
-@pytest.mark.parametrize("form", ["{}", "import pgzrun\n{}\npgzrun.go()"])
+@pytest.mark.parametrize("form", ["{}", WITH_RUNNER])
 def test_a_pygame_zero_game_is_played_with_or_without_its_runner(script, play, form):
-    text = """
-WIDTH, HEIGHT, score = 64, 48, 0
-def update():
-    global score
-    score += keyboard.right
-def draw():
-    screen.fill((score, 0, 0))
-"""
-    game = script(form.format(text), head="")
+    game = script(form.format(PYGAME_ZERO.format("right")), head="")
     assert [[o.reward for o in play(game, [2, 0, 2])] for _ in "12"] == [[1, 0, 1], [1, 0, 1]]
     assert game.full_picture()[0, 0].tolist() == [2, 0, 0]
 
@@ -78,14 +79,5 @@ def test_a_library_builds_on_the_real_datetime_and_the_game_gets_its_own_time(sc
 
 
 def test_the_keys_of_a_script_that_imports_pgzrun_are_read_from_that_script(script):
-    text = """
-import pgzrun
-WIDTH, HEIGHT, score = 64, 48, 0
-def update():
-    global score
-    score += keyboard.z
-def draw():
-    screen.fill((score % 256, 0, 0))
-pgzrun.go()
-"""
+    text = WITH_RUNNER.format(PYGAME_ZERO.format("z"))
     assert script(text, head="", probed=True, start="").chosen["keys"] == ["z"]

@@ -1,11 +1,14 @@
 """The rules by which a script's variables give an episode its rewards, deaths and end."""
 
+from collections import deque
 from typing import Any
 
 from spriterl.games.hosted.pygame.expressions import as_option, opposite
 from spriterl.games.hosted.pygame.lookup import Scope
 from spriterl.games.hosted.pygame.messages import Failure, Start
 from spriterl.games.hosted.pygame.readings import Count, Flag
+
+_MOST_RESETS = 64  # that are remembered between two frames
 
 
 class Referee:
@@ -18,7 +21,7 @@ class Referee:
         self.over = Flag(order.over) if order.over else None
         self.ended = False
         self._first, self._frames, self._recounts = 0.0, 0, False
-        self._reset: list[Any] = []
+        self._reset: deque[Any] = deque(maxlen=_MOST_RESETS)
         self.clear()
 
     def clear(self) -> None:
@@ -26,7 +29,7 @@ class Referee:
 
     def note_reset(self, owner: Any) -> None:
         """Hear that the script has set a variable with the score's name anew, in this owner."""
-        self._reset = [*self._reset[-63:], owner]
+        self._reset.append(owner)
 
     def has_numbers(self, scopes: list[Scope]) -> bool:
         """Read the score and the lives, and say whether they exist."""
@@ -51,7 +54,8 @@ class Referee:
         return None
 
     def begin(self) -> None:
-        self._first, self._reset = self.score.value if self.score else 0.0, []
+        self._first = self.score.value if self.score else 0.0
+        self._reset.clear()
 
     def judge(self, scopes: list[Scope], exited: bool = False) -> None:
         """Take in a frame."""
@@ -76,7 +80,7 @@ class Referee:
 
     def _was_reset(self, score: Count) -> bool:
         reset = any(owner is score.owner for owner in self._reset)
-        self._reset = []
+        self._reset.clear()
         # A script that adds its score up afresh in each frame does so in the first one too.
         self._recounts |= reset and self._frames == 1
         return self._order.end_on_reset and (reset or score.moved) and not self._recounts

@@ -185,11 +185,11 @@ class ScriptHost:
                 yield from self._holding(Hold(tuple(key_codes.action(action)), frames, seconds))
         guesses = cycle(["", "", *self._order.guesses])
         strokes = (stroke for guess in guesses for stroke in keys.strokes(guess))
-        actions = (action for action, frames, _ in strokes for _ in range(frames))
-        for action in islice(actions, self._order.patience):
+        presses = (held for s in strokes for held in [key_codes.action(s.action)] * s.frames)
+        for held in islice(presses, self._order.patience):
             if self._ready():
                 return
-            self._held = key_codes.action(action)
+            self._held = held
             yield
 
     def _holding(self, hold: Hold) -> Iterator[None]:
@@ -310,7 +310,6 @@ class ScriptHost:
             self._leave()
 
     def _receive(self) -> Any:
-        self._watchdog.rest()
         try:
             request = messages.unpacked(*self._parent.receive())
         except EOFError:

@@ -13,7 +13,7 @@ from spriterl.games.hosted.pygame.probe.trials import Elsewhere, Trials, observe
 from spriterl.games.hosted.pygame.process import Scoreless
 from spriterl.games.hosted.pygame.settings import ScriptSettings
 from spriterl.games.hosted.pygame.snapshot import Snapshot
-from spriterl.system.progress import SHOW_SETUP, progress
+from spriterl.system.progress import SHOW_SETUP, Bar, progress
 
 _STAGES = 4
 
@@ -30,15 +30,18 @@ def probe(given: ScriptSettings, snapshot: Snapshot) -> Setup:
     """Work out every setting that is not given."""
     with progress("set-up", _STAGES, "stages", SHOW_SETUP.get()) as bar:
         try:
-            with closing(Trials(given, snapshot, bar)) as trials:
-                _work_out(trials)
+            trials = _tried(given, snapshot, bar)
         except Elsewhere as found:
-            moved = given.model_copy(update={"folder": str(found)})
-            with closing(Trials(moved, snapshot, bar)) as trials:
-                _work_out(trials)
+            trials = _tried(given.model_copy(update={"folder": str(found)}), snapshot, bar)
         bar.label = "done"
         bar.update(_STAGES, trials.frames)
     return Setup(trials.settings, trials.notes, trials.advice)
+
+
+def _tried(given: ScriptSettings, snapshot: Snapshot, bar: Bar) -> Trials:
+    with closing(Trials(given, snapshot, bar)) as trials:
+        _work_out(trials)
+    return trials
 
 
 def _work_out(trials: Trials) -> None:

@@ -155,9 +155,9 @@ class Trials:
     def decisions(self, actions: Sequence[str]) -> Plan:
         return tuple(Move(action, self.repeat) for action in actions)
 
-    def random_play(self, actions: Sequence[str], seconds: float, seed: int = 0) -> Plan:
+    def random_play(self, actions: Sequence[str], seconds: float) -> Plan:
         """Hold random actions, or none, for two decisions each."""
-        rng, choices, plan = random.Random(seed), ["", *actions], list[str]()
+        rng, choices, plan = random.Random(0), ["", *actions], list[str]()
         length = max(round(seconds * (self.settings.fps or 60) / self.settings.repeat), 2)
         while len(plan) < length:
             plan += [action for action in rng.sample(choices, len(choices)) for _ in "12"]
