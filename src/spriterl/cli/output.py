@@ -53,6 +53,7 @@ def check(result: dict[str, Any], arguments: Sequence[object]) -> str:
 
 def run(result: "Run") -> tuple[dict[str, Any], str]:
     from spriterl.analysis.reports import published
+    from spriterl.run.config import catalogue
     from spriterl.run.stored_run import StoredRun
 
     config = StoredRun(result.out, trusted=True).config()  # it has just been trained
@@ -70,7 +71,9 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         "published": [score._asdict() for score in others],
     }
     basis = f"the mean of the last {scored:,} training episodes" if scored else "so far"
-    if result.test_scores:
+    if catalogue.is_summed(result.protocol):
+        basis = f"the sum of the rewards in the first {config.budget[1]:,} frames, fitting included"
+    elif result.test_scores:
         one = (
             "so far, in one unfinished episode" if test.get("unfinished") else "in one test episode"
         )

@@ -71,9 +71,9 @@ class RandomPlay:
                     self.played += 1
 
 
-def fit(config: Config, agent: Agent, show: bool, on_crash: OnCrash = _raise) -> int:
-    """Fit the agent, if it needs that, on a game of its own. Returns the frames played."""
+def fit(config: Config, agent: Agent, show: bool, on_crash: OnCrash = _raise) -> RandomPlay:
+    """Fit the agent, if it needs that, on a game of its own. Returns that play."""
     play = RandomPlay(config, agent.view, agent.fit_frames, show, on_crash)
     if agent.fit_frames:
         agent.fit(play)
-    return play.played
+    return play

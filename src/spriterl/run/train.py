@@ -10,7 +10,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Protocol
 
-from spriterl.core.errors import WorkerLost
+from spriterl.core.errors import SpriterlError, WorkerLost
+from spriterl.core.interfaces import Game
 from spriterl.core.parallel import ParallelAgent
 from spriterl.games.kinds import short_name
 from spriterl.run import assembly, crashes
@@ -21,6 +22,7 @@ from spriterl.run.demos import demonstrate, demos_of
 from spriterl.run.evaluate import evaluation_of
 from spriterl.run.final_test.play import play_test
 from spriterl.run.final_test.verdict import judged, untested
+from spriterl.run.reward_sum import RewardSum, check_summable
 from spriterl.run.storage import checkpoint
 from spriterl.run.storage.folder import RunFolder
 from spriterl.run.stored_run import StoredRun
@@ -50,7 +52,8 @@ class Run:
     seconds: float
     """Time spent on training."""
     score: float
-    """The mean of `test_scores` or, without them, of the last `scores`, as the protocol says."""
+    """The mean of `test_scores` or, without them, of the last `scores`, as the protocol says.
+    Under `gameworld` it is the sum of the rewards."""
     scores: list[float]
     """The game's score in each training episode."""
     test_scores: list[float]
@@ -95,11 +98,10 @@ def start(
     count, config = checked_workers(workers), config.pinned()
     with closing(assembly.build_game(config, "train")) as game:
         config, notes = settled(config, game)
-        agent = assembly.build_agent(config, game)
-        demos = demos_of(config, game, agent)
         name = f"{folder_name(short_name(config.game))}-{config.agent}-{config.run.seed}"
         folder = RunFolder(out or Path("runs", name))
-        training = Training(config, folder, game, agent, show, clock)
+        training = _training(config, folder, game, show, clock)
+        demos = demos_of(config, game, training.agent)
         with closing(training), folder.created(config.document()):
             return _complete(training, count, observer, demos, notes)
 
@@ -119,13 +121,36 @@ def resume(
     with folder.locked():
         folder.refuse_if_dropped(checkpoint.CHECKPOINT, checkpoint.REPLAY)
         config = run.playable_config().with_budget(frames, episodes)
+        if catalogue.is_summed(config.run.protocol):
+            _restart_sum(folder, config, longer=bool(frames or episodes or clock))
         with closing(assembly.build_game(config, "train")) as game:
             config = replace(config, fingerprint=config.fingerprint or game.fingerprint())
-            agent = assembly.build_agent(config, game)
-            with closing(Training(config, folder, game, agent, show, clock)) as training:
-                demos = [] if folder.has_checkpoint else demos_of(config, game, agent)
+            with closing(_training(config, folder, game, show, clock)) as training:
+                demos = [] if folder.has_checkpoint else demos_of(config, game, training.agent)
                 _reopen(training)
                 return _complete(training, count, observer, demos, game.notes)
+
+
+def _training(
+    config: Config, folder: RunFolder, game: Game, show: bool, clock: Clock | None
+) -> Training:
+    agent = assembly.build_agent(config, game)
+    if catalogue.is_summed(config.run.protocol):
+        check_summable(config, agent.fit_frames, has_clock=bool(clock))
+        game = RewardSum(game, config)
+    return Training(config, folder, game, agent, show, clock)
+
+
+def _restart_sum(folder: RunFolder, config: Config, longer: bool) -> None:
+    """A checkpoint holds no sum of rewards. Such runs are short, so a stopped one begins anew."""
+    if longer:
+        raise SpriterlError(
+            f"the score under {config.run.protocol} sums a whole run's rewards, so its budget "
+            "cannot change; train a new run"
+        )
+    if not folder.finished:
+        for name in (checkpoint.CHECKPOINT, checkpoint.REPLAY):
+            (folder.path / name).unlink(missing_ok=True)
 
 
 def _reopen(training: Training) -> None:
@@ -178,7 +203,10 @@ def _complete(
 
 def _prepare(training: Training, observer: Observer, demos: Sequence[Tape]) -> None:
     config, agent = training.config, training.agent
-    training.log.fit_frames = fit(config, agent, training.show, training.crashes.meet)
+    play = fit(config, agent, training.show, training.crashes.meet)
+    training.log.fit_frames = play.played
+    if isinstance(training.game, RewardSum):
+        training.game.count_fitting(play)
     observer.show_first_look(training)
     if demos and isinstance(agent, ParallelAgent):
         demonstrate(config, agent, demos, training.show)
@@ -189,17 +217,20 @@ def _finished(training: Training, test: dict[str, Any]) -> Run:
     config, folder, log = training.config, training.folder, training.log
     test_scores = test.get("scores", [])
     scores = test_scores or log.recent(catalogue.window(config.run.protocol))
-    if not scores:
+    score = fmean(scores or [log.unfinished_score])
+    if isinstance(training.game, RewardSum):
+        score, scores = folder.result().get("score", training.game.total), []
+    elif not scores:
         warnings.warn("no episode has ended, so the score is that of one so far", stacklevel=1)
     result: dict[str, Any] = {
         "frames": log.total_frames,
         "episodes": len(log),
-        "score": fmean(scores or [log.unfinished_score]),
+        "score": score,
         "protocol": config.run.protocol,
         "changed": config.changed(),
     }
     folder.mark_finished(result | {"scored_episodes": len(scores)})
-    if config.kind.is_users:
+    if config.kind.is_users and not config.run.protocol:
         verdict = test if "verdict" in test else untested(training)
         result |= {key: verdict.get(key) for key in ("verdict", "blind_score", "advice")}
         result["learned"] = verdict["verdict"] == "learned"

@@ -16,7 +16,7 @@ battle-city,sprite,1,1k frames,game.copies=8,12
 
 def test_all_divide_by_the_newest_opt_and_a_gap_shows_in_its_cell_and_in_the_mean(tmp_path):
     (path := tmp_path / "rows.csv").write_text(ROWS)
-    table = opt_table(group(read_rows(Sheet(path)), {}))
+    table = opt_table(group(read_rows(Sheet(path))))
     assert [[f"{c.text} {c.detail}".strip() for c in row[:3]] for row in table.rows] == [
         ["map 1, Origin", "0.80", "1.20"],
         ["map 1, Blur-3", "0.60", "not run"],
@@ -30,7 +30,7 @@ def test_a_cell_of_several_seeds_counts_them_and_gives_their_spread(tmp_path):
     lines = [f"battle-city,{agent},1,1k frames,,{seed},{score}" for agent, seed, score in runs]
     header = "game,agent,revision,budget,settings,seed,score"
     (path := tmp_path / "rows.csv").write_text("\n".join([header, *lines]))
-    row = opt_table(group(read_rows(Sheet(path)), {})).rows[0]
+    row = opt_table(group(read_rows(Sheet(path)))).rows[0]
     assert [f"{c.text} {c.detail}" for c in row[1:3]] == [
         "0.80 ± 0.20, 3 seeds (0.90)",
         "0.50 (0.75)",

@@ -97,7 +97,7 @@ def test_a_row_never_loads_the_code_that_it_names(rows, tmp_path):
 
 
 def sets(runs):
-    table = sets_table(group(runs, {}))
+    table = sets_table(group(runs))
     names = [f"{cell.text} {cell.detail}".strip() for cell in table.header]
     return {
         row[0].text.removesuffix(" ‡").removesuffix(" (published)"): {
@@ -168,13 +168,13 @@ def test_the_papers_own_scores_beat_its_baselines_in_33_of_54_games(rows):
         for r in scores
     )
     text += "pong,bpro,ale2013,5000 episodes,learner.alpha=0.1,21"
-    note = bpro_table(trials(group(rows(HEADER + text), {}))).notes[0]
+    note = bpro_table(trials(group(rows(HEADER + text)))).notes[0]
     assert "in 53 of 54 games" in note and "baselines in 33" in note
 
 
 def test_revisions_are_named_without_the_defaults_that_they_changed(rows):
     text = "".join(f"{revision},pong,lsh,ale2018,1M frames,,0\n" for revision in (1, 2))
-    methods = group(rows(f"revision,{HEADER}{text}"), {}).methods
+    methods = group(rows(f"revision,{HEADER}{text}")).methods
     assert [method.label for method in methods] == ["lsh revision=1", "lsh revision=2"]
 
 
@@ -205,12 +205,12 @@ def test_a_games_bare_argument_in_an_earlier_file_gets_its_name_and_a_new_comman
 def test_a_preset_is_named_without_its_values_but_for_those_that_were_overridden(rows):
     given = ("", "preset=paper", "preset=paper agent.steps=3")
     text = "".join(f"2,battle-city,aod,,1k frames,{settings},0\n" for settings in given)
-    labels = [method.label for method in group(rows(f"revision,{HEADER}{text}"), {}).methods]
+    labels = [method.label for method in group(rows(f"revision,{HEADER}{text}")).methods]
     assert len(labels) == 3
     assert {"aod preset=paper", "aod steps=3 preset=paper"} < set(labels)
 
 
 def test_the_preset_of_a_users_own_agent_may_be_any_value(rows):
     text = "".join(f"pong,mine,ale2018,1M frames,preset=[{n}],0\n" for n in (1, 2))
-    labels = [method.label for method in group(rows(HEADER + text), {}).methods]
+    labels = [method.label for method in group(rows(HEADER + text)).methods]
     assert labels == ["mine preset=[1]", "mine preset=[2]"]

@@ -64,8 +64,8 @@ def test_the_protocols_differ_in_actions_and_randomness():
     def differs(protocol):
         return trace(game_of("pong", protocol, seed=1)) != trace(game_of("pong", protocol, seed=2))
 
-    assert [game_of("pong", p).actions for p in catalogue.protocols()] == [18, 6, 18, 6, 6]
-    assert [differs(p) for p in catalogue.protocols()] == [False, True, True, True, True]
+    assert [game_of("pong", p).actions for p in catalogue.protocols_of("pong")] == [18, 6, 18, 6, 6]
+    assert [differs(p) for p in catalogue.protocols_of("pong")] == [False, True, True, True, True]
     assert game_of("skiing").actions == 9
 
 
@@ -88,7 +88,7 @@ def test_an_episode_ends_with_the_last_life_and_not_the_first():
     assert game._ale.lives() == 0
 
 
-@pytest.mark.parametrize("protocol", list(catalogue.protocols()))
+@pytest.mark.parametrize("protocol", catalogue.protocols_of("pong"))
 def test_a_restored_game_plays_the_same_next_episode(protocol):
     game, twin = game_of("seaquest", protocol), game_of("seaquest", protocol, seed=9)
     trace(game)

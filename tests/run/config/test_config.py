@@ -56,7 +56,7 @@ def test_later_layers_win_and_either_budget_replaces_the_other():
 
 
 def test_the_default_budget_is_the_protocols_own_where_it_has_one():
-    runs = [new_config(PONG, {"protocol": name}).run for name in catalogue.protocols()]
+    runs = [new_config(PONG, {"protocol": name}).run for name in catalogue.protocols_of("pong")]
     assert [(run.frames, run.episodes) for run in runs] == [
         (None, 5000),
         (200_000_000, None),

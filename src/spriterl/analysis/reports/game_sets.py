@@ -1,9 +1,10 @@
-"""The sets of Atari games that a median is taken over, or estimated from."""
+"""The sets of games that scores are aggregated over, and their scales."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import log10
+from typing import NamedTuple
 
-from spriterl.analysis.reports.published import random_and_human
+from spriterl.analysis.reports.published import gameworld_ranges, procgen_ranges, random_and_human
 
 # Aitchison, Sweetser and Hutter 2022: the games whose scores best predict the median of all 57.
 ATARI_10 = {
@@ -34,8 +35,34 @@ ATARI_100K = {
 TUNED = {
     *("asterix", "beam_rider", "boxing", "breakout", "freeway", "ms_pacman", "pong", "qbert"),
     *("seaquest", "space_invaders", "montezuma_revenge", "venture", *ATARI_10),
+    *(f"gym:Gameworld-{name}-v0" for name in ("Aviate", "Bounce", "Cross", "Drive", "Explode")),
+    *(f"gym:procgen-{name}-v0" for name in ("bigfish", "chaser", "coinrun", "dodgeball")),
+    *(f"gym:procgen-{name}-v0" for name in ("fruitbot", "leaper", "maze", "starpilot")),
 }
 """The games that `sprite` was designed and tuned on."""
+
+
+class Benchmark(NamedTuple):
+    ranges: Callable[[], dict[str, tuple[float, float]]]
+    """It gives each game's scores of 0% and of 100%."""
+    scale: str
+    """This says in words what those are."""
+    rival: str
+    """The published method against which games are counted."""
+
+
+BENCHMARKS = {  # by protocol
+    "gameworld": Benchmark(
+        gameworld_ranges,
+        "0% is a game's lowest published mean and 100% its highest. The scale is ours.",
+        "AXIOM",
+    ),
+    "procgen": Benchmark(
+        procgen_ranges,
+        "0% and 100% are the constants of openai/train-procgen for easy mode.",
+        "PPO",
+    ),
+}
 
 
 def normalised(game: str, score: float) -> float:

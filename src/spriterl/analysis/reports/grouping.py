@@ -1,6 +1,6 @@
 """Results sorted into tasks and methods. Only seeds are averaged.
 
-A task is an Atari game, or another game with all its own settings. A method is everything else
+A task is a game under a protocol, or else with its own settings. A method is everything else
 that a run was given: the agent, its settings, the protocol and the budget.
 """
 
@@ -39,8 +39,7 @@ class Grouping:
     """This maps a result's id() to the settings that set it apart."""
 
 
-def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> Grouping:
-    """`protocols` holds the values that each fixes, by dotted key."""
+def group(results: list[Result]) -> Grouping:
     peers: dict[tuple[Any, ...], list[dict[str, Any]]] = defaultdict(list)
     revisions, editions = defaultdict(set), defaultdict(set)
     for result in results:
@@ -56,8 +55,8 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
     for result in results:
         task, method = _split(result)
         yours = result.yours
-        fixed = protocols.get(result.protocol or "", {})
-        changed = {key: v for key, v in method.items() if "." in key and fixed.get(key, v) != v}
+        fixed = dotted(catalogue.protocols().get(result.protocol or "", {}))
+        changed = catalogue.departures(result.protocol, method)
         edited = len(editions[result.game, repr(task)] - {""}) > 1
         task = {key: task.get(key) for key in varying[result.game, yours]}
         if edited:
@@ -66,7 +65,7 @@ def group(results: list[Result], protocols: Mapping[str, Mapping[str, Any]]) -> 
         if len(revisions[result.agent, yours]) > 1:
             method = {REVISION: result.settings[REVISION]} | method
         shown[id(result)] = task | method | changed
-        own = {key: v for key, v in method.items() if key not in (*BUDGET, _TEST, *fixed)}
+        own = {key: v for key, v in method.items() if key not in (*BUDGET, _TEST, *fixed, *changed)}
         own = _beyond_preset(result.agent, own)
         label = " ".join([result.agent, *_words(own)])
         protocol = result.protocol

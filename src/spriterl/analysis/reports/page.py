@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spriterl.analysis.reports import figures
+from spriterl.analysis.reports.benchmark_tables import benchmark_table, relative_table
 from spriterl.analysis.reports.bpro_table import bpro_table, trials
 from spriterl.analysis.reports.classes import class_pictures
 from spriterl.analysis.reports.figures import Plot
+from spriterl.analysis.reports.game_sets import BENCHMARKS
 from spriterl.analysis.reports.grouping import group
 from spriterl.analysis.reports.html import render
 from spriterl.analysis.reports.opt_table import opt_table
@@ -35,7 +37,11 @@ _COLUMNS = (
 )
 _FOLDERS = {"tables": (".md", ".tex"), "figures": (".png",)}
 _NAMES = (  # of every table and figure that a report can have
-    *("gym-scores", "gym-frames", "gym-minutes"),
+    *(
+        f"{section}-{name}"
+        for section in ("gym", *BENCHMARKS)
+        for name in ("scores", "aggregates", "frames", "minutes")
+    ),
     *("atari-scores", "atari-distribution", "atari-frames", "atari-minutes", "aggregates"),
     *("atari-sets", "bpro-table1"),
     *(
@@ -69,23 +75,28 @@ def _extra_files(out: Path) -> list[Path]:
     return [out / f / (n + end) for f, ends in _FOLDERS.items() for n in _NAMES for end in ends]
 
 
-def write_report(
-    out: Path,
-    results: list[Result],
-    left_out: Sequence[str],
-    protocols: Mapping[str, Mapping[str, Any]],
-) -> None:
+def write_report(out: Path, results: list[Result], left_out: Sequence[str]) -> None:
     sections = []
+    tables: list[Table | None]
     shown: dict[int, dict[str, Any]] = {}
-    if own := [result for result in results if games.kind_of(result.game).is_users]:
-        grouping = group(own, protocols)
+    users = [result for result in results if games.kind_of(result.game).is_users]
+    if own := [result for result in users if result.protocol not in BENCHMARKS]:
+        grouping = group(own)
+        tables = [scores_table(grouping, "gym-scores", "Scores")]
+        tables += [relative_table(grouping, "gym-aggregates")]
         curves = [*figures.learning_curves(grouping, "gym")]
-        sections.append(
-            _Section("Your games", [scores_table(grouping, "gym-scores", "Scores")], curves)
-        )
+        sections.append(_Section("Your games", [table for table in tables if table], curves))
         shown |= grouping.shown
+    for name, benchmark in BENCHMARKS.items():
+        if entries := [result for result in users if result.protocol == name]:
+            grouping = group(entries)
+            tables = [scores_table(grouping, f"{name}-scores", "Scores")]
+            tables += [benchmark_table(grouping, f"{name}-aggregates", benchmark)]
+            curves = [*figures.learning_curves(grouping, name)]
+            sections.append(_Section(name.title(), [table for table in tables if table], curves))
+            shown |= grouping.shown
     if atari := [result for result in results if games.kind_of(result.game) is games.ATARI]:
-        grouping = group(atari, protocols)
+        grouping = group(atari)
         tables = [scores_table(grouping, "atari-scores", "Scores"), aggregates_table(grouping)]
         tables += [sets_table(grouping), bpro_table(bpro := trials(grouping))]
         pictures = [*figures.distribution(grouping, "atari-distribution")]
@@ -94,7 +105,7 @@ def write_report(
         sections.append(_Section("Atari", [table for table in tables if table], pictures))
         shown |= grouping.shown
     if tanks := [result for result in results if games.kind_of(result.game) is games.BATTLE_CITY]:
-        grouping = group(tanks, protocols)
+        grouping = group(tanks)
         tables = [opt_table(grouping), scores_table(grouping, "battle-city-scores", "Scores")]
         pictures = [
             *figures.conditions(grouping),

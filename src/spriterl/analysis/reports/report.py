@@ -12,8 +12,6 @@ from spriterl.analysis.reports.run_rows import has_runs, is_outdated, read_rows,
 from spriterl.analysis.reports.runs import REVISION, Result, find_runs, read_run
 from spriterl.analysis.reports.spreadsheets import Sheet
 from spriterl.core.errors import SpriterlError
-from spriterl.run.config import catalogue
-from spriterl.run.config.overrides import dotted
 from spriterl.system.progress import say
 
 
@@ -41,8 +39,7 @@ def report(sources: Sequence[Path], out: Path, show: bool) -> dict[str, Any]:
         say(f"left out: {cause}", show)
     if not runs and not own:
         raise SpriterlError(f"there is no run with an episode in {', '.join(map(str, sources))}")
-    protocols = {n: dotted(p) for n, p in catalogue.protocols().items()}
-    page.write_report(out, runs + own, left_out, protocols)
+    page.write_report(out, runs + own, left_out)
     return {
         "summary": page.summary(runs + own),
         "runs": len(runs),

@@ -153,8 +153,9 @@ def read_rows(sheet: Sheet) -> list[Result]:
         if not agent:
             raise SpriterlError("it names no agent")
         protocol = None
-        if games.kind_of(game).has_protocols:
-            protocol = choose("protocol", row["protocol"], catalogue.protocols())
+        own = catalogue.protocols_of(game)
+        if games.kind_of(game).has_protocols or (own and row["protocol"]):
+            protocol = choose("protocol", row["protocol"], own)
         count, _, unit = row["budget"].lower().rpartition(" ")
         if (unit := unit.removesuffix("s") + "s") not in BUDGET:
             raise SpriterlError(f"the budget {row['budget']!r} should be like '2M frames'")

@@ -91,20 +91,24 @@ def read_run(path: Path) -> Result:
         frames = result["frames"] if ended else frames
         tests = config["test"]["episodes"]
         tested = [] if tests == 0 else folder.test(int(frames), tests).get("scores", [])
-        if not (count or tested):
+        summed = catalogue.is_summed(config["protocol"])
+        if summed and not ended:
+            raise SpriterlError(f"{path} has not finished, so it has no sum of rewards")
+        if not (count or tested or summed):
             raise SpriterlError(f"{path} has no episodes")
         reached = frames >= config["frames"] if config["frames"] else count >= config["episodes"]
         window = catalogue.window(config["protocol"])
         means = training_scores(episodes[:, 1], episodes[:, 2], window)
         curve = np.column_stack([episodes[:, 1], episodes[:, 3] / 60, means])
         kept = np.unique(np.linspace(0, count - 1, _POINTS).round().astype(int))
+        scores = [result["score"]] if summed else tested or [means[-1]]
         return Result(
             game=str(config["game"]["name"]),
             agent=str(config["agent"]["name"]),
             protocol=config["protocol"],
             seed=int(config["seed"]),
             frames=int(frames),
-            score=fmean(tested) if tested else float(means[-1]),
+            score=fmean(scores),
             settings=method_settings(config),
             fingerprint=short_form(config["fingerprint"]),
             source=path,

@@ -19,6 +19,12 @@ _TUNED = "Tuned games are those that sprite was designed on."
 _NEARLY_ALL = 0.94  # of a set's games: some papers lack two of the 36 untouched ones
 
 
+class MethodScores(NamedTuple):
+    heading: Cell
+    scores: dict[str, list[float]]
+    """Each task has a score for each seed, or one published mean."""
+
+
 class _Means(NamedTuple):
     """A method has a human-normalised score in each game, which is the mean of its seeds."""
 
@@ -69,7 +75,7 @@ def _published(grouping: Grouping) -> dict[Method, dict[str, Published]]:
     return dict(sorted(columns.items()))
 
 
-def _has_sprite(grouping: Grouping) -> bool:
+def has_sprite(grouping: Grouping) -> bool:
     return any(seeds[0].agent == "sprite" for seeds in grouping.cells.values())
 
 
@@ -82,7 +88,7 @@ def scores_table(grouping: Grouping, name: str, title: str) -> Table:
     table, theirs = means(grouping), _published(grouping)
     contested = (~np.isnan(table)).sum(axis=1, keepdims=True) > 1
     best = statistics.is_best(table) & contested
-    rows, sprite = [], _has_sprite(grouping)
+    rows, sprite = [], has_sprite(grouping)
     for task, row_means, row_best in zip(grouping.tasks, table, best, strict=True):
         row = [Cell(task, "(tuned)" if sprite and task in game_sets.TUNED else "")]
         for method, mean, bold in zip(grouping.methods, row_means, row_best, strict=True):
@@ -117,26 +123,32 @@ def scores_table(grouping: Grouping, name: str, title: str) -> Table:
     return Table(name, title, header, rows, notes + _sources(theirs))
 
 
-def _normalised(grouping: Grouping) -> list[tuple[Cell, dict[str, np.ndarray]]]:
-    """Each method's heading, and its seeds' scores in the games that have a human score."""
-    columns: list[tuple[Cell, dict[str, list[float]]]] = []
+def method_scores(grouping: Grouping) -> list[MethodScores]:
+    """List the report's own methods, and then the published ones."""
+    columns = []
     for method in grouping.methods:
         cells = {task: seeds for (task, m), seeds in grouping.cells.items() if m == method}
         cell = heading(grouping, method)
         if any(not seeds[0].finished for seeds in cells.values()):
             cell = cell._replace(text=f"† {cell.text}")
-        columns.append((cell, {task: [r.score for r in seeds] for task, seeds in cells.items()}))
+        scores = {task: [r.score for r in seeds] for task, seeds in cells.items()}
+        columns.append(MethodScores(cell, scores))
     for method, column in _published(grouping).items():
         scores = {game: [score.score] for game, score in column.items()}
-        columns.append((heading(grouping, method, is_published=True), scores))
+        columns.append(MethodScores(heading(grouping, method, is_published=True), scores))
+    return columns
+
+
+def _normalised(grouping: Grouping) -> list[tuple[Cell, dict[str, np.ndarray]]]:
+    """Each method's heading, and its seeds' scores in the games that have a human score."""
     return [
         (cell, {g: np.array([game_sets.normalised(g, s) for s in scores[g]]) for g in games})
-        for cell, scores in columns
+        for cell, scores in method_scores(grouping)
         if (games := sorted(scores.keys() & published.random_and_human().keys()))
     ]
 
 
-def _by_method(
+def by_method(
     grouping: Grouping, name: str, title: str, rows: list[list[Cell]], notes: list[str]
 ) -> Table:
     """The first of `rows` is the header."""
@@ -153,7 +165,7 @@ def aggregates_table(grouping: Grouping) -> Table | None:
     if not methods:
         return None
     rows = [[Cell(text) for text in ("method", "games", "median", "interquartile mean")]] + [
-        [cell, Cell(str(len(games))), *map(_percent, statistics.median_and_iqm([*games.values()]))]
+        [cell, Cell(str(len(games))), *map(percent, statistics.median_and_iqm([*games.values()]))]
         for cell, games in methods
     ]
     notes = [
@@ -164,7 +176,7 @@ def aggregates_table(grouping: Grouping) -> Table | None:
         notes.append("A published row's interquartile mean is of its games' means, not its seeds.")
     if len({tuple(games) for _, games in methods}) > 1:
         notes.append("The rows do not all cover the same games.")
-    return _by_method(grouping, "aggregates", "Human-normalised scores", rows, notes)
+    return by_method(grouping, "aggregates", "Human-normalised scores", rows, notes)
 
 
 def sets_table(grouping: Grouping) -> Table | None:
@@ -175,7 +187,7 @@ def sets_table(grouping: Grouping) -> Table | None:
     ]
     ours = [method for method in methods if not method.heading.published]
     columns = [
-        *_set_columns(methods, _sets(ours, _has_sprite(grouping))),
+        *_set_columns(methods, _sets(ours, has_sprite(grouping))),
         *_estimate_columns(methods),
     ]
     columns = [column for column in columns if any(column.cells[: len(ours)])]
@@ -193,7 +205,7 @@ def sets_table(grouping: Grouping) -> Table | None:
     rows = [[Cell("method"), *(column.heading for column in columns)]]
     for place, method in enumerate(methods):
         rows.append([method.heading, *(Cell(column.cells[place] or "–") for column in columns)])
-    return _by_method(grouping, "atari-sets", "Human-normalised scores, by set", rows, notes)
+    return by_method(grouping, "atari-sets", "Human-normalised scores, by set", rows, notes)
 
 
 def _sets(ours: list[_Means], tuned_apart: bool) -> dict[str, set[str]]:
@@ -257,6 +269,6 @@ def _lead_column(leader: _Means, methods: list[_Means], games: set[str]) -> _Col
     return _Column(Cell(name), games, cells)
 
 
-def _percent(estimate: statistics.Estimate) -> Cell:
+def percent(estimate: statistics.Estimate) -> Cell:
     interval = "[{:.1f}, {:.1f}]".format(*estimate.interval) if estimate.interval else ""
     return Cell(f"{estimate.value:.1f}%", interval)

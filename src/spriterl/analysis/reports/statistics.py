@@ -57,10 +57,7 @@ def median_and_iqm(games: Sequence[np.ndarray]) -> tuple[Estimate, Estimate]:
     each end, and the intervals are percentiles of a bootstrap that draws seeds within each game.
     It needs as many seeds in every game; where they differ, every game still weighs the same.
     """
-    rng = np.random.default_rng(0)
-    repeats = _RESAMPLES if any(len(scores) > 1 for scores in games) else 0
-    # Row 0 is the data itself.
-    drawn = [np.vstack([s, rng.choice(s, (repeats, len(s)))]) for s in games]
+    drawn = _resampled(games)
     medians = np.median([scores.mean(axis=1) for scores in drawn], axis=0)
     pooled = np.hstack(drawn)
     weights = np.concatenate([np.full(len(s), 1 / len(s) / len(games)) for s in games])
@@ -69,6 +66,18 @@ def median_and_iqm(games: Sequence[np.ndarray]) -> tuple[Estimate, Estimate]:
     inside = np.diff(weights[order].cumsum(axis=1).clip(cut, 1 - cut), axis=1, prepend=cut)
     iqms = (inside * np.take_along_axis(pooled, order, axis=1)).sum(axis=1) / (1 - 2 * cut)
     return _estimate(medians), _estimate(iqms)
+
+
+def mean(games: Sequence[np.ndarray]) -> Estimate:
+    """The mean of the games' means, with an interval from the same bootstrap."""
+    return _estimate(np.mean([scores.mean(axis=1) for scores in _resampled(games)], axis=0))
+
+
+def _resampled(games: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Each game gets a row for each draw of its seeds. Row 0 is the data itself."""
+    rng = np.random.default_rng(0)
+    repeats = _RESAMPLES if any(len(scores) > 1 for scores in games) else 0
+    return [np.vstack([s, rng.choice(s, (repeats, len(s)))]) for s in games]
 
 
 def _estimate(values: np.ndarray) -> Estimate:

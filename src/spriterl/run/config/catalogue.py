@@ -2,13 +2,14 @@
 
 import pkgutil
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
+from spriterl.games.kinds import kind_of
 from spriterl.run.config.overrides import dotted
 
 DEFAULT_AGENT = "sprite"
@@ -34,6 +35,29 @@ def agents() -> dict[str, dict[str, Any]]:
 @cache
 def protocols() -> dict[str, dict[str, Any]]:
     return _read("protocols.toml")
+
+
+def protocols_of(game: str) -> list[str]:
+    """The protocols that a game can be played under."""
+    kind = kind_of(game)
+    prefixes = {name: row.get("prefix") for name, row in protocols().items()}
+    own = None if kind.has_protocols else kind.prefix
+    return [name for name, prefix in prefixes.items() if prefix == own]
+
+
+def departures(protocol: str | None, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that are not the protocol's. Any further argument of a game is one."""
+    if not protocol:
+        return {}
+    fixed = dotted(protocols()[protocol])
+    arguments = {key: None for key in settings if key.startswith("game.args.")}
+    keys = [key for key in fixed | arguments if "." in key and key in settings]
+    return {key: settings[key] for key in keys if settings[key] != fixed.get(key)}
+
+
+def is_summed(protocol: str | None) -> bool:
+    """Whether a run's score is the sum of its rewards, and no mean over episodes."""
+    return bool(protocols().get(protocol or "", {}).get("summed"))
 
 
 def window(protocol: str | None) -> int | None:

@@ -1,6 +1,6 @@
 """A run's config: every effective setting, checked.
 
-Later layers win: the classes' defaults, the protocol, the agent's row, its preset, the user.
+Later layers win: the classes' defaults, the agent's row, the protocol, its preset, the user.
 """
 
 import platform
@@ -151,11 +151,7 @@ class Config:
 
     def off_protocol(self) -> list[str]:
         """The keys whose values are not the protocol's. The budget is not counted."""
-        if self.run.protocol is None:
-            return []
-        own = self.settings()
-        fixed = dotted(catalogue.protocols()[self.run.protocol])
-        return [key for key, value in fixed.items() if "." in key and own[key] != value]
+        return [*catalogue.departures(self.run.protocol, self.settings())]
 
     def off_published(self) -> list[str]:
         """The keys that differ both from the protocol and from the agent's published runs."""
@@ -181,7 +177,7 @@ def new_config(*layers: Mapping[str, Any], decisions: int | None = None) -> Conf
         raise SpriterlError(f"agent.revision is a label, and a new run of {agent} takes {newest}")
     if "demos" in given:
         given["demos"] = str(Path(str(given["demos"])).expanduser().resolve())
-    values = _protocol(given.pop("protocol", None), game) | dotted(row.get("settings", {}))
+    values = dotted(row.get("settings", {})) | _protocol(given.pop("protocol", None), game)
     values |= _published(row, values.get("protocol"))
     if "preset" in given:
         if "presets" not in row:
@@ -242,7 +238,7 @@ def stored_config(document: Mapping[str, Any], trusted: bool) -> Config:
     config = replace(_checked(game, agent, values), fingerprint=fingerprint)
     if (config.run.frames is None) == (config.run.episodes is None):
         raise SpriterlError("exactly one of frames and episodes should be set")
-    if config.run.protocol not in (catalogue.protocols() if config.kind.has_protocols else [None]):
+    if config.run.protocol not in _allowed_protocols(game):
         raise SpriterlError(f"{config.run.protocol!r} is not a protocol of {game}")
     return config
 
@@ -274,12 +270,19 @@ def _layer(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _protocol(typed: object, game: str) -> dict[str, Any]:
     name = choose("protocol", typed or catalogue.DEFAULT_PROTOCOL, catalogue.protocols())
-    if kinds.kind_of(game).has_protocols:
+    if name in catalogue.protocols_of(game):
         values = dotted(catalogue.protocols()[name])
         return {k: v for k, v in values.items() if "." in k or k in BUDGET} | {"protocol": name}
+    if catalogue.protocols()[name].get("prefix"):
+        raise SpriterlError(f"the protocol {name} is for Gymnasium games, and not for {game}")
     if typed:
-        warnings.warn(f"protocols are for Atari, so {name} is not used on {game}", stacklevel=1)
+        warnings.warn(f"{name} is a protocol for Atari, so it is not used on {game}", stacklevel=1)
     return {}
+
+
+def _allowed_protocols(game: str) -> list[str | None]:
+    """An Atari game is always played under a protocol."""
+    return [*catalogue.protocols_of(game), *([] if kinds.kind_of(game).has_protocols else [None])]
 
 
 def setting_keys(game: str, agent: str, values: Mapping[str, Any]) -> set[str]:
@@ -295,9 +298,16 @@ def setting_keys(game: str, agent: str, values: Mapping[str, Any]) -> set[str]:
     arguments = [key for key in values if key.startswith("game.args.") or key in bare_arguments]
     known = {*_places(_models(game, agent, row), arguments), "agent.revision"}
     known |= {"encoder.name", "learner.name"} if joinable else set()
-    used = {"protocol": kinds.kind_of(game).has_protocols, "preset": _takes_preset(agent, values)}
+    used = {"protocol": _takes_protocol(game, values), "preset": _takes_preset(agent, values)}
     used["game.copies"] = _takes_copies(agent, row)
     return {key for key in known if used.get(key, True)}
+
+
+def _takes_protocol(game: str, values: Mapping[str, Any]) -> bool:
+    """Another kind's protocol passes it by. A name that none has is refused later."""
+    named = str(values.get("protocol")).strip().lower()
+    own = catalogue.protocols_of(game)
+    return named in own if named in catalogue.protocols() else bool(own)
 
 
 def _takes_preset(agent: str, values: Mapping[str, Any]) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
@@ -20,12 +21,14 @@ _SOURCES = {  # by protocol: the file, its credit, and how its runs differ from 
         ("schwarzer2023.csv", _BBF, "told of lost lives, no-ops, test episodes"),
     ],
     "atari100k": [("schwarzer2023_100k.csv", _BBF, "told of lost lives")],
+    "gameworld": [("heins2025.csv", "Heins et al. 2025", "")],
+    "procgen": [("procgen_easy.csv", "openai/train-procgen", "")],
     None: [("crafter.csv", "Crafter's scoreboard", ""), ("cleanrl.csv", "CleanRL", "easy levels")],
 }
 _CAUTIONS: dict[tuple[str | None, str], str] = {
     ("ale2018", "blob_prost"): " (Blob-PROST's code has colour averaging)"
 }
-_MANY_BUDGETS = ("dopamine", "atari100k")
+_MANY_BUDGETS = ("dopamine", "atari100k", "procgen")
 _OTHER_PROTOCOLS = {("ale2013", "caf"), ("ale2013", "dqn"), ("ale2016", "blob_prost_full_actions")}
 _NAMES = {  # by file and method, where the file's own name is not ours, or would mislead
     ("liang2016.csv", "bpros"): "bpro",
@@ -37,6 +40,11 @@ _NAMES = {  # by file and method, where the file's own name is not ours, or woul
     ("schwarzer2023.csv", "bbf_rr2"): "BBF at replay ratio 2",
     ("schwarzer2023.csv", "bbf_rr8"): "BBF at replay ratio 8",
     ("schwarzer2023_100k.csv", "bbf_rr8"): "BBF at replay ratio 8",
+    ("heins2025.csv", "axiom"): "AXIOM",
+    ("heins2025.csv", "axiom_fixed_distance"): "AXIOM tuned for each game",
+    ("heins2025.csv", "axiom_no_info_gain"): "AXIOM without information gain",
+    ("heins2025.csv", "bbf"): "BBF",
+    ("procgen_easy.csv", "ppo"): "PPO",
 }
 
 
@@ -88,6 +96,19 @@ def scores(game: str, protocol: str | None, frames: int = 0) -> list[Published]:
 @cache
 def random_and_human() -> dict[str, tuple[float, float]]:
     return {r["game"]: (float(r["random"]), float(r["human"])) for r in _rows("random_human.csv")}
+
+
+def procgen_ranges() -> dict[str, tuple[float, float]]:
+    rows = _rows("procgen_ranges.csv")
+    return {row["game"]: (float(row["easy_min"]), float(row["easy_max"])) for row in rows}
+
+
+def gameworld_ranges() -> dict[str, tuple[float, float]]:
+    """Each game's lowest and highest published mean."""
+    means = defaultdict(list)
+    for row in _rows("heins2025.csv"):
+        means[row["game"]].append(float(row["score"]))
+    return {game: (min(scores), max(scores)) for game, scores in means.items()}
 
 
 def fractions_of_opt() -> dict[tuple[str, ...], float]:
