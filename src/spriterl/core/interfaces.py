@@ -66,6 +66,44 @@ class Outcome(NamedTuple):
     """Whether the player lost a life. The episode may go on, but `sprite`'s return ends here."""
 
 
+class Saved(NamedTuple):
+    """A game in mid-episode. Only the game that gave it can return to it."""
+
+    content: Any
+    size: int
+    """About how many bytes of memory it holds."""
+
+
+class Inspection(NamedTuple):
+    """What a search asks of a game's steps."""
+
+    lines: bool = False
+    """Whether to note the lines of its code that run. It counts from the next `reset`."""
+    expressions: tuple[str, ...] = ()
+    """These are in the game's own language, and are evaluated after each frame."""
+    hasty: bool = False
+    """Whether it may leave out the drawing of frames that no view shows."""
+    patience: float | None = None
+    """The CPU seconds after which a frame may count as a hang, in place of the game's setting."""
+
+
+class Insight(NamedTuple):
+    """What happened inside a game in its last `step` or `reset`. It may leave out any of this."""
+
+    lines: Mapping[str, frozenset[int]] = MappingProxyType({})
+    """The lines that ran, by the path of their file."""
+    values: Mapping[str, float | str] = MappingProxyType({})
+    """Each expression's highest value, with 1 for true, or else the reason why it had none."""
+    slowest: float | None = None
+    """The CPU seconds of the slowest frame."""
+    stood: bool = False
+    """Whether the episode was ended only because the picture stood still."""
+
+
+Variables = Mapping[str, float | bool | str]
+"""A game's numbers, flags and words, each under an expression that gives it."""
+
+
 class RandomStep(NamedTuple):
     """An encoder is fitted on these steps of random play."""
 
@@ -184,6 +222,33 @@ class Game(Stochastic, ABC):
     def full_picture(self) -> np.ndarray:
         """The present picture in RGB, at the size at which the game draws it."""
         return self.view("rgb")
+
+    def save(self) -> Saved | None:
+        """Keep the state of an episode that is not over, if it can. If not, a search replays."""
+        return None
+
+    def load(self, saved: Saved) -> bool:
+        """Return to a state and its views, even after a crash or `reset`. False if it is lost."""
+        return False
+
+    def drop(self, saved: Saved) -> None:
+        """Free a state that will not be loaded again."""
+
+    def inspect(self, inspection: Inspection) -> bool:
+        """Heed this from now on. Returns whether the game can evaluate expressions itself."""
+        return False
+
+    def insight(self) -> Insight:
+        """Say what it was asked to `inspect`, also after a crash."""
+        return Insight()
+
+    def variables(self) -> Variables:
+        """Give what it knows of its present state, by which a search tells states apart."""
+        return {}
+
+    def spare_keys(self) -> list[str]:
+        """List more items for game.keys that its code reads, as for menus. It ends the episode."""
+        return []
 
     def conversions(self) -> dict[str, Any]:
         """For a `Port`: how a user's own pictures become views, and actions the game's own."""

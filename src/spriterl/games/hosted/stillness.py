@@ -16,6 +16,15 @@ class Stillness:
         self._latest: deque[bytearray] = deque(maxlen=_BLINK)
         self._pictures, self._frames, self._tried = 0, 0, set[int]()
 
+    def __copy__(self) -> "Stillness":
+        twin = object.__new__(Stillness)
+        vars(twin).update(vars(self), _latest=self._latest.copy(), _tried=set(self._tried))
+        return twin
+
+    @property
+    def ended(self) -> bool:
+        return self.terminated or self.truncated
+
     def see(self, picture: bytearray, reward: float, frames: int, action: int) -> None:
         """Take in a step, and judge whether the game is `alive`, `terminated` or `truncated`."""
         if new := picture not in self._latest:

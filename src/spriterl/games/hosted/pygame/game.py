@@ -1,22 +1,26 @@
 """A pygame script as it stands, played in a process of its own."""
 
+import copy
 import warnings
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from spriterl.core.errors import GameCrash, SpriterlError
-from spriterl.core.interfaces import Game, Outcome, View
+from spriterl.core.interfaces import Game, Insight, Inspection, Outcome, Saved, Variables, View
 from spriterl.core.validation import validated
 from spriterl.games.gymnasium.actions import MAX_ACTIONS
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.pygame import key_codes, pictures
+from spriterl.games.hosted.pygame.expressions import Expression
 from spriterl.games.hosted.pygame.messages import Hold, Report
 from spriterl.games.hosted.pygame.probe.steps import probe
 from spriterl.games.hosted.pygame.process import Process
 from spriterl.games.hosted.pygame.settings import ScriptSettings
 from spriterl.games.hosted.pygame.snapshot import Snapshot
+from spriterl.games.hosted.pygame.spare_keys import spare_keys
 from spriterl.games.hosted.stillness import Stillness
 from spriterl.games.palette import quantise
 
@@ -57,6 +61,9 @@ class ScriptGame(Game):
         self._palette = settings.palette_for(shape)
         self.notes = [*self._choices(), *notes] if unknown else []
         self._picture, self._frames = np.zeros(shape, np.uint8), 0
+        self._inspection: Inspection | None = None
+        self._report: Report | None = None
+        """This is the last step's, unless that crashed."""
 
     @cached_property
     def _snapshot(self) -> Snapshot:
@@ -90,7 +97,9 @@ class ScriptGame(Game):
         ]
 
     def reset(self) -> int:
-        report = self._process.start(self._settings.order(int(self._rng.integers(2**32))))
+        order, self._report = self._settings.order(int(self._rng.integers(2**32))), None
+        lines = bool(self._inspection and self._inspection.lines)
+        report = self._process.start(order._replace(lines=lines))
         limit = 0 if self._settings.over else self._settings.still_seconds
         self._frames, self._stillness = 0, Stillness(limit, self.frame_rate, self.actions)
         self._see(report, 0)
@@ -99,7 +108,15 @@ class ScriptGame(Game):
     def step(self, action: int) -> Outcome:
         settings, still = self._settings, self._stillness
         left = settings.max_frames - self._frames
-        report = self._process.hold(Hold(tuple(self._held[action]), max(min(self.repeat, left), 1)))
+        hold, self._report = Hold(tuple(self._held[action]), max(min(self.repeat, left), 1)), None
+        if asked := self._inspection:
+            hold = hold._replace(
+                inspected=True,
+                expressions=asked.expressions,
+                hasty=asked.hasty,
+                patience=asked.patience,
+            )
+        report = self._process.hold(hold)
         self._frames += report.frames
         self._see(report, action)
         terminated = report.ended or still.terminated
@@ -116,6 +133,7 @@ class ScriptGame(Game):
         return Outcome(reward, report.frames, terminated, truncated, report.died)
 
     def _see(self, report: Report, action: int) -> None:
+        self._report = report
         self._picture = np.frombuffer(report.picture, np.uint8).reshape(self.shapes["rgb"])
         self._stillness.see(report.picture, report.gain, report.frames, action)
 
@@ -128,6 +146,46 @@ class ScriptGame(Game):
 
     def full_picture(self) -> np.ndarray:
         return self._process.ask("picture")
+
+    def save(self) -> Saved | None:
+        if not (saved := self._process.save()):
+            return None
+        ours = self._picture, self._frames, copy.copy(self._stillness)
+        return Saved((saved, ours), saved.size + self._picture.nbytes)
+
+    def load(self, saved: Saved) -> bool:
+        in_process, (self._picture, self._frames, stillness) = saved.content
+        self._stillness = copy.copy(stillness)
+        return self._process.load(in_process)
+
+    def drop(self, saved: Saved) -> None:
+        self._process.drop(saved.content[0])
+
+    def inspect(self, inspection: Inspection) -> bool:
+        for text in inspection.expressions:
+            try:
+                Expression(text)
+            except ValueError as error:
+                raise SpriterlError(f"{text!r:.100} {error}") from None
+        self._inspection = inspection
+        return True
+
+    def insight(self) -> Insight:
+        report = self._report
+        taken = report.insight if report else None
+        if not report:
+            with suppress(SpriterlError):  # the crash took the process with it
+                taken = self._process.ask("insight")
+        lines, values, slowest = taken or ({}, {}, None)
+        lines = {self._process.original(file): numbers for file, numbers in lines.items()}
+        stood = report and not report.ended and self._stillness.ended
+        return Insight(lines, values, slowest, bool(stood))
+
+    def variables(self) -> Variables:
+        return self._process.ask("variables")
+
+    def spare_keys(self) -> list[str]:
+        return spare_keys(self._process, self._settings)
 
     def conversions(self) -> dict[str, Any]:
         return {"size": self._size, "palette": self._palette}

@@ -57,6 +57,8 @@ class Start(NamedTuple):
     """The frames within which it must have been drawn, and have its score."""
     exploring: bool = False
     """Whether it is for a look at the menus: it begins at the first flip, and is not judged."""
+    lines: bool = False
+    """Whether the lines that run are noted, from now on."""
 
 
 class Hold(NamedTuple):
@@ -67,6 +69,18 @@ class Hold(NamedTuple):
     seconds: float = 0
     pictured: bool = True
     traced: bool = False
+    inspected: bool = False
+    """Whether the report has an `insight`. The rest are then as in an `Inspection`."""
+    expressions: tuple[str, ...] = ()
+    hasty: bool = False
+    patience: float | None = None
+
+
+class Load(NamedTuple):
+    """Return to a state that the question "save" has kept. The answer is whether it was there."""
+
+    keeper: int
+    """This is the id of the process that holds it."""
 
 
 class Report(NamedTuple):
@@ -80,6 +94,8 @@ class Report(NamedTuple):
     """Whether the score showed that a new game has begun."""
     picture: Any
     """Its bytes. They cross in the shared file `PICTURE`, and only their number in the pipe."""
+    insight: Any = None
+    """This is what `Inspector.take` gives."""
 
 
 class Facts(NamedTuple):
@@ -115,6 +131,7 @@ class Failure(NamedTuple):
     """In place of any answer.
 
     crash, hang  the text is the user's traceback
+    died         a fork of a saved state was killed; the text is its exit status
     refusal      the text is one line
     scoreless    the game was drawn, and never had its score; the text is one line
     fault        our own code failed; the text is its traceback
@@ -135,7 +152,9 @@ def no_room(cause: str) -> str:
     return f"the temporary folder cannot take its files ({cause}); make room, or set TMPDIR"
 
 
-_KINDS: dict[str, Any] = {k.__name__: k for k in (Start, Hold, Report, Facts, Trace, Failure)}
+_KINDS: dict[str, Any] = {
+    kind.__name__: kind for kind in (Start, Hold, Load, Report, Facts, Trace, Failure)
+}
 
 
 def packed(message: Any) -> tuple[str, Any]:

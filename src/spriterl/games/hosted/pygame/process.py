@@ -20,6 +20,8 @@ from typing import Any, NoReturn
 import psutil
 
 from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost, stack_traceback
+from spriterl.core.interfaces import Saved
+from spriterl.games.hosted.pygame import forks
 from spriterl.games.hosted.pygame.confinement import remove
 from spriterl.games.hosted.pygame.messages import (
     ERRORS,
@@ -29,6 +31,7 @@ from spriterl.games.hosted.pygame.messages import (
     Failure,
     Hold,
     Launch,
+    Load,
     Report,
     Start,
     hung,
@@ -117,6 +120,28 @@ class Process:
         self.ask("back")
         self.forks, self._failed = self.forks - 1, False
 
+    def save(self) -> Saved | None:
+        """Keep the present state for `load`, until the process is stopped."""
+        if not (kept := self.ask("save")):
+            return None
+        return Saved((self._child, kept[0]), kept[1])
+
+    def load(self, saved: Saved) -> bool:
+        child, keeper = saved.content
+        if child is not self._child or self._awaited or not self.ask(Load(keeper)):
+            return False
+        self._failed = False
+        return True
+
+    def drop(self, saved: Saved) -> None:
+        child, keeper = saved.content
+        if child is self._child:
+            forks.drop(keeper, child.pid)
+
+    def original(self, path: str) -> str:
+        """Give the path of the file that this one in the private copy stands for."""
+        return self._copy.with_original_paths(path)
+
     def ask(self, request: Any) -> Any:
         """None if the process was spent."""
         if not self._child or self._awaited:
@@ -146,6 +171,10 @@ class Process:
                 self._copy.restore()
             return self.ask(None)
         self._failed = True
+        if kind == "died":
+            status = int(text)
+            timed_out = -status in (signal.SIGPROF, signal.SIGALRM)
+            raise self._death(status, timed_out, self._log())
         if kind in ("fault", "hang", "spent"):
             self._stop()
         if kind == "spent":
@@ -223,21 +252,26 @@ class Process:
         Thread(target=_watch, args=watched, daemon=True).start()
 
     def _died(self) -> NoReturn:
-        assert self._scratch
-        status, began = self._child.status(), self._picture[HEARTBEAT]
-        log = ""
-        with suppress(OSError):  # the temporary folder may have been emptied
-            log = (self._scratch / ERRORS).read_text("utf-8", "replace")
+        status, began, log = self._child.status(), self._picture[HEARTBEAT], self._log()
         self._stop()
-        killed = any(-status == getattr(signal, name, None) for name in _FROM_OUTSIDE)
-        if killed and not self._hung.is_set():
-            raise WorkerLost(f"the process of {self.script.name} was killed by signal {-status}")
-        if not began:
+        death = self._death(status, self._hung.is_set(), log)
+        if not began and isinstance(death, ScriptCrash):
             raise RuntimeError(f"spriterl could not start a process for the script:\n{log}")
+        raise death from None
+
+    def _log(self) -> str:
+        assert self._scratch
+        with suppress(OSError):  # the temporary folder may have been emptied
+            return (self._scratch / ERRORS).read_text("utf-8", "replace")
+        return ""
+
+    def _death(self, status: int, has_hung: bool, log: str) -> Exception:
+        killed = any(-status == getattr(signal, name, None) for name in _FROM_OUTSIDE)
+        if killed and not has_hung:
+            return WorkerLost(f"the process of {self.script.name} was killed by signal {-status}")
         calls, last = _last_words(self._copy.with_original_paths(log))
         cause = f"The process died with status {status}. {last}".strip()
-        cause = hung(self._patience) if self._hung.is_set() else cause
-        raise ScriptCrash(stack_traceback(calls, cause)) from None
+        return ScriptCrash(stack_traceback(calls, hung(self._patience) if has_hung else cause))
 
 
 def _last_words(log: str) -> tuple[list[FrameSummary], str]:

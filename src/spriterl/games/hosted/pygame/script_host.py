@@ -30,7 +30,8 @@ from spriterl.games.hosted.pygame.confinement import Confinement, remove
 from spriterl.games.hosted.pygame.controls import Controls
 from spriterl.games.hosted.pygame.display import Screen
 from spriterl.games.hosted.pygame.fresh import Interpreter
-from spriterl.games.hosted.pygame.messages import Facts, Failure, Hold, Launch, Report, Start
+from spriterl.games.hosted.pygame.inspector import Inspector
+from spriterl.games.hosted.pygame.messages import Facts, Failure, Hold, Launch, Load, Report, Start
 from spriterl.games.hosted.pygame.referee import Referee
 from spriterl.games.hosted.pygame.resets import Resets
 from spriterl.games.hosted.pygame.sound import Mixer
@@ -52,14 +53,15 @@ class _Stop(SystemExit):
 
 
 class ScriptHost:
-    """A request is a `Start`, a `Hold`, or the name of a question."""
+    """A request is a `Start`, a `Hold`, a `Load`, or the name of a question."""
 
     def __init__(self, scratch: str, launch: Launch, confinement: Confinement) -> None:
         self._watchdog = Watchdog(launch.parent, launch.patience)
         self._parent = connect()
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        if sys.platform != "win32":  # the parent's way to end a hang in compiled code
-            faulthandler.register(signal.SIGUSR1, chain=True)
+        if sys.platform != "win32":  # these end a hang in compiled code, and one in a fork
+            for number in (signal.SIGUSR1, signal.SIGPROF, signal.SIGALRM):
+                faulthandler.register(number, chain=True)
         self._scratch, self._patience = scratch, launch.patience
         with Path(scratch, messages.PICTURE).open("r+b") as file:
             self._shared = mmap.mmap(file.fileno(), 0)
@@ -74,6 +76,7 @@ class ScriptHost:
         resets = Resets(launch.watched, lambda owner: self._referee.note_reset(owner))
         self._python = Interpreter(launch, resets.compiled, screen.time, stand_ins)
         self._confinement, self._tracer = confinement, Tracer()
+        self._inspector = Inspector(Path(scratch, messages.FILES))
         confinement.engage()
         self._next: Start | None = None
         """Set from the request for a new episode until the last one has unwound."""
@@ -121,6 +124,7 @@ class ScriptHost:
         self._order = order = self._next
         self._referee = Referee(order)
         self._stack: list[Any] = []
+        self._modules: tuple[int, list[Any]] = 0, []
         self._threads: list[threading.Thread] = []
         self._script = self._direct()
         self._python.clear()
@@ -132,6 +136,10 @@ class ScriptHost:
         os.ftruncate(2, 0)
         self._answer(Failure("cleared"))
         self._held, self._size = keys.Held(), order.size
+        self._hold, self._watchdog.hurry = Hold((), 0, inspected=order.lines), None
+        self._inspector.restart()
+        if order.lines:
+            self._inspector.measure_lines()
         self._frames, self._stops = 0, 0
         self._next, self._playing = None, False
 
@@ -174,6 +182,7 @@ class ScriptHost:
         self._referee.begin()
         request = self._answer(self._report(True))
         while isinstance(request, Hold):
+            self._hold = request
             yield from self._holding(request)
             request = self._answer(self._report(request.pictured))
         self._next = request
@@ -193,18 +202,29 @@ class ScriptHost:
             yield
 
     def _holding(self, hold: Hold) -> Iterator[None]:
-        self._held = keys.Held(hold.keys)
+        self._held, self._watchdog.hurry = keys.Held(hold.keys), hold.patience
+        self._watchdog.beat()
         time, frames = self._screen.time, 0
         until = time.now + 1000 * hold.seconds
         while (frames < hold.frames or time.now < until) and not self._referee.ended:
             frames += 1
             if hold.traced:
                 self._tracer.trace_frame(self._stack)
+            if hold.inspected:
+                unseen = hold.hasty and frames < hold.frames
+                self._inspector.begin_frame(pygame.display.get_surface() if unseen else None)
             yield
+            if hold.inspected:
+                self._inspect(self._stack)
             if hold.traced:
                 self._tracer.end_frame(self._stack)
             if self._playing and not self._order.exploring:
                 self._referee.judge(lookup.scopes(self._stack))
+
+    def _inspect(self, stack: list[Any]) -> None:
+        self._inspector.end_frame(pygame.display.get_surface())
+        if self._hold.expressions:
+            self._inspector.evaluate(self._hold.expressions, lookup.scopes(stack))
 
     def _ready(self) -> bool:
         if self._order.exploring:
@@ -226,6 +246,7 @@ class ScriptHost:
             said = f" with {code!r:.200}" if code else ""
             try:
                 if self._playing:
+                    self._inspect([])
                     self._referee.judge(lookup.scopes([]), exited=True)
                 answer = self._report(True) if self._playing else None
                 request = self._answer(answer or self._unready(f"before it ended{said}"))
@@ -249,9 +270,9 @@ class ScriptHost:
     def _report(self, pictured: bool) -> Report:
         surface, referee = self._surface(), self._referee
         length = self._viewer(surface.get_size())(surface).size if pictured else 0
-        report = Report(
-            self._frames, referee.gain, referee.ended, referee.died, referee.restarted, length
-        )
+        events = referee.gain, referee.ended, referee.died, referee.restarted
+        insight = self._inspector.take() if self._hold.inspected else None
+        report = Report(self._frames, *events, length, insight)
         self._frames = 0
         referee.clear()
         return report
@@ -260,9 +281,12 @@ class ScriptHost:
         """Send it, and answer questions until a request comes that moves the game."""
         while True:
             self._send(answer)
-            if not isinstance(request := self._receive(), str):
+            if isinstance(request := self._receive(), Load):
+                answer = self._load(request.keeper)
+            elif isinstance(request, str):
+                answer = self._questions[request](self)
+            else:
                 return request
-            answer = self._questions[request](self)
 
     def _facts(self) -> Facts:
         screen, referee, scopes = self._screen, self._referee, lookup.scopes(self._stack)
@@ -292,11 +316,41 @@ class ScriptHost:
             self._leave(Failure("hang", messages.hung(self._patience)))
         return True
 
+    def _save(self) -> tuple[int, int] | bool | Failure | None:
+        """Answer with a keeper of this state. Each of its players answers a `Load` from here."""
+        if not forks.can_fork():
+            return None
+        self._watchdog.rest()
+        if isinstance(kept := forks.keep(), forks.Kept):
+            return kept.keeper, kept.size
+        self._watchdog.in_fork = True
+        return Failure("died", str(kept)) if kept else True
+
+    def _load(self, keeper: int) -> bool:
+        self._watchdog.rest()
+        os.ftruncate(2, 0)
+        if forks.wake(keeper):
+            forks.retire()
+        return False
+
+    def _survey(self, digests: bool = False) -> messages.Values:
+        tracer = sys.gettrace()
+        sys.settrace(None)  # the game's getters are not run by play, and it would be slower
+        try:
+            if self._modules[0] != len(sys.modules):  # listing them costs more than the rest
+                self._modules = len(sys.modules), self._python.own_modules()
+            return survey(lookup.scopes(self._stack), self._modules[1], digests)
+        finally:
+            sys.settrace(tracer)
+
     _questions: Any = {  # noqa: RUF012
         "facts": _facts,
         "picture": lambda self: pictures.rgb(self._surface()),
         "files": lambda self: self._python.own_files(),
-        "values": lambda self: survey(lookup.scopes(self._stack), self._python.own_modules()),
+        "values": _survey,
+        "variables": lambda self: self._survey(digests=True),
+        "insight": lambda self: self._inspector.take(),
+        "save": _save,
         "trace": lambda self: self._tracer.take(),
         "fork": _fork,
         "back": lambda self: _exit(0),

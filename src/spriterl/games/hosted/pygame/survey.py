@@ -1,12 +1,15 @@
 """Everything in a running game that might serve as its score or its end."""
 
+import marshal
 import re
+import zlib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum
 from types import ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pygame
 
@@ -17,10 +20,15 @@ _DEPTH, _WIDTH, _MOST = 4, 8, 20_000  # names in a path, items of a list, values
 _LONGEST_WORD = 24
 _GETTER = re.compile(r"(get_?)?(score|points)", re.IGNORECASE)
 _COLLECTIONS = (list, set, deque, pygame.sprite.AbstractGroup)
+_DIGESTED, _MOST_DIGESTED = (list, set, frozenset, dict), 1000  # items
+_COMPUTED: WeakKeyDictionary[type, list[str]] = WeakKeyDictionary()
 
 
-def survey(scopes: list[Scope], modules: list[ModuleType]) -> Values:
-    """Give each number, flag and word within reach, by its shortest expression."""
+def survey(scopes: list[Scope], modules: list[ModuleType], digests: bool = False) -> Values:
+    """Give each number, flag and word within reach, by its shortest expression.
+
+    With `digests`, a collection of plain values, such as an inventory or a board, gives a checksum.
+    """
     names: dict[str, Any] = {}
     for scope in reversed(scopes):
         names |= names_in(scope)
@@ -31,7 +39,7 @@ def survey(scopes: list[Scope], modules: list[ModuleType]) -> Values:
     while ahead and len(found) + len(seen) < _MOST:
         path, value, depth = ahead.popleft()
         kind = type(value)
-        if "__" in path or (depth == 1 and getattr(pygame, path, None) is value):
+        if "__" in path or (depth == 1 and vars(pygame).get(path) is value):
             continue
         if issubclass(kind, Enum):
             found[f"{path}.name"] = value.name
@@ -44,9 +52,27 @@ def survey(scopes: list[Scope], modules: list[ModuleType]) -> Values:
             seen.add(id(value))
             if issubclass(kind, _COLLECTIONS):
                 found[f"len({path})"] = float(len(value))
+            if digests and kind in _DIGESTED and _is_opaque(value):
+                with suppress(ValueError):  # it holds objects
+                    found[path] = f"#{zlib.crc32(marshal.dumps(value, 2)):08x}"
             if depth < _DEPTH:
                 ahead += ((path + part, inner, depth + 1) for part, inner in _parts(value, own))
     return found
+
+
+def _is_opaque(collection: Any) -> bool:
+    """Whether `_parts` leaves its items out, though they are few enough for a checksum."""
+    if type(collection) is list:
+        return _WIDTH < len(collection) <= _MOST_DIGESTED
+    named = type(collection) is dict and type(next(iter(collection), None)) is str
+    return not named and len(collection) <= _MOST_DIGESTED
+
+
+def _computed(kind: type) -> list[str]:
+    """List a class's getters of a score, and the `rect` that pygame-ce's sprites hide."""
+    if kind not in _COMPUTED:
+        _COMPUTED[kind] = [name for name in dir(kind) if name == "rect" or _GETTER.fullmatch(name)]
+    return _COMPUTED[kind]
 
 
 def _parts(value: Any, own: set[str]) -> Iterator[tuple[str, Any]]:
@@ -62,7 +88,7 @@ def _parts(value: Any, own: set[str]) -> Iterator[tuple[str, Any]]:
         yield from ((f".{name}", inner) for name, inner in vars(value).items())
     elif (value if issubclass(kind, type) else kind).__module__ in own:
         names = [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
-        for name in [*names, *filter(_GETTER.fullmatch, dir(kind))]:
+        for name in [*names, *_computed(kind)]:
             with suppress(Exception):  # a property or a method may fail in any way
                 inner = getattr(value, name)
                 calls = callable(inner) and name not in names

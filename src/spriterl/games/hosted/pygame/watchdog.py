@@ -23,6 +23,8 @@ class Watchdog:
         self._beats, self._resting = 0, True
         self.in_fork = False
         """A fork has no thread to watch it, so timers kill it instead."""
+        self.hurry: float | None = None
+        """These CPU seconds take the place of `patience` in a fork."""
 
     def beat(self) -> None:
         """Hear that a frame begins."""
@@ -36,7 +38,7 @@ class Watchdog:
 
     def _set_timers(self, seconds: float) -> None:
         if sys.platform != "win32" and self.in_fork:
-            signal.setitimer(signal.ITIMER_PROF, seconds)
+            signal.setitimer(signal.ITIMER_PROF, seconds and (self.hurry or seconds))
             signal.setitimer(signal.ITIMER_REAL, 2 * seconds)
 
     def watch(self, shared: mmap.mmap) -> str | None:

@@ -1,0 +1,94 @@
+"""In a script's process: what a search is told of each step, beyond its picture."""
+
+from functools import cache
+from pathlib import Path
+from time import process_time
+from types import FrameType
+from typing import Any
+
+from spriterl.games.hosted.pygame.expressions import Expression
+from spriterl.games.hosted.pygame.lookup import MISSING, Scope, is_number, names_in
+
+_NOWHERE = (0, 0, 0, 0)
+
+
+class Inspector:
+    """It gathers the lines that ran, the values of some expressions, and the slowest frame."""
+
+    def __init__(self, files: Path) -> None:
+        """`files` is the folder of the private copy, which holds the game's own code."""
+        self._files = files
+        self._lines: dict[str, set[int]] | None = None
+        self._expression = cache(Expression)
+        self.restart()
+
+    def restart(self) -> None:
+        self._values: dict[str, float | str] = {}
+        self._returning: list[Scope] = []
+        self._slowest, self._began = 0.0, process_time()
+        self._clipped: tuple[Any, Any] | None = None
+
+    def measure_lines(self) -> None:
+        """Start coverage.py. It must come before the script's code, and never stops."""
+        if self._lines is not None:
+            return
+        import coverage
+
+        measure = coverage.Coverage(data_file=None, config_file=False, include=f"{self._files}/*")
+        measure.set_option("run:core", "ctrace")  # the other cores report each line only once
+        measure.start()
+        # Its public way to the lines goes through SQLite, which takes longer than a frame.
+        self._lines = measure._collector.data  # type: ignore[union-attr, assignment]
+
+    def begin_frame(self, unseen: Any) -> None:
+        """Drawing on the Surface `unseen`, if there is one, is skipped for this frame."""
+        if unseen is not None:
+            self._clipped = unseen, unseen.get_clip()
+            unseen.set_clip(_NOWHERE)
+        self._began = process_time()
+
+    def end_frame(self, display: Any) -> None:
+        self._slowest = max(self._slowest, process_time() - self._began)
+        if self._clipped:
+            surface, before = self._clipped
+            if surface is display and not surface.get_clip():  # the game has set none of its own
+                surface.set_clip(before)
+        self._clipped = None
+
+    def evaluate(self, texts: tuple[str, ...], scopes: list[Scope]) -> None:
+        """Keep each expression's highest value. A function that has just returned counts too."""
+        expressions = [self._expression(text) for text in texts]
+        returned = [scope for scope in self._returning if not any(scope is s for s in scopes)]
+        for expression in expressions:
+            for places in [scopes, returned + scopes] if returned else [scopes]:
+                value, known = _value(expression, places), self._values.get(expression.text, "")
+                if isinstance(known, str) or (not isinstance(value, str) and value > known):
+                    self._values[expression.text] = value
+        roots = {path[0] for expression in expressions for path in expression.paths}
+        functions = (scope for scope in scopes if isinstance(scope, FrameType))
+        self._returning = [frame for frame in functions if roots & names_in(frame).keys()]
+
+    def take(self) -> tuple[dict[str, frozenset[int]], dict[str, float | str], float]:
+        """Give the lines, the values and the slowest frame's seconds since the last call."""
+        lines = {}
+        for file, numbers in list((self._lines or {}).items()):
+            if numbers:
+                lines[file] = frozenset(numbers)
+                numbers.clear()
+        taken = lines, self._values, self._slowest
+        self._values, self._slowest = {}, 0.0
+        return taken
+
+
+def _value(expression: Expression, scopes: list[Scope]) -> float | str:
+    """Give it as a number, or else say why it has none."""
+    expression.error = ""
+    for scope in scopes:
+        if (value := expression.value(scope, scopes)) is not MISSING:
+            if callable(value):
+                return "it is a function, and is not called"
+            try:
+                return float(value if is_number(value) else bool(value))
+            except (ValueError, OverflowError) as error:  # as for an array
+                return str(error)
+    return expression.error or f"the game has nothing called {'.'.join(expression.subject)}"
