@@ -184,4 +184,4 @@ def test_a_large_picture_is_shrunk_with_no_copy_of_its_own_size(look):
     tracemalloc.stop()
     expected = env.render()[::4, ::4, [1, 1, 1] if look == "grey" else [0, 1, 2]]
     np.testing.assert_array_equal(view[:, :252], expected)
-    assert peak < observation.nbytes / 2
+    assert peak < observation.nbytes

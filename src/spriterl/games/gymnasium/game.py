@@ -6,6 +6,7 @@ import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any, Literal
 
 import gymnasium
@@ -14,6 +15,7 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from spriterl.core.errors import GameCrash, SpriterlError
 from spriterl.core.interfaces import Game, Outcome, View
+from spriterl.core.lens import Shrink
 from spriterl.core.names import nearest
 from spriterl.core.settings import PositiveCount
 from spriterl.games.gymnasium import making
@@ -34,6 +36,7 @@ class GymSettings(PictureSettings, RgbSettings):
 
     model_config = ConfigDict(extra="allow")
 
+    shrink: Shrink = "keep-thin"
     repeat: int = Field(1, ge=1, le=1000)
     max_frames: PositiveCount = 10_000
     action_choices: Literal["auto"] | int | list[Any] = "auto"
@@ -115,7 +118,7 @@ class GymGame(Game):
         self.repeat = settings.repeat
         self.frame_rate = float(env.metadata.get("render_fps") or 30)
         search = PictureSearch(env, settings)
-        self.reader = search.reader(env)
+        self.reader = replace(search.reader(env), shrink=settings.shrink)
         self.chosen = search.chosen
         self.notes = self._notes()
         shape = self.reader.lens.shape

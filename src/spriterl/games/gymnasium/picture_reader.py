@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.lens import Lens
+from spriterl.core.lens import Lens, Shrink
 
 CHANNELS = (1, 3, 4)
 PLAIN = "plain"
@@ -33,10 +33,12 @@ class Reader:
     """The values of black and of white. By default 0 and 255, or 0 and 1 for fractions."""
     size: Sequence[int]
     """Height and width."""
+    shrink: Shrink = "skip"
+    """A game replaces this with its setting. Bots of format 2 do not store it."""
 
     @cached_property
     def lens(self) -> Lens:
-        return Lens((*self.size, 3))
+        return Lens((*self.size, 3), self.shrink)
 
     def frame(self, shown: Any) -> np.ndarray:
         """(H, W, C): the newest frame of an observation or a rendering, not copied."""
@@ -57,14 +59,19 @@ class Reader:
         return self._develop(self.frame(shown))
 
     def view(self, shown: Any) -> np.ndarray:
-        """Return RGB at the lens's size. Of a large picture, only the pixels that stay are read."""
+        """Return RGB at the lens's size. A large picture is shrunk before it is converted."""
         if self.lens.scale > 1:
-            return self._develop(self.lens.picture(self.frame(shown)))
+            frame = self.frame(shown)
+            black, white = self._levels(frame)
+            return self._develop(self.lens.picture(frame, white - black))
         return self.lens.picture(self.rgb(shown))
+
+    def _levels(self, frame: np.ndarray) -> Sequence[float]:
+        return self.levels or (0, 255 if frame.dtype.kind in "iu" else 1)
 
     def _develop(self, frame: np.ndarray) -> np.ndarray:
         frame = frame[..., :3]
-        black, white = self.levels or (0, 255 if frame.dtype.kind in "iu" else 1)
+        black, white = self._levels(frame)
         if frame.dtype != np.uint8 or (black, white) != (0, 255):
             values = frame - np.float32(black) if black else frame
             values = np.nan_to_num(values * np.float32(255 / (white - black)), copy=False)

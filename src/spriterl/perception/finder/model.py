@@ -52,6 +52,7 @@ class FinderModel:
 
     def state(self) -> State:
         own = {"revision": np.array([self.revision]), "returns": self.returns}
+        own["keeps_thin"] = np.array([self.lens.shrink == "keep-thin"])
         own["families"] = self.families.view(np.uint8)
         own["backgrounds"] = self.scenes.layers[:, BACKGROUND].copy()
         templates = self.templates.state() if self.templates else {}
@@ -60,6 +61,7 @@ class FinderModel:
 
     def restore(self, state: State) -> None:
         self.revision, self.returns[:] = state["revision"].item(), state["returns"]
+        self.lens = Lens(self.shape, "keep-thin" if state.get("keeps_thin") else "skip")
         self.scenes = Scenes(list(state["backgrounds"].reshape(-1, *self.lens.shape).copy()))
         self.families = state["families"].view(FAMILY).reshape(INKS).copy()
         self.profile = PictureProfile.restored(part(state, "world"))

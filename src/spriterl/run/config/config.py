@@ -144,7 +144,7 @@ class Config:
         own, game = self.settings(), self.sections["game"]
         if self.run.protocol:
             return {key: own[key] for key in self.off_protocol()}
-        training = {*GameSettings.model_fields, *game.unremarkable, "palette"}
+        training = {*GameSettings.model_fields, *game.unremarkable, "palette", "shrink"}
         return dotted(
             {"game": game.model_dump(mode="json", exclude_defaults=True, exclude=training)}
         )

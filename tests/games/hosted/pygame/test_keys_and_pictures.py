@@ -21,7 +21,7 @@ def test_a_surface_is_seen_as_the_lens_sees_its_pixels(width, height, depth, par
     surface = surface.subsurface((1, 0, width, height)) if part else surface
     frame = np.frombuffer(pygame.image.tobytes(surface, "RGB"), np.uint8).reshape(height, width, 3)
     view = pictures.view(surface, (width, height))
-    np.testing.assert_array_equal(view, Lens(frame.shape).picture(frame))
+    np.testing.assert_array_equal(view, Lens(frame.shape, "skip").picture(frame))
     assert not surface.get_locked()
 
 

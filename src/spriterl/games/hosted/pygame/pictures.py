@@ -15,7 +15,7 @@ _USUAL = (0xFF0000, 0xFF00, 0xFF)  # where red, green and blue lie in a pixel of
 
 @cache
 def lens(size: tuple[int, int]) -> Lens:
-    return Lens((size[1], size[0], 3))
+    return Lens((size[1], size[0], 3), "skip")
 
 
 def is_surface(picture: Any) -> bool:

@@ -14,6 +14,8 @@ def migrate_config(config: Document) -> Document:
     game = _with_episode_rules(migrate_arguments(config["game"]))
     if game["name"].startswith(("gym:", "pygame:")):
         game = game | {"palette": "by-height"}
+    if game["name"].startswith("gym:"):
+        game = game | {"shrink": "skip"}
     if "colour_averaging" in game:  # Atari's
         game = game | {"mode": "default", "difficulty": 0}
     encoder = config.get("encoder", {})
