@@ -14,7 +14,7 @@ from safetensors.numpy import load
 
 import spriterl
 from spriterl.core.state import expand
-from spriterl.games.hosted.pygame.settings import WORKED_OUT
+from spriterl.games.hosted.pygame.settings import ScriptSettings
 from spriterl.run.config import trust
 from spriterl.run.config.config import settings_of
 from spriterl.run.storage import checkpoint
@@ -135,7 +135,8 @@ def scripted(tmp_path):
         config = json.loads(path.read_text())
         config["game"]["name"] = f"pygame:{folder / 'toy_script.py'}"
         path.write_text(json.dumps(config))
-    settings = {f"game.{key}": config["game"][key] for key in WORKED_OUT} | {"game.score": "score"}
+    settings = {f"game.{key}": config["game"][key] for key in ScriptSettings.worked_out}
+    settings["game.score"] = "score"
     spriterl.make_env(config["game"]["name"], settings=settings)
     return folder
 

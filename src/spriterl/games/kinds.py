@@ -146,7 +146,7 @@ class _Pygame(Kind):
         return path.parent.name or path.stem if path.stem.strip("_") == "main" else path.stem
 
     def code(self, settings: Any) -> list[str]:
-        from spriterl.games.hosted.pygame.expressions import is_plain
+        from spriterl.games.hosted.expressions import is_plain
 
         words = f"run the script {json.dumps(str(settings.script))}"
         if settings.args:

@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 
 from spriterl.games.fingerprints import Fingerprint, checksum, code_checksum, identifiers
-from spriterl.games.hosted.pygame.lookup import is_installed
+from spriterl.games.hosted.lookup import is_installed
 
 # By name, since Monitor is Stable-Baselines3's, and the older gym has some of these too.
 RECORDERS = {"HumanRendering", "Monitor", "RecordEpisodeStatistics", "RecordVideo"}

@@ -23,7 +23,7 @@ from spriterl.games.gymnasium.older import Lenient
 from spriterl.games.gymnasium.picture_layout import Env, PictureSettings, layers, prefers_rendering
 from spriterl.games.gymnasium.render_mode import without_window
 from spriterl.games.gymnasium.unsupported import VECTOR_ADVICE
-from spriterl.games.hosted.pygame.lookup import is_installed
+from spriterl.games.hosted.lookup import is_installed
 
 IN_MEMORY = "<in memory>"
 """This ends the name of a game that was passed as an object, which no id can make again."""

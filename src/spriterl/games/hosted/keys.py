@@ -4,14 +4,27 @@ A key has SDL's name in lower case, a button is "mouse1" to "mouse3", and a plac
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
+
+from spriterl.core.errors import SpriterlError
+from spriterl.core.names import fold, nearest
 
 BUTTONS = {"mouse1": 1, "mouse2": 2, "mouse3": 3}
 EVERY_PLACE = "mouse"
 """This stands for each place of a grid in turn."""
 PLACE = re.compile(r"mouse@(\d+),(\d+)")
 _DOWN, _UP = 3, 9  # the frames of a tap
+_NO_KEY = ("", "none", "nokey", "noop")
+_OTHER_NAMES = {
+    "enter": "return",
+    "esc": "escape",
+    "spacebar": "space",
+    "shift": "left shift",
+    "ctrl": "left ctrl",
+    "alt": "left alt",
+    "click": "mouse1",
+} | {f"{way}arrow": way for way in ("left", "right", "up", "down")}
 
 
 class Held(frozenset[str]):
@@ -25,6 +38,37 @@ class Held(frozenset[str]):
     def place(self) -> tuple[int, int] | None:
         found = next(filter(None, map(PLACE.fullmatch, self)), None)
         return (int(found[1]), int(found[2])) if found else None
+
+
+class KeyNames:
+    """This reads the keys of one kind of game as people type them."""
+
+    def __init__(
+        self, keys: Collection[str], aliases: Mapping[str, str], mouse: bool = True
+    ) -> None:
+        self._keys, self._has_mouse = keys, mouse
+        known = [*keys, *((*BUTTONS, EVERY_PLACE) if mouse else ())]
+        self._folded = {fold(name): name for name in known if fold(name)}
+        self._folded |= {fold(alias): name for alias, name in aliases.items()}
+        self._folded |= {alias: name for alias, name in _OTHER_NAMES.items() if name in known}
+
+    def name(self, typed: str) -> str:
+        text = typed.strip().lower()
+        if text in self._keys:
+            return text
+        place = text.replace(" ", "")
+        if self._has_mouse and PLACE.fullmatch(place):
+            return place
+        text = fold(text.removeprefix("pygame.").removeprefix("k_"))
+        if text not in self._folded:
+            likeliest = self._folded[nearest(text, self._folded)]
+            raise SpriterlError(f"unknown key {typed!r}; did you mean {likeliest!r}?")
+        return self._folded[text]
+
+    def action(self, typed: str) -> Held:
+        """Read the keys of "", "left" or "left+space"."""
+        parts = re.split(r"\+(?!\])", typed)  # the keypad's plus is "[+]"
+        return Held(self.name(part) for part in parts if part.strip().lower() not in _NO_KEY)
 
 
 class Stroke(NamedTuple):

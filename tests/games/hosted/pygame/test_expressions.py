@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from spriterl.games.hosted.pygame.expressions import Expression, checked
-from spriterl.games.hosted.pygame.lookup import MISSING
+from spriterl.games.hosted.expressions import Expression, checked
+from spriterl.games.hosted.lookup import MISSING
 from spriterl.games.kinds import PYGAME
 from spriterl.run.config.config import new_config
 from spriterl.run.config.overrides import from_assignments

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from spriterl.games.hosted.pygame.process import Process
+from spriterl.games.hosted.process import Process
 
 PLAY = """
 score, x = 0, 30

@@ -103,7 +103,7 @@ def test_a_click_stays_an_action_where_trial_play_misses_its_target_or_hangs(scr
             {"score": "pts"},
             r"called 'pts' .* changed: score \(0 to \d+\), x [^K]*=score",
         ),
-        (RUNNER + SHORT, {"score": "screen"}, "screen is <Surface.* not a number; .*=score"),
+        (RUNNER + SHORT, {"score": "clock"}, "clock is <.*Clock.* not a number; .*=score"),
         (RUNNER + SHORT, {"over": "lost", "keys": "a"}, "'lost'; its flags are: paused"),
         (RUNNER + SHORT, {"over": "not paused"}, "is played.* --set game.over=paused$"),
         (

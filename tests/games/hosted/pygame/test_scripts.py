@@ -361,10 +361,10 @@ def test_the_view_is_what_the_lens_makes_of_the_full_picture(script, play):
 
 PARENT = """
 import sys, json
-from spriterl.games.hosted.pygame.messages import Hold, Start
-from spriterl.games.hosted.pygame.process import Path, Process
+from spriterl.games.hosted.messages import Hold, Start
+from spriterl.games.hosted.pygame.process import Path, ScriptProcess
 from spriterl.games.hosted.pygame.snapshot import Snapshot
-process = Process(Snapshot(Path(sys.argv[1]), "."), ".", [], 600)
+process = ScriptProcess(Snapshot(Path(sys.argv[1]), "."), ".", [], 600)
 process.start(Start(0, "score"))
 print(json.dumps([int(process.ask("facts").score), str(process._scratch)]), flush=True)
 process.hold(Hold((), 1))

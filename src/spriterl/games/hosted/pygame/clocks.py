@@ -11,7 +11,7 @@ from typing import Any
 
 import pygame
 
-from spriterl.games.hosted.pygame.lookup import is_library
+from spriterl.games.hosted.lookup import is_library
 
 StandIns = dict[Any, dict[str, Any]]
 """For each module, what takes the place of its functions."""

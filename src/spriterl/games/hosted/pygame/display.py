@@ -5,8 +5,8 @@ from typing import Any
 
 import pygame
 
+from spriterl.games.hosted.messages import MOST_FLIPS
 from spriterl.games.hosted.pygame.clocks import StandIns, Time
-from spriterl.games.hosted.pygame.messages import MOST_FLIPS
 
 _POLLS = 100  # looks at the events, with no wait and no flip, that make a frame
 _FRAME_TIMER = 100  # milliseconds: a slower timer does not set a game's frame rate

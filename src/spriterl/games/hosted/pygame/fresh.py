@@ -24,9 +24,10 @@ from typing import Any
 import numpy.random
 import pygame.sysfont
 
+from spriterl.games.hosted.lookup import is_installed
+from spriterl.games.hosted.pygame.call_stack import running
 from spriterl.games.hosted.pygame.clocks import StandIns, Time
-from spriterl.games.hosted.pygame.lookup import is_installed, running
-from spriterl.games.hosted.pygame.messages import Launch
+from spriterl.games.hosted.pygame.launch import Launch
 
 Compiler = Callable[[bytes, str], CodeType]
 

@@ -6,8 +6,8 @@ from time import process_time
 from types import FrameType
 from typing import Any
 
-from spriterl.games.hosted.pygame.expressions import Expression
-from spriterl.games.hosted.pygame.lookup import MISSING, Scope, is_number, names_in
+from spriterl.games.hosted.expressions import Expression
+from spriterl.games.hosted.lookup import MISSING, Scope, is_number, names_in
 
 _NOWHERE = (0, 0, 0, 0)
 

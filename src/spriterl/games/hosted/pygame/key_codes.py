@@ -1,24 +1,11 @@
 """The names of keys, as pygame's constants and codes. Nothing here starts pygame."""
 
-import re
 from contextlib import redirect_stdout
 from functools import cache
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.names import fold, nearest
-from spriterl.games.hosted.keys import BUTTONS, EVERY_PLACE, PLACE, Held
-
-_NO_KEY = ("", "none", "nokey", "noop")
-_OTHER_NAMES = {
-    "enter": "return",
-    "esc": "escape",
-    "spacebar": "space",
-    "shift": "left shift",
-    "ctrl": "left ctrl",
-    "alt": "left alt",
-    "click": "mouse1",
-} | {f"{way}arrow": way for way in ("left", "right", "up", "down")}
+from spriterl.games.hosted.keys import Held, KeyNames
 
 
 class KeyState(Held):
@@ -63,23 +50,15 @@ def codes() -> dict[str, int]:
     return {name: getattr(library(), constant) for constant, name in constants().items()}
 
 
+@cache
+def _names() -> KeyNames:
+    return KeyNames(codes(), {constant[2:]: name for constant, name in constants().items()})
+
+
 def key_name(typed: str) -> str:
     """Return the name of "left", "Left" or "K_LEFT"."""
-    text = typed.strip().lower()
-    if text in codes():
-        return text
-    place = text.replace(" ", "")
-    if PLACE.fullmatch(place):
-        return place
-    names = {fold(name): name for name in (*codes(), *BUTTONS, EVERY_PLACE) if fold(name)}
-    names |= {fold(constant[2:]): name for constant, name in constants().items()} | _OTHER_NAMES
-    text = fold(text.removeprefix("pygame.").removeprefix("k_"))
-    if text not in names:
-        raise SpriterlError(f"unknown key {typed!r}; did you mean {names[nearest(text, names)]!r}?")
-    return names[text]
+    return _names().name(typed)
 
 
 def action(typed: str) -> KeyState:
-    """Read the keys of "", "left" or "left+space"."""
-    parts = re.split(r"\+(?!\])", typed)  # the keypad's plus is "[+]"
-    return KeyState(key_name(part) for part in parts if part.strip().lower() not in _NO_KEY)
+    return KeyState(_names().action(typed))

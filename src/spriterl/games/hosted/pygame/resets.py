@@ -10,8 +10,8 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
-from spriterl.games.hosted.pygame.expressions import path_of
-from spriterl.games.hosted.pygame.lookup import MISSING, is_installed
+from spriterl.games.hosted.expressions import path_of
+from spriterl.games.hosted.lookup import MISSING, is_installed
 
 _HOOK = "__spriterl_reset__"
 _RESETTERS = re.compile(r"reset|restart|new_?game", re.IGNORECASE)

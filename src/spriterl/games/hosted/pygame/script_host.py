@@ -15,7 +15,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
-from itertools import cycle, islice
 from os import _exit
 from pathlib import Path
 from typing import Any, NoReturn
@@ -23,21 +22,22 @@ from typing import Any, NoReturn
 import pygame
 
 from spriterl.core.errors import SpriterlError, users_traceback
-from spriterl.games.hosted import keys
-from spriterl.games.hosted.pygame import forks, key_codes, lookup, messages, pictures
+from spriterl.games.hosted import keys, messages, opening
+from spriterl.games.hosted.messages import Facts, Failure, Hold, Load, Report, Start
+from spriterl.games.hosted.pygame import call_stack, forks, key_codes, pictures
 from spriterl.games.hosted.pygame.clocks import StandIns, joined
 from spriterl.games.hosted.pygame.confinement import Confinement, remove
 from spriterl.games.hosted.pygame.controls import Controls
 from spriterl.games.hosted.pygame.display import Screen
 from spriterl.games.hosted.pygame.fresh import Interpreter
 from spriterl.games.hosted.pygame.inspector import Inspector
-from spriterl.games.hosted.pygame.messages import Facts, Failure, Hold, Launch, Load, Report, Start
-from spriterl.games.hosted.pygame.referee import Referee
+from spriterl.games.hosted.pygame.launch import FILES, Launch
 from spriterl.games.hosted.pygame.resets import Resets
 from spriterl.games.hosted.pygame.sound import Mixer
 from spriterl.games.hosted.pygame.survey import survey
 from spriterl.games.hosted.pygame.tracing import Tracer
 from spriterl.games.hosted.pygame.watchdog import Watchdog
+from spriterl.games.hosted.referee import Referee
 from spriterl.system.channel import connect
 
 _AFTER_QUIT = re.compile("quit|not initiali|mode not set|No video mode")
@@ -76,7 +76,7 @@ class ScriptHost:
         resets = Resets(launch.watched, lambda owner: self._referee.note_reset(owner))
         self._python = Interpreter(launch, resets.compiled, screen.time, stand_ins)
         self._confinement, self._tracer = confinement, Tracer()
-        self._inspector = Inspector(Path(scratch, messages.FILES))
+        self._inspector = Inspector(Path(scratch, FILES))
         confinement.engage()
         self._next: Start | None = None
         """Set from the request for a new episode until the last one has unwound."""
@@ -148,7 +148,7 @@ class ScriptHost:
             self._await_new_threads()
             self._watchdog.beat()
             self._frames += 1
-            self._stack = lookup.running()
+            self._stack = call_stack.running()
             try:
                 next(self._script, None)
             except SpriterlError as error:
@@ -189,13 +189,9 @@ class ScriptHost:
 
     def _opening(self) -> Iterator[None]:
         """Tap the keys that come before the game can be played."""
-        for tap in self._order.taps:
-            for action, frames, seconds in keys.strokes(tap):
-                yield from self._holding(Hold(tuple(key_codes.action(action)), frames, seconds))
-        guesses = cycle(["", "", *self._order.guesses])
-        strokes = (stroke for guess in guesses for stroke in keys.strokes(guess))
-        presses = (held for s in strokes for held in [key_codes.action(s.action)] * s.frames)
-        for held in islice(presses, self._order.patience):
+        for hold in opening.taps(self._order, key_codes.action):
+            yield from self._holding(hold)
+        for held in opening.guesses(self._order, key_codes.action):
             if self._ready():
                 return
             self._held = held
@@ -219,17 +215,17 @@ class ScriptHost:
             if hold.traced:
                 self._tracer.end_frame(self._stack)
             if self._playing and not self._order.exploring:
-                self._referee.judge(lookup.scopes(self._stack))
+                self._referee.judge(call_stack.scopes(self._stack))
 
     def _inspect(self, stack: list[Any]) -> None:
         self._inspector.end_frame(pygame.display.get_surface())
         if self._hold.expressions:
-            self._inspector.evaluate(self._hold.expressions, lookup.scopes(stack))
+            self._inspector.evaluate(self._hold.expressions, call_stack.scopes(stack))
 
     def _ready(self) -> bool:
         if self._order.exploring:
             return bool(self._screen.flips)
-        scopes = lookup.scopes(self._stack)
+        scopes = call_stack.scopes(self._stack)
         has_numbers, is_over = self._referee.has_numbers(scopes), self._referee.is_over(scopes)
         return bool(self._screen.flips and has_numbers and not is_over)
 
@@ -237,7 +233,7 @@ class ScriptHost:
         if not self._screen.flips:
             text = f"it never draws: it did not call pygame.display.flip or update {when}"
             return Failure("refusal", text)
-        objection = self._referee.objection(lookup.scopes(self._stack), when)
+        objection = self._referee.objection(call_stack.scopes(self._stack), when)
         return objection or Failure("refusal", "it ended during the keys of game.start")
 
     def _exited(self, code: Any) -> NoReturn:
@@ -247,7 +243,7 @@ class ScriptHost:
             try:
                 if self._playing:
                     self._inspect([])
-                    self._referee.judge(lookup.scopes([]), exited=True)
+                    self._referee.judge(call_stack.scopes([]), exited=True)
                 answer = self._report(True) if self._playing else None
                 request = self._answer(answer or self._unready(f"before it ended{said}"))
                 while not isinstance(request, Start):
@@ -289,7 +285,7 @@ class ScriptHost:
                 return request
 
     def _facts(self) -> Facts:
-        screen, referee, scopes = self._screen, self._referee, lookup.scopes(self._stack)
+        screen, referee, scopes = self._screen, self._referee, call_stack.scopes(self._stack)
         has_numbers = not self._order.exploring or referee.has_numbers(scopes)
         is_over = referee.is_over(scopes)
         return Facts(
@@ -339,7 +335,7 @@ class ScriptHost:
         try:
             if self._modules[0] != len(sys.modules):  # listing them costs more than the rest
                 self._modules = len(sys.modules), self._python.own_modules()
-            return survey(lookup.scopes(self._stack), self._modules[1], digests)
+            return survey(call_stack.scopes(self._stack), self._modules[1], digests)
         finally:
             sys.settrace(tracer)
 

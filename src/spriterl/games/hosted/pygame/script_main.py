@@ -15,12 +15,12 @@ if __name__ == "__main__":
     sys.modules["spriterl"] = ModuleType("spriterl")
     sys.modules["spriterl"].__path__ = [str(Path(__file__).parents[3])]
     scratch, launch = sys.argv[1:]
-    messages = import_module(f"{__package__}.messages")
+    launches = import_module(f"{__package__}.launch")
     confinement = import_module(f"{__package__}.confinement").Confinement(
-        scratch, str(Path(scratch, messages.FILES))
+        scratch, str(Path(scratch, launches.FILES))
     )
     with redirect_stdout(None):
         host = import_module(f"{__package__}.script_host")
     for name in [name for name in sys.modules if name.partition(".")[0] == "spriterl"]:
         del sys.modules[name]  # the script may import the real ones
-    host.ScriptHost(scratch, messages.Launch(*json.loads(launch)), confinement).serve()
+    host.ScriptHost(scratch, launches.Launch(*json.loads(launch)), confinement).serve()

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
+from spriterl.games.hosted.expressions import Expression, is_plain
 from spriterl.games.hosted.keys import spelt
+from spriterl.games.hosted.messages import Line
+from spriterl.games.hosted.probe.source import Source
 from spriterl.games.hosted.pygame import key_codes
-from spriterl.games.hosted.pygame.expressions import Expression
-from spriterl.games.hosted.pygame.messages import Line
 
 MENU_KEYS = {"return", "kp_enter", "backspace", "tab", "delete", "pause", "break", *"cmnpqry"}
 _USUAL_KEYS = ("left", "right", "space", "up", "down", "a", "d", "w", "s")
@@ -28,13 +29,12 @@ _CLICKS = {"MOUSEBUTTONDOWN", "MOUSEBUTTONUP", "on_mouse_down", "on_mouse_up"}
 _MENU_LIBRARIES = {"pygame_menu", "pygame_gui", "pygame_widgets"}  # which read the mouse themselves
 
 
-class Source:
+class ScriptSource(Source):
+    unrepeatable = "threads, or a set of objects, may be the cause"
+
     def __init__(self, files: Iterable[Path]) -> None:
         self._nodes: list[ast.AST] = []
-        self.pointer_lines: set[Line] = set()
-        """These lines seem to ask where the mouse is."""
         self.key_lines: dict[str, set[Line]] = {}
-        """These lines name each key."""
         for file in sorted(files):
             with suppress(OSError, SyntaxError, ValueError):  # a compiled module
                 self._read(file)
@@ -42,15 +42,14 @@ class Source:
         constants = (node.value for node in self._nodes if isinstance(node, ast.Constant))
         self.texts = {text for text in constants if isinstance(text, str)}
         self.keys = list(self.key_lines)
+        self.keys_to_try = self._keys_to_try()
         self.calls = {
             n.func.id
             for n in self._nodes
             if isinstance(n, ast.Call) and isinstance(n.func, ast.Name)
         }
         self.holds = bool(self.names & _HOLDING)
-        """Whether it cares how long a key is down, so that two at once mean something."""
         self.types = bool(self.names & {"unicode", "TEXTINPUT", "chr", "name", *_MENU_LIBRARIES})
-        """Whether it may take text."""
         mouse = {_name(n) for n in self._nodes if _name(getattr(n, "value", n)) == "mouse"}
         presses = mouse & {"get_pressed", "get_just_pressed"}
         self.clicks = bool(self.names & (_CLICKS | _MENU_LIBRARIES) or presses)
@@ -62,12 +61,11 @@ class Source:
             self._nodes.append(node)
             line = str(file), getattr(node, "lineno", 0)
             if _is_pointer(node):
-                self.pointer_lines.add(line)
+                self.pointer_lines |= {line}
             for key in _keys(node):
                 self.key_lines.setdefault(key, set()).add(line)
 
-    @cached_property
-    def keys_to_try(self) -> list[str]:
+    def _keys_to_try(self) -> list[str]:
         """List the keys that may play the game, the usual ones first, as they are typed."""
         chores = self._chores() - set(_USUAL_KEYS)
         named = [key for key in self.keys if not _NEVER.fullmatch(key) and key not in chores]
@@ -98,7 +96,6 @@ class Source:
         }
 
     def may_play_later(self, key: str) -> bool:
-        """Whether a key that did nothing in any trial may still be one of the game's controls."""
         tests = self._tests.get(key, [])
         between = any(_BETWEEN_GAMES.search(_words([test.test, *test.body])) for test in tests)
         return key not in MENU_KEYS and not between
@@ -110,16 +107,21 @@ class Source:
         return all(n in self.names or n in self.texts or hasattr(builtins, n) for n in names)
 
     def counters(self) -> set[str]:
-        """Collect the names that something is added to."""
         sums = (node for node in self._nodes if isinstance(node, ast.AugAssign))
         return {_name(node.target) for node in sums if isinstance(node.op, ast.Add)}
 
-    def assignments(self, name: str) -> int:
+    def only_starts_again(self, score: str) -> bool:
+        if is_plain(score):
+            name = re.findall(r"[^\W\d]\w*", score)[-1]
+            return self._assignments(name) > 1 and not self._lowers(name)
+        return bool(re.search(r"\b(len|sum)\(", score)) and super().only_starts_again(score)
+
+    def _assignments(self, name: str) -> int:
         """Count the statements that give a variable of this name a new value."""
         wholes = (t for node in self._nodes if isinstance(node, ast.Assign) for t in node.targets)
         return sum(name in map(_name, getattr(whole, "elts", [whole])) for whole in wholes)
 
-    def lowers(self, name: str) -> bool:
+    def _lowers(self, name: str) -> bool:
         """Whether something is taken away from a variable of this name."""
         changes: list[tuple[ast.AST, ast.AST, ast.AST]] = []
         for node in self._nodes:

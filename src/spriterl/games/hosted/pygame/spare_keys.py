@@ -4,28 +4,28 @@ from contextlib import suppress
 from pathlib import Path
 
 from spriterl.games.hosted import keys
+from spriterl.games.hosted.messages import Hold
+from spriterl.games.hosted.process import Connection, HostedCrash
 from spriterl.games.hosted.pygame import key_codes
-from spriterl.games.hosted.pygame.messages import Hold
-from spriterl.games.hosted.pygame.process import Process, ScriptCrash
 from spriterl.games.hosted.pygame.settings import ScriptSettings
-from spriterl.games.hosted.pygame.source import Source
+from spriterl.games.hosted.pygame.source import ScriptSource
 
 _MOST_KEYS, _MOST_BUTTONS = 40, 16
 _GRID = (3, 8)  # clicks for the buttons of later menus, which are mostly wide and low
 
 
-def spare_keys(process: Process, settings: ScriptSettings) -> list[str]:
+def spare_keys(process: Connection, settings: ScriptSettings) -> list[str]:
     """List the keys that the source names, those of game.start, and clicks, as they are typed."""
     assert settings.size
     order = settings.order(0)
     process.start(order)
-    source = Source(map(Path, process.ask("files")))
+    source = ScriptSource(map(Path, process.ask("files")))
     spare = [keys.strokes(tap)[0].action for tap in settings.start or ()]
     spare += [keys.spelt([key]) for key in source.keys if key != "unknown"][:_MOST_KEYS]
     if source.clicks:
         size, buttons = keys.sides(settings.size), set[tuple[int, ...]]()
         for screen in (order, order._replace(taps=(), exploring=True)):
-            with suppress(ScriptCrash):  # the search will meet it too
+            with suppress(HostedCrash):  # the search will meet it too
                 process.start(screen)
                 process.hold(Hold(("mouse@0,0", "mouse1"), 2, traced=True))
                 process.hold(Hold((), 2, traced=True))

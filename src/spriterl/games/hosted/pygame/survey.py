@@ -13,8 +13,8 @@ from weakref import WeakKeyDictionary
 
 import pygame
 
-from spriterl.games.hosted.pygame.lookup import Scope, is_number, names_in
-from spriterl.games.hosted.pygame.messages import Values
+from spriterl.games.hosted.lookup import Scope, is_number, names_in
+from spriterl.games.hosted.messages import Values
 
 _DEPTH, _WIDTH, _MOST = 4, 8, 20_000  # names in a path, items of a list, values in all
 _LONGEST_WORD = 24

@@ -7,8 +7,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from spriterl.games.hosted.pygame.lookup import is_installed
-from spriterl.games.hosted.pygame.messages import Line, Trace
+from spriterl.games.hosted.lookup import is_installed
+from spriterl.games.hosted.messages import Line, Trace
 
 _OUR_FOLDER = str(Path(__file__).parents[3])
 _MOST_RECTANGLES = 200

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from time import process_time, sleep
 
 from spriterl.core.errors import stack_traceback
-from spriterl.games.hosted.pygame.messages import HEARTBEAT, hung
+from spriterl.games.hosted.messages import HEARTBEAT, hung
 
 _PERIOD = 0.25  # seconds between its looks
 

@@ -1,29 +1,30 @@
-"""Short plays of a script from one seed, with the settings that are known so far."""
+"""Short plays of a game from one seed, with the settings that are known so far."""
 
 import random
-import re
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted import keys
-from spriterl.games.hosted.pygame import key_codes
-from spriterl.games.hosted.pygame.messages import Hold, Line, Report, Start
-from spriterl.games.hosted.pygame.process import ScriptCrash
-from spriterl.games.hosted.pygame.settings import ScriptSettings
-from spriterl.games.hosted.pygame.snapshot import Snapshot
-from spriterl.games.hosted.pygame.source import Source
+from spriterl.games.hosted.messages import Hold, Line, Report, Start
+from spriterl.games.hosted.probe.source import Source
+from spriterl.games.hosted.process import HostedCrash
+from spriterl.games.hosted.settings import HostedSettings
 from spriterl.system.progress import Bar
 
 _BRIEF_PATIENCE = 120  # frames that a score is waited for, if the source never spells its name
+_DECISIONS = 15  # a second
 _MOST_REPEAT = 4
 _MOST_HANGS = 2  # since each costs seconds
 
 
-class Elsewhere(Exception):
-    """The script should run in this folder."""
+class Retry(Exception):
+    """The set-up should begin anew, with these settings."""
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings = settings
 
 
 class Move(NamedTuple):
@@ -32,8 +33,8 @@ class Move(NamedTuple):
     action: str = ""
     frames: int = 1
     seconds: float = 0
-    ask: Literal["facts", "picture", "trace", "values", None] = None
-    """The script's process is asked this afterwards."""
+    ask: str | None = None
+    """The game's process is asked this afterwards."""
 
 
 Plan = tuple[Move, ...]
@@ -64,28 +65,41 @@ def lively(trial: Sequence[Seen]) -> bool:
     return len({seen.picture for seen in trial}) > 2 or any(seen.reward for seen in trial)
 
 
-class Trials:
+class Trials(ABC):
     """`settings` gains each choice as it is made, and `notes` and `advice` what to tell the user.
 
-    A trial starts from a fork of the script where there can be one, and is replayed elsewhere.
+    A trial starts from a fork or a saved state where there can be one, and is replayed elsewhere.
+    Each kind of game has a subclass, which does the steps that differ between kinds.
     """
 
-    def __init__(self, given: ScriptSettings, snapshot: Snapshot, bar: Bar) -> None:
+    source: Source
+    """It is known after `open`."""
+
+    def __init__(self, given: HostedSettings, snapshot: Any, bar: Bar) -> None:
         self.given = self.settings = given
-        self.script = given.script
         self.notes: list[str] = []
         self.advice: list[str] = []
-        self.crash: ScriptCrash | None = None
-        self.frames = self._hangs = self._stages = 0
+        self.crash: HostedCrash | None = None
+        self.frames = self.starts = self._hangs = self._stages = 0
         self.exploring = True
-        """Until this is cleared, a trial begins at the script's first frame, and is not judged."""
+        """Until this is cleared, a trial begins at the game's first frame, and is not judged."""
         self._bar = bar
         self._order: Start | None = None
         self._states: list[Plan] = []
-        """How the script's process and each of its forks got where they stand."""
+        """How the game's process and each of its forks got where they stand."""
         self._known: dict[tuple[Plan, Plan], list[Seen]] = {}
-        self.choose(folder=given.folder or ".")
         self._process = self.settings.process(snapshot)
+
+    @abstractmethod
+    def find_start(self) -> None:
+        """Choose game.start, or check the one that is given."""
+
+    @abstractmethod
+    def find_pace(self) -> None:
+        """Choose game.fps, game.repeat and game.size."""
+
+    def finish(self) -> None:
+        """Add any notes that the trials as a whole have led to."""
 
     def close(self) -> None:
         self._process.close()
@@ -97,22 +111,18 @@ class Trials:
         self._bar.label, self._stages = stage, self._stages + 1
 
     def open(self) -> None:
-        """Run the script to its first frame, and read its source."""
+        """Run the game to its first frame, and see what its source says."""
         self._order = self._new_order()
         try:
             self._restart()
-        except ScriptCrash as crash:
+        except HostedCrash as crash:
             self._crashed(crash)
             what = "never draws" if crash.hang else "failed before its first frame"
-            raise SpriterlError(f"{self.script.name} {what}: {crash.line()}") from None
-        self._files = set[str]()
+            raise SpriterlError(f"{self.settings.title} {what}: {crash.line()}") from None
         self._read_source()
 
     def _read_source(self) -> None:
-        """A script may import more of its modules after its title."""
-        if not (files := set(self._process.ask("files"))) <= self._files:
-            self._files |= files
-            self.source = Source(map(Path, self._files))
+        """Look at it again in a new state of the game, which may have loaded more."""
 
     def play(self, plan: Sequence[Move], after: Plan = ()) -> list[Seen]:
         """Play the moves `after`, and say what came of those of `plan`, until the episode ends.
@@ -128,12 +138,12 @@ class Trials:
                 if self._hangs < _MOST_HANGS:
                     self._go_to(after)
                     self._play_on(key[1], trial)
-            except ScriptCrash as crash:
+            except HostedCrash as crash:
                 self._crashed(crash)
         return self._known[key]
 
     def replay(self, plan: Sequence[Move]) -> list[Seen]:
-        """Play from a new start of the script, though the trial may be known."""
+        """Play from a new start of the game, though the trial may be known."""
         self._order = None
         return self.play(plan)
 
@@ -152,6 +162,12 @@ class Trials:
         """A trial's decisions have no more frames than this, so that a fast game costs no more."""
         return min(self.settings.repeat, _MOST_REPEAT)
 
+    def choose_pace(self, fps: float, size: tuple[int, int]) -> None:
+        """Take these for the settings that are not given."""
+        given, fps = self.given, self.given.fps or fps
+        repeat = given.held_for or min(max(round(fps / _DECISIONS), 1), 1000)
+        self.choose(fps=fps, held_for=repeat, size=given.size or "{}x{}".format(*size))
+
     def decisions(self, actions: Sequence[str]) -> Plan:
         return tuple(Move(action, self.repeat) for action in actions)
 
@@ -166,14 +182,14 @@ class Trials:
     def _new_order(self) -> Start:
         order = self.settings.order(0)
         if self.exploring:
-            return order._replace(taps=(), guesses=("return", "space", "mouse1"), exploring=True)
+            return order._replace(taps=(), guesses=self.settings.first_guesses, exploring=True)
         if not self.source.spells(order.score):
             return order._replace(patience=_BRIEF_PATIENCE)
         return order
 
     def _restart(self) -> None:
         assert self._order
-        self._states = []
+        self._states, self.starts = [], self.starts + 1
         self._process.start(self._order)
         self._states = [()]
 
@@ -210,20 +226,15 @@ class Trials:
             self._process.back()
 
     def _hold(self, move: Move, pictured: bool = True) -> Report:
-        held, traced = tuple(key_codes.action(move.action)), pictured and move.ask == "trace"
+        held, traced = tuple(self.settings.action(move.action)), pictured and move.ask == "trace"
         report = self._process.hold(Hold(held, move.frames, move.seconds, pictured, traced))
         self.frames += report.frames
         self._bar.update(self._stages - 1, self.frames)
         return report
 
-    def _crashed(self, crash: ScriptCrash) -> None:
-        """A file that it misses may be in the folder above its own, or in the present one."""
+    def _crashed(self, crash: HostedCrash) -> None:
         self.crash, self._hangs = crash, self._hangs + crash.hang
         if self._process.forks:
             self._leave_state()
         else:
             self._states = []
-        missed = re.match(r"FileNotFoundError: .*?'(.+?)'", crash.line())
-        for folder in () if self.given.folder else ("..", Path.cwd()):
-            if missed and (self.script.parent / folder / missed[1]).exists():
-                raise Elsewhere(folder)

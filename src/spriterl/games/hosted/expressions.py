@@ -11,7 +11,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from spriterl.games.hosted.pygame.lookup import MISSING, Scope, value_at
+from spriterl.games.hosted.lookup import MISSING, Scope, value_at
 
 MAX_LENGTH = 500
 _PLAIN = re.compile(r"(not )?([^\W\d]\w*)((?:\.\w+)*)")

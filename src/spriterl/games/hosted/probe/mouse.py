@@ -2,7 +2,7 @@
 
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.layouts import UNUSED_KEY
-from spriterl.games.hosted.pygame.probe.trials import Plan, Trials, observed
+from spriterl.games.hosted.probe.trials import Plan, Trials, observed
 
 _SPOTS = ((2, 3), (6, 2), (3, 6), (5, 5))  # in eighths of the picture's sides
 

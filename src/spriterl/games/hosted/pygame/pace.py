@@ -4,33 +4,29 @@ import statistics
 from contextlib import suppress
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.hosted.pygame.messages import MOST_FLIPS, Facts
-from spriterl.games.hosted.pygame.probe.trials import Move, Trials
+from spriterl.games.hosted.messages import MOST_FLIPS, Facts
+from spriterl.games.hosted.probe.trials import Move, Trials
 
-_DECISIONS = 15  # a second
 _EXTRA_FLIPS = 0.3  # of all flips: with more, a frame may have several
 _FRAMES, _WINDOW = 30, 6
 
 
-def find_pace(trials: Trials) -> None:
-    given = trials.given
+def find_pace(trials: Trials, given_end: str | None) -> None:
     if not (frames := _frames(trials, _FRAMES)):
         cause = trials.crash.line() if trials.crash else "it hung"
-        raise SpriterlError(f"{trials.script.name} failed at its start: {cause}")
+        raise SpriterlError(f"{trials.settings.title} failed at its start: {cause}")
     first, last = frames[0], frames[-1]
-    frame_end = given.frame_end or ("timer" if last.timer_waits else "flip")
+    frame_end = given_end or ("timer" if last.timer_waits else "flip")
     extra_flips = last.extra_flips - first.extra_flips > _EXTRA_FLIPS * (last.flips - first.flips)
-    if extra_flips and not given.frame_end:
+    if extra_flips and not given_end:
         trials.choose(frame_end="tick")
         ticked = []
         with suppress(SpriterlError):  # it ends before its first tick
             ticked = _frames(trials, 2)
         if len(ticked) > 2 and ticked[2].flips - ticked[1].flips < MOST_FLIPS:
             frame_end, frames = "tick", _frames(trials, _FRAMES) or frames
-    fps = given.fps or _rate([frame.now for frame in frames])
-    repeat = given.held_for or min(max(round(fps / _DECISIONS), 1), 1000)
-    size = given.size or "{}x{}".format(*last.size)
-    trials.choose(fps=fps, held_for=repeat, frame_end=frame_end, size=size)
+    trials.choose(frame_end=frame_end)
+    trials.choose_pace(_rate([frame.now for frame in frames]), last.size)
 
 
 def _frames(trials: Trials, count: int) -> list[Facts]:

@@ -4,11 +4,10 @@ from itertools import groupby
 
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.layouts import with_opposites
-from spriterl.games.hosted.pygame import key_codes
-from spriterl.games.hosted.pygame.probe.keyboard import Keyboard
-from spriterl.games.hosted.pygame.probe.mouse import Mouse
-from spriterl.games.hosted.pygame.probe.players import keep_one_player
-from spriterl.games.hosted.pygame.probe.trials import Trials
+from spriterl.games.hosted.probe.keyboard import Keyboard
+from spriterl.games.hosted.probe.mouse import Mouse
+from spriterl.games.hosted.probe.players import keep_one_player
+from spriterl.games.hosted.probe.trials import Trials
 
 _PLACES = "24"
 _AIMING_PLACES = "3x3"  # each is combined with each move
@@ -19,7 +18,7 @@ def choose_actions(trials: Trials) -> None:
     typed, grid = given.keys, given.mouse
     if typed is None:
         typed, grid = _by_experiment(trials)
-    pointing = any(keys.EVERY_PLACE in key_codes.action(action) for action in typed)
+    pointing = any(keys.EVERY_PLACE in trials.settings.action(action) for action in typed)
     if not pointing and grid not in (None, "0"):
         typed += ("mouse+mouse1" if trials.source.clicks else "mouse",)
     assert trials.settings.size
@@ -46,7 +45,7 @@ def _by_experiment(trials: Trials) -> tuple[tuple[str, ...], str | None]:
         actions += [f"{move}+{pointer}" for move in with_opposites(keyboard.playing)]
         trials.notes.append("the mouse seems to aim; if it does not, use --set game.mouse=0")
     if not actions and grid in (None, "0"):
-        actions = trials.source.keys_to_try[:5]
+        actions = [*trials.source.keys_to_try[:5]]
         trials.advice.append(
             "No key seems to do anything. List the game's keys, as in "
             "--set game.keys=left,right,left+space"

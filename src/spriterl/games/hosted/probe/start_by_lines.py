@@ -1,28 +1,21 @@
-"""The search for the keys and clicks that lead from a script's first frame into play."""
+"""The search for the keys and clicks that lead into play, in a game whose lines are traced."""
 
 import heapq
 import math
 from collections.abc import Iterator
 from itertools import chain, count, islice
-from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
-import platformdirs
-from PIL import Image
-
-from spriterl.core.errors import SpriterlError
-from spriterl.games.hosted.pygame.expressions import as_option, opposite
-from spriterl.games.hosted.pygame.probe.buttons import Buttons
-from spriterl.games.hosted.pygame.probe.screens import (
-    CONFIRMING,
+from spriterl.games.hosted.probe.buttons import Buttons
+from spriterl.games.hosted.probe.screens import CONFIRMING, choose_start, refuse_inverted
+from spriterl.games.hosted.probe.traced_screens import (
     LOOK,
     SHORT_WAIT,
-    Screen,
+    TracedScreen,
     is_another,
 )
-from spriterl.games.hosted.pygame.probe.trials import Trials, tapping
-from spriterl.games.kinds import short_name
+from spriterl.games.hosted.probe.trials import Trials
 
 _MOST_FRAMES, _MOST_SECONDS, _MOST_SCREENS = 25_000, 20, 60
 _FEW_FRAMES = 3000  # with fewer, as on a slow machine, the search gets twice as long
@@ -33,32 +26,28 @@ _NEW_LINES = 3  # that join in when a countdown ends
 
 
 class _Way(NamedTuple):
-    screen: Screen
+    screen: TracedScreen
     buttons: Buttons | None = None
     """For a choice on the same screen, these are the buttons from before it."""
 
 
 def find_start(trials: Trials) -> None:
-    screen = _search(Screen(trials, ()))
-    if _is_play(screen):
-        screen = _shortened(_deepest(screen))
-    else:
-        refuse_inverted(screen)
-        _report_doubt(screen)
-    trials.choose(start=screen.taps)
-    if screen.taps:
-        trials.notes.append(f"each episode begins with {', '.join(screen.taps)} (game.start)")
+    if trials.given.start is not None:
+        refuse_inverted(TracedScreen(trials, trials.given.start))
+        return
+    screen = _search(TracedScreen(trials, ()))
+    choose_start(_shortened(_deepest(screen)) if _is_play(screen) else screen)
 
 
-def _is_play(screen: Screen) -> bool:
+def _is_play(screen: TracedScreen) -> bool:
     return screen.is_ready and screen.is_played
 
 
-def _search(first: Screen) -> Screen:
+def _search(first: TracedScreen) -> TracedScreen:
     """Visit the screens, the cheapest way first, and return play or else the likeliest one."""
     trials, order, began = first.trials, count(), perf_counter()
     frontier: list[tuple[int, int, Iterator[_Way]]] = [(0, next(order), iter([_Way(first)]))]
-    visited: list[Screen] = []
+    visited: list[TracedScreen] = []
     while frontier and trials.frames < _MOST_FRAMES and len(visited) < _MOST_SCREENS:
         if perf_counter() - began > _MOST_SECONDS * (1 if trials.frames > _FEW_FRAMES else 2):
             break
@@ -78,8 +67,8 @@ def _search(first: Screen) -> Screen:
     return _likeliest(visited)
 
 
-def _is_new(screen: Screen, visited: list[Screen]) -> bool:
-    def look(one: Screen) -> tuple[object, ...]:
+def _is_new(screen: TracedScreen, visited: list[TracedScreen]) -> bool:
+    def look(one: TracedScreen) -> tuple[object, ...]:
         return one.lines.steady, [seen.picture for seen in one.play((LOOK,))]
 
     return not visited or bool(screen.trace() and look(screen) not in map(look, visited))
@@ -102,39 +91,39 @@ def _ways_on(way: _Way) -> list[tuple[int, Iterator[_Way]]]:
     ]
 
 
-def _by_key(screen: Screen) -> Iterator[_Way]:
+def _by_key(screen: TracedScreen) -> Iterator[_Way]:
     for key, leaves in screen.keys.items():
         if leaves:
             yield _Way(_arrived(screen, screen.brief(key)))
 
 
-def _by_confirming(screen: Screen, buttons: Buttons) -> Iterator[_Way]:
+def _by_confirming(screen: TracedScreen, buttons: Buttons) -> Iterator[_Way]:
     """Give a name, or turn the page of a story."""
     if screen.takes_text:
         yield _Way(screen.after("a"), buttons)
     yield from (_Way(screen.after(key)) for key in CONFIRMING if screen.keys.get(key) is False)
 
 
-def _by_click(screen: Screen, buttons: Buttons) -> Iterator[_Way]:
+def _by_click(screen: TracedScreen, buttons: Buttons) -> Iterator[_Way]:
     for place in buttons.exits():
         pointing = f"{place}:1"  # some buttons need the pointer there first
         yield _Way(_arrived(screen, pointing, screen.after(pointing).brief(f"{place}+mouse1")))
 
 
-def _by_filling_in(screen: Screen, buttons: Buttons) -> Iterator[_Way]:
+def _by_filling_in(screen: TracedScreen, buttons: Buttons) -> Iterator[_Way]:
     """Make every choice in turn, as on a form whose last button needs them all."""
     if len(buttons.choices) > 1:
         clicks = (f"{place}+mouse1:2" for place in buttons.choices)
         yield _Way(_arrived(screen, *clicks), buttons)
 
 
-def _by_choosing(screen: Screen, buttons: Buttons) -> Iterator[_Way]:
+def _by_choosing(screen: TracedScreen, buttons: Buttons) -> Iterator[_Way]:
     for place in buttons.choices:
         yield _Way(screen.after(f"{place}:1", f"{place}+mouse1:2"), buttons)
     yield from (_Way(screen.after(key), buttons) for key, left in screen.keys.items() if not left)
 
 
-def _arrived(screen: Screen, *taps: str) -> Screen:
+def _arrived(screen: TracedScreen, *taps: str) -> TracedScreen:
     """Add the wait that a fade or a jump takes, before the next screen shows."""
     target = screen.after(*taps)
     for wait in ("", "0.25s", "0.5s", "0.75s", "1s"):
@@ -144,7 +133,7 @@ def _arrived(screen: Screen, *taps: str) -> Screen:
     return target
 
 
-def _by_waiting(screen: Screen, seconds: float) -> Iterator[_Way]:
+def _by_waiting(screen: TracedScreen, seconds: float) -> Iterator[_Way]:
     """Wait out a logo, a loading screen or a countdown."""
     for facts, trace in screen.waiting(seconds):
         joined = len(trace.steady - screen.lines.seen) >= _NEW_LINES
@@ -154,7 +143,7 @@ def _by_waiting(screen: Screen, seconds: float) -> Iterator[_Way]:
             return
 
 
-def _deepest(screen: Screen) -> Screen:
+def _deepest(screen: TracedScreen) -> TracedScreen:
     """A choice of hero is as varied as play, but confirming it leads to a larger loop."""
     for key in CONFIRMING:
         if key in screen.trials.source.keys and screen.leaves(key):
@@ -164,67 +153,33 @@ def _deepest(screen: Screen) -> Screen:
     return screen
 
 
-def _shortened(screen: Screen) -> Screen:
+def _shortened(screen: TracedScreen) -> TracedScreen:
     """Leave out each tap without which the same screen is reached."""
     shortest = screen
     for place in reversed(range(len(screen.taps) - 1)):
-        shorter = Screen(screen.trials, shortest.taps[:place] + shortest.taps[place + 1 :])
+        shorter = TracedScreen(screen.trials, shortest.taps[:place] + shortest.taps[place + 1 :])
         if shorter.lines.steady == screen.lines.steady:
             shortest = shorter
     return shortest if _is_play(shortest) else screen
 
 
-def _likeliest(screens: list[Screen]) -> Screen:
+def _likeliest(screens: list[TracedScreen]) -> TracedScreen:
     """Of those that take input, play has the largest loop."""
-    distinct: list[Screen] = []
+    distinct: list[TracedScreen] = []
     for screen in screens:
         if all(
             s.is_ready != screen.is_ready or is_another(s.lines, screen.lines) for s in distinct
         ):
             distinct.append(screen)
 
-    def is_inverted(screen: Screen) -> bool:
+    def is_inverted(screen: TracedScreen) -> bool:
         """Whether it is played though game.over is true, and no game came before it."""
         before = (s for s in screens if s.taps == screen.taps[: len(s.taps)])
         is_over = bool(screen.facts and screen.facts.is_over)
         return is_over and not any(s.is_ready for s in before) and screen.is_played
 
-    def promise(screen: Screen) -> tuple[int, ...]:
+    def promise(screen: TracedScreen) -> tuple[int, ...]:
         size = len(screen.lines.steady) if screen.responds else 0
         return screen.is_ready and screen.responds, is_inverted(screen), screen.is_ready, size
 
     return max(distinct, key=promise)
-
-
-def refuse_inverted(screen: Screen) -> None:
-    """Refuse a flag such as `running`, with which an episode would begin as the game ends."""
-    trials, over = screen.trials, screen.trials.settings.over
-    if over and screen.facts and screen.facts.is_over and screen.is_played:
-        raise SpriterlError(
-            f"game.over: {over} is true while {trials.script.name} is played, and should turn "
-            f"true at its end; use {as_option('over', opposite(over))}"
-        )
-
-
-def _report_doubt(screen: Screen) -> None:
-    trials = screen.trials
-    if screen.is_played or (screen.follows_mouse and screen.is_ready):
-        return
-    if (file := _saved(screen)) is None:
-        return
-    finding = "Input changed little on" if screen.responds else "No key or click seemed to play"
-    trials.advice.append(
-        f"The set-up may not have got past a title or a menu. {finding} the screen that it "
-        f"stopped at, which is in {file}. If that is not the game itself, give the keys and "
-        "clicks that lead there, as in --set game.start=return,2s,mouse@320,240+mouse1"
-    )
-
-
-def _saved(screen: Screen) -> Path | None:
-    picture = screen.trials.ask("picture", screen.state + tapping("0.1s"))
-    if picture is None:
-        return None
-    folder = platformdirs.user_cache_path("spriterl", ensure_exists=True)
-    file = folder / f"{short_name(screen.trials.settings.name)}-start.png"
-    Image.fromarray(picture).save(file)
-    return file

@@ -7,8 +7,8 @@ from types import ModuleType
 from typing import Any
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.hosted.pygame.expressions import Expression, as_option
-from spriterl.games.hosted.pygame.lookup import MISSING, Scope, is_number, value_at
+from spriterl.games.hosted.expressions import Expression, as_option
+from spriterl.games.hosted.lookup import MISSING, Scope, is_number, value_at
 
 
 class Flag:

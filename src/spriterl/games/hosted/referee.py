@@ -3,10 +3,10 @@
 from collections import deque
 from typing import Any
 
-from spriterl.games.hosted.pygame.expressions import as_option, opposite
-from spriterl.games.hosted.pygame.lookup import Scope
-from spriterl.games.hosted.pygame.messages import Failure, Start
-from spriterl.games.hosted.pygame.readings import Count, Flag
+from spriterl.games.hosted.expressions import as_option, opposite
+from spriterl.games.hosted.lookup import Scope
+from spriterl.games.hosted.messages import Failure, Start
+from spriterl.games.hosted.readings import Count, Flag
 
 _MOST_RESETS = 64  # that are remembered between two frames
 

@@ -1,4 +1,4 @@
-"""The expressions that give a script's score and mark its end."""
+"""The expressions that give a game's score and mark its end."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,8 @@ from itertools import accumulate
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted import keys
-from spriterl.games.hosted.pygame import key_codes
-from spriterl.games.hosted.pygame.expressions import as_option, is_plain
-from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Seen, Trials
-from spriterl.games.hosted.pygame.source import Source
+from spriterl.games.hosted.expressions import as_option, is_plain
+from spriterl.games.hosted.probe.trials import Move, Plan, Seen, Trials
 
 _SECONDS = 10  # of random play
 _SURVEY_EVERY = 10  # decisions between two readings of all the game's values, which are slow
@@ -26,7 +24,7 @@ History = dict[str, list[float | bool | str]]
 def random_play(trials: Trials, seconds: float) -> Plan:
     """Plan random play with the actions that have been chosen."""
     assert trials.settings.size
-    chosen = map(key_codes.action, trials.settings.keys or ())
+    chosen = map(trials.settings.action, trials.settings.keys or ())
     held = keys.actions(chosen, (4, 3), keys.sides(trials.settings.size))
     return trials.random_play([keys.spelt(action) for action in held[1:]], seconds)
 
@@ -115,7 +113,7 @@ def check_end(trials: Trials, trial: list[Seen]) -> None:
     elif not trials.source.spells(settings.over) and not trials.ask("facts").has_over:
         flags = [text for text, values in history.items() if isinstance(values[0], bool)]
         raise SpriterlError(
-            f"game.over: {trials.script.name} has nothing called {settings.over!r}"
+            f"game.over: {trials.settings.title} has nothing called {settings.over!r}"
             + (f"; the likeliest is {as_option('over', ends[0])}" if ends else "")
             + f"; its flags are: {', '.join(flags[:12]) or 'none'}"
         )
@@ -137,7 +135,7 @@ def _likely_ends(trials: Trials, history: History) -> list[str]:
         if first is False and _ENDS.search(name):
             ends[text] = True in values
         elif first is True and _GOES_ON.search(name):
-            ends[f"not {text}"] = False in values
+            ends[trials.settings.opposite(text)] = False in values
         elif isinstance(first, str) and not _ENDS.search(first):
             taken = [value for value in values if _ENDS.search(str(value))]
             possible = endings if re.search(r"(?i)state|mode|scene|status", name) else []
@@ -153,12 +151,5 @@ def choose_fall(trials: Trials, trial: list[Seen]) -> None:
         falls = any(
             gain < 0 and total for gain, total in zip(gains, accumulate(gains), strict=True)
         )
-        restarts = not falls and _only_starts_again(trials.source, trials.settings.score or "")
+        restarts = not falls and trials.source.only_starts_again(trials.settings.counted or "")
         trials.choose(fall="restart" if restarts else "penalty")
-
-
-def _only_starts_again(source: Source, score: str) -> bool:
-    if is_plain(score):
-        return source.assignments(_name(score)) > 1 and not source.lowers(_name(score))
-    is_difference = re.search(r"[\w)\]]\s*-\s*[^\W\d]", score)
-    return bool(re.search(r"\b(len|sum)\(", score)) and not is_difference

@@ -1,10 +1,8 @@
 """Values in a running game, found by their names."""
 
 import site
-import sys
 import sysconfig
 from collections.abc import Mapping, Sequence
-from inspect import CO_OPTIMIZED
 from numbers import Number
 from types import FrameType
 from typing import Any
@@ -22,24 +20,6 @@ def is_installed(file: str) -> bool:
 def is_library(file: str) -> bool:
     """Whether it is of an installed package, or imports one that is compiled."""
     return file.startswith((*_SITES, "<frozen importlib"))
-
-
-def running() -> list[FrameType]:
-    """List the game's functions and modules that are running, innermost first."""
-    frames = []
-    frame: FrameType | None = sys._getframe(1)
-    while frame:
-        if frame.f_globals.get("__package__") != __package__:
-            frames.append(frame)
-        frame = frame.f_back
-    return frames
-
-
-def scopes(frames: list[FrameType]) -> list[Scope]:
-    """List where names are sought: locals, globals from the script outward, and the modules."""
-    spaces = [vars(sys.modules["__main__"]), *(frame.f_globals for frame in frames)]
-    functions = [frame for frame in frames if frame.f_code.co_flags & CO_OPTIMIZED]
-    return [*functions, *{id(space): space for space in spaces}.values(), sys.modules]
 
 
 def names_in(scope: Scope) -> Mapping[str, Any]:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from spriterl.games.hosted.layouts import layout_mates
-from spriterl.games.hosted.pygame.expressions import Expression
-from spriterl.games.hosted.pygame.probe.keyboard import Keyboard
-from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Trials
+from spriterl.games.hosted.probe.keyboard import Keyboard
+from spriterl.games.hosted.probe.trials import Move, Plan, Trials
 
 _MARGIN = 0.04  # of the picture's side, within which two keys act on the same thing
+_FIRST_PATH = re.compile(r"""[\w$][\w$.'"\[\]]*+(?!\([^)])|$""")  # and not a function around it
 _COMMON_WORDS = {"self", "game", "player", "score", "points", "x", "y", "rect"}
 
 
@@ -88,13 +88,13 @@ def _groups(boxes: dict[str, _Box]) -> list[list[str]]:
 
 def _ties_to_score(trials: Trials, keys: list[str], state: Plan) -> int:
     """Count the words that the score shares with what these keys change, as in `left_paddle.y`."""
-    if not trials.settings.score:
+    if not trials.settings.counted:
         return 0
     frames = 2 * trials.repeat
     plays = [trials.play([Move(key, frames, ask="values")], state) for key in ("", *keys[:2])]
     idle, *moved = [play[0].answer for play in plays if play] or [{}]
     changed = {path for values in moved for path in values if values[path] != idle.get(path)}
-    wanted = _words(".".join(Expression(trials.settings.score).subject))
+    wanted = _words(_FIRST_PATH.findall(trials.settings.counted)[0])
     return max((len(wanted & _words(path)) for path in changed), default=0)
 
 

@@ -1,24 +1,20 @@
-"""A screen of a game, such as a title, a menu or play itself, and what input does on it.
-
-Screens are told apart by the lines of the game's code that run in every frame of them.
-"""
+"""Screens that are told apart by the lines of the game's code that run in every frame of them."""
 
 import string
 from functools import cached_property
 from typing import NamedTuple
 
 from spriterl.games.hosted.layouts import UNUSED_KEY, with_opposites
-from spriterl.games.hosted.pygame.messages import Facts, Line, Trace
-from spriterl.games.hosted.pygame.probe.random_input import (
+from spriterl.games.hosted.messages import Facts, Line, Trace
+from spriterl.games.hosted.probe.random_input import (
     CORNER,
     are_many,
     click_plays,
     drag,
-    key_plays,
 )
-from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Seen, Trials, tapping
+from spriterl.games.hosted.probe.screens import CONFIRMING, SLOWLY, Screen
+from spriterl.games.hosted.probe.trials import Move, Plan, tapping
 
-CONFIRMING = ("return", "space")
 LOOK = Move(frames=3, ask="trace")
 _NOTHING = Trace(frozenset(), frozenset(), ())
 _SETTLE = 1.0  # seconds, within which a jump lands or a fade ends
@@ -26,7 +22,6 @@ SHORT_WAIT, _GLANCE = 3.5, 0.5  # seconds
 _APART = 4  # lines, by which two screens differ at the least
 _TURN = 0.3  # of a screen's lines, which a turn or a move of the player may stop
 _MOST_LEAVING = 2  # random plays, since a game has few buttons that leave it
-_SLOWLY = 4  # times as long, for a game that a timer moves a few times a second
 _SLOW_FRAME = 45  # milliseconds: with longer frames, a tap's twelve would be much of a game
 
 
@@ -46,41 +41,15 @@ def is_another(before: Trace, after: Trace, share: float = 0) -> bool:
     return len(lost) > share * len(before.steady) and len(lost | gained) >= _APART
 
 
-class Screen:
-    """It is what the script shows after these items of game.start."""
-
-    def __init__(self, trials: Trials, taps: tuple[str, ...]) -> None:
-        self.trials, self.taps, self.state = trials, taps, tapping(*taps)
-
-    def after(self, *taps: str) -> "Screen":
-        return Screen(self.trials, self.taps + taps)
-
-    def play(self, plan: Plan) -> list[Seen]:
-        return self.trials.play(plan, self.state)
-
+class TracedScreen(Screen):
     def trace(self, plan: Plan = ()) -> Trace | None:
         """Give the lines that run after these moves, unless the script has ended."""
         trial = self.play((*plan, LOOK))
         return trial[-1].answer if len(trial) > len(plan) and not trial[-1].ended else None
 
-    def picture(self, plan: Plan) -> int | None:
-        trial = self.play(plan)
-        return trial[-1].picture if len(trial) == len(plan) and not trial[-1].ended else None
-
     @cached_property
     def lines(self) -> Trace:
         return self.trace() or _NOTHING
-
-    @cached_property
-    def facts(self) -> Facts | None:
-        return self.trials.ask("facts", self.state)
-
-    @property
-    def is_ready(self) -> bool:
-        """Whether the user's own expressions would let an episode begin here."""
-        source, settings, facts = self.trials.source, self.trials.settings, self.facts
-        misspelt = not (source.spells(settings.score) and source.spells(settings.lives))
-        return bool(facts and (facts.has_numbers or misspelt) and not facts.is_over)
 
     def brief(self, tap: str) -> str:
         """Shorten a tap that leads to a screen of slow frames."""
@@ -169,7 +138,7 @@ class Screen:
         if self._is_varied(keys) or self._is_varied_by_clicks() or self._is_lost_by_waiting():
             return True
         turns = [key for key in moves if not self.keys.get(key)]
-        return self._is_varied(turns, _SLOWLY)
+        return self._is_varied(turns, SLOWLY)
 
     def waiting(self, seconds: float) -> list[tuple[Facts, Trace]]:
         """Look at the game now and then, with no input."""
@@ -181,10 +150,6 @@ class Screen:
         """No menu is, whereas a game that is lost at once may have few outcomes."""
         can_tell = self.trials.settings.over and self.is_ready
         return bool(can_tell) and any(facts.is_over for facts, _ in self.waiting(SHORT_WAIT))
-
-    def _is_varied(self, keys: list[str], slowness: float = 1) -> bool:
-        trials = map(self.play, key_plays(keys, slowness))
-        return are_many(trial[-1].picture for trial in trials if trial)
 
     def _is_varied_by_clicks(self) -> bool:
         scores = {score for _, score in self._click_outcomes}

@@ -1,11 +1,11 @@
-"""What passes between a script's process and its parent."""
+"""What passes between a hosted game's process and its parent."""
 
 from typing import Any, NamedTuple
 
-PICTURE, ERRORS, FILES = "picture", "errors", "files"
-"""In the folder that the two share. `FILES` holds the private copy."""
+PICTURE, ERRORS = "picture", "errors"
+"""These files are in the folder that the two share."""
 HEARTBEAT = -1
-"""This byte of `PICTURE` keeps changing once the script has started, while Python gets turns."""
+"""This byte of `PICTURE` keeps changing once the game has started, while Python gets turns."""
 MOST_FLIPS = 1000
 """So many end a frame, even where frames end at ticks."""
 
@@ -16,27 +16,8 @@ Values = dict[str, float | bool | str]
 """The answer to "values": expressions in the game, and what they give."""
 
 
-class Launch(NamedTuple):
-    """What a process is started with. Its paths are those in the private copy."""
-
-    script: str
-    package: str
-    """The script runs as a module of this package, if one is named."""
-    pgzrun: bool
-    """Whether it runs as Pygame Zero's command would run it."""
-    search_path: list[str]
-    """The folders in which its own modules are sought."""
-    arguments: list[str]
-    variables: dict[str, str]
-    """Set once Python has started, since it needs the real home folder to find its packages."""
-    watched: str
-    """The variables of this name report when they are reset."""
-    patience: float
-    parent: int
-
-
 class Start(NamedTuple):
-    """Run the script afresh, until it can be played. The answer is a `Report`."""
+    """Run the game afresh, until it can be played. The answer is a `Report`."""
 
     seed: int
     score: str | None = None
@@ -59,6 +40,8 @@ class Start(NamedTuple):
     """Whether it is for a look at the menus: it begins at the first flip, and is not judged."""
     lines: bool = False
     """Whether the lines that run are noted, from now on."""
+    options: Any = None
+    """This is what else a kind of game needs to start."""
 
 
 class Hold(NamedTuple):
@@ -80,7 +63,13 @@ class Load(NamedTuple):
     """Return to a state that the question "save" has kept. The answer is whether it was there."""
 
     keeper: int
-    """This is the id of the process that holds it."""
+    """This numbers the state. A script's has the id of the process that holds it."""
+
+
+class Drop(NamedTuple):
+    """Free a state that the question "save" has kept."""
+
+    keeper: int
 
 
 class Report(NamedTuple):
@@ -109,10 +98,10 @@ class Facts(NamedTuple):
     """Whether the score and the lives exist."""
     has_over: bool
     is_over: bool
-    flips: int
-    extra_flips: int
+    flips: int = 0
+    extra_flips: int = 0
     """Those with neither a wait nor a look at the events since the flip before."""
-    timer_waits: int
+    timer_waits: int = 0
     """How often it has slept until a timer's event."""
 
 
@@ -134,6 +123,7 @@ class Failure(NamedTuple):
     died         a fork of a saved state was killed; the text is its exit status
     refusal      the text is one line
     scoreless    the game was drawn, and never had its score; the text is one line
+    lost         a program that the process needs was killed; the text is one line
     fault        our own code failed; the text is its traceback
     cleared      no failure: the last episode is gone, and the next waits for its files
     spent        the process could not rid itself of the last episode, and has ended
@@ -153,7 +143,7 @@ def no_room(cause: str) -> str:
 
 
 _KINDS: dict[str, Any] = {
-    kind.__name__: kind for kind in (Start, Hold, Load, Report, Facts, Trace, Failure)
+    kind.__name__: kind for kind in (Start, Hold, Load, Drop, Report, Facts, Trace, Failure)
 }
 
 

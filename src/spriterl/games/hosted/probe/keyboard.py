@@ -4,8 +4,8 @@ from itertools import combinations
 
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.layouts import ACROSS, DOWN, UNUSED_KEY, layout_mates, with_opposites
-from spriterl.games.hosted.pygame.probe.harms import harm_of
-from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Trials, observed
+from spriterl.games.hosted.probe.harms import harm_of
+from spriterl.games.hosted.probe.trials import Move, Plan, Trials, observed
 
 MOST_ACTIONS = 18  # up to which keys are combined
 _EARLY, _LATE = 1.5, 6  # seconds of random play, after which keys are tried again

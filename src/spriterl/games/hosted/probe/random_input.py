@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator
 
-from spriterl.games.hosted.pygame.probe.trials import Move, Plan
+from spriterl.games.hosted.probe.trials import Move, Plan
 
 CORNER = "mouse@0,0"
 """The pointer ends here, since a game may draw it."""

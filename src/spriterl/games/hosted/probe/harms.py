@@ -1,6 +1,6 @@
 """The keys that act on a game but do not play it: they quit, pause, restart or toggle."""
 
-from spriterl.games.hosted.pygame.probe.trials import Move, Plan, Trials, lively, observed
+from spriterl.games.hosted.probe.trials import Move, Plan, Trials, lively, observed
 
 _SETTLE = Move(seconds=0.6)  # so that an attack, during which keys are ignored, is over
 _WHILE = 6  # decisions

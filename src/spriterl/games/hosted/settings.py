@@ -1,0 +1,132 @@
+"""The settings that all hosted games have. Those that are None are worked out by playing it."""
+
+import re
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, field_validator
+
+from spriterl.core.settings import PositiveCount
+from spriterl.core.views import MAX_SIDE
+from spriterl.games.hosted.expressions import checked, opposite
+from spriterl.games.hosted.keys import EVERY_PLACE, Held, listed, sides
+from spriterl.games.hosted.messages import Start
+from spriterl.games.hosted.process import Connection
+from spriterl.games.palette import RgbSettings
+
+Names = tuple[str, ...]
+_SCREEN = re.compile(r"(?i)screen\s*(:.*)?")
+
+
+class HostedSettings(RgbSettings):
+    """Their expressions are in Python, unless a kind says otherwise."""
+
+    unremarkable: ClassVar[Names] = ("mouse", "start", "fps", "size", "fall", "hang_seconds")
+    worked_out: ClassVar[Names] = ("keys", "mouse", "start", "repeat", "fps", "size", "fall")
+    first_guesses: ClassVar[Names] = ("return", "space", "mouse1")
+    """These are tapped while the game is not ready, and the last after the game's own keys."""
+
+    score: str | None = None
+    over: str | None = None
+    lives: str | None = None
+    survival: float = Field(0.0, ge=-1e9, le=1e9)
+    """A reward for each second of play."""
+    keys: tuple[str, ...] | None = None
+    mouse: str | None = None
+    """The grid of places, as "COLUMNSxROWS" or as their number."""
+    start: tuple[str, ...] | None = None
+    held_for: int | None = Field(None, ge=1, le=1000, alias="repeat")
+    fps: float | None = Field(None, gt=0, le=10_000)
+    size: str | None = None
+    fall: Literal["restart", "penalty"] | None = None
+    """What it means when the score goes back to its start."""
+    still_seconds: float = Field(5.0, ge=0, le=86_400)
+    hang_seconds: float = Field(5.0, gt=0, le=86_400)
+    max_frames: PositiveCount = 18_000
+
+    @property
+    def repeat(self) -> int:
+        """Until it is worked out, that of a game at 60 frames a second."""
+        return self.held_for or 4
+
+    @property
+    def unknown(self) -> list[str]:
+        """The settings that trial play has yet to work out."""
+        given = self.model_dump()
+        return [name for name in self.worked_out if given[name] is None]
+
+    @property
+    def needs_trials(self) -> bool:
+        return bool(self.unknown) or not (self.score or self.survival)
+
+    @property
+    def counted(self) -> str | None:
+        """The expression of the score. There is none if the score is read from the picture."""
+        return None if _SCREEN.fullmatch(self.score or "") else self.score
+
+    @property
+    def title(self) -> str:
+        """What messages call the game."""
+        raise NotImplementedError
+
+    def action(self, typed: str) -> Held:
+        """Read the keys of an action as it is typed."""
+        raise NotImplementedError
+
+    def snapshot(self) -> Any:
+        """Take the game's files as they are now."""
+        raise NotImplementedError
+
+    def process(self, snapshot: Any) -> Connection:
+        raise NotImplementedError
+
+    def order(self, seed: int) -> Start:
+        """Say how an episode starts, with a stand-in for each setting that is not known yet."""
+        played = [key for key in self.keys or () if EVERY_PLACE not in self.action(key)]
+        *first, last = self.first_guesses
+        return Start(
+            seed=seed,
+            score=self.counted,
+            over=self.over,
+            lives=self.lives,
+            restarts=self.fall == "restart",
+            taps=self.start or (),
+            guesses=tuple(dict.fromkeys([*first, *played, last])),
+            fps=self.fps or 60,
+            size=sides(self.size) if self.size else None,
+        )
+
+    @staticmethod
+    def checked(expression: str) -> str:
+        """Give an expression as a run stores it, or raise a ValueError."""
+        return checked(expression)
+
+    @staticmethod
+    def opposite(expression: str) -> str:
+        return opposite(expression)
+
+    @field_validator("score", "over", "lives")
+    @classmethod
+    def _expression(cls, typed: str | None) -> str | None:
+        if not (text := (typed or "").strip()):
+            return None
+        return text if _SCREEN.fullmatch(text) else cls.checked(text)
+
+    @field_validator("keys", "start", mode="before")
+    @classmethod
+    def _actions(cls, typed: Any) -> Any:
+        """Their keys are checked when a game is built, since that may need a library."""
+        return tuple(filter(None, listed(typed))) if isinstance(typed, str) else typed
+
+    @field_validator("mouse", "size", mode="before")
+    @classmethod
+    def _sides(cls, typed: Any, info: Any) -> Any:
+        if typed is None:
+            return None
+        text = re.sub(r"\s*[x×*,]\s*", "x", str(typed).strip().lower())
+        if info.field_name == "mouse" and not re.fullmatch(r"\d{1,4}|[1-9]\d?x[1-9]\d?", text):
+            raise ValueError("should be a number of places, or columns and rows such as 6x4")
+        if info.field_name == "size" and not (
+            re.fullmatch(r"[1-9]\d*x[1-9]\d*", text) and max(sides(text)) <= MAX_SIDE
+        ):
+            raise ValueError(f"should be a width and a height up to {MAX_SIDE}, such as 640x480")
+        return text
