@@ -12,11 +12,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import spriterl
-from spriterl.deploy.export import read_bot
 from spriterl.rl.policy import Sight
 from spriterl.run import assembly
 from spriterl.run.rollout import episode
-from spriterl.run.stored_run import StoredRun
+from spriterl.run.stored_run import StoredBot, StoredRun
 
 if __name__ == "__main__":
     run, episodes = StoredRun(sys.argv[1]), int(sys.argv[2])
@@ -25,7 +24,8 @@ if __name__ == "__main__":
     with TemporaryDirectory() as place:
         for megabytes in sys.argv[3:]:
             bot = spriterl.export(run.folder.path, Path(place, "bot"), megabytes=float(megabytes))
-            agents[f"{bot['bytes'] / 1e6:.2f} MB"] = read_bot(Path(bot["out"]))[1]
+            agent, _ = StoredBot(bot["out"]).trained_agent(config, run.port(config))
+            agents[f"{bot['bytes'] / 1e6:.2f} MB"] = agent
 
     game, sight = assembly.build_game(config, "eval"), Sight(agents["run"].encoder.fork())
     best = []

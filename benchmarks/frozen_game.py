@@ -13,7 +13,7 @@ from pathlib import Path
 
 from PyInstaller.archive.readers import pkg_archive_contents
 
-from spriterl.deploy.export import read_bot
+from spriterl.run.stored_run import StoredBot
 
 UNWANTED = {"ale_py", "av", "matplotlib", "ray", "scipy", "sklearn", "tensorboard", "torch"}
 GAME = """
@@ -37,7 +37,8 @@ def freeze(folder: Path, mode: str) -> Path:
 
 def start(program: Path, bot: Path, cache: str) -> tuple[float, int]:
     """Play from a new working folder. Return the CPU seconds, and the kernels that it compiled."""
-    size = read_bot(bot)[2].size
+    stored = StoredBot(bot)
+    size = stored.port(stored.agent_config()).size
     env = os.environ | {"PYTHONPATH": "", "NUMBA_CACHE_DIR": cache, "NUMBA_DEBUG_CACHE": "1"}
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     with tempfile.TemporaryDirectory() as folder:

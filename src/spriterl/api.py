@@ -34,9 +34,10 @@ from spriterl.run.config import catalogue, overrides, own_agents
 from spriterl.run.config.config import new_config
 from spriterl.run.config.trust import remember
 from spriterl.run.precompile import precompiling
-from spriterl.run.stored_run import StoredRun
+from spriterl.run.stored_run import StoredAgent, StoredRun, open_stored
 from spriterl.run.train import Run
 from spriterl.run.training.clock import Clock
+from spriterl.run.transfer import starting_config
 from spriterl.system.progress import showing_setup
 
 _Path = str | os.PathLike[str]
@@ -85,6 +86,8 @@ def train(
     settings: Mapping[str, Any] | None = None,
     workers: int | None = None,
     demos: _Path | None = None,
+    start: _Path | None = None,
+    trust: bool = False,
     progress: bool = True,
 ) -> Run:
     """Train an agent, and keep the run in the folder `out`. This is `spriterl train`.
@@ -94,6 +97,7 @@ def train(
     The arguments win over `settings`, and `settings` over the file. Progress goes to stderr.
     `workers` changes only the speed. `demos` is a folder from `record`.
     `minutes` is a budget on the clock for the whole call, in place of `frames` or `episodes`.
+    `start` is a run folder or an exported bot, whose agent and game settings the run begins with.
     """
     clock = Clock.of(minutes, frames, episodes)
     name, env = _name_and_env(game)
@@ -104,9 +108,15 @@ def train(
         settings or {},
         named | {"frames": frames, "episodes": episodes, "demos": demos},
     )
-    whole = new_config(*layers, decisions=clock.decisions if clock else None).with_env(env)
-    with showing_setup(progress), precompiling(whole, training=True):
-        return training.start(whole, out, workers, run_output, progress, clock)
+    decisions = clock.decisions if clock else None
+    source = None if start is None else open_stored(start, trusted=trust)
+    with showing_setup(progress):
+        if source:
+            whole = starting_config(source, layers, env, decisions, progress)
+        else:
+            whole = new_config(*layers, decisions=decisions).with_env(env)
+        with precompiling(whole, training=True):
+            return training.start(whole, out, workers, run_output, progress, clock, source)
 
 
 def resume(
@@ -132,6 +142,9 @@ def resume(
 def evaluate(
     path: _Path,
     *,
+    game: str | _Env | None = None,
+    settings: Mapping[str, Any] | None = None,
+    at_least: float | str | None = None,
     episodes: _Count = 30,
     seed: int | None = None,
     env: _Env | None = None,
@@ -139,14 +152,22 @@ def evaluate(
     workers: int | None = None,
     progress: bool = True,
 ) -> dict[str, Any]:
-    """Score a run's agent. The result has `score` and `scores`. This is `spriterl eval`."""
-    return evaluation.evaluate(StoredRun(path, env, trust), episodes, seed, workers, progress)
+    """Score the agent of a run folder or an exported bot. This is `spriterl eval`.
+
+    The result has `score` and `scores`, and `passed`, which says if the score is `at_least` this.
+    Here and below, `game` and `settings` such as `{"game.mode": 4}` change what is played.
+    """
+    stored, changes = _stored_and_changes(path, game, settings, env, trust)
+    with showing_setup(progress):
+        return evaluation.evaluate(stored, changes, episodes, at_least, seed, workers, progress)
 
 
 def watch(
     path: _Path,
     out: _Path | None = None,
     *,
+    game: str | _Env | None = None,
+    settings: Mapping[str, Any] | None = None,
     seconds: float = 60,
     boxes: bool = False,
     seed: int | None = None,
@@ -154,9 +175,14 @@ def watch(
     trust: bool = False,
     progress: bool = True,
 ) -> dict[str, Any]:
-    """Film one episode as a GIF, by default `play.gif` in the run. This is `spriterl watch`."""
-    run = StoredRun(path, env, trust)
-    return filming.watch(run, out or run.folder.path / "play.gif", seed, seconds, boxes, progress)
+    """Film one episode as a GIF. This is `spriterl watch`.
+
+    By default the film is `play.gif` in a run folder, or lies beside an exported bot.
+    """
+    stored, changes = _stored_and_changes(path, game, settings, env, trust)
+    place = stored.path
+    usual = place / "play.gif" if place.is_dir() else place.with_name(f"{place.name}.gif")
+    return filming.watch(stored, changes, out or usual, seed, seconds, boxes, progress)
 
 
 def explain(
@@ -187,12 +213,14 @@ def load(
 
     `seed` drives its exploration; by default it is the run's.
     """
-    return bot.load(StoredRun(path, env, trust), seed)
+    return bot.load(open_stored(path, env, trust), seed)
 
 
 def play(
     path: _Path,
     *,
+    game: str | _Env | None = None,
+    settings: Mapping[str, Any] | None = None,
     episodes: _Count | None = None,
     boxes: bool = False,
     seed: int | None = None,
@@ -200,11 +228,12 @@ def play(
     trust: bool = False,
     progress: bool = True,
 ) -> dict[str, Any]:
-    """Show a run's agent in a window, where your keys take over. This is `spriterl play`.
+    """Show a stored agent in a window, where your keys take over. This is `spriterl play`.
 
     It goes on until the window is closed, or for so many `episodes`. The result has `scores`.
     """
-    return playing.play(StoredRun(path, env, trust), episodes, seed, boxes, progress)
+    stored, changes = _stored_and_changes(path, game, settings, env, trust)
+    return playing.play(stored, changes, episodes, seed, boxes, progress)
 
 
 def record(
@@ -317,6 +346,20 @@ def make_encoder(
     if background is not None:
         encoder.background = checked(background, "palette", shape, "background").copy()
     return FeatureEncoder(name, encoder)
+
+
+def _stored_and_changes(
+    path: _Path,
+    game: str | _Env | None,
+    settings: Mapping[str, Any] | None,
+    env: _Env | None,
+    trust: bool,
+) -> tuple[StoredAgent, dict[str, Any]]:
+    changes = overrides.dotted(settings or {})
+    if game is not None:
+        changes["game"], given = _name_and_env(game)
+        env = env if given is None else given
+    return open_stored(path, env, trust), changes
 
 
 def _name_and_env(game: str | _Env) -> tuple[Any, _Env | None]:

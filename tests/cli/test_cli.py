@@ -110,7 +110,10 @@ def test_list_names_what_can_be_chosen():
     assert {"pong", "air_raid", "battle-city"} < names("games")
     assert "joust" not in names("games")
     assert {"random", "basic", "bpro"} <= names("Agents")
-    assert names("protocols") == {"ale2013", "ale2016", "ale2018", "dopamine", "atari100k"}
+    assert names("protocols") == {
+        *("ale2013", "ale2016", "ale2018", "dopamine", "atari100k"),
+        *("gameworld", "procgen"),
+    }
 
 
 def test_help_loads_nothing_heavy():

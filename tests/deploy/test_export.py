@@ -18,8 +18,8 @@ from toy_games import Catch, Dot
 import spriterl
 from spriterl import parts
 from spriterl.core.state import pack, unpack
-from spriterl.deploy import bot_file as bots
 from spriterl.run.config import catalogue
+from spriterl.run.storage import bot_file as bots
 from spriterl.run.storage import checkpoint, migrations
 
 ROOT = Path(__file__).parents[2]

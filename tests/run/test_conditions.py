@@ -90,6 +90,7 @@ def test_a_failed_picture_or_a_damaged_result_costs_nothing(tmp_path, monkeypatc
 
 def test_the_wrong_game_is_named_as_the_cause(tmp_path):
     spriterl.train(Catch, "random", episodes=1, out=tmp_path, progress=False)
-    with pytest.raises(spriterl.SpriterlError, match=r"env= that was given.*was 3, and is 4"):
-        spriterl.evaluate(tmp_path, env=Coin)
+    with pytest.warns(UserWarning) as said:
+        assert spriterl.evaluate(tmp_path, env=Coin, episodes=1)["game"].startswith("gym:Coin")
+    assert "the game lacks action -1" in str(said[0].message)
     assert "named twice" in refusal("train", "pong", "--set=game.name=asterix", "--out", tmp_path)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +15,7 @@ from spriterl.core.interfaces import Actor, Found, Game
 from spriterl.core.validation import checked_argument
 from spriterl.run.evaluate import described
 from spriterl.run.rollout import Rollout
-from spriterl.run.stored_run import Session, StoredRun
+from spriterl.run.stored_run import Session, StoredAgent
 from spriterl.system.files import replacing
 from spriterl.system.progress import progress
 
@@ -36,7 +36,8 @@ def boxed(picture: np.ndarray, found: Found, game: Game) -> np.ndarray:
 
 
 def watch(
-    run: StoredRun,
+    stored: StoredAgent,
+    changes: Mapping[str, Any],
     out: str | os.PathLike[str],
     seed: int | None,
     seconds: float,
@@ -46,7 +47,7 @@ def watch(
     """Film the first episode that `evaluate` plays with this seed, for `seconds` at most."""
     path = gif_path(out)
     seconds = checked_argument("seconds", seconds, Annotated[float, Field(gt=0, le=_LONGEST)])
-    with run.session(seed, show) as session, replacing(path) as partial:
+    with stored.session(seed, show, changes) as session, replacing(path) as partial:
         game, player = session.game, session.player()
         rollout = Rollout(game, player, session.crashes.meet)
         limit = max(1, round(seconds * game.frame_rate))

@@ -18,11 +18,14 @@ from spriterl.cli.flags import (
     Episodes,
     Folder,
     Frames,
+    GameAssignments,
     Json,
     Minutes,
+    OtherGame,
     PlaySeed,
     Protocol,
     Seed,
+    Stored,
     Trust,
     WindowEpisodes,
     Workers,
@@ -92,6 +95,10 @@ def train(
     demos: Annotated[
         Path | None, Option("--demos", metavar="DEMOS", help="Learn from what `record` kept, too.")
     ] = None,
+    start: Annotated[
+        Path | None, Option("--from", metavar="RUN_OR_BOT", help="Start from this trained agent.")
+    ] = None,
+    trust: Trust = False,
     tensorboard: Annotated[
         bool, Option("--tensorboard", help="Log each episode to DIR/tensorboard too.")
     ] = False,
@@ -119,6 +126,8 @@ def train(
         config=config,
         workers=workers,
         demos=demos,
+        start=start,
+        trust=trust,
         settings=settings,
     )
     show(*output.run(run), as_json)
@@ -145,40 +154,64 @@ def resume(
 
 @app.command("eval")
 def evaluate(
-    folder: Folder,
+    stored: Stored,
+    game: OtherGame = None,
+    assignments: GameAssignments = None,
+    at_least: Annotated[
+        str | None, Option(metavar="SCORE", help="Exit with status 1 if the mean score is lower.")
+    ] = None,
     episodes: Annotated[str, Option(metavar="N", help="How many to play.")] = "30",
     seed: PlaySeed = None,
     workers: Workers = None,
     trust: Trust = False,
     as_json: Json = False,
 ) -> None:
-    """Score a run's agent, without changing it."""
+    """Score a trained agent, on its own game or a changed one. It learns nothing."""
 
-    result = spriterl.evaluate(folder, episodes=episodes, seed=seed, workers=workers, trust=trust)
+    settings = from_assignments(assignments or ())
+    result = spriterl.evaluate(
+        stored,
+        game=game,
+        settings=settings,
+        at_least=at_least,
+        episodes=episodes,
+        workers=workers,
+        trust=trust,
+        seed=seed,
+    )
     show(result, output.evaluation(result), as_json)
+    if result["passed"] is False:
+        raise Exit(1)
 
 
 @app.command()
 def play(
-    folder: Folder,
+    stored: Stored,
+    game: OtherGame = None,
+    assignments: GameAssignments = None,
     episodes: WindowEpisodes = None,
     boxes: Boxes = False,
     seed: PlaySeed = None,
     trust: Trust = False,
     as_json: Json = False,
 ) -> None:
-    """Show a run's agent in a window, where your keys take over."""
+    """Show a trained agent in a window, where your keys take over."""
 
-    result = spriterl.play(folder, episodes=episodes, boxes=boxes, seed=seed, trust=trust)
+    settings = from_assignments(assignments or ())
+    result = spriterl.play(
+        stored, game=game, settings=settings, episodes=episodes, boxes=boxes, seed=seed, trust=trust
+    )
     scores = ", ".join(f"{score:g}" for score in result["scores"])
     show(result, f"Scores: {scores}" if scores else "No episode was finished.", as_json)
 
 
 @app.command()
 def watch(
-    folder: Folder,
+    stored: Stored,
+    game: OtherGame = None,
+    assignments: GameAssignments = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE.gif", help="The GIF. [default: DIR/play.gif]")
+        Path | None, Option(metavar="FILE.gif", help="The GIF. [default: RUN/play.gif, or BOT.gif]")
     ] = None,
     seconds: Annotated[float, Option(metavar="N", help="The most play to film; up to 300.")] = 60,
     boxes: Boxes = False,
@@ -186,9 +219,19 @@ def watch(
     trust: Trust = False,
     as_json: Json = False,
 ) -> None:
-    """Film one episode of a run's agent as a GIF."""
+    """Film one episode of a trained agent as a GIF."""
 
-    film = spriterl.watch(folder, out, seconds=seconds, boxes=boxes, seed=seed, trust=trust)
+    settings = from_assignments(assignments or ())
+    film = spriterl.watch(
+        stored,
+        out,
+        game=game,
+        settings=settings,
+        seconds=seconds,
+        boxes=boxes,
+        seed=seed,
+        trust=trust,
+    )
     text = f"Wrote {film['out']}: {film['frames']:,} frames of play, score {film['score']:g}"
     show(film, text, as_json)
 

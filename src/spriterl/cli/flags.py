@@ -19,6 +19,14 @@ app = typer.Typer(
 )
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
+Stored = Annotated[Path, Argument(metavar="RUN_OR_BOT", help="A run folder, or an exported bot.")]
+OtherGame = Annotated[
+    str | None, Option("--game", metavar="GAME", help="Play this game. [default: training's]")
+]
+GameAssignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="game.KEY=VALUE", help="Change a setting of the game. Repeatable."),
+]
 Agent = Annotated[
     str | None,
     Option(metavar="NAME", help="See `spriterl list agents`, or FILE.py:Class. [default: sprite]"),

@@ -86,6 +86,8 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         f"  {result.frames:,} frames and {result.episodes:,} episodes of training, "
         f"in {result.seconds:,.0f} s{fitted}",
     ]
+    if result.origin:
+        lines += [f"  it started from an agent that had {result.origin}"]
     if result.test_scores:
         conditions_kept = ("truncated_at_cap", "distinct_episodes", "unfinished", "cut_at")
         document |= {key: test.get(key) for key in conditions_kept}
@@ -100,6 +102,8 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
     if others:
         changed = ", ".join(config.off_published())
         caution = f" (not comparable: this run changed {changed})" if changed else ""
+        if result.origin:
+            caution = " (not comparable: this run started from a trained agent)"
         lines += [f"\nPublished for {result.game}{conditions(result.protocol, {})}{caution}:"]
         lines += [comparison(others)]
     elif result.protocol:
@@ -137,7 +141,10 @@ def evaluation(result: dict[str, Any]) -> str:
         f"score {short_score(result['score'])}{spread} over {counted(len(scores), 'episode')}"
     )
     kept = [f"Kept in {result['out']}"] if result["out"] else []
-    return "\n".join([line, *_cautions(result), *kept])
+    held = []
+    if result["at_least"] is not None:
+        held = [f"It {'reaches' if result['passed'] else 'falls short of'} {result['at_least']:g}."]
+    return "\n".join([line, *_cautions(result), *kept, *held])
 
 
 def replay(result: dict[str, Any]) -> str:

@@ -384,6 +384,9 @@ class Agent(Part, ABC):
         if self.encoder:
             self.encoder.fit(play)
 
+    def carry_over(self) -> None:
+        """Get ready to train on another game, in place of `fit`. It has an `exported` state."""
+
     @abstractmethod
     def player(self, rng: np.random.Generator) -> Actor:
         """Make an actor that plays what has been learned, and changes none of it."""

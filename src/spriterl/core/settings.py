@@ -36,6 +36,7 @@ def _is_whole(annotation: Any) -> bool:
 
 Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
 PositiveCount = Annotated[int, Field(ge=1, le=MAX_COUNT)]
+_Side = Annotated[int, Field(ge=1, le=4096)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -73,3 +74,7 @@ class GameSettings(Settings):
     """Games that are played side by side in training."""
     on_crash: Literal["stop", "continue"] = "stop"
     """What training does when the game raises or hangs."""
+    action_order: list[Count] | None = Field(None, min_length=1, max_length=2048)
+    """For an agent from another game: this game's action for each of the agent's."""
+    view_shape: tuple[_Side, _Side] | None = None
+    """For such an agent: the height and width to which this game's views are scaled."""

@@ -16,6 +16,16 @@ _SOURCES = {
 }
 
 
+def resized(view: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Scale a picture by taking the nearest pixels, which makes no new colours."""
+    if view.shape == shape:
+        return view
+    rows, columns = (
+        (2 * np.arange(shape[i]) + 1) * view.shape[i] // (2 * shape[i]) for i in (0, 1)
+    )
+    return view.take(rows, 0).take(columns, 1)
+
+
 def checked(array: object, view: View, shape: tuple[int, ...], what: str = "screen") -> np.ndarray:
     """`array`, contiguous, if it is such a view."""
     dtype = np.dtype(_DTYPES[view])

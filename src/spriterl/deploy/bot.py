@@ -4,14 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Actor, Agent
 from spriterl.core.seeding import stream
-from spriterl.deploy.export import read_bot
 from spriterl.games.hosted.pygame.key_codes import KeyState
 from spriterl.games.port import Port
 from spriterl.run.config import catalogue
-from spriterl.run.stored_run import StoredRun
+from spriterl.run.stored_run import StoredAgent, StoredBot
 
 if TYPE_CHECKING:
     from spriterl.games.hosted.pygame.controls import Controls
@@ -70,7 +68,8 @@ class Bot:
         return self._controls.events(self._keys)
 
     def _for(self, observation: Any) -> Any:
-        return self._action if self._port.is_ours(observation) else self._port.own(self._action)
+        port = self._port
+        return port.number(self._action) if port.is_ours(observation) else port.own(self._action)
 
     def _pass_frame(self, picture: Any, reward: float) -> None:
         self._reward += reward
@@ -84,18 +83,12 @@ class Bot:
         self._action, self._reward = self._player.act(view, self._reward), 0.0
 
 
-def load(run: StoredRun, seed: int | None) -> Bot:
-    """The run's path may also be that of an exported file."""
-    place = run.folder.path
-    if not place.exists():
-        raise SpriterlError(f"{place} is not a run folder or an exported bot: it does not exist")
-    if place.is_dir():
-        agent, _, port = run.trained_bot(config := run.config())
-    else:
-        config, agent, port = read_bot(place)
+def load(stored: StoredAgent, seed: int | None) -> Bot:
+    config = stored.agent_config() if isinstance(stored, StoredBot) else stored.config()
+    agent, _ = stored.trained_agent(config, port := stored.port(config))
     if config.agent in catalogue.built_in():
         _warm_up(agent, port)
-    return Bot(agent.player(stream(run.seed(config, seed), "eval/actions")), port)
+    return Bot(agent.player(stream(stored.seed(config, seed), "eval/actions")), port)
 
 
 def _warm_up(agent: Agent, port: Port) -> None:

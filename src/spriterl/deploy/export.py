@@ -1,4 +1,4 @@
-"""The bot alone, in one small file: what `spriterl export` writes, and `spriterl.load` reads."""
+"""The bot alone, in one small file: what `spriterl export` writes."""
 
 import os
 from pathlib import Path
@@ -7,16 +7,12 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.interfaces import Agent
-from spriterl.core.state import nest, pack, part, unpack
+from spriterl.core.state import nest, pack
 from spriterl.core.validation import checked_argument
-from spriterl.deploy import bot_file
-from spriterl.games.port import Port
 from spriterl.rl import compact
-from spriterl.run import assembly
-from spriterl.run.config.config import Config, agent_config
+from spriterl.run.config.config import Config
 from spriterl.run.evaluate import described
-from spriterl.run.storage import migrations
+from spriterl.run.storage import bot_file, migrations
 from spriterl.run.storage.folder import OWN_NAMES, RunFolder
 from spriterl.run.storage.log import EpisodeLog
 from spriterl.run.stored_run import StoredRun
@@ -27,7 +23,7 @@ def export(run: StoredRun, out: str | os.PathLike[str], megabytes: object) -> di
     size = 1e6 * checked_argument("megabytes", megabytes, Annotated[float, Field(ge=0.01, le=1e5)])
     config, path = run.config(), Path(out).expanduser()
     _check_place(path, run.folder)
-    agent, log, port = run.trained_bot(config)
+    agent, log = run.trained_agent(config, port := run.port(config))
     state = agent.exported(int(size))
     label = {"format": migrations.FORMAT, "config": _shippable(config), "port": port.model_dump()}
     totals = EpisodeLog(total_frames=log.total_frames)
@@ -54,31 +50,13 @@ def _check_place(path: Path, folder: RunFolder) -> None:
 
 def _shippable(config: Config) -> dict[str, Any]:
     """The run's config, without the paths and the device of the machine that trained it."""
-    document: dict[str, Any] = config.document() | {"demos": None, "fingerprint": None}
+    document: dict[str, Any] = config.document() | {
+        "demos": None,
+        "start": None,
+        "fingerprint": None,
+    }
     document["agent"].pop("source", None)
     document["game"] |= config.kind.portable(config.game)
     if "device" in document.get("learner", {}):
         document["learner"]["device"] = "cpu"
     return document
-
-
-def read_bot(path: Path) -> tuple[Config, Agent, Port]:
-    state = bot_file.read(path)
-    try:
-        label = unpack(state.pop("label"))
-        bot_file.refuse_if_too_large("it", compact.expanded_bytes(state), path.stat().st_size)
-        if (found := label["format"]) > migrations.FORMAT:
-            raise SpriterlError(
-                f"its run has format {found}, which is newer than this spriterl's "
-                f"format {migrations.FORMAT}; upgrade spriterl to open it"
-            )
-        config = agent_config(migrations.migrated_config(label["config"], found))
-        port = Port.model_validate(migrations.migrated_port(label["port"], found))
-        agent = assembly.build_agent(config, port)
-        agent.restore(part(migrations.migrated_state(compact.expanded(state), found), "agent"))
-    except SpriterlError as error:
-        raise SpriterlError(f"{path}: {error}") from None
-    except (LookupError, MemoryError, TypeError, ValueError, RuntimeError) as error:
-        cause = " ".join(repr(error).split())
-        raise SpriterlError(f"{path} does not fit this spriterl's agent ({cause:.200})") from None
-    return config, agent, port

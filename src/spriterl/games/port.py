@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, PositiveInt
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Game, View
-from spriterl.core.views import MAX_SIDE, checked
+from spriterl.core.views import MAX_SIDE, checked, resized
 from spriterl.games.gymnasium.actions import MAX_ACTIONS, ActionMap
 from spriterl.games.gymnasium.picture_reader import Reader
 from spriterl.games.hosted.pygame import key_codes, pictures
@@ -30,6 +30,11 @@ class Port(BaseModel):
     """A game with a size and without these is a pygame script."""
     palette: Palette | None = None
     """None stands for the palette of an Atari screen of this shape."""
+    action_names: list[str] = []
+    inner: "Port | None" = None
+    """Where a game was adapted to its agent, this is the port of the game as it is."""
+    order: list[int] | None = None
+    """That game's action for each of the agent's."""
 
     @classmethod
     def of(cls, game: Game) -> Self:
@@ -37,11 +42,14 @@ class Port(BaseModel):
             name: getattr(game, name) for name in ("actions", "shapes", "repeat", "frame_rate")
         }
         held = [sorted(names) for names in game.action_keys]
+        facts["action_names"] = list(game.action_names)
         return cls(**facts, action_keys=held, **game.conversions())
 
     def view(self, picture: Any, name: View) -> np.ndarray:
         """Return the view of a picture that a user has taken from the game, or from `make_env`."""
         shapes = self.shapes
+        if self.inner:
+            return resized(self.inner.view(picture, name), shapes[name])
         if self.size and not (self.is_ours(picture) or self._is_view(picture, "rgb")):
             if self.reader and not pictures.is_surface(picture):
                 picture = self.reader.view(picture)
@@ -55,6 +63,8 @@ class Port(BaseModel):
 
     def is_ours(self, picture: Any) -> bool:
         """Whether it can only be from `make_env`, which takes an action's number."""
+        if self.inner:
+            return self.inner.is_ours(picture)
         views = any(self._is_view(picture, name) for name in self.shapes)
         return views and picture.shape[1::-1] != self.size
 
@@ -65,8 +75,14 @@ class Port(BaseModel):
     def _checked(self, picture: Any, name: View) -> np.ndarray:
         return checked(picture, name, self.shapes[name], "observation")
 
+    def number(self, action: int) -> int:
+        """Return what a user passes to a game from `make_env`."""
+        return self.order[action] if self.order else action
+
     def own(self, action: int) -> Any:
         """Return what a user passes to the game itself."""
+        if self.inner:
+            return self.inner.own(self.number(action))
         if self.action_map:
             return self.action_map.own(action)
         return self.held[action] if self.size else action

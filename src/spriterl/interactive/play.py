@@ -1,5 +1,6 @@
 """An agent in a live window, where a person's keys take over: what `spriterl play` does."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +13,7 @@ from spriterl.core.validation import checked_count
 from spriterl.interactive.window import Closed, Window, open_display
 from spriterl.run.evaluate import described
 from spriterl.run.rollout import Rollout
-from spriterl.run.stored_run import StoredRun
+from spriterl.run.stored_run import StoredAgent
 from spriterl.system.progress import say
 
 
@@ -52,13 +53,22 @@ class _Together(Actor):
 
 
 def play(
-    run: StoredRun, episodes: object, seed: int | None, boxes: bool, show: bool
+    stored: StoredAgent,
+    changes: Mapping[str, Any],
+    episodes: object,
+    seed: int | None,
+    boxes: bool,
+    show: bool,
 ) -> dict[str, Any]:
     """Untouched, its first episode is the first that `evaluate` plays with this seed."""
     count = None if episodes is None else checked_count("episodes", episodes)
     scores: list[float] = []
-    otherwise = f"`{shell_command('spriterl', 'watch', run.folder.path)}` films a GIF instead"
-    with run.session(seed, show) as session, open_display(otherwise) as display, suppress(Closed):
+    otherwise = f"`{shell_command('spriterl', 'watch', stored.path)}` films a GIF instead"
+    with (
+        stored.session(seed, show, changes) as session,
+        open_display(otherwise) as display,
+        suppress(Closed),
+    ):
         config, game = session.config, session.game
         window = Window(display, game, config.game)
         window.boxes = boxes

@@ -11,6 +11,7 @@ from spriterl.core.interfaces import Agent, Game, View
 from spriterl.core.seeding import stream
 from spriterl.games.fingerprints import differences, listing
 from spriterl.games.port import Port
+from spriterl.run.adaptation import AdaptedGame
 from spriterl.run.config import catalogue
 from spriterl.run.config.config import Config
 
@@ -18,7 +19,10 @@ from spriterl.run.config.config import Config
 def build_game(config: Config, purpose: str, seed: int | None = None) -> Game:
     """A game with a random stream of its own for each purpose."""
     rng = stream(config.run.seed if seed is None else seed, f"{purpose}/game")
-    return game_maker(config)(rng)
+    game, settings = game_maker(config)(rng), config.sections["game"]
+    if settings.action_order or settings.view_shape:
+        return AdaptedGame(game, settings.action_order, settings.view_shape)
+    return game
 
 
 def game_maker(config: Config) -> Callable[[np.random.Generator], Game]:

@@ -25,12 +25,13 @@ from spriterl.run.final_test.verdict import judged, untested
 from spriterl.run.reward_sum import RewardSum, check_summable
 from spriterl.run.storage import checkpoint
 from spriterl.run.storage.folder import RunFolder
-from spriterl.run.stored_run import StoredRun
+from spriterl.run.stored_run import StoredAgent, StoredRun, open_stored
 from spriterl.run.tape import Tape
 from spriterl.run.training.clock import Clock
 from spriterl.run.training.pacing import checked_workers
 from spriterl.run.training.setup import settled
 from spriterl.run.training.trainer import Training
+from spriterl.run.transfer import carry_over
 from spriterl.system.files import folder_name
 from spriterl.system.progress import counted, say
 from spriterl.system.stopping import Stopped, stop_requests
@@ -72,6 +73,9 @@ class Run:
     advice: list[str] = field(default_factory=list)
     """Sentences on a doubtful set-up, and on why the bot did not learn and what to try."""
 
+    origin: str | None = None
+    """What its agent had been trained on before, if it started from a stored one."""
+
     def __repr__(self) -> str:
         return f"<Run {self.agent} on {self.game}: score {self.score:g}, in {self.out}>"
 
@@ -93,14 +97,17 @@ def start(
     observer: Observer,
     show: bool,
     clock: Clock | None = None,
+    source: StoredAgent | None = None,
 ) -> Run:
-    """Train a new run."""
+    """Train a new run. `source` is the stored agent that its config names as its `start`."""
+    if config.run.start and not source:
+        raise SpriterlError("start is no setting; give it as `train --from`, or start= in Python")
     count, config = checked_workers(workers), config.pinned()
     with closing(assembly.build_game(config, "train")) as game:
         config, notes = settled(config, game)
         name = f"{folder_name(short_name(config.game))}-{config.agent}-{config.run.seed}"
         folder = RunFolder(out or Path("runs", name))
-        training = _training(config, folder, game, show, clock)
+        training = _training(config, folder, game, show, clock, source)
         demos = demos_of(config, game, training.agent)
         with closing(training), folder.created(config.document()):
             return _complete(training, count, observer, demos, notes)
@@ -123,18 +130,29 @@ def resume(
         config = run.playable_config().with_budget(frames, episodes)
         if catalogue.is_summed(config.run.protocol):
             _restart_sum(folder, config, longer=bool(frames or episodes or clock))
+        source = None
+        if config.run.start and not folder.has_checkpoint:
+            source = open_stored(config.run.start, trusted=run.trusted)
         with closing(assembly.build_game(config, "train")) as game:
             config = replace(config, fingerprint=config.fingerprint or game.fingerprint())
-            with closing(_training(config, folder, game, show, clock)) as training:
+            training = _training(config, folder, game, show, clock, source)
+            with closing(training):
                 demos = [] if folder.has_checkpoint else demos_of(config, game, training.agent)
                 _reopen(training)
                 return _complete(training, count, observer, demos, game.notes)
 
 
 def _training(
-    config: Config, folder: RunFolder, game: Game, show: bool, clock: Clock | None
+    config: Config,
+    folder: RunFolder,
+    game: Game,
+    show: bool,
+    clock: Clock | None,
+    source: StoredAgent | None,
 ) -> Training:
     agent = assembly.build_agent(config, game)
+    if source:
+        carry_over(source, config, game, agent)
     if catalogue.is_summed(config.run.protocol):
         check_summable(config, agent.fit_frames, has_clock=bool(clock))
         game = RewardSum(game, config)
@@ -203,10 +221,11 @@ def _complete(
 
 def _prepare(training: Training, observer: Observer, demos: Sequence[Tape]) -> None:
     config, agent = training.config, training.agent
-    play = fit(config, agent, training.show, training.crashes.meet)
-    training.log.fit_frames = play.played
-    if isinstance(training.game, RewardSum):
-        training.game.count_fitting(play)
+    if not config.run.start:
+        play = fit(config, agent, training.show, training.crashes.meet)
+        training.log.fit_frames = play.played
+        if isinstance(training.game, RewardSum):
+            training.game.count_fitting(play)
     observer.show_first_look(training)
     if demos and isinstance(agent, ParallelAgent):
         demonstrate(config, agent, demos, training.show)
@@ -238,6 +257,7 @@ def _finished(training: Training, test: dict[str, Any]) -> Run:
         game=config.game,
         agent=config.agent,
         seed=config.run.seed,
+        origin=config.run.origin,
         fit_frames=log.fit_frames,
         seconds=round(log.total_seconds, 3),
         scores=log.scores,

@@ -68,10 +68,13 @@ def group(results: list[Result]) -> Grouping:
         own = {key: v for key, v in method.items() if key not in (*BUDGET, _TEST, *fixed, *changed)}
         own = _beyond_preset(result.agent, own)
         label = " ".join([result.agent, *_words(own)])
-        protocol = result.protocol
+        protocol, origin = result.protocol, result.settings.get("origin")
+        if "start" in result.settings:
+            label += " (from another run)"
+            shown[id(result)]["origin"] = origin
         if yours:
             label, protocol = f"{label} (yours)", protocol or "no protocol given"
-        terms = [protocol, *_words(changed), budget(result)]
+        terms = [protocol, *_words(changed), budget(result), origin and f"after {origin}"]
         if len(measures) > 1:
             terms.append(_measure(result))
         key = " ".join([result.game, *_words(task)]), Method(label, ", ".join(filter(None, terms)))
@@ -111,7 +114,8 @@ def _split(result: Result) -> tuple[dict[str, Any], dict[str, Any]]:
     """Split the settings into those of the task and those of the method."""
     own = {k: v for k, v in result.settings.items() if k[:5] == "game." and k not in TRAINING_KEYS}
     task = {} if result.protocol else own
-    return task, {key: value for key, value in result.settings.items() if key not in task}
+    apart = (*task, "start", "origin")  # seeds may start from different runs of one origin
+    return task, {key: value for key, value in result.settings.items() if key not in apart}
 
 
 def _varying(settings: Iterable[dict[str, Any]]) -> list[str]:

@@ -1,6 +1,7 @@
 """Writing a report: one page that needs no other file, two CSV files, and each table and figure."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,8 @@ from spriterl.analysis.reports.bpro_table import bpro_table, trials
 from spriterl.analysis.reports.classes import class_pictures
 from spriterl.analysis.reports.figures import Plot
 from spriterl.analysis.reports.game_sets import BENCHMARKS
-from spriterl.analysis.reports.grouping import group
+from spriterl.analysis.reports.grouping import Grouping, group
+from spriterl.analysis.reports.held_out_table import held_out_table
 from spriterl.analysis.reports.html import render
 from spriterl.analysis.reports.opt_table import opt_table
 from spriterl.analysis.reports.run_rows import rows_csv
@@ -36,22 +38,17 @@ _COLUMNS = (
     "finished",
 )
 _FOLDERS = {"tables": (".md", ".tex"), "figures": (".png",)}
+_TITLES = {  # by the name with which a section's files start
+    "gym": "Your games",
+    **{name: name.title() for name in BENCHMARKS},
+    "atari": "Atari",
+    "battle-city": "Battle City",
+}
 _NAMES = (  # of every table and figure that a report can have
-    *(
-        f"{section}-{name}"
-        for section in ("gym", *BENCHMARKS)
-        for name in ("scores", "aggregates", "frames", "minutes")
-    ),
-    *("atari-scores", "atari-distribution", "atari-frames", "atari-minutes", "aggregates"),
-    *("atari-sets", "bpro-table1"),
-    *(
-        "battle-city-scores",
-        "battle-city-frames",
-        "battle-city-minutes",
-        "opt-ratios",
-        "conditions",
-        "classes",
-    ),
+    *(f"{name}-{end}" for name in _TITLES for end in ("scores", "held-out", "frames", "minutes")),
+    *(f"{name}-aggregates" for name in ("gym", *BENCHMARKS)),
+    *("aggregates", "atari-distribution", "atari-sets", "bpro-table1"),
+    *("opt-ratios", "conditions", "classes"),
 )
 
 
@@ -59,6 +56,7 @@ class _Section(NamedTuple):
     title: str
     tables: list[Table]
     pictures: list[Plot]
+    shown: dict[int, dict[str, Any]]
 
 
 def check_folder(out: Path) -> None:
@@ -75,46 +73,45 @@ def _extra_files(out: Path) -> list[Path]:
     return [out / f / (n + end) for f, ends in _FOLDERS.items() for n in _NAMES for end in ends]
 
 
-def write_report(out: Path, results: list[Result], left_out: Sequence[str]) -> None:
-    sections = []
-    tables: list[Table | None]
-    shown: dict[int, dict[str, Any]] = {}
-    users = [result for result in results if games.kind_of(result.game).is_users]
-    if own := [result for result in users if result.protocol not in BENCHMARKS]:
-        grouping = group(own)
-        tables = [scores_table(grouping, "gym-scores", "Scores")]
-        tables += [relative_table(grouping, "gym-aggregates")]
-        curves = [*figures.learning_curves(grouping, "gym")]
-        sections.append(_Section("Your games", [table for table in tables if table], curves))
-        shown |= grouping.shown
-    for name, benchmark in BENCHMARKS.items():
-        if entries := [result for result in users if result.protocol == name]:
-            grouping = group(entries)
-            tables = [scores_table(grouping, f"{name}-scores", "Scores")]
-            tables += [benchmark_table(grouping, f"{name}-aggregates", benchmark)]
-            curves = [*figures.learning_curves(grouping, name)]
-            sections.append(_Section(name.title(), [table for table in tables if table], curves))
-            shown |= grouping.shown
-    if atari := [result for result in results if games.kind_of(result.game) is games.ATARI]:
-        grouping = group(atari)
-        tables = [scores_table(grouping, "atari-scores", "Scores"), aggregates_table(grouping)]
-        tables += [sets_table(grouping), bpro_table(bpro := trials(grouping))]
-        pictures = [*figures.distribution(grouping, "atari-distribution")]
-        pictures += figures.bpro_trials(bpro)
-        pictures += figures.learning_curves(grouping, "atari")
-        sections.append(_Section("Atari", [table for table in tables if table], pictures))
-        shown |= grouping.shown
-    if tanks := [result for result in results if games.kind_of(result.game) is games.BATTLE_CITY]:
-        grouping = group(tanks)
-        tables = [opt_table(grouping), scores_table(grouping, "battle-city-scores", "Scores")]
-        pictures = [
-            *figures.conditions(grouping),
-            *class_pictures(tanks),
-            *figures.learning_curves(grouping, "battle-city"),
-        ]
-        sections.append(_Section("Battle City", [table for table in tables if table], pictures))
-        shown |= grouping.shown
+def _sections(results: Sequence[Result]) -> Iterator[_Section]:
+    by_name = defaultdict(list)
+    for result in results:
+        kind = games.kind_of(result.game)
+        name = {games.ATARI: "atari", games.BATTLE_CITY: "battle-city"}.get(kind, "gym")
+        by_name[
+            result.protocol if kind.is_users and result.protocol in BENCHMARKS else name
+        ].append(result)
+    for name, title in _TITLES.items():
+        if members := by_name[name]:
+            grouping = group(members)
+            tables, pictures = _own_parts(name, grouping, members)
+            usual = [scores_table(grouping, f"{name}-scores", "Scores")]
+            usual += filter(None, [held_out_table(grouping, f"{name}-held-out")])
+            pictures += figures.learning_curves(grouping, name)
+            yield _Section(title, [*usual, *filter(None, tables)], pictures, grouping.shown)
 
+
+def _own_parts(
+    name: str, grouping: Grouping, results: list[Result]
+) -> tuple[list[Table | None], list[Plot]]:
+    """Give the tables and the figures that only this section has."""
+    if name == "atari":
+        bpro = trials(grouping)
+        tables = [aggregates_table(grouping), sets_table(grouping), bpro_table(bpro)]
+        return tables, [
+            *figures.distribution(grouping, "atari-distribution"),
+            *figures.bpro_trials(bpro),
+        ]
+    if name == "battle-city":
+        return [opt_table(grouping)], [*figures.conditions(grouping), *class_pictures(results)]
+    if name in BENCHMARKS:
+        return [benchmark_table(grouping, f"{name}-aggregates", BENCHMARKS[name])], []
+    return [relative_table(grouping, "gym-aggregates")], []
+
+
+def write_report(out: Path, results: list[Result], left_out: Sequence[str]) -> None:
+    sections = list(_sections(results))
+    shown = {key: settings for section in sections for key, settings in section.shown.items()}
     values = {"summary": summary(results), "left_out": left_out, "sections": sections}
     write_text(out / PAGE, render("report.html", title="spriterl report", **values))
     write_text(out / SCORES, _scores_csv(results, shown))

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spriterl.analysis.reports.grouping import budget
-from spriterl.analysis.reports.runs import REVISION, Result, method_settings
+from spriterl.analysis.reports.runs import OPTIONAL, REVISION, Result, method_settings
 from spriterl.analysis.reports.spreadsheets import Sheet, as_csv
 from spriterl.analysis.summary import typed
 from spriterl.core.errors import SpriterlError
@@ -36,6 +36,8 @@ _OWN_COLUMNS = (*BUDGET, REVISION)
 _SHAPING = ("preset", "encoder.name", "learner.name")  # these change other defaults
 _LAST = ("game.name", "agent.name", "protocol", "seed")
 _SOURCE = "agent.source"  # FILE.py:Class, by which a command names a user's agent
+
+_NO_SETS = (_SOURCE, "start", "origin")  # these are given by flags, or follow from those
 
 
 class _Cells(Settings):
@@ -103,10 +105,13 @@ def _row(run: Result) -> list[Any]:
     game = run.game.replace(f"{prefix}{Path.cwd() / '_'}"[:-1], prefix)
     flags = {"agent": settings.get(_SOURCE, run.agent), "protocol": run.protocol, "seed": run.seed}
     flags |= {unit: run.settings.get(unit) for unit in BUDGET}
+    flags["from"] = settings.get("start")
     words = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
     if is_outdated(run.agent, run.settings):  # or the command would train another agent
         words.append(f"--set={REVISION}={revision}")
-    words += [f"--set={key}={typed(value)}" for key, value in settings.items() if key != _SOURCE]
+    words += [
+        f"--set={key}={typed(value)}" for key, value in settings.items() if key not in _NO_SETS
+    ]
     command = run.command or shell_command("spriterl", "train", game, *words)
     if run.curve is not None:
         kept = np.unique(np.linspace(0, len(run.curve) - 1, _POINTS).round().astype(int))
@@ -214,7 +219,7 @@ def _from_format_2(game: str, given: dict[str, Any]) -> dict[str, Any]:
 def _joined(defaults: _Defaults, given: dict[str, Any]) -> dict[str, Any]:
     usual = defaults.settings
     for key, value in given.items():
-        open_ended = key == "demos" or key.startswith("game.args.")
+        open_ended = key in OPTIONAL or key.startswith("game.args.")
         if defaults.whole and key not in usual and not open_ended:
             raise SpriterlError(f"unknown setting {key!r}; did you mean {nearest(key, usual)!r}?")
         if isinstance(usual.get(key), int | float) and isinstance(value, str):

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from spriterl.analysis.reports.statistics import training_scores
+from spriterl.analysis.summary import typed
 from spriterl.core.errors import SpriterlError
 from spriterl.games.fingerprints import short_form
+from spriterl.games.kinds import short_name
 from spriterl.run.config import catalogue
 from spriterl.run.storage.checkpoint import CHECKPOINT
 from spriterl.run.storage.folder import CONFIG, EPISODES, RunFolder
@@ -23,6 +25,9 @@ REVISION = "agent.revision"
 _POINTS = 100  # of a run's curve that are kept
 _BOOKKEEPING = ("versions", "fingerprint", "checkpoint", "log", "seed")  # these make no new method
 _FIELDS = ("game.name", "agent.name", "protocol", "game.palette")
+_ADAPTING = ("game.action_order", "game.view_shape")  # these follow from `start`
+OPTIONAL = ("demos", "start", "origin")
+"""A result has these settings only where they are set."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +54,8 @@ class Result:
     """Whether it is a bare score, and no run of ours."""
     note: str = ""
     command: str = ""
+    held_out: Mapping[str, float] = field(default_factory=dict)
+    """The final agent's scores in other games or settings, by their description."""
 
 
 def find_runs(roots: Sequence[Path]) -> list[Path]:
@@ -73,10 +80,10 @@ def method_settings(config: Mapping[str, Any]) -> dict[str, Any]:
     """A result's `settings`, from its `config.json`."""
     settings: dict[str, Any] = {}
     for section, value in config.items():
-        if section not in _BOOKKEEPING and (section != "demos" or value):
+        if section not in _BOOKKEEPING and (section not in OPTIONAL or value):
             inner = value if isinstance(value, dict) else {"": value}
             settings |= {f"{section}.{key}".rstrip("."): v for key, v in inner.items()}
-    return {key: value for key, value in settings.items() if key not in _FIELDS}
+    return {key: value for key, value in settings.items() if key not in _FIELDS + _ADAPTING}
 
 
 def read_run(path: Path) -> Result:
@@ -116,11 +123,30 @@ def read_run(path: Path) -> Result:
             episodes=int(count),
             seconds=seconds,
             curve=curve[kept] if count else None,
+            held_out=_held_out(folder.evaluations(int(frames))),
         )
     except SpriterlError:
         raise
     except (KeyError, TypeError, ValueError) as error:
         raise SpriterlError(f"{path} is damaged: {error!r}") from None
+
+
+def _held_out(evaluations: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+    """Of several evaluations under the same conditions, the latest counts."""
+    scores = {}
+    for evaluation in evaluations:
+        changes = dict(evaluation.get("set", {}))
+        words = [short_name(changes.pop("game.name"))] if "game.name" in changes else []
+        words += [f"{key.removeprefix('game.')}={typed(changes[key])}" for key in sorted(changes)]
+        if evaluation.get("differs_from_training"):
+            words.append(
+                f"#{evaluation['fingerprint']}"
+                if words
+                else f"edited, #{evaluation['fingerprint']}"
+            )
+        if words:
+            scores[" ".join(words)] = float(evaluation["score"])
+    return scores
 
 
 def _episodes(path: Path) -> np.ndarray:

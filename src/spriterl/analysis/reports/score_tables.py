@@ -84,19 +84,24 @@ def _sources(columns: dict[Method, dict[str, Published]]) -> list[str]:
     return [f"Published scores: {'; '.join(sources)}."] if sources else []
 
 
+def seeds_cell(scores: list[float]) -> Cell:
+    """Give the seeds' mean, their standard deviation and their number."""
+    spread = f"± {short_score(stdev(scores))} " if len(scores) > 1 else ""
+    return Cell(short_score(fmean(scores)), f"{spread}({len(scores)})") if scores else Cell("–")
+
+
 def scores_table(grouping: Grouping, name: str, title: str) -> Table:
     table, theirs = means(grouping), _published(grouping)
     contested = (~np.isnan(table)).sum(axis=1, keepdims=True) > 1
     best = statistics.is_best(table) & contested
     rows, sprite = [], has_sprite(grouping)
-    for task, row_means, row_best in zip(grouping.tasks, table, best, strict=True):
+    for task, row_best in zip(grouping.tasks, best, strict=True):
         row = [Cell(task, "(tuned)" if sprite and task in game_sets.TUNED else "")]
-        for method, mean, bold in zip(grouping.methods, row_means, row_best, strict=True):
+        for method, bold in zip(grouping.methods, row_best, strict=True):
             seeds = grouping.cells.get((task, method), [])
-            spread = f"± {short_score(stdev(r.score for r in seeds))} " if len(seeds) > 1 else ""
+            cell = seeds_cell([result.score for result in seeds])
             mark = "" if all(result.finished for result in seeds) else " †"
-            cell = Cell(short_score(mean) + mark, f"{spread}({len(seeds)})", bool(bold))
-            row.append(cell if seeds else Cell("–"))
+            row.append(cell._replace(text=cell.text + mark, best=bool(bold)))
         for column in theirs.values():
             score = column.get(task)
             spread = f"± {short_score(score.std)}" if score and score.std is not None else ""

@@ -39,6 +39,10 @@ class RunSettings(Settings):
     frames: PositiveCount | None = None
     episodes: PositiveCount | None = None
     demos: str | None = None
+    start: str | None = None
+    """The run folder or the bot whose agent this run began with."""
+    origin: str | None = None
+    """In words, what that agent had been trained on."""
 
 
 class TestSettings(Settings):

@@ -2,14 +2,19 @@
 
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.state import State
+from spriterl.core.state import State, unpack
+from spriterl.rl import compact
+from spriterl.run.storage import migrations
 from spriterl.system.files import reading, replacing, writing
 
 FORMAT = 1
@@ -49,6 +54,43 @@ def read(path: Path) -> State:
         return load(zlib.decompress(packed))
     except (zlib.error, SafetensorError):
         raise SpriterlError(f"{path} is truncated or damaged; export it again") from None
+
+
+class Contents(NamedTuple):
+    """These are all in the present format."""
+
+    config: dict[str, Any]
+    port: dict[str, Any]
+    state: State
+
+
+def contents(path: Path) -> Contents:
+    state = read(path)
+    with blaming(path):
+        label = unpack(state.pop("label"))
+        refuse_if_too_large("it", compact.expanded_bytes(state), path.stat().st_size)
+        if (found := label["format"]) > migrations.FORMAT:
+            raise SpriterlError(
+                f"its run has format {found}, which is newer than this spriterl's "
+                f"format {migrations.FORMAT}; upgrade spriterl to open it"
+            )
+        return Contents(
+            migrations.migrated_config(label["config"], found),
+            migrations.migrated_port(label["port"], found),
+            migrations.migrated_state(compact.expanded(state), found),
+        )
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """This context surrounds any use of what a file holds, which may be anything."""
+    try:
+        yield
+    except SpriterlError as error:
+        raise SpriterlError(f"{path}: {error}") from None
+    except (LookupError, MemoryError, TypeError, ValueError, RuntimeError) as error:
+        cause = " ".join(repr(error).split())
+        raise SpriterlError(f"{path} does not fit this spriterl's agent ({cause:.200})") from None
 
 
 def refuse_if_too_large(name: object, unpacked: int, packed: int) -> None:
