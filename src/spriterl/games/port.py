@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, PositiveInt
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Game, View
+from spriterl.core.lens import Shrink
 from spriterl.core.views import MAX_SIDE, checked, resized
 from spriterl.games.gymnasium.actions import MAX_ACTIONS, ActionMap
 from spriterl.games.gymnasium.picture_reader import Reader
@@ -25,6 +26,7 @@ class Port(BaseModel):
     frame_rate: float
     size: tuple[int, int] | None = None
     """The width and height at which a user's game draws."""
+    shrink: Shrink = "skip"
     reader: Reader | None = None
     action_map: ActionMap | None = None
     """A game with a size and without these is a pygame script."""
@@ -54,7 +56,7 @@ class Port(BaseModel):
             if self.reader and not pictures.is_surface(picture):
                 picture = self.reader.view(picture)
             else:
-                picture = pictures.view(picture, self.size)
+                picture = pictures.view(picture, self.size, self.shrink)
         if name == "rgb" and np.shape(picture) == shapes["palette"]:
             picture = to_rgb(self._checked(picture, "palette"), self.palette)
         elif name == "palette" and np.shape(picture) == shapes["rgb"]:

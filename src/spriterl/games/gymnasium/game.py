@@ -220,7 +220,7 @@ class GymGame(Game):
 
     def conversions(self) -> dict[str, Any]:
         pictures = {"size": self.reader.size[::-1], "reader": self.reader, "palette": self._palette}
-        return pictures | {"action_map": self.action_map}
+        return pictures | {"shrink": self.reader.shrink, "action_map": self.action_map}
 
     def fingerprint(self) -> dict[str, str]:
         return env_fingerprint(self._env)

@@ -20,14 +20,15 @@ def test_a_surface_is_seen_as_the_lens_sees_its_pixels(width, height, depth, par
     surface.blit(pygame.image.frombytes(pixels, (width + 1, height), "RGB"), (0, 0))
     surface = surface.subsurface((1, 0, width, height)) if part else surface
     frame = np.frombuffer(pygame.image.tobytes(surface, "RGB"), np.uint8).reshape(height, width, 3)
-    view = pictures.view(surface, (width, height))
-    np.testing.assert_array_equal(view, Lens(frame.shape, "skip").picture(frame))
+    for shrink in ("skip", "keep-thin"):
+        view = pictures.view(surface, (width, height), shrink)
+        np.testing.assert_array_equal(view, Lens(frame.shape, shrink).picture(frame))
     assert not surface.get_locked()
 
 
 def test_a_picture_of_another_size_is_refused():
     with pytest.raises(SpriterlError, match=r"size is \(3, 3\), and the game's \(4, 3\)"):
-        pictures.view(pygame.Surface((3, 3)), (4, 3))
+        pictures.view(pygame.Surface((3, 3)), (4, 3), "skip")
 
 
 def test_every_key_is_read_back_from_its_name_and_from_its_constant():

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.lens import Lens
+from spriterl.core.lens import Lens, Shrink
 from spriterl.games.hosted.pygame.key_codes import library
 
 _USUAL = (0xFF0000, 0xFF00, 0xFF)  # where red, green and blue lie in a pixel of four bytes
 
 
 @cache
-def lens(size: tuple[int, int]) -> Lens:
-    return Lens((size[1], size[0], 3), "skip")
+def lens(size: tuple[int, int], shrink: Shrink) -> Lens:
+    return Lens((size[1], size[0], 3), shrink)
 
 
 def is_surface(picture: Any) -> bool:
@@ -34,30 +34,27 @@ def rgb(surface: Any) -> np.ndarray:
 
 
 class SurfaceLens:
-    """This applies the lens to Surfaces of one size, and reads only the pixels that it keeps.
+    """This applies the lens to Surfaces of one size, and reads their pixels in place.
 
     Each view takes the place of the last, in `memory` if that is given.
     """
 
-    def __init__(self, size: tuple[int, int], memory: Any = None) -> None:
-        self._lens, self._stride = lens(size), int(lens(size).scale)
+    def __init__(self, size: tuple[int, int], shrink: Shrink = "skip", memory: Any = None) -> None:
+        self._lens = lens(size, shrink)
         self._view: np.ndarray = np.ndarray(self._lens.shape, np.uint8, memory)
-        self._kept = np.empty(self._lens.shape[:2], np.uint32)
-        self._source, self._target = _source(self._kept), _target(self._view)
+        self._target = _target(self._view)
 
     def __call__(self, surface: Any) -> np.ndarray:
-        words = _words(surface) if self._stride > 1 else None
+        words = _words(surface) if self._lens.scale > 1 else None
         if words is None:
             self._view[:] = self._lens.picture(rgb(surface))
-            return self._view
-        words = words[:: self._stride, :: self._stride]
-        width = words.shape[1]
-        self._kept[:, :width], self._kept[:, width:] = words, words[:, -1:]
-        self._target.blit(self._source, (0, 0))  # SDL reorders bytes faster than NumPy does
+        else:
+            kept = self._lens.picture(words[..., None].view(np.uint8)).view(np.uint32)[..., 0]
+            self._target.blit(_source(kept), (0, 0))  # SDL reorders bytes faster than NumPy does
         return self._view
 
 
-def view(picture: Any, size: tuple[int, int]) -> np.ndarray:
+def view(picture: Any, size: tuple[int, int], shrink: Shrink) -> np.ndarray:
     """Apply the lens to a Surface or an RGB array, from a game of this width and height."""
     if isinstance(picture, np.ndarray):
         shape = (size[1], size[0], 3)
@@ -66,14 +63,14 @@ def view(picture: Any, size: tuple[int, int]) -> np.ndarray:
                 f"the picture is {picture.dtype} of shape {picture.shape}; "
                 f"pass a pygame Surface, or a uint8 array of shape {shape}"
             )
-        return lens(size).picture(np.ascontiguousarray(picture))
+        return lens(size, shrink).picture(np.ascontiguousarray(picture))
     if not is_surface(picture):
         raise SpriterlError(
             f"the picture is a {type(picture).__name__}; pass a pygame Surface or an RGB array"
         )
     if picture.get_size() != size:
         raise SpriterlError(f"the Surface's size is {picture.get_size()}, and the game's {size}")
-    return SurfaceLens(size)(picture)
+    return SurfaceLens(size, shrink)(picture)
 
 
 def _words(surface: Any) -> np.ndarray | None:
