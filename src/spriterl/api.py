@@ -72,6 +72,37 @@ def check(
         return checking.check(whole, out, progress)
 
 
+def playtest(
+    game: str | _Env,
+    out: _Path,
+    *,
+    minutes: float | str | None = None,
+    frames: _Count | None = None,
+    goal: str | None = None,
+    bot: _Path | None = None,
+    against: _Path | None = None,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    trust: bool = False,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Search a game for faults, and report in the folder `out`. This is `spriterl playtest`.
+
+    `goal` is an expression in the game, `bot` a run or an exported bot whose play is explored from
+    too, and `against` an earlier report. The result has `findings`, `goal`, `unrun_lines`, `passed`
+    and the path of the `report`.
+    """
+    from spriterl.analysis import playtest as playtesting
+
+    budget = playtesting.Budget(minutes, frames)
+    name, env = _name_and_env(game)
+    config = playtesting.config_for(name, seed, settings or {}).with_env(env)
+    stored = None if bot is None else open_stored(bot, trusted=trust)
+    with showing_setup(progress):
+        return playtesting.playtest(config, out, budget, goal, stored, against, workers, progress)
+
+
 def train(
     game: str | _Env,
     agent: str | None = None,

@@ -288,6 +288,57 @@ def replay(
 
 
 @app.command()
+@_saying_what_was_kept()
+def playtest(
+    game: Annotated[str, Argument(metavar="GAME", help="As for `spriterl train`.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the report.")],
+    minutes: Annotated[
+        str | None, Option(metavar="N", help="A budget on the clock: 5, 0.5. [default: 2]")
+    ] = None,
+    frames: Annotated[
+        str | None, Option(metavar="N", help="A budget in frames of search instead: 200k.")
+    ] = None,
+    goal: Annotated[
+        str | None, Option(metavar="EXPR", help="What to reach, as in 'level == 2'.")
+    ] = None,
+    bot: Annotated[
+        Path | None, Option(metavar="RUN_OR_BOT", help="Explore from this agent's play too.")
+    ] = None,
+    against: Annotated[
+        Path | None, Option(metavar="DIR", help="Say which findings of this report are mended.")
+    ] = None,
+    seed: Seed = None,
+    assignments: Assignments = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Processes that search. [default: the cores]")
+    ] = None,
+    trust: Trust = False,
+    as_json: Json = False,
+) -> None:
+    """Search a game for crashes, hangs, dead ends and slow frames.
+
+    The exit status is 1 if it finds any, or misses the goal. Ctrl-C writes the report and stops.
+    """
+
+    result = spriterl.playtest(
+        game,
+        out,
+        minutes=minutes,
+        frames=frames,
+        goal=goal,
+        bot=bot,
+        against=against,
+        seed=seed,
+        settings=from_assignments(assignments or ()),
+        workers=workers,
+        trust=trust,
+    )
+    show(result, output.playtest(result, compared=against is not None), as_json)
+    if not result["passed"]:
+        raise Exit(1)
+
+
+@app.command()
 def explain(
     folder: Folder,
     decisions: Annotated[

@@ -1,5 +1,6 @@
 """Each command's result, as a JSON document and in words."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -49,6 +50,28 @@ def check(result: dict[str, Any], arguments: Sequence[object]) -> str:
         lines += ["", "Nothing looks wrong. See that the film shows the game in play."]
     lines += [f"The film: {result['film']}"]
     return "\n".join([*lines, f"To train: {shell_command('spriterl', 'train', *arguments)}"])
+
+
+def playtest(result: dict[str, Any], compared: bool) -> str:
+    findings, goal, lines = result["findings"], result["goal"], [""]
+    for finding in findings:
+        kind = finding["kind"].replace("_", " ") + (f", {finding['status']}" if compared else "")
+        lines += [f"{kind}: {finding['summary']}"]
+        lines += [f"  {shell_command('spriterl', 'replay', finding['episode'])}"]
+    lines += [
+        f"{old['kind'].replace('_', ' ')}, mended: {old['summary']}" for old in result["mended"]
+    ]
+    if not findings:
+        lines.append("No crash, hang, dead end or slow frame was found.")
+    if goal and goal["reached"]:
+        lines.append(f"The goal was reached, in {counted(goal['decisions'], 'decision')}.")
+    elif goal:
+        lines.append(f"The goal was not reached. {goal['nearest']}")
+    if total := result["statements"]:
+        unrun = sum(map(len, result["unrun_lines"].values()))
+        lines.append(f"{unrun:,} of {counted(total, 'statement')} never ran.")
+    lines = [re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) for line in lines]  # the game's own text
+    return "\n".join([*lines, *advice_lines(result["advice"]), f"The report: {result['report']}"])
 
 
 def run(result: "Run") -> tuple[dict[str, Any], str]:

@@ -87,6 +87,15 @@ class Crash(NamedTuple):
         return Crash, (self.text,)
 
 
+def crash_of(game: Game, error: BaseException | None) -> Crash | None:
+    """The crash that an exception is, if it came out of the user's game."""
+    if not isinstance(error, Exception) or isinstance(error, SpriterlError | MemoryError):
+        return None
+    if not game.raised(error):
+        return None
+    return Crash(str(error) if isinstance(error, GameCrash) else users_traceback(error), error)
+
+
 def _unpickled_crash(text: str, error: bytes) -> Crash:
     with suppress(Exception):
         return Crash(text, cloudpickle.loads(error))
@@ -152,12 +161,9 @@ class Rollout:
         self, kind: type | None, error: BaseException | None, stack: TracebackType | None
     ) -> bool:
         self.trajectory.tape = self._game.tape
-        if not isinstance(error, Exception) or isinstance(error, SpriterlError | MemoryError):
+        if not (crash := crash_of(self._game, error)):
             return False
-        if not self._game.raised(error):
-            return False
-        text = str(error) if isinstance(error, GameCrash) else users_traceback(error)
-        self.trajectory.crash = Crash(text, error)
+        self.trajectory.crash = crash
         if self._on_crash:
             self._on_crash(self.trajectory)
         return True

@@ -6,28 +6,18 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import mode
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
 
 from spriterl.analysis.explain.decisions import Decision
-from spriterl.analysis.film import enlarged
-from spriterl.analysis.reports.html import png
+from spriterl.analysis.scenes import Event, alike, scenes, thumbnail
 
 _STUCK_SECONDS = 10
 _STUCK_DECISIONS = 20  # at least
 _CELL = 24  # pixels
 _REMEMBERED = 50  # scenes
 _UNSEEN = 3  # seconds for which the player may be missing before an episode ends
-_ALIKE = 5  # of 255: the mean difference between the thumbnails of one scene
-_SHOWN = 6  # scenes
-_MARK, _RADIUS = (255, 40, 40), 9
-
-
-class Event(NamedTuple):
-    step: Decision
-    weight: float = 1  # an episode, or seconds
 
 
 def places(play: Sequence[Decision], seconds: float) -> dict[str, Any]:
@@ -39,8 +29,8 @@ def places(play: Sequence[Decision], seconds: float) -> dict[str, Any]:
     stuck = [event for episode in episodes for event in _stuck(episode, seconds, usual)]
     return {
         "ended": len(ends),
-        "ends": _scenes(ends),
-        "stuck": _scenes(stuck),
+        "ends": scenes(ends),
+        "stuck": scenes(stuck),
         "stuck_share": sum(event.weight for event in stuck) / (seconds * len(play)),
         "stuck_seconds": _patience(seconds) * seconds,
     }
@@ -49,7 +39,11 @@ def places(play: Sequence[Decision], seconds: float) -> dict[str, Any]:
 def _end(episode: Sequence[Decision], seconds: float) -> Event:
     """Take the last step at which the player was seen: it may explode, or fall out of view."""
     latest = reversed(episode[-math.ceil(_UNSEEN / seconds) :])
-    return Event(next((step for step in latest if step.player), episode[-1]))
+    return _event(next((step for step in latest if step.player), episode[-1]))
+
+
+def _event(step: Decision, weight: float = 1) -> Event:
+    return Event(step.picture(), step.player, weight)
 
 
 def _patience(seconds: float) -> int:
@@ -71,7 +65,7 @@ def _stuck(episode: Sequence[Decision], seconds: float, usual: str) -> Iterator[
             advances.append(number)
     for start, stop in pairwise([*advances, len(episode)]):
         if stop - start >= _patience(seconds):
-            yield Event(episode[(start + stop) // 2], (stop - start) * seconds)
+            yield _event(episode[(start + stop) // 2], (stop - start) * seconds)
 
 
 class _Visited:
@@ -89,54 +83,11 @@ class _Visited:
         self._pictures.add(picture)
         if not player:
             return True
-        thumbnail, cell = _thumbnail(step), (player[0] // _CELL, player[1] // _CELL)
-        alike = [cells for own, cells in self._scenes if _alike(own, thumbnail)]
-        if not alike:
-            self._scenes.append((thumbnail, {cell}))
+        small, cell = thumbnail(step.picture()), (player[0] // _CELL, player[1] // _CELL)
+        known = [cells for own, cells in self._scenes if alike(own, small)]
+        if not known:
+            self._scenes.append((small, {cell}))
             return True
-        new = not any(cell in cells for cells in alike)
-        alike[0].add(cell)
+        new = not any(cell in cells for cells in known)
+        known[0].add(cell)
         return new
-
-
-def _scenes(events: Sequence[Event]) -> list[dict[str, Any]]:
-    """A game with one screen gives one scene. One that scrolls gives a scene for each place."""
-    groups: list[tuple[np.ndarray, list[Event]]] = []
-    for event in events:
-        thumbnail = _thumbnail(event.step)
-        for own, group in groups:
-            if _alike(own, thumbnail):
-                group.append(event)
-                break
-        else:
-            groups.append((thumbnail, [event]))
-    scenes = sorted((group for _, group in groups), key=_weight, reverse=True)
-    return [
-        {"picture": png(_marked(group)), "count": len(group), "weight": _weight(group)}
-        for group in scenes[:_SHOWN]
-    ]
-
-
-def _weight(events: Sequence[Event]) -> float:
-    return sum(event.weight for event in events)
-
-
-def _marked(events: Sequence[Event]) -> Image.Image:
-    """The first event's picture, with a ring at the player of each. Rings in one place fill up."""
-    picture = events[0].step.picture()
-    image = Image.fromarray(enlarged(picture))
-    draw, zoom = ImageDraw.Draw(image, "RGBA"), image.height / len(picture)
-    for x, y in (event.step.player for event in events if event.step.player):
-        for radius, colour in ((_RADIUS + 1, (255, 255, 255)), (_RADIUS, _MARK)):
-            corners = [zoom * x - radius, zoom * y - radius, zoom * x + radius, zoom * y + radius]
-            draw.ellipse(corners, (*_MARK, 25), colour, 2)
-    return image
-
-
-def _thumbnail(step: Decision) -> np.ndarray:
-    small = Image.fromarray(step.picture()).resize((32, 32), Image.Resampling.BOX)
-    return np.asarray(small, np.int16)
-
-
-def _alike(one: np.ndarray, other: np.ndarray) -> bool:
-    return bool(abs(one - other).mean() <= _ALIKE)
