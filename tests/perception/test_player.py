@@ -128,3 +128,44 @@ def test_an_episode_goes_on_exactly_from_its_saved_state(scroller):
         second.restore(load(save(scroller.state())))
         second.restore_episode(load(save(first.episode_state())))
         assert [record.tobytes() for record in records(second, play[stop:])] == whole[stop:]
+
+
+def test_a_paddle_that_jumps_to_the_pointer_is_the_player_and_leaves_no_ghost():
+    actions = np.random.default_rng(0).integers(2, size=150).tolist()
+    frames = [
+        draw(hero(10 + 70 * action, 80), hero(bounce(time, 8, 88), 20, RED))
+        for time, action in enumerate(actions)
+    ]
+    play = [RandomStep(frames[0], True)]
+    play += [RandomStep(f, False, action=a) for f, a in zip(frames[1:], actions[1:], strict=True)]
+    encoder = blank()
+    encoder.restore(load(save(fitted(play).state())))
+    assert players(encoder.fork(), play[:30]) == [(10 + 70 * a, 80) for a in actions[:30]]
+    assert {len(read(record)[1]) for record in records(encoder, play[:30])} == {2}
+
+
+def test_a_car_that_only_steers_is_the_player():
+    rng, place, angle, play, places = np.random.default_rng(0), np.array([48.0, 60]), 0.0, [], []
+    offsets = np.moveaxis(np.indices((96, 96))[::-1], 0, -1)
+    for time in range(250):
+        action = int(rng.integers(3)) if time else None
+        angle += (0, 0.3, -0.3)[action or 0]
+        ahead = np.array([np.cos(angle), np.sin(angle)])
+        place = (place + 0.8 * ahead).clip((10, 30), 86)
+        along, aside = (offsets - place) @ ahead, (offsets - place) @ (ahead[::-1] * (1, -1))
+        frame = draw(hero(bounce(2 * time, 8, 88), 10, RED))
+        frame[(abs(along) < 7) & (abs(aside) < 4)] = WHITE
+        play.append(RandomStep(frame, time == 0, action=action))
+        places.append(place)
+    assert abs(np.subtract(players(fitted(play), play[:40]), places[:40])).max() < 2
+
+
+def test_a_snakes_head_is_the_player_though_its_lives_are_short():
+    steps = list(snake(500))
+    lives = [steps[start : start + 6] for start in range(0, 490, 12)]
+    play = [
+        RandomStep(frame, n == 0, action=action if n else None)
+        for life in lives
+        for n, (action, frame, _) in enumerate(life)
+    ]
+    assert players(fitted(play), play[:6])[1:] == [(x + 4, y + 4) for *_, (x, y) in steps[1:6]]

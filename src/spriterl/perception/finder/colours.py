@@ -20,9 +20,9 @@ CODES = 4096
 LIVELY, SCENERY = -128, 3
 """In a table of verdicts, a code above 0 is scenery. Each survey moves it by 1, if not LIVELY."""
 _SEEN, _HUGE, _INERT, _SPECKLED = range(4)
-_HUGE_SIDE, _LARGE_SIDE = 1 / 3, 1 / 7  # of the picture's longer side
-_COMMON = 0.05  # of the picture
-_SPECK, _SPECKS = 6, 16  # pixels in one, and how many make a texture
+_HUGE_SIDE, LARGE_SIDE = 1 / 3, 1 / 7  # of the picture's longer side
+COMMON = 0.05  # of the picture
+SPECK, _SPECKS = 6, 16  # pixels in one, and how many make a texture
 _FRESH, _TWINKLING = 0.2, 0.6  # of its pixels make a colour lively; or, if it is in specks
 
 
@@ -130,9 +130,9 @@ def _tally(codes: np.ndarray, rgb: bool, verdicts: np.ndarray) -> np.ndarray:
             code, side = codes[y, x], _side(boxes, region[y, x])
             tally[code, _SEEN] += 1
             tally[code, _HUGE] += side > _HUGE_SIDE * longer
-            tally[code, _INERT] += side > _LARGE_SIDE * longer
+            tally[code, _INERT] += side > LARGE_SIDE * longer
     for code in range(CODES):
-        if tally[code, _SEEN] > _COMMON * codes.size:
+        if tally[code, _SEEN] > COMMON * codes.size:
             tally[code, _INERT] = tally[code, _SEEN]
         rest[code] = verdicts[code] != LIVELY and 2 * tally[code, _INERT] <= tally[code, _SEEN]
         if rest[code]:
@@ -141,12 +141,12 @@ def _tally(codes: np.ndarray, rgb: bool, verdicts: np.ndarray) -> np.ndarray:
     region, boxes = _regions(codes, rgb, rest)
     specks = 0
     for n in range(len(boxes)):
-        specks += 0 < boxes[n, 4] <= _SPECK
+        specks += 0 < boxes[n, 4] <= SPECK
     for y in range(len(codes)):
         for x in range(codes.shape[1]):
             if rest[codes[y, x]]:
-                speck = specks > _SPECKS and boxes[region[y, x], 4] <= _SPECK
-                large = _side(boxes, region[y, x]) > _LARGE_SIDE * longer
+                speck = specks > _SPECKS and boxes[region[y, x], 4] <= SPECK
+                large = _side(boxes, region[y, x]) > LARGE_SIDE * longer
                 tally[codes[y, x], _INERT] += speck or large
                 tally[codes[y, x], _SPECKLED] += speck
     return tally

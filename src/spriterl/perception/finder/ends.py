@@ -29,7 +29,9 @@ def find_long_ink(foregrounds: Sequence[np.ndarray], shape: tuple[int, ...]) -> 
         block = square & (2 * fresh > side**2) & (pixels > 1.5 * fresh)
         across, down = abs(np.diff(left)), abs(np.diff(top))
         steps = block[1:] & (across * down == 0) & (abs(across + down - side) <= side / 3)
-        if steps.mean() > _STEADY and 0.1 < (across[steps] > 0).mean() < 0.9:
+        # The block after a meal or a restart has no block before it, and does not count against.
+        steady = block.mean() > _STEADY and steps.sum() > _STEADY * (block[1:] & block[:-1]).sum()
+        if steady and 0.1 < (across[steps] > 0).mean() < 0.9:
             return int(ink)
     return -1
 

@@ -6,9 +6,12 @@ from itertools import chain, islice
 import numpy as np
 
 from spriterl.core.interfaces import RandomStep
+from spriterl.perception.finder.colours import NativeImage
 from spriterl.perception.finder.ends import find_long_ink, set_apart
 from spriterl.perception.finder.families import find_families
 from spriterl.perception.finder.foreground import ForegroundExtractor
+from spriterl.perception.finder.inks import RGB_INKS
+from spriterl.perception.finder.islands import solid_runs
 from spriterl.perception.finder.model import FinderModel
 from spriterl.perception.finder.picture_profile import PictureProfile
 from spriterl.perception.finder.scenes import Scenes, find_background
@@ -38,6 +41,8 @@ class Finder:
         model.families = find_families(runs, model.lens.shape)
         if model.profile.long_ink >= 0:
             set_apart(model.families)
+        if len(model.profile.solids):
+            self._add_solid_families(held[::every])
         rehearsal = held * -(-_FEWEST // len(held))
         for step in rehearsal:
             if step.first:
@@ -59,6 +64,14 @@ class Finder:
         model.profile = PictureProfile.of([step.view for step in held], starts, background)
         foregrounds = list(self._foregrounds(held[:_FAMILY_PICTURES]))
         model.profile.long_ink = find_long_ink(foregrounds, model.lens.shape)
+
+    def _add_solid_families(self, steps: Sequence[RandomStep]) -> None:
+        """They are found apart, or a player that stands on a ledge would be taken for its trim."""
+        model, profile = self.model, self.model.profile
+        images = (NativeImage.of(step.view, profile.grain) for step in steps)
+        runs = [solid_runs(image.codes, profile.solids, profile.grain) for image in images]
+        own = slice(RGB_INKS, 2 * RGB_INKS)
+        model.families[own] = find_families(runs, model.lens.shape)[own]
 
     def _foregrounds(self, held: Sequence[RandomStep]) -> Iterator[np.ndarray]:
         for number, step in enumerate(held):

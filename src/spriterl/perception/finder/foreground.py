@@ -5,12 +5,14 @@ from functools import cached_property
 import numpy as np
 
 from spriterl.core.state import State
+from spriterl.perception.blobs import IGNORED
 from spriterl.perception.finder import scenes
 from spriterl.perception.finder.camera import shift
 from spriterl.perception.finder.cell_grid import cell_runs
 from spriterl.perception.finder.colours import LIVELY, NativeImage, standing_out, survey
 from spriterl.perception.finder.ends import mark_ends
 from spriterl.perception.finder.inks import INKS
+from spriterl.perception.finder.islands import solid_runs
 from spriterl.perception.finder.model import FinderModel
 from spriterl.perception.finder.pieces import PieceRules
 
@@ -70,6 +72,13 @@ class ForegroundExtractor:
         if not self._times.size:
             self._times = np.full((*picture.shape[:2], 2), -1, np.int32)
         return mark_ends(runs, profile.long_ink, self._times, self._clock)
+
+    def solid_runs(self) -> np.ndarray:
+        """Return the runs of the last picture's solids. Only a scrolling view has any."""
+        assert self._image
+        profile = self.model.profile
+        solids = np.where(self._verdicts > 0, profile.solids, IGNORED)  # or they are foreground
+        return solid_runs(self._image.codes, solids, profile.grain)
 
     def _by_scene_or_colour(self, picture: np.ndarray) -> np.ndarray:
         profile = self.model.profile

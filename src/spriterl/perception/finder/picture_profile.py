@@ -10,7 +10,14 @@ import numpy as np
 from spriterl.core.state import State
 from spriterl.perception.finder.camera import shift
 from spriterl.perception.finder.cell_grid import CELL, COLOUR, find_colours, find_grain
-from spriterl.perception.finder.colours import CODES, NativeImage, count_fresh, first_verdicts
+from spriterl.perception.finder.colours import (
+    CODES,
+    LIVELY,
+    NativeImage,
+    count_fresh,
+    first_verdicts,
+)
+from spriterl.perception.finder.islands import find_crowds, find_solids
 from spriterl.perception.finder.scenes import differ
 
 _SAMPLE = 150  # pictures
@@ -28,6 +35,7 @@ class PictureProfile:
     long_ink: int = -1  # that of a long object with a moving end
     verdicts: np.ndarray = field(default_factory=lambda: np.zeros(CODES, np.int8))
     colours: np.ndarray = field(default_factory=lambda: np.zeros(0, COLOUR))  # of a grid's cells
+    solids: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))  # each code's ink
 
     @classmethod
     def of(
@@ -44,7 +52,8 @@ class PictureProfile:
         profile.varied = len(others) > 1 and bool(np.mean(others) > 0.5)
         sample = [NativeImage.of(picture, profile.grain).codes for picture in pictures[::every]]
         verdicts, counts = first_verdicts(sample[::3], rgb, np.zeros(CODES)), np.zeros((CODES, 2))
-        moves = []
+        crowds = find_crowds(sample[::3]) if rgb else np.zeros(CODES, bool)
+        verdicts[crowds], moves = LIVELY, []
         for end in range(_EARLIER, len(pictures), every):
             row = [NativeImage.of(one, profile.grain) for one in pictures[end - _EARLIER : end + 1]]
             steps = [shift(*b, a.tones, verdicts) for a, b in pairwise(row)]
@@ -55,6 +64,9 @@ class PictureProfile:
                 moves += [away and any(step) for step in steps]
         profile.note_moves(sum(moves), len(moves), rgb)
         profile.verdicts = first_verdicts(sample, rgb, counts[:, 1] / (counts[:, 0] + 20))
+        profile.verdicts[crowds] = LIVELY
+        if rgb and profile.scrolls:
+            profile.solids = find_solids(sample, profile.verdicts > 0)
         return profile
 
     def note_moves(self, moves: int, steps: int, rgb: bool) -> None:
@@ -69,10 +81,11 @@ class PictureProfile:
     def state(self) -> State:
         numbers = [self.grain, int(self.scrolls), int(self.varied), self.long_ink]
         tables = {"verdicts": self.verdicts, "colours": self.colours.view(np.uint8)}
-        return tables | {"numbers": np.array(numbers)}
+        return tables | {"numbers": np.array(numbers), "solids": self.solids}
 
     @classmethod
     def restored(cls, state: State) -> Self:
         grain, scrolls, varied, long_ink = state["numbers"].tolist()
         tables = state["verdicts"].copy(), state["colours"].copy().view(COLOUR)
-        return cls(grain, bool(scrolls), bool(varied), long_ink, *tables)
+        solids = np.array(state.get("solids", ()), np.uint8)  # earlier finders have none
+        return cls(grain, bool(scrolls), bool(varied), long_ink, *tables, solids)

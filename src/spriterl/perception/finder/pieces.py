@@ -11,6 +11,7 @@ from spriterl.perception.finder.families import LEADING, REACH, TRIM, UNSEEN
 from spriterl.perception.finder.inks import ink_at
 from spriterl.perception.finder.template_search import paint
 
+WIDEST, LARGEST = 0.75, 0.2  # of the picture's width and area: a piece beyond these is scenery
 _MAX_PIECES = 384
 _SPECK = 0.25  # of its family's usual pixels: a smaller piece is trim
 _OVERHANG = 6  # pixels; trim that reaches further belongs to several sprites, and is left out
@@ -99,7 +100,7 @@ def _assemble(
     count, speck = 0, rules.speck
     for p in range(len(boxes)):
         width, height = boxes[p, 3] - boxes[p, 1] + 1, boxes[p, 4] - boxes[p, 2] + 1
-        scenery = width > 0.75 * shape[1] or width * height > 0.2 * shape[0] * shape[1]
+        scenery = width > WIDEST * shape[1] or width * height > LARGEST * shape[0] * shape[1]
         blends = sums[p, _BLENDING] >= (0.6 if sums[p, _PIXELS] <= speck else 0.25) * sums[p, _ENDS]
         if count < _MAX_PIECES and not (scenery or blends):
             family = families[boxes[p, 0]]

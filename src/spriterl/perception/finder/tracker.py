@@ -8,6 +8,7 @@ from spriterl.perception import legacy
 from spriterl.perception.finder.cell_grid import cell_detections
 from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS
 from spriterl.perception.finder.families import UNSEEN
+from spriterl.perception.finder.islands import longest
 from spriterl.perception.finder.model import FinderModel
 from spriterl.perception.finder.pieces import find_detections
 from spriterl.perception.finder.poses import Poses, sort
@@ -24,7 +25,7 @@ class Tracker:
 
     def __init__(self, model: FinderModel, collecting: bool = False) -> None:
         self.model, self._marks = model, blank_marks(model.lens.shape)
-        self._found = np.zeros(MAX_DETECTIONS, DETECTION)
+        self._found, self._solids = (np.zeros(MAX_DETECTIONS, DETECTION) for _ in range(2))
         self._tracks, self._spare = (np.zeros(2 * MAX_DETECTIONS, DETECTION) for _ in range(2))
         self.set_collecting(collecting)
         self.reset()
@@ -50,6 +51,8 @@ class Tracker:
         else:
             ground, rules = extractor.ground(), tuple(extractor.piece_rules)
             count = find_detections(found, runs, picture, ground, model.families, marks, rules)
+        if len(profile.solids):
+            count = self._add_solids(picture, count)
         unmatched = (extractor.unfamiliar or not extractor.still) and not profile.roams
         unmatched &= extractor.travel == (0, 0) or picture.shape[2] == 1
         if unmatched and self.collecting and not self._new_scene and len(model.scenes) < MAX_SCENES:
@@ -66,6 +69,15 @@ class Tracker:
         )
         self.detections = self._tracks[:shown]
         return self.detections
+
+    def _add_solids(self, picture: np.ndarray, count: int) -> int:
+        """Put the longest solids after the `count` sprites that were found, and count them all."""
+        extractor, solids, families = self.extractor, self._solids, self.model.families
+        runs, ground, rules = extractor.solid_runs(), extractor.ground(), extractor.piece_rules
+        found = find_detections(solids, runs, picture, ground, families, _NO_MARKS, tuple(rules))
+        chosen = longest(solids[:found], picture.shape)[: MAX_DETECTIONS - count]
+        solids.take(chosen, out=self._found[count : count + len(chosen)])
+        return count + len(chosen)
 
     def follow(self, detections: np.ndarray) -> np.ndarray:
         """Only track detections that were made by other means. What is written to them stays."""

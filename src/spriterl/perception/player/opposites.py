@@ -21,8 +21,13 @@ def no_opposites() -> np.ndarray:
 
 
 def velocities(model: PlayerModel, steps: Sequence[np.ndarray], actions: np.ndarray) -> np.ndarray:
-    """Return (steps, 2) velocities, with NaN where there is no player or no last action."""
+    """Return (steps, 2) velocities, with NaN where there is no player or no last action.
+
+    A player that jumps has none either: its actions are places, whose images pushes do not show.
+    """
     moves = np.full((len(steps), 2), np.nan)
+    if model.jumps.item():
+        return moves
     for t, (detections, player) in enumerate(followed(model, steps, actions)):
         if player >= 0 and actions[t] >= 0:
             moves[t] = detections[player]["dx"], detections[player]["dy"]

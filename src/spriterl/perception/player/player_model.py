@@ -1,6 +1,7 @@
 """The player model is fitted to random play: how the player answers actions, and how it looks."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ _SEEDS = 3  # kinds that are tried as the player
 _PRIOR = 20  # moves, of which an action's own must outweigh all actions'
 _BESIDE = 0.25  # of a kind's steps show the player as something else, if it is OTHER
 _APART = 32  # pixels between separate objects
+_PRESENT = 0.6  # of the steps show a player that points or steers
 
 
 class _Seed(NamedTuple):
@@ -51,6 +53,18 @@ def fit_player(steps: Sequence[np.ndarray], actions: np.ndarray, scrolls: bool) 
         evidence = play.dependence(rows, lag) * play.steadiness(rows) * play.solitude(rows)
         if evidence > most:
             best, most = model, evidence
+    return best if most else _fit_without_direction(play)
+
+
+def _fit_without_direction(play: "_Play") -> PlayerModel:
+    """Where no action moves anything its own way, the player may follow a pointer, or steer."""
+    best, most = PlayerModel.blank(), _SURE
+    for rows in play.rovers():
+        for lag, jumps in product((0, 1), (True, False)):
+            evidence = play.pointing(rows, lag) if jumps else play.steering(rows, lag)
+            if evidence > most:
+                best, most = play.model(rows, lag, False), evidence
+                best.jumps[:] = jumps
     return best
 
 
@@ -63,6 +77,15 @@ def _excess(counts: np.ndarray) -> float:
     return float((g - freedom) / np.sqrt(2 * freedom)) if freedom else 0.0
 
 
+def _centres(own: np.ndarray) -> np.ndarray:
+    return np.column_stack([own["x"] + own["width"] // 2, own["y"] + own["height"] // 2])
+
+
+def _thirds(values: np.ndarray) -> np.ndarray:
+    """Tell in which third of the values, by rank, each is."""
+    return np.searchsorted(np.quantile(values, (1 / 3, 2 / 3)) if len(values) else [], values)
+
+
 class _Play:
     """This holds the detections of all steps, in one array. `rows` index it."""
 
@@ -71,7 +94,7 @@ class _Play:
         self.detections = rows = np.frombuffer(b"".join(map(bytes, steps)), DETECTION)
         self._time = time = np.repeat(np.arange(len(steps)), list(map(len, steps)))
         order = np.lexsort((time, rows["track"]))
-        before = np.empty_like(order)
+        self._before = before = np.empty_like(order)
         before[order] = np.roll(order, 1)
         self._moving = (rows["age"] > 1) & (rows["missed"] == 0) & (time[before] == time - 1)
         old, new = (np.column_stack([t["dx"], t["dy"]]) for t in (rows[before], rows))
@@ -117,6 +140,47 @@ class _Play:
         signs = counts.sum(2).reshape(-1, 2, 3, 3)
         simple = (signs.sum(axis)[:, None, along] for axis in (2, 3) for along in (0, 1))
         return max(map(_excess, (counts.reshape(-1, 6, 9), *simple)))
+
+    def rovers(self) -> Iterator[np.ndarray]:
+        """Yield the oldest at each step, of each kind that is mostly there and gets about.
+
+        So a figure of the score is left out, and so is the mark that a click leaves.
+        """
+        seen = self.detections["missed"] == 0
+        for kind in np.setdiff1d(self.detections["kind"], UNKNOWN):
+            rows = np.flatnonzero((self.detections["kind"] == kind) & seen)
+            rows = rows[np.lexsort((self.detections["track"][rows], self._time[rows]))]
+            rows = rows[np.unique(self._time[rows], return_index=True)[1]]
+            own = self.detections[rows]
+            if (
+                len(rows) > _PRESENT * len(self._steps)
+                and np.ptp(_centres(own), axis=0).max() > _APART
+            ):
+                yield rows
+
+    def pointing(self, rows: np.ndarray, lag: int) -> float:
+        """Test if the place depends on the action."""
+        across, down = map(_thirds, _centres(self.detections[rows]).T)
+        return self._telling(rows, lag, 3 * across + down)
+
+    def steering(self, rows: np.ndarray, lag: int) -> float:
+        """Test if the action tells whether it speeds up, how much it turns, or which way."""
+        rows = rows[self._moving[rows]]
+        now, before = self.detections[rows], self.detections[self._before[rows]]
+        gain = np.hypot(now["dx"], now["dy"]) - np.hypot(before["dx"], before["dy"])
+        return max(
+            self._telling(rows, lag, 1 + np.sign(gain)),
+            self._telling(rows, lag, _thirds(abs(now["turn"]))),
+            self._telling(rows, lag, 1 + np.sign(now["turn"]), context=before["lean"]),
+        )
+
+    def _telling(
+        self, rows: np.ndarray, lag: int, outcome: np.ndarray, context: np.ndarray | int = 0
+    ) -> float:
+        """Test if the rows' outcomes depend on the action, in their contexts. Both are below 9."""
+        actions, counts = self._actions[self._time[rows] - lag], np.zeros((MAX_ACTIONS, 9, 9))
+        np.add.at(counts, (actions % MAX_ACTIONS, context, outcome.astype(int)), actions >= 0)
+        return _excess(counts)
 
     def steadiness(self, rows: np.ndarray) -> float:
         """A path that hops among specks finds dependence in noise. A large object is likelier."""
@@ -175,7 +239,7 @@ class _Play:
                     model.shares[kind] = OTHER
             model.inks[:] = self._ink_odds(rows, model.shares)
         model.shares[UNKNOWN] = 0
-        centres = np.column_stack([own["x"] + own["width"] // 2, own["y"] + own["height"] // 2])
+        centres = _centres(own)
         anchor = np.median(centres, 0)
         kept = self._scrolls and (abs(centres - anchor).max(1) <= PLAY).mean() > 0.6
         rails = np.where((abs(centres - anchor) <= PLAY).mean(0) > 0.7, anchor, -1)

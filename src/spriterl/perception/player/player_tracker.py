@@ -46,18 +46,20 @@ class PlayerModel(NamedTuple):
     inks    (INK_BITS, 2): log odds against its look-alikes, for lacking an ink and for having it
     traits  the steps by which it lags; its size; the anchor, where a camera keeps its centre; and
             the rail, a column or row that it never leaves. A place is -1 if there is none.
+    jumps   one flag: whether it goes straight to a place that the action names, as at a pointer
     """
 
     shares: np.ndarray
     odds: np.ndarray
     inks: np.ndarray
     traits: np.ndarray
+    jumps: np.ndarray
 
     @classmethod
     def blank(cls) -> "PlayerModel":
         shapes = (MAX_KINDS,), (MAX_ACTIONS, 2, 27), (INK_BITS, 2)
         shares, odds, inks = (np.zeros(shape, np.float32) for shape in shapes)
-        return cls(shares, odds, inks, np.array([0, 8, 12, -1, -1, -1, -1]))
+        return cls(shares, odds, inks, np.array([0, 8, 12, -1, -1, -1, -1]), np.zeros(1, bool))
 
     @property
     def size(self) -> tuple[int, int]:
@@ -72,7 +74,7 @@ class PlayerModel(NamedTuple):
 
     def restore(self, state: State) -> None:
         for name, array in self._asdict().items():
-            array[:] = state[name]
+            array[:] = state.get(name, False) if name == "jumps" else state[name]
 
 
 class PlayerTracker:
@@ -83,13 +85,17 @@ class PlayerTracker:
     """
 
     def __init__(self, model: PlayerModel, proofs: np.ndarray) -> None:
-        self.model, self._arrays, self._proofs = model, tuple(model), proofs
+        self.model, self._arrays, self._proofs = model, tuple(model)[:-1], proofs
+        self._jumps = model.jumps.item()
         self._shown = np.zeros(MAX_DETECTIONS + 2, DETECTION)  # the last is the player as last seen
         self._credits = np.zeros((2, MAX_DETECTIONS + 1, 4), np.float32)
         self._last = np.array([-1, 0])  # the last action, and steps since a merge
 
     def locate(self, detections: np.ndarray, action: int) -> tuple[np.ndarray, int]:
         """Return the detections, with the player added if it is assumed, and its index or -1."""
+        if self._jumps:  # the finder takes its jumps for flicker, and carries on the places it left
+            left = (detections["missed"] > 0) & (self.model.shares[detections["kind"]] > _LIKELY)
+            detections = detections[~left]
         count, player = _locate(
             detections, action, self._arrays, self._shown, self._credits, self._last, self._proofs
         )
