@@ -5,8 +5,10 @@ from perception.finder.worlds import BLUE, RED, bounce, boxes, draw
 
 from spriterl import ObjectFinder
 from spriterl.perception.finder.colours import NativeImage
+from spriterl.perception.finder.finder import Finder
 from spriterl.perception.finder.islands import find_crowds
-from spriterl.perception.object_finder import inner_finder
+from spriterl.perception.finder.model import FinderModel
+from spriterl.perception.object_finder import inner_finder, one_episode
 
 LEDGES = (5, 0), (55, 17), (12, 41), (60, 58), (3, 76), (48, 101)
 
@@ -37,7 +39,9 @@ def test_ledges_in_a_scrolling_view_are_objects_apart_from_a_hero_of_their_ink(t
         hero = (20, 80, 210), x + bounce(2 * time, 0, 26), y - 8, 8, 8
         return *ledges, hero
 
-    ObjectFinder.fit(draw(*things(time)) for time in range(120)).save(tmp_path / "finder")
+    inner = Finder(FinderModel((96, 96, 3)))
+    list(inner.fit(one_episode(draw(*things(time)) for time in range(120)), solids=True))
+    ObjectFinder(inner).save(tmp_path / "finder")
     finder = ObjectFinder.load(tmp_path / "finder")
     for time in range(4, 7):
         objects = finder.find(draw(*things(time)))

@@ -29,13 +29,18 @@ class Finder:
     def __init__(self, model: FinderModel, learning: bool = True) -> None:
         self.model, self.tracker = model, Tracker(model, learning)
 
-    def fit(self, play: Iterable[RandomStep]) -> Iterator[tuple[RandomStep, np.ndarray]]:
-        """Learn from play, and yield each step with its detections."""
+    def fit(
+        self, play: Iterable[RandomStep], solids: bool = False
+    ) -> Iterator[tuple[RandomStep, np.ndarray]]:
+        """Learn from play, and yield each step with its detections.
+
+        `solids` makes objects of ledges and pipes, for a learner that sees no scenery.
+        """
         model, tracker = self.model, self.tracker
         pictures = (step._replace(view=model.lens.picture(step.view).copy()) for step in play)
         held = list(islice(pictures, _HELD_BYTES // int(np.prod(model.lens.shape))))
         model.scenes = Scenes([find_background([step.view for step in held])])
-        self._profile(held)
+        self._profile(held, solids)
         every = -(-len(held) // _FAMILY_PICTURES)
         runs = list(islice(self._foregrounds(held), 0, None, every))
         model.families = find_families(runs, model.lens.shape)
@@ -58,10 +63,10 @@ class Finder:
             model.profile.note_moves(moves, max(number, len(held)), model.lens.shape[2] == 3)
         tracker.reset()
 
-    def _profile(self, held: Sequence[RandomStep]) -> None:
+    def _profile(self, held: Sequence[RandomStep], solids: bool) -> None:
         model, starts = self.model, [n for n, step in enumerate(held) if step.first]
         background = self.tracker.extractor.background
-        model.profile = PictureProfile.of([step.view for step in held], starts, background)
+        model.profile = PictureProfile.of([step.view for step in held], starts, background, solids)
         foregrounds = list(self._foregrounds(held[:_FAMILY_PICTURES]))
         model.profile.long_ink = find_long_ink(foregrounds, model.lens.shape)
 

@@ -39,7 +39,11 @@ class PictureProfile:
 
     @classmethod
     def of(
-        cls, pictures: Sequence[np.ndarray], starts: Sequence[int], background: np.ndarray
+        cls,
+        pictures: Sequence[np.ndarray],
+        starts: Sequence[int],
+        background: np.ndarray,
+        solids: bool,
     ) -> Self:
         """Profile consecutive pictures. `starts` has the numbers of those that start an episode."""
         every, rgb = -(-len(pictures) // _SAMPLE), pictures[0].shape[2] == 3
@@ -65,7 +69,7 @@ class PictureProfile:
         profile.note_moves(sum(moves), len(moves), rgb)
         profile.verdicts = first_verdicts(sample, rgb, counts[:, 1] / (counts[:, 0] + 20))
         profile.verdicts[crowds] = LIVELY
-        if rgb and profile.scrolls:
+        if solids and rgb and profile.scrolls:
             profile.solids = find_solids(sample, profile.verdicts > 0)
         return profile
 
