@@ -25,6 +25,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:(this is another|the agent has|t
 CATCH = "gym:toy_games:Catch-v0"
 SHUFFLED = "--set=game.action_choices=[1,-1,0]"
 BRIEF = ["--frames=10", "--set=test.episodes=20"]
+EXPLORING = {"test.episodes": 0, "agent.epsilon_decisions": 1000}
 GOOD = 0.7  # random play has 0.2
 
 
@@ -166,3 +167,10 @@ def test_a_report_shows_held_out_scores_and_keeps_started_runs_apart(tmp_path):
     assert scores.count("(2)") == 2 and "random (from another run)" in scores
     document("report", tmp_path / "out" / "runs.csv", "--out", tmp_path / "again")
     assert (tmp_path / "again" / "tables" / "gym-scores.md").read_text("utf-8") == scores
+
+
+def test_a_started_run_explores_again(run, tmp_path):
+    new = spriterl.train(CATCH, frames=1, start=run, settings=EXPLORING, out=tmp_path)
+    stored = open_stored(new.out)
+    agent, _ = stored.trained_agent(config := stored.config(), stored.port(config))
+    assert agent.metrics()["epsilon"] == pytest.approx(0.3 - 0.295 * 250 / 1000)  # after one round

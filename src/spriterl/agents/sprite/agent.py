@@ -28,6 +28,7 @@ from spriterl.core.state import (
 from spriterl.rl.count_bonus import CountBonus
 from spriterl.rl.demonstrations import Demonstrations
 from spriterl.rl.exploration import EpsilonExplorer, ExplorationParameters
+from spriterl.rl.head_start import START_EPSILON, HeadStart
 from spriterl.rl.learner import SequenceLearner
 from spriterl.rl.policy import Player, linear_schedule
 from spriterl.rl.q_lambda import QLambda
@@ -81,7 +82,7 @@ class NetworkAgent(ParallelAgent):
         capacity = min(settings.replay, settings.replay_features)
         self._replay = SequenceReplay(capacity, settings.replay_features, encoder, learner.keys)
         self._rule, self._rewards = QLambda(learner, rng), RewardStatistics()
-        self._demonstrations = Demonstrations(encoder, self._rule)
+        self._demonstrations, self._head_start = Demonstrations(encoder, self._rule), HeadStart()
         self._demonstrated = 0  # decisions, which do not advance the ε schedule
         self._bonus: CountBonus | None = None
         self._filter: RelevanceFilter | None = None
@@ -102,7 +103,8 @@ class NetworkAgent(ParallelAgent):
         if self._synced:
             return self._synced
         settings, rewards = self._settings, self._rewards
-        start = max(_GUIDED_EPSILON, settings.epsilon) if self._demonstrations else 1
+        start = max(START_EPSILON, settings.epsilon) if self._head_start else 1
+        start = max(_GUIDED_EPSILON, settings.epsilon) if self._demonstrations else start
         has_bonus = self._bonus and isinstance(self.encoder, Objects) and self.encoder.has_player
         counted = rewards.decisions - max(
             self._demonstrated, 0 if has_bonus else rewards.unrewarded
@@ -110,6 +112,10 @@ class NetworkAgent(ParallelAgent):
         epsilon = linear_schedule(start, settings.epsilon, settings.epsilon_decisions, counted)
         hold = settings.hold and epsilon > settings.epsilon
         return ExplorationParameters(epsilon, hold, rewards.break_loops)
+
+    def carry_over(self) -> None:
+        self._head_start.begin(self._rewards)
+        self._demonstrated = self._rewards.decisions
 
     def player(self, rng: np.random.Generator) -> Actor:
         epsilon = self._settings.test_epsilon
@@ -127,7 +133,8 @@ class NetworkAgent(ParallelAgent):
             rule.transform = self._bonus.added_to(rule.transform)
         if self._filter:
             self._filter.update(rule, replay, added, _column(segments, "scores"))
-        rule.learn(replay, added, replay_ratio)
+        ratio = self._head_start.replay_ratio(replay_ratio, self._settings.replay, self._rewards)
+        rule.learn(replay, added, ratio)
         if self._demonstrations:
             self._demonstrations.rehearse(replay_ratio * self.round)
 
@@ -179,6 +186,7 @@ class NetworkAgent(ParallelAgent):
             rewards=numbers(self._rewards),
             replay=self._replay.state(),
             curiosity=self._bonus.state() if self._bonus else {},
+            head_start=self._head_start.state(),
             demonstrations=self._demonstrations.state(),
             relevance=self._filter.state() if self._filter else {},
         )
@@ -199,6 +207,7 @@ class NetworkAgent(ParallelAgent):
         restore_numbers(self._rewards, part(state, "rewards"))
         self._replay.restore(part(state, "replay"))
         self._demonstrations.restore(part(state, "demonstrations"))
+        self._head_start.restore(part(state, "head_start"))
         if "demonstrated" in state:
             self._demonstrated = state["demonstrated"].item()
         if self._bonus:
