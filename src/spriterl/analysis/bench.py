@@ -21,10 +21,10 @@ from spriterl.core.settings import Count, PositiveCount, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.core.validation import validated
 from spriterl.games.kinds import ATARI
+from spriterl.games.wrapper import GameWrapper
 from spriterl.run import assembly
 from spriterl.run.calibration import fit
 from spriterl.run.config.config import Config, new_config
-from spriterl.run.tape import GameWrapper
 from spriterl.run.training.builder import RunBuilder
 from spriterl.run.training.game_copy import EpisodePart
 from spriterl.run.training.pacing import checked_workers

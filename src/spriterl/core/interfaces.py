@@ -126,6 +126,10 @@ class Box(NamedTuple):
     width: int
     height: int
 
+    def of(self, picture: np.ndarray) -> np.ndarray:
+        """Give the part of a picture that lies in the box, without copying it."""
+        return picture[self.y : self.y + self.height, self.x : self.x + self.width]
+
 
 class Found(NamedTuple):
     """This is what an encoder has found in a view."""
@@ -222,6 +226,10 @@ class Game(Stochastic, ABC):
     def full_picture(self) -> np.ndarray:
         """The present picture in RGB, at the size at which the game draws it."""
         return self.view("rgb")
+
+    def crop(self, box: Box) -> np.ndarray:
+        """A part of the `full_picture`, which may cost much less than the whole."""
+        return box.of(self.full_picture())
 
     def save(self) -> Saved | None:
         """Keep the state of an episode that is not over, if it can. If not, a search replays."""

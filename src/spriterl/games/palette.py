@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from spriterl.core.kernels import kernel
-from spriterl.core.settings import GameSettings
+from spriterl.games.screen_score.settings import ScoreSettings
 
 Palette = Literal["ntsc", "pal"]
 
@@ -16,7 +16,7 @@ _PAL_SCREEN = (250, 160)  # ALE shows an NTSC cartridge on fewer rows
 _PERSISTENCE = 77  # per cent of the brighter frame's lead that is left after a blend
 
 
-class RgbSettings(GameSettings):
+class RgbSettings(ScoreSettings):
     """Those of a user's game, which draws in RGB and is put into the palette for some agents."""
 
     palette: Literal["ntsc", "by-height"] = "ntsc"

@@ -14,7 +14,7 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Actor, Game, Outcome, View
 from spriterl.core.views import resized
 from spriterl.games.port import Port
-from spriterl.run.tape import GameWrapper
+from spriterl.games.wrapper import GameWrapper
 
 _MOST_STRETCH = 1.5  # of a picture's side; beyond that, no object would keep its look
 

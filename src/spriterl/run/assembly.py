@@ -11,6 +11,7 @@ from spriterl.core.interfaces import Agent, Game, View
 from spriterl.core.seeding import stream
 from spriterl.games.fingerprints import differences, listing
 from spriterl.games.port import Port
+from spriterl.games.screen_score.settings import is_screen
 from spriterl.run.adaptation import AdaptedGame
 from spriterl.run.config import catalogue
 from spriterl.run.config.config import Config
@@ -28,7 +29,12 @@ def build_game(config: Config, purpose: str, seed: int | None = None) -> Game:
 def game_maker(config: Config) -> Callable[[np.random.Generator], Game]:
     source = config.snapshot if config.env is None else config.env
     given = {} if source is None else {"source": source}
-    return partial(config.kind.game_class, config.sections["game"], **given)
+    make, settings = partial(config.kind.game_class, **given), config.sections["game"]
+    if is_screen(getattr(settings, "score", None)):
+        from spriterl.games.screen_score.game import ScreenScored  # loads SciPy
+
+        return partial(ScreenScored, make, settings)
+    return partial(make, settings)
 
 
 def refuse_another_game(config: Config, game: Game) -> None:

@@ -4,9 +4,9 @@ import numpy as np
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Game, Outcome, View
+from spriterl.games.wrapper import GameWrapper
 from spriterl.run.calibration import RandomPlay
 from spriterl.run.config.config import Config
-from spriterl.run.tape import GameWrapper
 
 
 class RewardSum(GameWrapper):

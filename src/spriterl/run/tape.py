@@ -5,13 +5,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from inspect import getmembers, isfunction
 from typing import Any, Self
 
 import numpy as np
 
 from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.state import State, nest, part
+from spriterl.games.wrapper import GameWrapper
 
 _CHECK_EVERY = 32  # decisions
 
@@ -38,18 +38,6 @@ class Tape:
     def of(cls, state: State) -> Self:
         actions, checks = state["actions"].tolist(), dict(state["checks"].tolist())
         return cls(part(state, "start"), actions, checks, state["looked"].item())
-
-
-class GameWrapper(Game):
-    """It passes every call on to the game inside, but for those that a subclass takes over."""
-
-    def __init__(self, game: Game) -> None:
-        self.game = game
-        for name in Game.__annotations__:
-            setattr(self, name, getattr(game, name))
-        for name, member in getmembers(Game, isfunction):
-            if getattr(type(self), name) is member:
-                setattr(self, name, getattr(game, name))
 
 
 class TapedGame(GameWrapper):

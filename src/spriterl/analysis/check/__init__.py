@@ -68,6 +68,7 @@ def check(config: Config, out: str | os.PathLike[str] | None, show: bool) -> dic
         "notes": notes,
         "advice": [*game.advice, *faults(config, episodes, film)],
         "film": str(path),
+        "screen_score": film.screen.document(),
         "kinds": len(film.kinds),
         "player": film.has_player,
         "random_play": {

@@ -11,6 +11,7 @@ from PIL import Image
 
 from spriterl.agents.random_play import RandomAgent
 from spriterl.agents.sprite.encoder import Objects
+from spriterl.analysis.check.screen_readings import ScreenReadings
 from spriterl.analysis.film import save_film
 from spriterl.analysis.watch import boxed
 from spriterl.core.errors import SpriterlError
@@ -33,6 +34,7 @@ _STARTS = 10  # that may crash before there is a picture
 class RandomFilm:
     """This is what the film has shown."""
 
+    screen: ScreenReadings
     episodes: list[Trajectory] = field(default_factory=list)
     pictures: PictureCheck = field(default_factory=PictureCheck)
     kinds: set[int] = field(default_factory=set)
@@ -43,7 +45,8 @@ def film_random_play(
     game: TapedGame, encoder: Objects, config: Config, path: Path, on_crash: OnCrash, show: bool
 ) -> RandomFilm:
     """Each caption has the score and the action that led to the picture, or says what has ended."""
-    film, seconds = RandomFilm(), game.repeat / game.frame_rate
+    film = RandomFilm(ScreenReadings(config.sections["game"]))
+    seconds = game.repeat / game.frame_rate
     actor = RandomAgent(Settings(), (), game.actions, stream(config.run.seed, "check/actions"))
 
     def seen(step: Step) -> np.ndarray:
@@ -56,7 +59,8 @@ def film_random_play(
         film.pictures.see(view, len(found.objects) > 0)
         film.kinds.update(found.objects["kind"].tolist())
         film.has_player |= found.player is not None
-        return boxed(_shrunk(game.full_picture()), found, game)
+        picture = game.full_picture()
+        return film.screen.marked(boxed(_shrunk(picture), found, game), picture)
 
     def frames() -> Iterator[tuple[np.ndarray, str]]:
         picture = None
@@ -66,7 +70,7 @@ def film_random_play(
                 for step in rollout:
                     picture = seen(step)
                     action = "start" if step.action is None else game.action_names[step.action]
-                    yield picture, f"score {step.score:g}   {action}"
+                    yield picture, f"score {step.score:g}   {film.screen.caption}{action}"
             if picture is not None:
                 last = rollout.trajectory.last
                 ending = "crashed" if rollout.trajectory.crash else "episode over"

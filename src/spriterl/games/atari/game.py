@@ -11,13 +11,14 @@ import numpy as np
 from ale_py import Action, ALEInterface, ALEState, LoggerMode
 from pydantic import Field, ValidationInfo, field_validator
 
-from spriterl.core.interfaces import Game, Outcome, View
-from spriterl.core.settings import GameSettings, PositiveCount, Probability
+from spriterl.core.interfaces import Box, Game, Outcome, View
+from spriterl.core.settings import PositiveCount, Probability
 from spriterl.core.state import State, pack, unpack
 from spriterl.games import palette
 from spriterl.games.atari import roms
 from spriterl.games.atari.flicker import pooled
 from spriterl.games.atari.variants import one_of, variants
+from spriterl.games.screen_score.settings import ScoreSettings
 
 # These games take points away, in Skiing by the thousand, and no play fills their counters.
 _PENALISING = frozenset(
@@ -49,7 +50,7 @@ class ScoreCounter:
         return change
 
 
-class AtariSettings(GameSettings):
+class AtariSettings(ScoreSettings):
     """What a protocol fixes. The protocols themselves are in `run/config/protocols.toml`."""
 
     repeat: int = Field(ge=1, le=60)  # frames an action is held
@@ -185,6 +186,10 @@ class Atari(Game):
             self._ale.getScreen(screen)
             self._shown = self._join(self._previous, screen) if self._join else screen
         return palette.to_rgb(self._shown) if name == "rgb" else self._shown
+
+    def crop(self, box: Box) -> np.ndarray:
+        screen = self.view("palette")
+        return palette.to_rgb(box.of(screen), palette.palette_of(screen.shape))
 
     def state(self) -> State:
         emulator = np.frombuffer(self._ale.cloneState(include_rng=True).serialize(), np.uint8)

@@ -86,7 +86,7 @@ class HostedGame(Game):
             actions += f"; the mouse has {settings.mouse} places (game.mouse)"
         if settings.over:
             ends.append(f"`{settings.over}` holds")
-        if not settings.over and settings.counted:
+        if not settings.over and settings.score:
             ends.append("the score starts again")
         if not settings.over and settings.still_seconds:
             ends.append(f"no key changes the picture for {settings.still_seconds:g} s")

@@ -59,6 +59,15 @@ class Hold(NamedTuple):
     patience: float | None = None
 
 
+class Crop(NamedTuple):
+    """This asks for a part of the full picture."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
 class Load(NamedTuple):
     """Return to a state that the question "save" has kept. The answer is whether it was there."""
 
@@ -143,7 +152,7 @@ def no_room(cause: str) -> str:
 
 
 _KINDS: dict[str, Any] = {
-    kind.__name__: kind for kind in (Start, Hold, Load, Drop, Report, Facts, Trace, Failure)
+    kind.__name__: kind for kind in (Start, Hold, Crop, Load, Drop, Report, Facts, Trace, Failure)
 }
 
 

@@ -12,9 +12,9 @@ from spriterl.games.hosted.keys import EVERY_PLACE, Held, listed, sides
 from spriterl.games.hosted.messages import Start
 from spriterl.games.hosted.process import Connection
 from spriterl.games.palette import RgbSettings
+from spriterl.games.screen_score.settings import is_screen
 
 Names = tuple[str, ...]
-_SCREEN = re.compile(r"(?i)screen\s*(:.*)?")
 
 
 class HostedSettings(RgbSettings):
@@ -24,8 +24,8 @@ class HostedSettings(RgbSettings):
     worked_out: ClassVar[Names] = ("keys", "mouse", "start", "repeat", "fps", "size", "fall")
     first_guesses: ClassVar[Names] = ("return", "space", "mouse1")
     """These are tapped while the game is not ready, and the last after the game's own keys."""
+    takes_expressions = True
 
-    score: str | None = None
     over: str | None = None
     lives: str | None = None
     survival: float = Field(0.0, ge=-1e9, le=1e9)
@@ -61,7 +61,7 @@ class HostedSettings(RgbSettings):
     @property
     def counted(self) -> str | None:
         """The expression of the score. There is none if the score is read from the picture."""
-        return None if _SCREEN.fullmatch(self.score or "") else self.score
+        return None if is_screen(self.score) else self.score
 
     @property
     def title(self) -> str:
@@ -109,7 +109,7 @@ class HostedSettings(RgbSettings):
     def _expression(cls, typed: str | None) -> str | None:
         if not (text := (typed or "").strip()):
             return None
-        return text if _SCREEN.fullmatch(text) else cls.checked(text)
+        return text if is_screen(text) else cls.checked(text)
 
     @field_validator("keys", "start", mode="before")
     @classmethod

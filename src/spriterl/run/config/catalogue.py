@@ -46,11 +46,11 @@ def protocols_of(game: str) -> list[str]:
 
 
 def departures(protocol: str | None, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that are not the protocol's. Any further argument of a game is one."""
+    """The settings that are not the protocol's. Any further argument or score of a game is one."""
     if not protocol:
         return {}
     fixed = dotted(protocols()[protocol])
-    arguments = {key: None for key in settings if key.startswith("game.args.")}
+    arguments = {key: None for key in settings if key.startswith(("game.args.", "game.score"))}
     keys = [key for key in fixed | arguments if "." in key and key in settings]
     return {key: settings[key] for key in keys if settings[key] != fixed.get(key)}
 

@@ -20,6 +20,7 @@ from spriterl.core.parallel import ParallelAgent
 from spriterl.core.settings import Count, GameSettings, PositiveCount, Settings
 from spriterl.core.validation import keys, validated
 from spriterl.games import kinds
+from spriterl.games.screen_score.settings import is_screen
 from spriterl.run.config import catalogue
 from spriterl.run.config.overrides import dotted
 from spriterl.run.config.own_agents import agent_name, stored_agent
@@ -148,7 +149,7 @@ class Config:
         own, game = self.settings(), self.sections["game"]
         if self.run.protocol:
             return {key: own[key] for key in self.off_protocol()}
-        training = {*GameSettings.model_fields, *game.unremarkable, "palette", "shrink"}
+        training = {*GameSettings.model_fields, *game.unremarkable, "palette", "shrink", "digits"}
         return dotted(
             {"game": game.model_dump(mode="json", exclude_defaults=True, exclude=training)}
         )
@@ -304,6 +305,7 @@ def setting_keys(game: str, agent: str, values: Mapping[str, Any]) -> set[str]:
     known |= {"encoder.name", "learner.name"} if joinable else set()
     used = {"protocol": _takes_protocol(game, values), "preset": _takes_preset(agent, values)}
     used["game.copies"] = _takes_copies(agent, row)
+    used["game.score"] = _takes_score(game, values)
     return {key for key in known if used.get(key, True)}
 
 
@@ -320,6 +322,12 @@ def _takes_preset(agent: str, values: Mapping[str, Any]) -> bool:
     presets = {name: row.get("presets", {}) for name, row in catalogue.agents().items()}
     owners = [name for name in presets if named in presets[name]]
     return agent in owners if owners else bool(presets[agent])
+
+
+def _takes_score(game: str, values: Mapping[str, Any]) -> bool:
+    """An expression passes by the games whose score can only be read from the screen."""
+    settings, score = kinds.kind_of(game).game_class.Settings, values.get("game.score", "screen")
+    return is_screen(str(score)) or getattr(settings, "takes_expressions", False)
 
 
 def _takes_copies(agent: str, row: dict[str, Any]) -> bool:

@@ -33,6 +33,13 @@ def rgb(surface: Any) -> np.ndarray:
     return picture
 
 
+def cropped(surface: Any, box: tuple[int, int, int, int]) -> np.ndarray:
+    """Copy as much of a box as lies on the Surface."""
+    if not (area := surface.get_rect().clip(box)):
+        return np.zeros((0, 0, 3), np.uint8)
+    return rgb(surface.subsurface(area))
+
+
 class SurfaceLens:
     """This applies the lens to Surfaces of one size, and reads their pixels in place.
 

@@ -279,6 +279,8 @@ class ScriptHost:
             self._send(answer)
             if isinstance(request := self._receive(), Load):
                 answer = self._load(request.keeper)
+            elif isinstance(request, messages.Crop):
+                answer = pictures.cropped(self._surface(), request)
             elif isinstance(request, str):
                 answer = self._questions[request](self)
             else:

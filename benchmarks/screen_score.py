@@ -1,0 +1,188 @@
+"""In how many games is the score that is read from the screen the true one?
+
+python benchmarks/screen_score.py GAMES [NAME ...] [--half tuning] [--runs FOLDER] [--decisions N]
+
+The truth is ALE's reward in the Atari-57, and the labelled score in the games of public_games.toml,
+of which GAMES has checkouts. In alphabetical order, every other game of each list is held out.
+A script's set-up is taken from its run in FOLDER, if public_games.py has made one.
+Each game's row is kept in docs/results/screen-score.csv, and the table is made from all the rows.
+"""
+
+import argparse
+import csv
+import json
+import time
+import tomllib
+import warnings
+from contextlib import closing
+from functools import partial
+from importlib.resources import files
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from public_games import LABELS, settings_of
+
+from spriterl import SpriterlError
+from spriterl.core.interfaces import Box
+from spriterl.games.screen_score.choice import choose
+from spriterl.games.screen_score.scoreboard import Scoreboard
+from spriterl.games.screen_score.settings import spelt
+from spriterl.games.screen_score.trial import random_actions, trials
+from spriterl.run.assembly import game_maker
+from spriterl.run.config.config import new_config
+
+ROWS = Path(__file__).parents[1] / "docs" / "results" / "screen-score.csv"
+COLUMNS = (
+    *("kind", "game", "half", "decisions", "found", "advised", "exact", "with_points"),
+    *("highest", "largest_reward", "largest_true_reward", "reading_us"),
+)
+UNSHOWN = {"2048", "brawler", "breakout", "car-racer", "solarwolf"}
+"""These scripts' labelled score is no count of points on the screen."""
+EPISODES = 10
+RETRIED = 2  # of an Atari game's episodes, in which a lost life is taken back
+DECISIONS = {"atari": 600, "pygame": 300}  # after which an episode is cut
+RETRY_DECISIONS = 1500  # that such an episode may use, with those that are taken back
+TAKEN_BACK = 40  # decisions, at the least
+
+
+def halves():
+    """Give each game's kind and half."""
+    suite = files("spriterl.suites").joinpath("builtin/atari57.toml").read_text("utf-8")
+    lists = {
+        "atari": tomllib.loads(suite)["games"],
+        "pygame": [label["name"] for label in tomllib.loads(LABELS.read_text("utf-8"))["game"]],
+    }
+    return {
+        (kind, name): "held-out" if place % 2 else "tuning"
+        for kind, names in lists.items()
+        for place, name in enumerate(sorted(names))
+        if kind == "atari" or name not in UNSHOWN
+    }
+
+
+def random_episode(game, actions, limit):
+    """Yield the `crop` of each picture, the true reward that led to it, and if it is the last."""
+    game.reset()
+    yield game.crop, 0, False
+    for number, action in enumerate(actions, 1):
+        outcome = game.step(action)
+        last = outcome.terminated or outcome.truncated or number == limit
+        yield game.crop, outcome.reward, last
+        if last:
+            return
+
+
+def retried_episode(game, actions):
+    """Random play that goes back a little at each lost life reaches higher scores."""
+    game.reset()
+    steps = [(game.full_picture(), 0)]
+    saved = [(game.state(), 1)]
+    for action in islice(actions, RETRY_DECISIONS):
+        lives, outcome = game._ale.lives(), game.step(action)
+        steps.append((game.full_picture(), outcome.reward))
+        if outcome.terminated or game._ale.lives() < lives:
+            del saved[max(len(saved) - 1, 1) :]
+            game.restore(saved[-1][0])
+            del steps[saved[-1][1] :]
+        elif len(steps) % TAKEN_BACK == 0:
+            saved.append((game.state(), len(steps)))
+    for number, (picture, reward) in enumerate(steps, 1):
+        yield partial(Box.of, picture=picture), reward, number == len(steps)
+
+
+def episodes(game, kind, decisions):
+    actions = random_actions(game.actions, np.random.default_rng(1))
+    for number in range(EPISODES):
+        if kind == "atari" and number < RETRIED:
+            yield retried_episode(game, actions)
+        else:
+            yield random_episode(game, actions, decisions)
+
+
+def compare(choice, played, seconds):
+    """Read the episodes as `ScreenScored` does, and set the rewards beside the true ones."""
+    board, read, true, spent = Scoreboard(choice.digits, seconds), [], [], 0
+    for episode in played:
+        board.begin(next(episode)[0])
+        read.append([])
+        true.append([])
+        for crop, reward, last in episode:
+            began = time.process_time()
+            read[-1].append(board.reward(crop, last))
+            spent += time.process_time() - began
+            true[-1].append(reward)
+    return {
+        "found": spelt(choice.boxes),
+        "advised": int(bool(choice.advice)),
+        "exact": sum(sum(ours) == sum(theirs) for ours, theirs in zip(read, true, strict=True)),
+        "with_points": sum(map(any, true)),
+        "highest": round(max(map(sum, true), key=abs)),
+        "largest_reward": round(np.abs(np.concatenate(read)).max()),
+        "largest_true_reward": round(np.abs(np.concatenate(true)).max()),
+        "reading_us": round(1e6 * spent / sum(map(len, read))),
+    }
+
+
+def measure(settings, kind, decisions):
+    config = new_config({"game": settings}).pinned()
+    with closing(game_maker(config)(np.random.default_rng(0))) as game:
+        try:
+            choice = choose(trials(game), [])
+        except SpriterlError:
+            return {"found": "refused", "exact": 0}
+    with closing(game_maker(config.with_game(game.chosen))(np.random.default_rng(1))) as game:
+        return compare(choice, episodes(game, kind, decisions), game.repeat / game.frame_rate)
+
+
+def script_settings(name, options):
+    labels = tomllib.loads(LABELS.read_text("utf-8"))["game"]
+    run = options.runs / name / "config.json"
+    known = json.loads(run.read_text("utf-8"))["game"] if run.exists() else {}
+    return known | settings_of(next(one for one in labels if one["name"] == name), options.games)
+
+
+def stored_rows():
+    lines = ROWS.read_text("utf-8").splitlines() if ROWS.exists() else []
+    return {(row["kind"], row["game"]): row for row in csv.DictReader(lines)}
+
+
+def keep(row):
+    rows = stored_rows() | {(row["kind"], row["game"]): row}
+    with ROWS.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, COLUMNS, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows[key] for key in sorted(rows))
+
+
+def print_table(rows):
+    print("| games | all | read exactly | refused | misread, with advice | misread, unsaid |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for half in ("held-out", "tuning"):
+        for kind in DECISIONS:
+            some = [row for row in rows if (row["half"], row["kind"]) == (half, kind)]
+            missed = [row["advised"] for row in some if int(row["exact"]) < 0.9 * EPISODES]
+            counts = len(some), len(some) - len(missed), *map(missed.count, ("", "1", "0"))
+            print(f"| {kind}, {half} | {' | '.join(map(str, counts))} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("games", type=lambda text: Path(text).resolve())
+    parser.add_argument("names", nargs="*", help="only these games")
+    parser.add_argument("--half", choices=("tuning", "held-out", "none"))
+    parser.add_argument("--runs", type=Path, default=Path("runs/public-games"))
+    parser.add_argument("--decisions", type=int, help="after which an episode is cut")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")  # of episodes that are cut
+    for (kind, name), half in halves().items():
+        if options.half in (None, half) and name in (options.names or [name]):
+            settings = {"name": name} if kind == "atari" else script_settings(name, options)
+            decisions = options.decisions or DECISIONS[kind]
+            row = {"kind": kind, "game": name, "half": half, "decisions": decisions}
+            keep(row | measure(settings, kind, decisions))
+    print_table(stored_rows().values())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""What `check` shows of a score that is read from the screen."""
+
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from spriterl.core.settings import GameSettings
+from spriterl.games.screen_score.reader import Reader
+from spriterl.games.screen_score.settings import ScoreSettings
+
+SCORE_COLOUR = (255, 0, 255)
+
+
+class ScreenReadings:
+    """This reads the film's pictures as the game does. For any other score it does nothing."""
+
+    def __init__(self, settings: GameSettings) -> None:
+        can_be_read = isinstance(settings, ScoreSettings)
+        self._boxes = settings.boxes if can_be_read else []
+        self._readers = [Reader(digits) for digits in settings.known_digits] if can_be_read else []
+        self._values: list[float | None] = []
+        self.caption = ""
+
+    def marked(self, shown: np.ndarray, picture: np.ndarray) -> np.ndarray:
+        """Read the game's full `picture`, and outline the score in the film's copy of it."""
+        if not self._readers:
+            return shown
+        readings = [reader.read(reader.strip.of(picture)) for reader in self._readers]
+        self._values.append(readings[0].value if readings[0] else None)
+        self.caption = f"reads {':'.join(f'{r.value:.10g}' if r else '?' for r in readings)}   "
+        image, scale = Image.fromarray(shown), len(shown) / len(picture)
+        for x, y, width, height in self._boxes:
+            corners = [round(scale * edge) for edge in (x, y, x + width, y + height)]
+            ImageDraw.Draw(image).rectangle(corners, outline=SCORE_COLOUR, width=2)
+        return np.asarray(image)
+
+    def document(self) -> dict[str, Any] | None:
+        """`values` has each reading of the film that differs from the one before."""
+        if not self._values:
+            return None
+        read = [value for value in self._values if value is not None]
+        return {
+            "boxes": [list(box) for box in self._boxes],
+            "legible": len(read) / len(self._values),
+            "values": [value for value, _ in groupby(read)],
+        }

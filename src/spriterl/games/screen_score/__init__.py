@@ -1,0 +1,1 @@
+"""A game's score, read from its picture."""

@@ -1,0 +1,100 @@
+"""From a number's readings, some of which are missing or wrong, to rewards."""
+
+import math
+from dataclasses import dataclass
+
+from spriterl.games.screen_score.reader import Reading
+from spriterl.games.screen_score.settings import Digits
+
+# Sizes of a change, as multiples of the largest gain so far.
+_USUAL = 2  # It is paid at once.
+_LIKELY = 20  # It is paid at the second reading, or at the episode's end.
+_POSSIBLE = 100  # It is paid when it has lasted. A larger one is never paid,
+_GROWTH = 5  # unless it is within this multiple of the score.
+_UNSEEN_GAIN = 100  # stands in for the largest gain until there has been one
+_LASTING_SECONDS = 1.0
+_RESTART_SECONDS = 0.25
+
+
+@dataclass
+class Tally:
+    """This follows a number through one episode. A copy of it is a saved state."""
+
+    digits: Digits
+    seconds: float
+    """The time between two readings."""
+    value: float
+    """The number as it is believed to be."""
+    largest: float = 0
+    """The largest gain that this episode has paid."""
+    doubted: float | None = None
+    """The first of the latest readings, if they all disagree with `value` in the same way."""
+    times: int = 0
+    """How many such readings there have been."""
+    restarted: bool = False
+    """Whether the number has gone back to its start, as in a new game."""
+    refused: bool = False
+    """Whether a change was too large to be paid."""
+
+    def see(self, reading: Reading | None, last: bool = False) -> float:
+        """Give the reward for a step's reading. `last` says that the episode ends with it."""
+        if reading is None or (reading.value < self.value and not reading.whole):
+            return self._pay(self.doubted) if last and self._is_likely(self.doubted) else 0
+        value = self._interpreted(reading)
+        if value == self.value:
+            self.doubted = None
+            return 0
+        if self.doubted is None or not self._bears_out(self.doubted, value):
+            self.doubted, self.times = value, 0
+        self.times += 1
+        if self._is_likely(value):
+            usual = reading.whole and value - self.value <= _USUAL * self._known_gain
+            return self._pay(value) if usual or last or self.times > 1 else 0
+        if self._is_restart(self.doubted):
+            if self._has_lasted(_RESTART_SECONDS):
+                self.value, self.doubted, self.restarted = self.doubted, None, True
+            return 0
+        return self._pay(value) if self._has_lasted(_LASTING_SECONDS) else 0
+
+    def _interpreted(self, reading: Reading) -> float:
+        """A score seldom falls, so a doubtful glyph is taken for a digit with which it does not."""
+        if reading.value >= self.value:
+            return reading.value
+        return min(
+            (v for v in reading.others if v == self.value or self._is_likely(v)),
+            default=reading.value,
+        )
+
+    @property
+    def _known_gain(self) -> float:
+        return max(self.largest, self.digits.gain)
+
+    @property
+    def _gain(self) -> float:
+        return self._known_gain or _UNSEEN_GAIN
+
+    def _is_likely(self, value: float | None) -> bool:
+        return value is not None and 0 < value - self.value <= _LIKELY * self._gain
+
+    def _bears_out(self, doubted: float, value: float) -> bool:
+        """A later reading may lie above the doubted one, since the score moves on meanwhile."""
+        same_side = (value > self.value) == (doubted > self.value)
+        return same_side and 0 <= value - doubted <= _LIKELY * self._gain * self.times
+
+    def _is_restart(self, value: float) -> bool:
+        """A score that rises by itself may have left its start by the time that it is seen."""
+        start = self.digits.start
+        return start <= value <= start + min(self._known_gain, (self.value - start) / 10)
+
+    def _has_lasted(self, seconds: float) -> bool:
+        return self.times >= max(math.ceil(seconds / self.seconds), 2)
+
+    def _pay(self, value: float | None) -> float:
+        assert value is not None
+        change, before = value - self.value, self.value
+        self.value, self.doubted = value, None
+        if abs(change) > max(_POSSIBLE * self._gain, _GROWTH * min(abs(before), abs(value))):
+            self.refused = True
+            return 0
+        self.largest = max(self.largest, change)
+        return change

@@ -1,0 +1,49 @@
+import pytest
+
+from spriterl.games.screen_score.reader import Reading
+from spriterl.games.screen_score.settings import Digits
+from spriterl.games.screen_score.tally import Tally
+
+DIGITS = Digits(0, 0, 8, 8, (255, 255, 255), 765, start=0, gain=10)
+
+
+def rewards(first, *values):
+    """A reading comes every quarter of a second. One in a list is of a partly hidden number."""
+    tally, paid = Tally(DIGITS, 0.25, first), []
+    for step, value in enumerate(values, 1):
+        hidden = isinstance(value, list)
+        reading = value is not None and Reading(value[0] if hidden else value, 0, 0, 1, not hidden)
+        paid.append(tally.see(reading or None, last=step == len(values)))
+    return paid, tally
+
+
+@pytest.mark.parametrize(
+    ("values", "paid"),
+    [
+        pytest.param((0, 10, 10, 30), [10, 0, 20], id="a usual gain is paid at once"),
+        pytest.param((0, None, 10, None, 10, None, 20), [0, 10, 0, 0, 0, 10], id="flicker"),
+        pytest.param((0, 150, 150, 150), [0, 150, 0], id="a large gain is read twice"),
+        pytest.param((0, 60, 120, 180, 200, 200), [0, 120, 60, 20, 0], id="counting up"),
+        pytest.param((0, 0, 150), [0, 150], id="the last step's gain"),
+        pytest.param((0, 150, None), [0, 150], id="an end that hides the score"),
+        pytest.param((30, 80, 30, 30), [0, 0, 0], id="a misread of one step"),
+        pytest.param((80, 30, 30, 80, 90), [0, 0, 0, 10], id="a short misread downwards"),
+        pytest.param((480, *[[80]] * 6, 490), [0] * 6 + [10], id="a hidden digit is no fall"),
+        pytest.param((80, *[50] * 5), [0, 0, 0, -30, 0], id="a fall that lasts is a penalty"),
+        pytest.param((0, *[900] * 5), [0, 0, 0, 900, 0], id="a bonus that lasts"),
+        pytest.param((20, 20, 900), [0, 0], id="another number at the end"),
+    ],
+)
+def test_readings_become_rewards(values, paid):
+    assert rewards(*values)[0] == paid
+
+
+def test_a_misread_never_becomes_a_huge_reward_however_long_it_lasts():
+    paid, tally = rewards(450, *[4501] * 50, *[450] * 50, 460)
+    assert paid == [0] * 100 + [10] and tally.refused
+
+
+def test_a_return_to_the_start_is_a_new_game_and_no_penalty():
+    paid, tally = rewards(450, 0, 0, 10)
+    assert paid == [0, 0, 10] and tally.restarted
+    assert not rewards(450, 0, 450, 460)[1].restarted
