@@ -11,6 +11,8 @@ import toy_games
 from command_line import command, contents, document, refusal
 
 import spriterl
+from spriterl.agents.sprite.mirrors import Mirrors
+from spriterl.core.interfaces import NewAction
 from spriterl.core.views import resized
 from spriterl.games.port import Port
 from spriterl.run import assembly
@@ -174,3 +176,10 @@ def test_a_started_run_explores_again(run, tmp_path):
     stored = open_stored(new.out)
     agent, _ = stored.trained_agent(config := stored.config(), stored.port(config))
     assert agent.metrics()["epsilon"] == pytest.approx(0.3 - 0.295 * 250 / 1000)  # after one round
+
+
+def test_new_actions_mirror_each_other_as_their_parents_do():
+    mirrors, space = Mirrors(160), frozenset({"space"})
+    mirrors.opposites[0, 1:3] = 2, 1
+    mirrors.add_actions({3 + parent: NewAction(parent, space) for parent in range(3)})
+    assert mirrors.opposites[:, :6].tolist() == [[0, 2, 1, 3, 5, 4], [0, 1, 2, 3, 4, 5]]

@@ -104,6 +104,13 @@ Variables = Mapping[str, float | bool | str]
 """A game's numbers, flags and words, each under an expression that gives it."""
 
 
+class NewAction(NamedTuple):
+    """An action that an agent's earlier game lacked. It holds its parent's keys, and `more`."""
+
+    parent: int
+    more: frozenset[str]
+
+
 class RandomStep(NamedTuple):
     """An encoder is fitted on these steps of random play."""
 
@@ -392,7 +399,7 @@ class Agent(Part, ABC):
         if self.encoder:
             self.encoder.fit(play)
 
-    def carry_over(self) -> None:
+    def carry_over(self, new_actions: Mapping[int, NewAction]) -> None:
         """Get ready to train on another game, in place of `fit`. It has an `exported` state."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from spriterl.core.errors import SpriterlError, naming
-from spriterl.core.interfaces import Agent, Game
+from spriterl.core.interfaces import Agent, Game, NewAction
 from spriterl.core.state import State
 from spriterl.games.kinds import short_name
 from spriterl.games.port import Port
@@ -69,31 +69,37 @@ def carry_over(source: StoredAgent, config: Config, game: Game, agent: Agent) ->
     old = source.config()
     port = source.port(old)
     state = source.trained_agent(old, port)[0].exported(_WHOLE)
+    new_actions = _new_actions(Port.of(game), port.actions)
     try:
-        if game.actions > port.actions:
-            blank = assembly.build_agent(config, port).exported(_WHOLE)
-            state = _widened(state, blank, agent.exported(_WHOLE), game, port.actions)
+        if new_actions:
+            narrow = assembly.build_agent(config, port).exported(_WHOLE)
+            state = _widened(state, narrow, agent.exported(_WHOLE), new_actions)
         agent.restore(state)
     except (LookupError, ValueError, RuntimeError) as error:
         raise SpriterlError(
             f"the agent of {source.path} does not fit this run's settings or actions "
             f"({error!s:.200})"
         ) from None
-    agent.carry_over()
+    agent.carry_over(new_actions)
 
 
-def _widened(state: State, narrow: State, wide: State, game: Game, known: int) -> State:
-    """Give each new action the weights of the `known` one that is most like it.
+def _new_actions(port: Port, known: int) -> dict[int, NewAction]:
+    """The parent of each is the known action that is most like it."""
+    held = port.action_keys or [[]] * port.actions
+    parents = {n: stand_in(held[n], held[:known]) for n in range(known, port.actions)}
+    return {n: NewAction(p, frozenset(held[n]) - frozenset(held[p])) for n, p in parents.items()}
+
+
+def _widened(state: State, narrow: State, wide: State, actions: Mapping[int, NewAction]) -> State:
+    """Give each new action its parent's weights.
 
     `narrow` and `wide` are the states of untrained agents without those actions and with them,
     which show the axes that count actions.
     """
-    held = Port.of(game).action_keys or [[]] * game.actions
-    parents = [stand_in(keys, held[:known]) for keys in held[known:]]
-    state = dict(state)
+    state, parents = dict(state), [new.parent for new in actions.values()]
     for name in narrow.keys() & state.keys():
         for axis, sides in enumerate(zip(narrow[name].shape, wide[name].shape, strict=True)):
-            if sides[1] - sides[0] == len(parents) and state[name].dtype.kind == "f":
+            if sides[1] - sides[0] == len(actions) and state[name].dtype.kind == "f":
                 copies = state[name].take(parents, axis)
-                state[name] = np.insert(state[name], [known] * len(parents), copies, axis)
+                state[name] = np.insert(state[name], [min(actions)] * len(actions), copies, axis)
     return state

@@ -1,7 +1,7 @@
 """This is the agent of `sprite`. Its learning rule is in `rl/q_lambda.py`."""
 
 import mmap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from spriterl.agents.sprite.encoder import Objects
 from spriterl.agents.sprite.feature_ids import place_id
 from spriterl.agents.sprite.network import EmbeddingNetwork
 from spriterl.agents.sprite.relevance import RelevanceFilter
-from spriterl.core.interfaces import Actor, Encoder
+from spriterl.core.interfaces import Actor, Encoder, NewAction
 from spriterl.core.parallel import STATISTICS, Explorer, ParallelAgent
 from spriterl.core.settings import Count, PositiveCount, Probability, Settings
 from spriterl.core.state import (
@@ -113,7 +113,9 @@ class NetworkAgent(ParallelAgent):
         hold = settings.hold and epsilon > settings.epsilon
         return ExplorationParameters(epsilon, hold, rewards.break_loops)
 
-    def carry_over(self) -> None:
+    def carry_over(self, new_actions: Mapping[int, NewAction]) -> None:
+        if isinstance(self.encoder, Objects) and self.encoder.mirrors:
+            self.encoder.mirrors.add_actions(new_actions)
         self._head_start.begin(self._rewards)
         self._demonstrated = self._rewards.decisions
 

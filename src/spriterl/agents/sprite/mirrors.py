@@ -4,9 +4,12 @@ So a feature shares one embedding with its images. A mirror is a number: 1 acros
 3 both. A folded id is the least of a feature's images, under two bits for the mirror that shows it.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from spriterl.agents.sprite.feature_ids import ID_BITS, Feature
+from spriterl.core.interfaces import NewAction
 from spriterl.core.kernels import leaf
 from spriterl.perception.player.opposites import no_opposites
 from spriterl.perception.tiles import SCREEN_CELL, SIDE
@@ -30,6 +33,16 @@ class Mirrors:
     def opposites(self, opposites: np.ndarray) -> None:
         self._opposites, self._images = opposites, _images(self._width, opposites)
         self.used = int((opposites != no_opposites()).any(1) @ [1, 2])
+
+    def add_actions(self, new_actions: Mapping[int, NewAction]) -> None:
+        """Where `left` mirrors `right`, a new `left+space` mirrors a new `right+space`."""
+        opposites = self._opposites.copy()
+        numbers = {new: n for n, new in new_actions.items() if n < opposites.shape[1]}
+        for images in opposites:
+            for (parent, more), action in numbers.items():
+                if images[parent] != parent:
+                    images[action] = numbers.get(NewAction(images[parent], more), action)
+        self.opposites = opposites
 
     def fold(self, ids: np.ndarray) -> None:
         """Fold the ids in place."""
