@@ -45,6 +45,6 @@ $(BIN)/python:
 .venv/.installed-for-tests: pyproject.toml | $(BIN)/python
 	@$(if $(TORCH_INDEX),,echo "On Linux, PyTorch may bring several GB of CUDA. docs/install.md has the small build.")
 	$(BIN)/python -m pip install --quiet "$(TORCH)" $(if $(TORCH_INDEX),--index-url "$(TORCH_INDEX)")
-	$(BIN)/python -m pip install --quiet --editable ".[cluster,deep,tensorboard,video,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[cluster,deep,retro,tensorboard,video,web,dev]"
 	$(BIN)/python -m pip install --quiet --no-deps pgzero==1.2.1  # it would put pygame over pygame-ce
 	touch $@ .venv/.installed

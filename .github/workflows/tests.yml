@@ -30,7 +30,13 @@ jobs:
       - name: Install PyTorch without CUDA
         if: runner.os == 'Linux'
         run: pip install torch --index-url https://download.pytorch.org/whl/cpu
-      - run: pip install --editable ".[cluster,deep,tensorboard,video,dev]"
+      - run: pip install --editable ".[cluster,deep,tensorboard,video,web,dev]"
+      - name: Install the emulators, which have no wheels for Windows
+        if: runner.os != 'Windows'
+        run: pip install --editable ".[retro]"
+      - name: Install a browser, where there is none on the PATH
+        if: runner.os != 'Linux'
+        run: playwright install --only-shell chromium
       - name: Lint and types
         if: runner.os == 'Linux' && matrix.python == '3.11'
         run: ruff check . && ruff format --check . && mypy && lint-imports

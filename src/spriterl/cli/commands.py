@@ -78,7 +78,10 @@ def check(
 def train(
     game: Annotated[
         str,
-        Argument(metavar="GAME", help="See `spriterl list games`, or gym:ID, or pygame:FILE.py."),
+        Argument(
+            metavar="GAME",
+            help="See `spriterl list games`, or gym:ID, pygame:FILE, web:FILE, retro:ROM.",
+        ),
     ],
     agent: Agent = None,
     protocol: Protocol = None,

@@ -56,7 +56,7 @@ class Settings(BaseModel):
     def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
         """Take a choice or a whole number in any spelling, and never take `true` for a number."""
         annotation = cls.model_fields[str(info.field_name)].annotation
-        if isinstance(value, bool) and annotation is not bool:
+        if isinstance(value, bool) and annotation not in (bool, bool | None):
             raise ValueError("is not a true-or-false setting")
         if isinstance(value, str) and get_origin(annotation) is Literal:
             return {fold(str(c)): c for c in get_args(annotation)}.get(fold(value), value)

@@ -189,7 +189,8 @@ class HostedGame(Game):
         return self._process.ask("variables")
 
     def conversions(self) -> dict[str, Any]:
-        return {"size": self._size, "palette": self._palette}
+        shrink = self._settings.order(0).shrink
+        return {"size": self._size, "palette": self._palette, "shrink": shrink}
 
     def close(self) -> None:
         if "_process" in vars(self):

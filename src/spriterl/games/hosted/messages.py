@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from spriterl.core.lens import Shrink
+
 PICTURE, ERRORS = "picture", "errors"
 """These files are in the folder that the two share."""
 HEARTBEAT = -1
@@ -40,6 +42,7 @@ class Start(NamedTuple):
     """Whether it is for a look at the menus: it begins at the first flip, and is not judged."""
     lines: bool = False
     """Whether the lines that run are noted, from now on."""
+    shrink: Shrink = "skip"
     options: Any = None
     """This is what else a kind of game needs to start."""
 

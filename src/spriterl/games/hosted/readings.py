@@ -108,3 +108,24 @@ def _refuse_uncalled(setting: str, expression: Expression, scope: Scope) -> None
 def _uncalled(setting: str, text: str) -> str:
     call = as_option(setting, f"{text}()")
     return f"game.{setting}: {text} is a function; if it only reads the game, use {call}"
+
+
+def number_of(expression: Expression, scopes: list[Scope]) -> float | str:
+    """Give an expression's value as a number, or else say why it has none."""
+    expression.error = ""
+    for scope in scopes:
+        if (value := expression.value(scope, scopes)) is not MISSING:
+            if callable(value):
+                return "it is a function, and is not called"
+            try:
+                return float(value if is_number(value) else bool(value))
+            except (ValueError, OverflowError) as error:  # as for an array
+                return str(error)
+    return expression.error or f"the game has nothing called {'.'.join(expression.subject)}"
+
+
+def keep_highest(values: dict[str, float | str], text: str, value: float | str) -> None:
+    """Any number counts as higher than the reason why there was none."""
+    known = values.get(text, "")
+    if isinstance(known, str) or (not isinstance(value, str) and value > known):
+        values[text] = value

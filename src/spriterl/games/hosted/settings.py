@@ -22,8 +22,6 @@ class HostedSettings(RgbSettings):
 
     unremarkable: ClassVar[Names] = ("mouse", "start", "fps", "size", "fall", "hang_seconds")
     worked_out: ClassVar[Names] = ("keys", "mouse", "start", "repeat", "fps", "size", "fall")
-    first_guesses: ClassVar[Names] = ("return", "space", "mouse1")
-    """These are tapped while the game is not ready, and the last after the game's own keys."""
     takes_expressions = True
 
     over: str | None = None
@@ -67,6 +65,11 @@ class HostedSettings(RgbSettings):
     def title(self) -> str:
         """What messages call the game."""
         raise NotImplementedError
+
+    @property
+    def first_guesses(self) -> Names:
+        """These are tapped while the game is not ready, and the last after the game's own keys."""
+        return "return", "space", "mouse1"
 
     def action(self, typed: str) -> Held:
         """Read the keys of an action as it is typed."""

@@ -63,7 +63,7 @@ def test_another_engines_script_is_refused_by_that_engines_name(script, text, en
 
 @pytest.mark.parametrize("typed", ["index.HTML", "pygame:index.html"])
 def test_a_page_is_refused_as_what_it_is(typed):
-    with pytest.raises(SpriterlError, match="is a game for a browser; spriterl plays pygame"):
+    with pytest.raises(SpriterlError, match="is a game for a browser; write 'web:index"):
         game_name(typed)
 
 

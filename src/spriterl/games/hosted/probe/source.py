@@ -14,10 +14,14 @@ class Source:
     """The game is known to read these."""
     keys_to_try: Sequence[str] = ()
     """These may play the game. The usual ones come first."""
+    menu_keys: Sequence[str] = ()
+    """These may lead through a menu, beside the usual ones. Only a search by pictures asks."""
     holds = True
     """Whether it cares how long a key is down, so that two at once mean something."""
     clicks = points = False
     """Whether it hears the mouse's buttons, and whether the mouse at all."""
+    is_traced = False
+    """Whether its host can tell which of its lines run."""
     types = False
     """Whether it may take text."""
     texts: Collection[str] = ()

@@ -98,6 +98,14 @@ class Trials(ABC):
     def find_pace(self) -> None:
         """Choose game.fps, game.repeat and game.size."""
 
+    def buttons(self, state: Plan) -> list[tuple[int, int]]:
+        """List the places that may be worth a click there, the likeliest first."""
+        return []
+
+    def excuse(self) -> str:
+        """Give what may explain why the game cannot be played, as the end of a sentence."""
+        return ""
+
     def finish(self) -> None:
         """Add any notes that the trials as a whole have led to."""
 
@@ -154,6 +162,8 @@ class Trials(ABC):
 
     def lines_run(self, action: str, after: Plan) -> set[Line]:
         """Collect the game's lines that run as the action is pressed and released."""
+        if not self.source.is_traced:
+            return set()
         trial = self.play([Move(action, 2, ask="trace"), Move("", 2, ask="trace")], after)
         return {line for seen in trial for line in seen.answer.seen}
 

@@ -10,7 +10,10 @@ from spriterl.core.errors import SpriterlError
 from spriterl.games.fingerprints import identifiers
 from spriterl.games.hosted.pygame.references import holds_only_libraries
 
-SUPPORTED = "spriterl plays pygame and Pygame Zero games, and any game as a Gymnasium environment"
+SUPPORTED = (
+    "spriterl plays pygame and Pygame Zero games, a game's export for the web, console ROMs, "
+    "and any game as a Gymnasium environment"
+)
 _OTHER_ENGINES = {
     **{"arcade": "Arcade", "cocos": "Cocos2d", "curses": "curses", "direct": "Panda3D"},
     **{"kivy": "Kivy", "panda3d": "Panda3D", "pyglet": "pyglet", "pyray": "raylib"},

@@ -7,7 +7,8 @@ from types import FrameType
 from typing import Any
 
 from spriterl.games.hosted.expressions import Expression
-from spriterl.games.hosted.lookup import MISSING, Scope, is_number, names_in
+from spriterl.games.hosted.lookup import Scope, names_in
+from spriterl.games.hosted.readings import keep_highest, number_of
 
 _NOWHERE = (0, 0, 0, 0)
 
@@ -61,9 +62,7 @@ class Inspector:
         returned = [scope for scope in self._returning if not any(scope is s for s in scopes)]
         for expression in expressions:
             for places in [scopes, returned + scopes] if returned else [scopes]:
-                value, known = _value(expression, places), self._values.get(expression.text, "")
-                if isinstance(known, str) or (not isinstance(value, str) and value > known):
-                    self._values[expression.text] = value
+                keep_highest(self._values, expression.text, number_of(expression, places))
         roots = {path[0] for expression in expressions for path in expression.paths}
         functions = (scope for scope in scopes if isinstance(scope, FrameType))
         self._returning = [frame for frame in functions if roots & names_in(frame).keys()]
@@ -78,17 +77,3 @@ class Inspector:
         taken = lines, self._values, self._slowest
         self._values, self._slowest = {}, 0.0
         return taken
-
-
-def _value(expression: Expression, scopes: list[Scope]) -> float | str:
-    """Give it as a number, or else say why it has none."""
-    expression.error = ""
-    for scope in scopes:
-        if (value := expression.value(scope, scopes)) is not MISSING:
-            if callable(value):
-                return "it is a function, and is not called"
-            try:
-                return float(value if is_number(value) else bool(value))
-            except (ValueError, OverflowError) as error:  # as for an array
-                return str(error)
-    return expression.error or f"the game has nothing called {'.'.join(expression.subject)}"

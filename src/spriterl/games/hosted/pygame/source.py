@@ -30,6 +30,7 @@ _MENU_LIBRARIES = {"pygame_menu", "pygame_gui", "pygame_widgets"}  # which read 
 
 
 class ScriptSource(Source):
+    is_traced = True
     unrepeatable = "threads, or a set of objects, may be the cause"
 
     def __init__(self, files: Iterable[Path]) -> None:

@@ -1,0 +1,204 @@
+"""The search for the keys and clicks that lead into play, in a game that shows only its picture.
+
+Two things tell play from a title. Random input has many outcomes in it, and it goes on by itself:
+with no input, points are won or the game is lost. A title that Space leaves has the first alone,
+since the outcome depends on when Space is pressed.
+"""
+
+import heapq
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, count, islice
+from time import perf_counter
+from typing import NamedTuple
+
+from spriterl.core.errors import SpriterlError
+from spriterl.games.hosted.layouts import LAYOUTS, UNUSED_KEY
+from spriterl.games.hosted.probe.random_input import are_many, click_plays
+from spriterl.games.hosted.probe.screening import acting
+from spriterl.games.hosted.probe.screens import SLOWLY, Screen, choose_start, refuse_inverted
+from spriterl.games.hosted.probe.trials import Move, Trials, lively, observed, tapping
+
+_MOST_FRAMES, _MOST_SECONDS = 50_000, 240
+_START_FRAMES = 150  # a new start of the game costs about as much as so many frames
+_WAITS = (0.25, 0.5, 1, 2, 3, 5, 8, 12)  # seconds, for a fade, a countdown or a logo
+_IDLE_SECONDS, _GLANCE = 10, 0.5
+_DEAR = 3  # the price of any way on but the likeliest, which cost 1
+_MOST_WAYS = 6  # by other keys, and by clicks
+_OPPOSITES = [pair for layout in LAYOUTS[:2] for pair in (layout[:2], layout[2:])]
+
+
+class _Rank(NamedTuple):
+    """The higher it is, the more a screen is like play."""
+
+    is_likely: bool
+    is_ready: bool
+    is_steered: bool
+    is_played: bool
+    goes_on: bool
+    has_numbers: bool
+
+
+class PicturedScreen(Screen):
+    @cached_property
+    def rank(self) -> _Rank:
+        goes_on = self.is_played and self._goes_on_by_itself()
+        has_numbers = bool(self.facts and self.facts.has_numbers)
+        likely = self._is_steered or goes_on
+        return _Rank(likely, self.is_ready, self._is_steered, self.is_played, goes_on, has_numbers)
+
+    @cached_property
+    def is_played(self) -> bool:
+        return self._is_steered or self._is_varied(self._some_keys) or self._is_played_by_mouse()
+
+    @cached_property
+    def follows_mouse(self) -> bool:
+        if not (self.trials.source.points and self.facts):
+            return False
+        width, height = self.facts.size
+        places = (f"mouse@{n * width // 9},{n * height // 9}" for n in range(1, 9))
+        return are_many(self.picture((Move(place, 12),)) for place in places)
+
+    @cached_property
+    def responds(self) -> bool:
+        return bool(self._some_keys) or any(map(self.acts, self.trials.settings.first_guesses))
+
+    @property
+    def moves(self) -> bool:
+        return len(set(self.outlook())) > 1
+
+    def outlook(self, *taps: str, pressed: bool = True) -> tuple[tuple[int, float], ...]:
+        """Give what is seen during these taps, or during as long a wait, and for a second after."""
+        plan = tuple(m if pressed else m._replace(action="") for m in tapping(*taps or ["none"]))
+        return observed(self.play((*plan, Move(frames=18), Move(frames=42))))
+
+    def acts(self, *taps: str) -> bool:
+        return self.outlook(*taps) != self.outlook(*taps, pressed=False)
+
+    @cached_property
+    def _some_keys(self) -> list[str]:
+        """List a few of the keys that act here, or else the mouse's button if it does."""
+        source = self.trials.source
+        keys = list(islice(acting(self.trials, self.state, source.keys_to_try), 2))
+        return keys or (["mouse1"] if source.clicks and self.acts("mouse1") else [])
+
+    @cached_property
+    def _is_steered(self) -> bool:
+        """Whether two opposite directions each have an effect of their own, and many in all."""
+        pairs = [pair for pair in _OPPOSITES if set(pair) <= set(self.trials.source.keys_to_try)]
+        for one, other in pairs if self._some_keys else ():
+            if self.acts(one) and self.acts(other) and self.outlook(one) != self.outlook(other):
+                keys = [key for layout in LAYOUTS[:2] if one in layout for key in layout]
+                return self._is_varied([one, other]) or self._is_varied(keys, SLOWLY)
+        return False
+
+    def _is_played_by_mouse(self) -> bool:
+        if self.follows_mouse:
+            return True
+        if not (self.trials.source.clicks and self.facts):
+            return False
+        return are_many(map(self.picture, click_plays(self.facts.size)))
+
+    def _goes_on_by_itself(self) -> bool:
+        """Whether waiting wins points, or ends the game. With no game.over, a stop is an end."""
+        glances = [Move(seconds=_GLANCE, ask="facts")] * round(_IDLE_SECONDS / _GLANCE)
+        trial = self.play((*[Move(frames=3, ask="facts")] * 4, *glances))
+        if not trial or not self.is_ready:
+            return False
+        scores = {seen.answer.score for seen in trial if seen.answer.has_numbers}
+        if trial[-1].ended or len(scores) > 1 or any(seen.answer.is_over for seen in trial):
+            return True
+        return not self.trials.settings.over and lively(trial[:4]) and not lively(trial[-6:])
+
+
+def find_start(trials: Trials) -> None:
+    if trials.given.start is not None:
+        refuse_inverted(PicturedScreen(trials, trials.given.start))
+        return
+    visited = _search(PicturedScreen(trials, ()))
+    if not any(screen.responds or screen.moves or screen.is_played for screen in visited):
+        raise SpriterlError(
+            f"{trials.settings.title} never draws a game: its picture stays the same, "
+            f"whatever is pressed{trials.excuse()}"
+        )
+    best = max(visited, key=lambda screen: screen.rank)
+    choose_start(_set_going(best) if best.is_played else best)
+
+
+def _search(first: PicturedScreen) -> list[PicturedScreen]:
+    """Visit the screens, the cheapest way first, until one is likely to be play."""
+    trials, order, began = first.trials, count(), perf_counter()
+    frontier: list[tuple[int, int, Iterator[PicturedScreen]]] = [(0, next(order), iter([first]))]
+    visited, outlooks = list[PicturedScreen](), set[object]()
+    while frontier and trials.frames + _START_FRAMES * trials.starts < _MOST_FRAMES:
+        cost, _, ways = frontier[0]
+        if (screen := next(ways, None)) is None:
+            heapq.heappop(frontier)
+            continue
+        outlook = screen.outlook()
+        if outlook in outlooks and not _waited(screen):
+            continue
+        outlooks.add(outlook)
+        visited.append(screen)
+        if (screen.rank.is_likely and screen.is_ready) or perf_counter() - began > _MOST_SECONDS:
+            break
+        if screen.facts:
+            for price, onward in _ways_on(screen):
+                heapq.heappush(frontier, (cost + price, next(order), onward))
+    return visited
+
+
+def _ways_on(screen: PicturedScreen) -> list[tuple[int, Iterator[PicturedScreen]]]:
+    """Price each sort of way. Waiting is free where nothing else can be done."""
+    clicks = _by_clicking(screen)
+    return [
+        (1, _by_confirming(screen)),
+        (1, islice(clicks, 1)),
+        (2 if screen.responds else int(not screen.moves), _by_waiting(screen)),
+        (2, _by_other_keys(screen)),
+        (_DEAR, clicks),
+    ]
+
+
+def _by_confirming(screen: PicturedScreen) -> Iterator[PicturedScreen]:
+    return (screen.after(key) for key in screen.trials.settings.first_guesses if screen.acts(key))
+
+
+def _by_other_keys(screen: PicturedScreen) -> Iterator[PicturedScreen]:
+    if not screen.acts(UNUSED_KEY):
+        keys = acting(screen.trials, screen.state, screen.trials.source.menu_keys)
+        yield from map(screen.after, islice(keys, _MOST_WAYS))
+
+
+def _by_clicking(screen: PicturedScreen) -> Iterator[PicturedScreen]:
+    trials = screen.trials
+    places = [f"mouse@{x},{y}" for x, y in trials.buttons(screen.state)]
+    for place in islice(acting(trials, screen.state, places), _MOST_WAYS):
+        yield screen.after(f"{place}:1", f"{place}+mouse1")  # some buttons need the pointer first
+
+
+def _by_waiting(screen: PicturedScreen) -> Iterator[PicturedScreen]:
+    """Wait a little longer than for this screen."""
+    waited = _waited(screen)
+    taps = screen.taps[:-1] if waited else screen.taps
+    for seconds in islice((seconds for seconds in _WAITS if seconds > waited), 1):
+        yield PicturedScreen(screen.trials, (*taps, f"{seconds:g}s"))
+
+
+def _waited(screen: Screen) -> float:
+    pause = re.fullmatch(r"([\d.]+)s", screen.taps[-1] if screen.taps else "")
+    return float(pause[1]) if pause else 0
+
+
+def _set_going(screen: PicturedScreen) -> PicturedScreen:
+    """Add a tap that leads to a screen which is more like play, such as one that serves a ball."""
+    if screen.rank.is_steered and screen.rank.goes_on:
+        return screen
+    for onward in chain(_by_confirming(screen), islice(_by_clicking(screen), 1)):
+        for later in (onward, onward.after("1s")):
+            if later.rank > screen.rank:
+                return _set_going(later)
+            if later.is_played:
+                break
+    return screen

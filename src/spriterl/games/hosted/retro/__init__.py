@@ -1,0 +1,1 @@
+"""Console games, played in stable-retro's emulators."""
