@@ -6,7 +6,6 @@ since the outcome depends on when Space is pressed.
 """
 
 import heapq
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, count, islice
@@ -14,6 +13,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from spriterl.core.errors import SpriterlError
+from spriterl.games.hosted.keys import strokes
 from spriterl.games.hosted.layouts import LAYOUTS, UNUSED_KEY
 from spriterl.games.hosted.probe.random_input import are_many, click_plays
 from spriterl.games.hosted.probe.screening import acting
@@ -21,7 +21,7 @@ from spriterl.games.hosted.probe.screens import SLOWLY, Screen, choose_start, re
 from spriterl.games.hosted.probe.trials import Move, Trials, lively, observed, tapping
 
 _MOST_FRAMES, _MOST_SECONDS = 50_000, 240
-_START_FRAMES = 150  # a new start of the game costs about as much as so many frames
+_START_FRAMES = 250  # a new start of the game costs about as much as so many frames
 _WAITS = (0.25, 0.5, 1, 2, 3, 5, 8, 12)  # seconds, for a fade, a countdown or a logo
 _IDLE_SECONDS, _GLANCE = 10, 0.5
 _DEAR = 3  # the price of any way on but the likeliest, which cost 1
@@ -45,7 +45,7 @@ class PicturedScreen(Screen):
     def rank(self) -> _Rank:
         goes_on = self.is_played and self._goes_on_by_itself()
         has_numbers = bool(self.facts and self.facts.has_numbers)
-        likely = self._is_steered or goes_on
+        likely = self._is_steered or goes_on or (self.is_played and self._was_started_by_key())
         return _Rank(likely, self.is_ready, self._is_steered, self.is_played, goes_on, has_numbers)
 
     @cached_property
@@ -92,6 +92,11 @@ class PicturedScreen(Screen):
                 keys = [key for layout in LAYOUTS[:2] if one in layout for key in layout]
                 return self._is_varied([one, other]) or self._is_varied(keys, SLOWLY)
         return False
+
+    def _was_started_by_key(self) -> bool:
+        """Whether keys play it, and the one that led here has no more to do."""
+        last = next((tap for tap in reversed(self.taps) if not _seconds(tap)), "mouse")
+        return "mouse" not in last and not self.acts(last) and self._is_varied(self._some_keys)
 
     def _is_played_by_mouse(self) -> bool:
         if self.follows_mouse:
@@ -187,8 +192,12 @@ def _by_waiting(screen: PicturedScreen) -> Iterator[PicturedScreen]:
 
 
 def _waited(screen: Screen) -> float:
-    pause = re.fullmatch(r"([\d.]+)s", screen.taps[-1] if screen.taps else "")
-    return float(pause[1]) if pause else 0
+    return _seconds(screen.taps[-1]) if screen.taps else 0
+
+
+def _seconds(tap: str) -> float:
+    """Give the length of a pause, and 0 for any other tap."""
+    return strokes(tap)[0].seconds
 
 
 def _set_going(screen: PicturedScreen) -> PicturedScreen:
