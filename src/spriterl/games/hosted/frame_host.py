@@ -23,11 +23,22 @@ from typing import IO, Any
 import numpy as np
 
 from spriterl.core.errors import SpriterlError
+from spriterl.core.interfaces import Box
 from spriterl.core.lens import Lens
 from spriterl.games.hosted import messages, opening
 from spriterl.games.hosted.keys import Held
 from spriterl.games.hosted.lookup import Scope
-from spriterl.games.hosted.messages import Drop, Facts, Failure, Hold, Load, Report, Start, Values
+from spriterl.games.hosted.messages import (
+    Crop,
+    Drop,
+    Facts,
+    Failure,
+    Hold,
+    Load,
+    Report,
+    Start,
+    Values,
+)
 from spriterl.games.hosted.process import Process
 from spriterl.games.hosted.readings import keep_highest
 from spriterl.games.hosted.referee import Referee
@@ -83,6 +94,9 @@ class Machine(ABC):
         """Give the picture through the lens. A machine may know a quicker way."""
         return lens(self.picture())
 
+    def crop(self, box: Box) -> np.ndarray:
+        return box.of(self.picture())
+
     def referee(self, order: Start) -> Referee:
         return Referee(order)
 
@@ -129,6 +143,8 @@ class FrameHost:
                 return self._facts()
             case "picture":
                 return self._machine.picture()
+            case Crop():
+                return self._machine.crop(Box(*request))
             case "values" | "variables":
                 return self._machine.values()
             case "insight":

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from spriterl.core.errors import GameCrash, SpriterlError
-from spriterl.core.interfaces import Game, Insight, Inspection, Outcome, Saved, Variables, View
+from spriterl.core.interfaces import Box, Game, Insight, Inspection, Outcome, Saved, Variables, View
 from spriterl.core.lens import Lens
 from spriterl.core.validation import validated
 from spriterl.games.gymnasium.actions import MAX_ACTIONS
 from spriterl.games.hosted import keys
-from spriterl.games.hosted.messages import Hold, Report
+from spriterl.games.hosted.messages import Crop, Hold, Report
 from spriterl.games.hosted.probe.steps import probe
 from spriterl.games.hosted.probe.trials import Trials
 from spriterl.games.hosted.process import Connection
@@ -150,6 +150,9 @@ class HostedGame(Game):
 
     def full_picture(self) -> np.ndarray:
         return self._process.ask("picture")
+
+    def crop(self, box: Box) -> np.ndarray:
+        return self._process.ask(Crop(*box))
 
     def save(self) -> Saved | None:
         if not (saved := self._process.save()):

@@ -45,7 +45,8 @@ def test_pictures_and_rewards_are_those_of_stable_retros_own_environment(game):
         for action in [3, 0] * 70:
             held = game.action_names[action].upper().split("+")
             steps = [env.step([button in held for button in env.buttons]) for _ in range(4)]
-            assert (reward := game.step(action).reward) == sum(step[1] for step in steps)
+            reward = game.step(action).reward
+            assert reward == sum(step[1] for step in steps)
             total += reward
         np.testing.assert_array_equal(game.full_picture(), steps[-1][0])
     assert total > 0
@@ -70,10 +71,18 @@ def test_a_saved_state_plays_on_the_same_after_a_reset_and_goals_read_memory(gam
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("notes.md", b"# Notes\n" * 99, "notes.md is no ROM: it lacks the header of a Genesis game"),
+        (
+            "notes.md",
+            b"# Notes\n" * 99,
+            "notes.md is no ROM: it lacks the header of a Genesis game",
+        ),
         ("empty.nes", b"", "empty.nes is no ROM: it has 0 bytes"),
         ("game.txt", b"text", r"game.txt is no ROM: it should end in \.32x"),
-        ("new.md", ROM.read_bytes() + b"\0\0", "no rewards for new.md; use --set game.score=screen"),
+        (
+            "new.md",
+            ROM.read_bytes() + b"\0\0",
+            "no rewards for new.md; use --set game.score=screen",
+        ),
     ],
     ids=range(4),
 )

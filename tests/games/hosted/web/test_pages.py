@@ -6,6 +6,7 @@ import pytest
 
 from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost
 from spriterl.core.interfaces import Box, Inspection
+from spriterl.games.hosted.web.settings import PageSettings
 from spriterl.games.port import Port
 
 PAGE = """<!doctype html>
@@ -19,7 +20,8 @@ PAGE = """<!doctype html>
 <div id=fade></div><p id=label style="margin-top: 300px">Points: <b>1,200</b></p>
 <script>
 let score = 0, frames = 0, log = [], found = {}, chance = Math.random();
-const born = Date.now(), pen = over.getContext("2d"), note = (...words) => log.push(words.join(" "));
+const born = Date.now(), pen = over.getContext("2d");
+const note = (...words) => log.push(words.join(" "));
 const modes = {
   t() {
     const since = performance.now(), tell = (what) => () => note(what, performance.now() - since);
@@ -172,7 +174,9 @@ def test_expressions_give_the_reward_the_end_and_goals(played):
     ],
     ids=range(5),
 )
-def test_a_bad_setting_is_refused_with_its_cause(played, given, message):
+def test_a_bad_setting_is_refused_with_its_cause(played, given, message, monkeypatch):
+    order = PageSettings.order
+    monkeypatch.setattr(PageSettings, "order", lambda *given: order(*given)._replace(patience=5))
     with pytest.raises(SpriterlError, match=message):
         played("x", **given)
 

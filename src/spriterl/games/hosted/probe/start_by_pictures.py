@@ -8,7 +8,7 @@ since the outcome depends on when Space is pressed.
 import heapq
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, count, islice
+from itertools import chain, count, islice, pairwise
 from time import perf_counter
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from spriterl.games.hosted.probe.trials import Move, Trials, lively, observed, t
 _MOST_FRAMES, _MOST_SECONDS = 50_000, 240
 _START_FRAMES = 250  # a new start of the game costs about as much as so many frames
 _WAITS = (0.25, 0.5, 1, 2, 3, 5, 8, 12)  # seconds, for a fade, a countdown or a logo
+_DEAF = 2  # seconds for which a screen that stands may not yet take input
 _IDLE_SECONDS, _GLANCE = 10, 0.5
 _DEAR = 3  # the price of any way on but the likeliest, which cost 1
 _MOST_WAYS = 6  # by other keys, and by clicks
@@ -184,10 +185,18 @@ def _by_clicking(screen: PicturedScreen) -> Iterator[PicturedScreen]:
 
 
 def _by_waiting(screen: PicturedScreen) -> Iterator[PicturedScreen]:
-    """Wait a little longer than for this screen."""
+    """Wait a little longer than for this screen, or until its picture changes if that stands."""
     waited = _waited(screen)
-    taps = screen.taps[:-1] if waited else screen.taps
-    for seconds in islice((seconds for seconds in _WAITS if seconds > waited), 1):
+    waits = [seconds for seconds in _WAITS if seconds > waited]
+    if waits and not screen.moves:
+        steps = [Move(seconds=later - now) for now, later in pairwise([waited, *waits])]
+        pictures = observed(screen.play(tuple(steps)))
+        changes = [
+            s for s, seen in zip(waits, pictures, strict=False) if seen != screen.outlook()[0]
+        ]
+        waits = changes or ([] if waited else [_DEAF])
+    for seconds in waits[:1]:
+        taps = screen.taps[:-1] if waited else screen.taps
         yield PicturedScreen(screen.trials, (*taps, f"{seconds:g}s"))
 
 

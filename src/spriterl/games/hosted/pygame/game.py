@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from spriterl.core.interfaces import Box
 from spriterl.games.hosted.game import HostedGame
-from spriterl.games.hosted.messages import Crop
 from spriterl.games.hosted.pygame import key_codes
 from spriterl.games.hosted.pygame.settings import ScriptSettings
 from spriterl.games.hosted.pygame.snapshot import Snapshot
@@ -25,9 +23,6 @@ class ScriptGame(HostedGame):
 
     def fingerprint(self) -> dict[str, str]:
         return self._snapshot.fingerprint(self._settings.folder or ".")
-
-    def crop(self, box: Box) -> np.ndarray:
-        return self._process.ask(Crop(*box))
 
     def spare_keys(self) -> list[str]:
         return spare_keys(self._process, self._settings)

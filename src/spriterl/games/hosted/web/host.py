@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from spriterl.core.errors import SpriterlError, stack_traceback
+from spriterl.core.interfaces import Box
 from spriterl.core.lens import Lens
 from spriterl.games.hosted.frame_host import Failed, FrameHost, Machine, serve
 from spriterl.games.hosted.keys import Held
@@ -52,8 +53,8 @@ class Page(Machine):
         self._loads, self._error, self._playing = self._loads + 1, "", False
         self._reading: dict[str, Any] = {}
         self._shrunk: np.ndarray | None = None
-        self._lens = Lens((*(order.size or self._launch.window)[::-1], 3))
-        self._stride = max(int(self._lens.scale), 1)
+        self._full: np.ndarray | None = None
+        self._stride = max(int(Lens(order.size or self._launch.window).scale), 1)
         for setting in _SETTINGS if self._loads == 1 else ():
             self._check(f"game.{setting}", getattr(order, setting))
         self._ask(
@@ -83,7 +84,7 @@ class Page(Machine):
             expressions=expressions | {"playing": playing, "goals": hold.expressions},
             picture=shrinks and {"stride": self._stride},
         )
-        self._shrunk = self._array(pixels, self._stride) if pixels else None
+        self._shrunk, self._full = _array(answer, pixels) if pixels else None, None
         for how, url in answer["blocked"]:
             self._site.note_blocked(how, url)
         for self._reading in answer["readings"]:
@@ -99,8 +100,22 @@ class Page(Machine):
         return (self._reads_canvas and self._order.size) or self._launch.window
 
     def picture(self) -> np.ndarray:
-        assert self._tab
-        return self._canvas(1) if self._reads_canvas else self._tab.screenshot()
+        if self._full is None:
+            assert self._tab
+            self._full = self._canvas(1) if self._reads_canvas else self._tab.screenshot()
+        return self._full
+
+    def crop(self, box: Box) -> np.ndarray:
+        width, height = self.size()
+        inside = Box(box.x, box.y, min(box.width, width - box.x), min(box.height, height - box.y))
+        if (
+            self._full is not None
+            or not self._reads_canvas
+            or min(inside[:2]) < 0
+            or min(inside[2:]) < 1
+        ):
+            return box.of(self.picture())
+        return self._canvas(1, inside)
 
     def view(self, lens: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         if not self._reads_canvas and self._options.digests:
@@ -134,7 +149,7 @@ class Page(Machine):
         if question == "buttons":
             return [tuple(place) for place in self._ask("buttons")[0]["buttons"]]
         facts = self._ask("facts")[0]
-        canvas = facts["canvas"] and tuple(facts["canvas"])
+        canvas = tuple(facts["canvas"]) if "canvas" in facts else None
         heard = facts["clicks"], facts["points"]
         return PageFacts(canvas, facts["captions"], facts["wantsWebGL"], *heard, self._error)
 
@@ -151,17 +166,14 @@ class Page(Machine):
         if self._reading["over"] == "is undefined" and self._host.spells(self._order.over):
             self.scope["over"] = False
 
-    def _canvas(self, stride: int) -> np.ndarray:
-        answer, pixels = self._ask("picture", stride=stride)
+    def _canvas(self, stride: int, box: Box | None = None) -> np.ndarray:
+        answer, pixels = self._ask("picture", stride=stride, box=box)
         if "unreadable" in answer:
             raise SpriterlError(
                 f"its canvas cannot be read ({answer['unreadable']}); "
                 "use --set game.picture=screenshot"
             )
-        return self._array(pixels, stride)
-
-    def _array(self, pixels: memoryview, stride: int) -> np.ndarray:
-        return np.frombuffer(pixels, np.uint8).reshape(-(-self.size()[1] // stride), -1, 3)
+        return _array(answer, pixels)
 
     def _check(self, setting: str, text: str | None) -> None:
         if text and (mistake := self._ask("compile", text=text)[0].get("mistake")):
@@ -190,6 +202,10 @@ class Page(Machine):
             file = str(snapshot.path_of(urlsplit(url).path) or file)
         line = b"".join(lines[int(number) - 1 : int(number)]).decode(errors="replace").strip()
         return FrameSummary(file, int(number), function or "<anonymous>", line=line[:_LONGEST_LINE])
+
+
+def _array(answer: dict[str, Any], pixels: memoryview) -> np.ndarray:
+    return np.frombuffer(pixels, np.uint8).reshape(-1, answer["width"], 3)
 
 
 class BrowserHost:

@@ -5,6 +5,8 @@ import { wrap } from "./patch.js";
 const SMALLEST = 64 * 64; // CSS pixels of a canvas that may be the game
 const CAPTION = { height: 24, columns: 2, letters: 24, font: "bold 16px sans-serif" };
 
+const MOST_BOARDS = 16;
+
 const boards = new Map();
 
 export class Camera {
@@ -57,19 +59,19 @@ export class Camera {
     return box ? [box.x + (x * box.width) / width, box.y + (y * box.height) / height] : [x, y];
   }
 
-  /** Keep every so many pixels, from the top left one. */
-  picture(stride) {
-    const [width, height] = this.size.map((side) => Math.ceil(side / stride));
+  /** Keep every so many pixels, from the top left one of a box in the picture. */
+  picture(stride, [x, y, ...size] = [0, 0, ...this.size]) {
+    const [width, height] = size.map((side) => Math.ceil(side / stride));
     const board = boardOf(width, height), shift = 0.5 - 0.5 / stride;
     const layers = this.layers(), main = this.main(layers);
     board.resetTransform();
     board.fillStyle = main ? backdrop(main.canvas) : "white";
     board.fillRect(0, 0, width, height);
-    board.setTransform(1 / stride, 0, 0, 1 / stride, shift, shift);
+    board.setTransform(1 / stride, 0, 0, 1 / stride, shift - x / stride, shift - y / stride);
     if (main) this.#join(board, layers, main);
     if (this.captions) this.#writeCaptions(board);
     try {
-      return { pixels: board.getImageData(0, 0, width, height).data };
+      return { width, pixels: board.getImageData(0, 0, width, height).data };
     } catch (error) {
       boards.clear(); // since one that is tainted stays so
       return { unreadable: error.message };
@@ -146,26 +148,35 @@ export class Camera {
   /** Each number keeps the slot in which it first appeared. */
   #writeCaptions(board) {
     const [width, top] = this.#canvasSize(), { columns, height } = CAPTION;
-    board.fillStyle = "black";
-    board.fillRect(0, top, width, 2 * this.captions * height);
-    Object.assign(board, { fillStyle: "white", font: CAPTION.font, letterSpacing: "1px" });
-    for (const [name, text] of this.numbers()) {
-      if (!this.#captionSlots.includes(name)) this.#captionSlots.push(name);
-      const slot = this.#captionSlots.indexOf(name);
-      const x = Math.floor(((slot % columns) * width) / columns), row = Math.floor(slot / columns);
-      board.fillText(text, x + 4, top + row * height + 18);
+    const numbers = [...this.numbers()], strip = (this.strip ??= newBoard(width, this.captions * height));
+    if (strip.written !== String(numbers)) {
+      Object.assign(strip, { written: String(numbers), fillStyle: "black" });
+      strip.fillRect(0, 0, width, strip.canvas.height);
+      Object.assign(strip, { fillStyle: "white", font: CAPTION.font, letterSpacing: "1px" });
+      for (const [name, text] of numbers) {
+        const slot = this.#slotOf(name), row = Math.floor(slot / columns);
+        strip.fillText(text, Math.floor(((slot % columns) * width) / columns) + 4, row * height + 18);
+      }
     }
+    board.drawImage(strip.canvas, 0, top);
+  }
+
+  #slotOf(name) {
+    if (!this.#captionSlots.includes(name)) this.#captionSlots.push(name);
+    return this.#captionSlots.indexOf(name);
   }
 }
 
 function boardOf(width, height) {
   const name = `${width}x${height}`;
-  if (!boards.has(name)) {
-    const board = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
-    board.imageSmoothingEnabled = false;
-    boards.set(name, board);
-  }
+  if (boards.size > MOST_BOARDS) boards.clear();
+  if (!boards.has(name)) boards.set(name, newBoard(width, height));
   return boards.get(name);
+}
+
+function newBoard(width, height) {
+  const board = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
+  return Object.assign(board, { imageSmoothingEnabled: false });
 }
 
 /** Give the colour that shows through a canvas: that of the nearest opaque background. */

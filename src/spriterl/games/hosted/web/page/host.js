@@ -38,7 +38,7 @@ const requests = {
     const result = await episode.run(held, frames, expressions);
     return { ...result, ...(picture && requests.picture(picture)) };
   },
-  picture: ({ stride }) => episode.camera.picture(stride),
+  picture: ({ stride, box }) => episode.camera.picture(stride, box ?? undefined),
   digest: () => episode.camera.digest(),
   facts: () => episode.facts(),
   values: ({ names }) => ({ values: survey(episode.window, episode.builtIns, names) }),

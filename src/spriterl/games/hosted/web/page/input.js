@@ -50,9 +50,8 @@ export class Input {
 
   /** Whether the page listens for any of these events, by a listener or by an `on…` property. */
   hears(win, types) {
-    const { document } = win;
-    const targets = [win, document, ...document.querySelectorAll("*")];
-    return types.some((type) => this.#heard.has(type) || targets.some((one) => one[`on${type}`]));
+    const all = targets(win);
+    return types.some((type) => this.#heard.has(type) || all.some((one) => one[`on${type}`]));
   }
 
   /** `keys` has the fields of each key's events, and `place` is in the window's pixels. */
@@ -180,10 +179,22 @@ export class Input {
     const changedTouches = [new win.Touch({ ...this.#fields(), ...page, identifier: 0, target })];
     const touches = type === "touchend" ? [] : changedTouches;
     const fields = { touches, targetTouches: touches, changedTouches };
+    // A browser with no touch screen takes `ontouchstart` for a property like any other.
+    for (const one of targets(win)) {
+      if (Object.hasOwn(one, `on${type}`)) one.addEventListener(type, callHandler);
+    }
     const goesOn = send(win, target, "TouchEvent", type, fields);
     if (type === "touchstart") this.touchIsClick = goesOn;
     return goesOn && this.touchIsClick;
   }
+}
+
+function targets(win) {
+  return [win, win.document, ...win.document.querySelectorAll("*")];
+}
+
+function callHandler(event) {
+  this[`on${event.type}`]?.(event);
 }
 
 function centre(win, canvas) {
