@@ -78,6 +78,7 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
     from spriterl.analysis.reports import published
     from spriterl.run.config import catalogue
     from spriterl.run.stored_run import StoredRun
+    from spriterl.run.training import teaching
 
     config = StoredRun(result.out, trusted=True).config()  # it has just been trained
     others = published.scores(result.game, result.protocol, result.frames)
@@ -89,6 +90,7 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         "scored_episodes": scored,
         "settings": {k: v for k, v in config.document().items() if k in config.sections},
         "crashes": result.crashes,
+        "search": teaching.summary(RunFolder(result.out)),
         "advice": result.advice,
         **{key: test.get(key) for key in ("blind_policy", "probability_of_improvement")},
         "published": [score._asdict() for score in others],
@@ -109,6 +111,8 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         f"  {result.frames:,} frames and {result.episodes:,} episodes of training, "
         f"in {result.seconds:,.0f} s{fitted}",
     ]
+    if document["search"]:
+        lines += [wrapped(teaching.in_words(RunFolder(result.out)), "  ", "  ")]
     if result.origin:
         lines += [f"  it started from an agent that had {result.origin}"]
     if result.test_scores:

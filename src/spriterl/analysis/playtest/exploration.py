@@ -23,7 +23,7 @@ from spriterl.system.progress import Bar, counted
 
 _TURN = 600  # decisions of the main search, after which the others have a turn
 _SHARES = {LAUNCH: 0.15, "dead ends": 0.35}  # of the decisions, at most
-_SPARE_SHARES = {PLAY: 0.35, LAUNCH: 0.9}
+_BUTTON_SHARES = {PLAY: 0.4, LAUNCH: 0.9}
 _RECHECK_AT = 0.5  # of the budget: by then the search knows enough to judge earlier dead ends
 _LEAST_PATIENCE, _PATIENCE = 0.25, 4  # seconds, and times the slowest frame, once a hang is known
 
@@ -40,7 +40,7 @@ class Exploration:
         self.refusals: dict[str, str] = {}
         """By set-up: why the game could not be played on."""
         self.searches = {
-            setup: self._search(setup, seed) for setup in _SPARE_SHARES if setup in setups.configs
+            setup: self._search(setup, seed) for setup in _BUTTON_SHARES if setup in setups.configs
         }
         self.main = self.searches[PLAY]
         self.still_dead: dict[str, Suspect] = {}
@@ -53,7 +53,7 @@ class Exploration:
     def _search(self, setup: str, seed: int) -> Search:
         names, playing = self.setups.game().action_names, self.setups.playing
         rng, origin = stream(seed, f"search/{setup}"), Way(setup, seed, actions_of())
-        planner = Planner(names, playing, _SPARE_SHARES[setup], rng)
+        planner = Planner(names, playing, _BUTTON_SHARES[setup], rng)
         cells = Cells(len(names), playing)
         return Search(self.scouts, origin, cells, planner, rng, self._aim, self._hear)
 

@@ -9,7 +9,8 @@ from spriterl.run.search.cells import FALLEN, Context, Visit
 from spriterl.run.search.ways import Way
 
 MOST_NODES = 50_000  # of each kind
-_INPUTS, _INPUTS_PER_PLACE = 16, 2  # changes of action after a cell, before it is suspect
+_INPUTS = 20  # changes of action after a cell, before it is suspect
+_RATIO, _WARY, _MOST_RATIO = 2, 1.2, 6  # of those to its places: at first, per trial, and at most
 _STEPS = 200  # in contexts that have never led to an end, before they are suspect
 _NEW_FACT = 4  # the weight of those with a fact that no other context has
 
@@ -33,6 +34,7 @@ class Traps:
 
     def __init__(self) -> None:
         self._reach: dict[tuple[Context, Hashable], _Reach] = {}
+        self._ratio: float = _RATIO
         self._free: set[int] = set()  # hashes of the cells that are no longer suspect
 
     def hear(self, visits: Sequence[Visit], ends: Sequence[bool], wide: int) -> None:
@@ -70,12 +72,13 @@ class Traps:
         ratios = {
             key: reach.inputs / len(reach.places)
             for key, reach in self._reach.items()
-            if reach.inputs >= max(_INPUTS, _INPUTS_PER_PLACE * len(reach.places))
+            if reach.inputs >= max(_INPUTS, self._ratio * len(reach.places))
             and key[1] not in known
             and (key[1] == FALLEN or not only_falls)
         }
         if not ratios:
             return None
+        self._ratio = min(self._ratio * _WARY, _MOST_RATIO)  # most trials acquit, and all cost time
         reach = self._reach[key := max(ratios, key=ratios.__getitem__)]
         return Lead(reach.whole.cut(reach.length), *key)
 

@@ -10,14 +10,13 @@ from dataclasses import dataclass
 from keyword import iskeyword
 
 from spriterl.core.errors import SpriterlError
-from spriterl.run.search.cells import Context, Visit
+from spriterl.run.search.cells import Context, Position, Visit
 from spriterl.run.search.goal import Goal, Values
 from spriterl.run.search.scout import Outing
 from spriterl.run.search.shrinking import Test
 from spriterl.run.search.ways import Way
 
 MOST_MARKS = 50_000
-Position = tuple[float, float]
 
 
 class GoalWatch:

@@ -36,7 +36,7 @@ from spriterl.system.progress import Bar
 PAGE, JUNIT = "playtest.html", "junit.xml"
 STAGES = 4
 # Each task after the search has a share of the time that is left, and so many frames at most.
-_FINDINGS, _WAY, _TIMING, _MAP = (0.4, 30_000), (0.2, 40_000), (0.3, 20_000), (0.1, 20_000)
+_FINDINGS, _WAY, _TIMING, _MAP = (0.4, 12_000), (0.2, 16_000), (0.3, 20_000), (0.1, 5000)
 
 
 class Report:

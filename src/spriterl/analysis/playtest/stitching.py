@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from spriterl.analysis.playtest.reach import Position
 from spriterl.analysis.scenes import alike, thumbnail
+from spriterl.run.search.cells import Position
 
 MOST_SCENES, MOST_SIDE = 24, 8192  # the latter in pixels
 _REACH = 64  # pixels that the camera may move in a decision
@@ -15,7 +15,7 @@ _GAP, _GRID, _CONTRAST = 2, 3, 12  # an edge is two pixels so far apart, sought 
 _POINTS, _FEWEST = 200, 12  # edges that vote
 _CHANGED = 0.25  # of all edges change when the camera moves
 _AGREE, _WIDE = 0.25, 0.5  # of the votes, from so much of the picture's width or height
-_STRIP = 48  # pixels by which the camera moves between two pictures that are kept
+_STRIP = 0.45  # of the picture: the camera moves so far between two that are kept
 _SAMPLES = 40  # pictures of a scene in which the player is sought
 _RARE, _BIN = 0.01, 8  # the player's colours cover less than that; offsets are in such bins
 _SURE = 0.6  # of the samples must agree
@@ -83,7 +83,7 @@ class Stitcher:
         scene, camera = self.scenes[self._scene], self._camera
         scene.steps += 1
         nearest = min((max(map(abs, np.subtract(camera, c))) for c in scene.pictures), default=None)
-        wanted = nearest is None or nearest >= (1 if is_last else _STRIP)
+        wanted = nearest is None or nearest >= (1 if is_last else _STRIP * min(tones.shape))
         if wanted and max(map(abs, camera)) < MOST_SIDE / 2:
             scene.pictures[camera] = picture
             self._views.append((small, self._scene, camera))

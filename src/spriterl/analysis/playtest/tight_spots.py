@@ -7,6 +7,7 @@ it would have been.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from spriterl.analysis.playtest.setups import FRAMES
 from spriterl.core.interfaces import Game
@@ -122,12 +123,14 @@ class Timing:
         old, new = (set(names[actions[n]].split("+")) - {"no key"} for n in (frame - 1, frame))
         parts = {"press": new - old, "let go of": old - new}
         change = " and ".join(f"{verb} {'+'.join(sorted(k))}" for verb, k in parts.items() if k)
-        here, earlier = self._at(frame), self._at(frame - LOOSE)
-        pixels = None
-        if here.position and earlier.position and here.length > earlier.length:
-            speed = abs(here.position[0] - earlier.position[0]) / (here.length - earlier.length)
-            pixels = speed * (early + 1 + late) or None
-        return TightSpot(frame, change, early, late, here, pixels)
+        near = [v for v in self._usual if v.position and abs(v.length - frame) <= LOOSE]
+        speeds = [
+            abs(after.position[0] - before.position[0]) / (after.length - before.length)
+            for before, after in pairwise(near)
+            if before.position and after.position
+        ]
+        pixels = max(speeds, default=0) * (early + 1 + late) or None
+        return TightSpot(frame, change, early, late, self._at(frame), pixels)
 
     def _apart(self, spots: list[TightSpot]) -> list[TightSpot]:
         """Of the inputs of one manoeuvre, keep the tightest."""

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from spriterl.analysis.playtest.reach import Position, Trails
+from spriterl.analysis.playtest.reach import Trails
 from spriterl.analysis.playtest.setups import Setups
 from spriterl.analysis.playtest.stitching import Stitcher, Transform, find_player
 from spriterl.analysis.reports.html import png
 from spriterl.analysis.scenes import Event, ring
-from spriterl.run.search.cells import Context, Visit
+from spriterl.run.search.cells import Context, Position, Visit
 from spriterl.run.search.search import Search
 from spriterl.run.search.ways import Way
 

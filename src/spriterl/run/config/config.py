@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -40,6 +40,8 @@ class RunSettings(Settings):
     frames: PositiveCount | None = None
     episodes: PositiveCount | None = None
     demos: str | None = None
+    search: Literal["auto", "off"] = "auto"
+    """Whether training may search a user's game for its rare rewards."""
     start: str | None = None
     """The run folder or the bot whose agent this run began with."""
     origin: str | None = None

@@ -8,25 +8,48 @@ that still grows, and then one of its seldom-seen cells.
 """
 
 import math
+import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from spriterl.run.search.cells import Context, Fact, Visit
+from spriterl.run.search.cells import Context, Fact, Position, Visit
 from spriterl.run.search.plans import Style
 from spriterl.run.search.scout import THUMBNAIL
 from spriterl.run.search.variables import MOST_VALUES, VariableModel, is_number
 from spriterl.run.search.ways import Way
 
 MOST_CELLS, MOST_TERRITORIES, MOST_CELLS_IN_ONE = 200_000, 1000, 4000
-_SHARES = {"places": 3, "facts": 5, "contexts": 1.5, "firsts": 2, "records": 1, "aims": 1}
-_FIRSTS = {"lines": 4, "values": 1, "details": 1, "tiles": 0.5}  # their weights in that tier
-_WITH_NEW_LINE = 5  # the weight of a fact that came with a new line, beside one that did not
-_FACTS_AT_ONCE = 3  # that get territories: a new level changes dozens of variables together
+_SHARES = {
+    "frontier": 4,
+    "places": 3,
+    "facts": 6,
+    "contexts": 1,
+    "firsts": 1,
+    "records": 2,
+    "aims": 1,
+}
+_FIRSTS = {
+    "lines": 4,
+    "values": 1,
+    "details": 1,
+    "extremes": 1,
+    "tiles": 0.5,
+}  # their weights in that tier
+_WITH_NEW_LINE = 3  # the weight of a fact that came with a new line, beside one that did not
+_DETAIL = 0.1  # that of one about an item of a list, or about another object's position
+_EXTREME = 10  # that of a number's furthest value so far, beside one on the way there
+_FACTS_AT_ONCE = 2  # that get territories: a new level changes dozens of variables together
 _GROWTH, _DECAY, _STALE = 0.3, 0.85, 0.05  # of freshness: at a new cell, at a try, and its floor
+_RECENCY, _DOOMED = 0.9, 0.3  # the weights of a place that was found one earlier, and of a lost one
+_COUNTER = 6  # values, past which a variable is a mere count, and its facts weigh less
+_SHALLOW = 0.1  # the weight of a cell near the start, beside the deepest
+_NEW = 8  # tries, after which a territory has half of its weight
+_TIER_MEMORY, _TIER_FLOOR = 0.9, 0.06  # of the running share of a tier's tries that find something
+_KNOWN_PLACE = 0.05  # of what a new place is worth
 _DOOM = 6  # decisions before a death, in which it is probably too late
 _T = TypeVar("_T")
 
@@ -38,6 +61,8 @@ class Cell:
     style: Style | None
     """This is the style of the play that found it."""
     doomed: bool
+    position: Position | None
+    context: Context
     visits: int = 1
     tries: float = 0
 
@@ -45,24 +70,21 @@ class Cell:
     def way(self) -> Way:
         return self.whole.cut(self.length)
 
-    @property
-    def weight(self) -> float:
-        return (0.3 if self.doomed else 1) / (self.visits + 2 * self.tries) ** 2
-
 
 @dataclass(slots=True)
 class Territory:
     boost: float = 1
-    variable: str | None = None
-    """This is the variable of its fact."""
+    fact: Fact | None = None
     cells: dict[Hashable, Cell] = field(default_factory=dict)
     freshness: float = 1
     tries: int = 0
 
 
 class Choice(NamedTuple):
-    territory: Territory
+    tier: str
     cell: Cell
+    visited: Container[Hashable]
+    """These places are nothing new from this cell."""
 
 
 class _Arrival(NamedTuple):
@@ -72,13 +94,15 @@ class _Arrival(NamedTuple):
     length: int
     style: Style | None
     doomed: bool
+    position: Position | None
+    context: Context
 
 
 class Archive:
     def __init__(self, variables: VariableModel, rng: np.random.Generator) -> None:
         self._variables, self._rng = variables, rng
         self.places, self._records, self._aims = Territory(), Territory(), Territory()
-        self.facts: dict[Hashable, Territory] = {}
+        self.facts: dict[Any, Territory] = {}
         self._contexts: dict[Hashable, Territory] = {}
         self._firsts = {name: Territory(boost) for name, boost in _FIRSTS.items()}
         self.lines: dict[str, set[int]] = {}
@@ -86,6 +110,10 @@ class Archive:
         self.cells = 0
         self.discoveries = 0
         """This counts the places, contexts and lines that it has been the first to see."""
+        self.growth = 0.0
+        """This counts new lines, places and facts, and a little for a new fact at a place."""
+        self._yields = dict.fromkeys(_SHARES, 0.5)
+        self._frontier_deaths = 0.0
         self._known_facts: set[Fact] = set()
         self._values: Counter[str] = Counter()
         self._extremes: dict[Hashable, float] = {}
@@ -93,30 +121,61 @@ class Archive:
         self._met: set[int] = set()  # the cells of the present outing
 
     def choose(self) -> Choice | None:
+        if not self.places.cells:
+            return None
         tiers = {
+            "frontier": [self.places],
             "places": [self.places],
-            "facts": [t for t in self.facts.values() if t.variable in self._variables.slow],
+            "facts": [t for fact, t in self.facts.items() if fact[0] in self._variables.slow],
             "contexts": list(self._contexts.values()),
             "firsts": list(self._firsts.values()),
             "records": [self._records],
             "aims": [self._aims],
         }
         filled = {name: [t for t in tier if t.cells] for name, tier in tiers.items()}
-        if not (names := [name for name in filled if filled[name]]):
-            return None
-        shares = [_SHARES[n] * max(_STALE + t.freshness for t in filled[n]) for n in names]
-        tier = filled[self._draw(names, shares)]
-        territory = self._draw(tier, [self._weight(t) for t in tier])
+        names = [name for name in filled if filled[name]]
+        promise = self._promise(filled["facts"])
+        tier = self._draw(names, [_SHARES[name] * (_TIER_FLOOR + promise[name]) for name in names])
+        territory = self._draw(filled[tier], [self._weight(t) for t in filled[tier]])
         cells = list(territory.cells.values())
-        cell = self._draw(cells, [cell.weight for cell in cells])
+        cell = self._draw(cells, _frontier(cells) if tier == "frontier" else _seldom_seen(cells))
         territory.tries, territory.freshness = territory.tries + 1, territory.freshness * _DECAY
         cell.tries += 1
-        return Choice(territory, cell)
+        if tier not in ("frontier", "places", "facts"):
+            territory = self._contexts.get(cell.context, self.places)
+        return Choice(tier, cell, territory.cells)
+
+    def _promise(self, facts: list[Territory]) -> dict[str, float]:
+        """Each tier promises what it has lately found. Two promise more than that.
+
+        A fact that has hardly been tried may open anything. A frontier at which play dies may be a
+        hard jump, which takes many tries.
+        """
+        untried = _NEW * max(map(self._weight, facts), default=0) / _EXTREME
+        more = {"facts": min(untried, 1), "frontier": self._frontier_deaths}
+        return {tier: found + more.get(tier, 0) for tier, found in self._yields.items()}
+
+    def note_outcome(
+        self, choice: Choice, visits: Sequence[Visit], gain: float, costly: bool
+    ) -> None:
+        """A cell from which play soon dies gives way to another. A costly one is shunned."""
+        cell = choice.cell
+        self._yields[choice.tier] += (1 - _TIER_MEMORY) * (min(gain, 1) - self._yields[choice.tier])
+        if choice.tier == "frontier":
+            died = any(visit.died or visit.has_fallen for visit in visits)
+            self._frontier_deaths += (1 - _TIER_MEMORY) * (died - self._frontier_deaths)
+        if not visits or any(v.died and 0 <= v.length - cell.length <= _DOOM for v in visits):
+            cell.doomed = True
+        cell.tries += _DOOM * costly
 
     def _weight(self, territory: Territory) -> float:
-        rivals = self._variables.count(territory.variable) if territory.variable else 1
-        fresh = (_STALE + territory.freshness) ** 2
-        return territory.boost * fresh / math.sqrt((1 + territory.tries) * rivals)
+        weight = territory.boost * (_STALE + territory.freshness) / (_NEW + territory.tries)
+        if not (fact := territory.fact):
+            return weight
+        return weight * self._rarity(fact) * (_EXTREME if self._variables.is_extreme(*fact) else 1)
+
+    def _rarity(self, fact: Fact) -> float:
+        return min(_COUNTER / self._variables.count(fact[0]), 1) ** 2
 
     def _draw(self, items: Sequence[_T], weights: Sequence[float]) -> _T:
         sums = np.cumsum(weights)
@@ -133,10 +192,12 @@ class Archive:
                 break
             dying = any(0 < death - visit.length <= _DOOM for death in deaths)
             doomed = dying or visit.ending is not None or visit.has_fallen
-            arrival = _Arrival(visit.whole, visit.length, style, doomed)
+            arrival = _Arrival(
+                visit.whole, visit.length, style, doomed, visit.position, visit.context
+            )
             self._add_firsts(visit, arrival, new_lines)
             if not last or visit.context != last.context:
-                self._add_facts(visit.context, new_lines > 0)
+                self._add_facts(visit.context, visits[-1].context, new_lines > 0)
             if not last or (visit.place, visit.context) != (last.place, last.context):
                 self._add_place(visit, arrival)
             if not (visit.ending or visit.has_fallen):
@@ -154,6 +215,7 @@ class Archive:
             known |= numbers
             count += len(known)
         self.discoveries += count > 0
+        self.growth += count > 0
         return count
 
     def _add_firsts(self, visit: Visit, arrival: _Arrival, new_lines: int) -> None:
@@ -172,13 +234,16 @@ class Archive:
             self._tiles[new, colours[new]] = True
             self._enter(firsts["tiles"], (new[0], int(colours[new[0]])), arrival)
 
-    def _add_facts(self, context: Context, with_new_line: bool) -> None:
+    def _add_facts(self, context: Context, final: Context, with_new_line: bool) -> None:
+        """Of the facts that come together, those that last to the `final` context come first."""
         count = self._variables.count
         new = [fact for fact in context - self._known_facts if count(fact[0]) < MOST_VALUES]
         self._known_facts.update(new)
-        new.sort(key=lambda fact: (count(fact[0]), len(fact[0]), fact[0]))
+        new.sort(key=lambda fact: (_is_detail(fact[0]), fact not in final, count(fact[0]), fact[0]))
         for fact in new[:_FACTS_AT_ONCE]:
-            self.facts[fact] = Territory(_WITH_NEW_LINE if with_new_line else 1, fact[0])
+            boost = _DETAIL if _is_detail(fact[0]) else _WITH_NEW_LINE if with_new_line else 1
+            self.facts[fact] = Territory(boost, fact)
+            self.growth += min(boost, 1) * self._rarity(fact)
         if context and context not in self._contexts:
             # More facts of note tend to mean more progress, as with both keys in hand.
             noted = sum(self.facts[fact].boost > 1 for fact in context if fact in self.facts)
@@ -186,19 +251,26 @@ class Archive:
             self.discoveries += 1
 
     def _add_place(self, visit: Visit, arrival: _Arrival) -> None:
-        self.discoveries += self._enter(self.places, visit.place, arrival)
+        is_new = self._enter(self.places, visit.place, arrival)
+        self.discoveries += is_new
+        self.growth += is_new
         for fact in visit.context:
-            if territory := self.facts.get(fact):
-                self._enter(territory, visit.place, arrival)
+            territory = self.facts.get(fact)
+            if territory and self._enter(territory, visit.place, arrival):
+                self.growth += _KNOWN_PLACE * min(territory.boost, 1) * self._rarity(fact)
         if territory := self._contexts.get(visit.context):
             self._enter(territory, visit.place, arrival)
 
     def _add_records(self, visit: Visit, arrival: _Arrival) -> None:
         """Keep the way to each number's highest and lowest value, where overflows lie."""
+        model = self._variables
         for name, value in (visit.seen.changes or {}).items():
-            if isinstance(value, float) and is_number(value) and self._variables.has_changed(name):
-                self._add_record(self._records, (name, "highest"), value, arrival)
-                self._add_record(self._records, (name, "lowest"), -value, arrival)
+            if isinstance(value, float) and is_number(value) and model.has_changed(name):
+                leads = name in model.slow and not _is_detail(name)
+                leads |= any(axis.name == name for axis in model.axes)
+                records = self._records if leads else self._firsts["extremes"]
+                self._add_record(records, (name, "highest"), value, arrival)
+                self._add_record(records, (name, "lowest"), -value, arrival)
 
     def _add_record(self, records: Territory, key: Hashable, value: float, how: _Arrival) -> None:
         if value > (before := self._extremes.get(key, -math.inf)):
@@ -224,7 +296,7 @@ class Archive:
             self._met.add(id(cell))
             cell.visits += 1
         if (arrival.doomed, arrival.length) < (cell.doomed, cell.length):
-            cell.whole, cell.length, cell.style, cell.doomed = arrival
+            cell.whole, cell.length, cell.style, cell.doomed, cell.position, cell.context = arrival
         return False
 
     def _make_room(self) -> None:
@@ -236,8 +308,24 @@ class Archive:
                     self.cells -= len(tier.pop(key).cells)
 
 
-def note_outcome(cell: Cell, visits: Sequence[Visit], costly: bool) -> None:
-    """A cell from which play soon dies gives way to the next arrival. A `costly` one is shunned."""
-    if not visits or any(v.died and v.length - cell.length <= _DOOM for v in visits):
-        cell.doomed = True
-    cell.tries += _DOOM * costly
+def _is_detail(name: str) -> bool:
+    return bool(re.search(r"\].|\.d?[xy]$|^[a-z_](\.|$)", name))
+
+
+def _seldom_seen(cells: list[Cell]) -> list[float]:
+    """Weigh cells by how little they have been seen and tried, and a little by their depth."""
+    deepest = max(cell.length for cell in cells) + 1
+    return [
+        (_SHALLOW + (cell.length / deepest) ** 4)
+        * (_DOOMED if cell.doomed else 1)
+        / (cell.visits + 2 * cell.tries) ** 2
+        for cell in cells
+    ]
+
+
+def _frontier(cells: list[Cell]) -> list[float]:
+    """Weigh cells by how lately they were found, however often they have been seen since."""
+    return [
+        _RECENCY ** (len(cells) - number) * (_DOOMED if cell.doomed else 1) / (1 + cell.tries)
+        for number, cell in enumerate(cells)
+    ]

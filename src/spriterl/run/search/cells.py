@@ -21,6 +21,7 @@ FALLEN = "fallen"
 _FALL = 12  # cells
 _BLOCK, _GREY_STEP = 4, 32  # a picture's cell is its thumbnail in such blocks and steps of grey
 
+Position = tuple[float, float]
 Fact = tuple[str, Any]
 """A slow variable has this value, which is not its first."""
 Context = frozenset[Fact]
@@ -34,7 +35,7 @@ class Visit(NamedTuple):
     seen: Observation
     place: Hashable
     """This is the cell of the player's position or, where that is unknown, of the picture."""
-    position: tuple[float, float] | None
+    position: Position | None
     context: Context
     details: int
     """This is a checksum of the variables that have few values."""
@@ -109,7 +110,7 @@ class Cells:
         facts = ((name, state.get(name)) for name in sorted(names))
         return [(name, value) for name, value in facts if value not in (None, first.get(name))]
 
-    def _position(self, state: Changes, last: Visit | None) -> tuple[float, float] | None:
+    def _position(self, state: Changes, last: Visit | None) -> Position | None:
         axes = self.variables.axes[:2]
         numbers: list[Any] = [state.get(axis.name) for axis in axes]
         if not (numbers and all(map(is_number, numbers))):
@@ -134,11 +135,10 @@ def _is_death(name: str, before: Any, value: Any) -> bool:
 
 
 def _last_words(before: Observation, last: Observation) -> Ending:
-    """Judge the end of an episode by the lines that ran only then, or else by its reward."""
+    """Judge the end of an episode by its last lines, or by a reward above all others."""
     lines = flattened(last.insight.lines) - flattened(before.insight.lines)
-    usual = max(before.step.reward, 0)  # as for survival
     touched = before.insight.lines and any(map(touches_goal, lines))
-    return "won" if touched or last.step.reward > 2 * usual else "over"
+    return "won" if touched or last.step.reward > 1.5 * before.step.largest else "over"
 
 
 def _picture_cell(seen: Observation) -> int:

@@ -22,10 +22,21 @@ from spriterl.run.training.builder import RunBuilder
 THUMBNAIL = 32  # pixels on each side
 _SAVE_AFTER, _SAVE_EVERY = 5, 40  # decisions of replay: a save costs about three
 _VARIABLES_PER_STEP = 200  # reading so many costs about as much as a step
-_SLOW_SECONDS = 0.5  # of the slowest frames, added up, after which an outing may be cut short
+_SLOW_SECONDS = 0.5  # in frames of over a tenth of that, after which an outing may be cut short
 
 Changes = dict[str, float | bool | str | None]
 """Variables with their new values. None is for one that has gone."""
+
+
+class Turns(NamedTuple):
+    """These let a plan turn where the player bumps into something, and not go on pushing."""
+
+    position: tuple[str, ...]
+    """These variables change when the player moves."""
+    skips: Mapping[int, int]
+    """After an action of the plan that moved nothing, it goes on from this one."""
+    decisions: int
+    """It stops after so many."""
 
 
 class Job(NamedTuple):
@@ -39,6 +50,7 @@ class Job(NamedTuple):
     """Whether the full picture at the way's end is wanted."""
     detailed: bool = True
     """Whether variables and thumbnails are wanted at every step, and not only at the ends."""
+    turns: Turns | None = None
 
 
 class Observation(NamedTuple):
@@ -64,6 +76,8 @@ class Outing:
     """These ran in the step that crashed."""
     refusal: str | None = None
     """This says why the game could not be played on, where that was no crash."""
+    slow: bool = False
+    """Whether it was cut short, since its frames took so long."""
     picture: np.ndarray | None = None
 
 
@@ -137,15 +151,20 @@ class Scout:
             outing.picture = game.full_picture().copy()
         lines = {} if step.decisions else dict(hosted.opening.lines)
         outing.seen.append(self._observe(hosted, step, Insight(lines, {}), known, read=True))
-        for number, action in enumerate(job.plan, 1):
-            step = self._step(game, step, action, outing)
+        turns, index = job.turns or Turns((), {}, len(job.plan)), 0
+        for number in range(1, turns.decisions + 1):
+            step = self._step(game, step, job.plan[index], outing)
             lines, values, slowest, stood = game.insight()
             due = job.detailed and number % (1 + hosted.variables // _VARIABLES_PER_STEP) == 0
-            read = self._has_new(lines) or due or step.over or number == len(job.plan)
+            read = self._has_new(lines) or due or step.over or number == turns.decisions
             insight = Insight(dict(lines), dict(values), slowest, stood)
             outing.seen.append(self._observe(hosted, step, insight, known, read))
-            slow += slowest or 0
-            if step.over or (job.hurried and slow > _SLOW_SECONDS):
+            slow += slowest if slowest and slowest > _SLOW_SECONDS / 10 else 0
+            changes = outing.seen[-1].changes
+            bumped = changes is not None and changes.keys().isdisjoint(turns.position)
+            index = turns.skips.get(index, index + 1) if bumped else index + 1
+            outing.slow = job.hurried and slow > _SLOW_SECONDS
+            if step.over or outing.slow or index >= len(job.plan):
                 break
 
     def _has_new(self, lines: Mapping[str, frozenset[int]]) -> bool:

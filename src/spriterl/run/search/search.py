@@ -1,23 +1,29 @@
 """One search: the loop of choosing a cell, playing on from it, and noting what was seen."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from spriterl.run.search.archive import Archive, Cell, note_outcome
-from spriterl.run.search.cells import Cells, Visit
+from spriterl.run.search.archive import Archive, Choice
+from spriterl.run.search.cells import Cells, Position, Visit
 from spriterl.run.search.plans import Planner, Style
+from spriterl.run.search.routes import Routes
 from spriterl.run.search.scout import Job, Outing
 from spriterl.run.search.scouts import Scouts
 from spriterl.run.search.ways import Actions, Way, actions_of
 
 _OPENING, _OPENING_LENGTH = 10, 40  # outings of plain random play, from which places are learned
-_LENGTHS = (16, 40)  # decisions in a plan
+_LENGTHS = (16, 36)  # decisions in a plan
 _LONGEST = 200  # where the return is by replay, a plan is about as long as that, up to this
 _SAME_STYLE = 0.5  # of plans have the style that found their cell
-_STEP_BACK, _STEPS = 0.15, 4  # so many start before their cell, by up to so many decisions a try
+_STEP_BACK = (0.15, 0.6)  # of plans, and of those at the frontier, start before their cell
+_STEPS, _MOST_BACK = 4, 40  # by up to so many decisions for each try, and in all
+_ROUTED, _ROUTE = 0.6, 30  # of plans follow a route first, if there is one; its usual decisions
+_TO_EVENT = 0.6  # of routes lead first to a new place at which something has happened before
+_REPEATED, _PHRASE = (0.05, 0.3), 4  # of plans, and of a record's, repeat so many last actions
 _NEW_SEED = 0.02  # of plans start another episode, for the faults that need some luck
 _MOST_SEEDS = 32
 
@@ -26,8 +32,8 @@ Listener = Callable[[Outing, list[Visit]], None]
 
 class _Order(NamedTuple):
     job: Job
-    cell: Cell | None
-    style: Style | None
+    choice: Choice | None
+    style: Style
 
 
 class Search:
@@ -49,6 +55,7 @@ class Search:
         self.origin, self.cells, self.planner = origin, cells, planner
         self._scouts, self._rng, self._aim, self._listener = scouts, rng, aim, listener
         self.archive = Archive(cells.variables, rng)
+        self._routes = Routes()
         self.decisions = 0
         """This counts the new ones, and none of those by which it returned."""
         self.patience: float | None = None
@@ -65,6 +72,7 @@ class Search:
 
         inner = Search(self._scouts, origin, self.cells, self.planner, self._rng, self._aim, both)
         inner.patience, inner.seeds, inner._refit_at = self.patience, 1, 1 << 62
+        inner._routes = self._routes
         return inner
 
     def open(self, goes_on: Callable[[], bool]) -> None:
@@ -97,42 +105,66 @@ class Search:
         return [outing.picture for outing in self._scouts.play(jobs)]
 
     def explore(self, goes_on: Callable[[], bool]) -> None:
-        orders: deque[_Order] = deque()
+        orders: deque[tuple[Choice | None, Style]] = deque()
 
         def jobs() -> Iterator[Job]:
             while goes_on():
-                orders.append(self._order())
-                yield orders[-1].job
+                job, choice, style = self._order()
+                orders.append((choice, style))
+                yield job
 
         for outing in self._scouts.play(jobs()):
-            job, cell, style = orders.popleft()
+            (choice, style), growth = orders.popleft(), self.archive.growth
             visits = self._take(outing, style)
             if outing.seen and (last := outing.seen[-1].step).decisions:
                 played = outing.frames * last.decisions / last.frames
                 self._returned += 0.05 * (played - len(outing.seen) - self._returned)
-            if cell:
-                ended = bool(outing.seen and outing.seen[-1].step.over)
-                cut_short = len(outing.seen) <= len(job.plan) and not ended
-                note_outcome(cell, visits, costly=cut_short)
+            if choice:
+                costly, gain = outing.slow or bool(outing.crash), self.archive.growth - growth
+                self.archive.note_outcome(choice, visits, gain, costly)
 
     def _order(self) -> _Order:
-        rng, planner, way, cell = self._rng, self.planner, self.origin, None
-        style, length = planner.style(), int(rng.integers(*_LENGTHS))
-        if rng.random() < _NEW_SEED and self.seeds > 1:
-            way = way._replace(seed=way.seed + int(rng.integers(self.seeds)), actions=actions_of())
-        elif choice := self.archive.choose():
+        rng, way, route = self._rng, self.origin, list[int]()
+        style, length = self.planner.style(), int(rng.integers(*_LENGTHS))
+        new_seed = rng.random() < _NEW_SEED and self.seeds > 1
+        if choice := None if new_seed else self.archive.choose():
             cell, back = choice.cell, 0
             if cell.style and rng.random() < _SAME_STYLE / cell.tries**0.5:
                 style = cell.style
-            if cell.doomed or rng.random() < _STEP_BACK:
-                back = int(rng.integers(_STEPS * (1 + cell.tries)))
+            if cell.doomed or rng.random() < _STEP_BACK[choice.tier == "frontier"]:
+                back = int(rng.integers(min(_STEPS * (1 + cell.tries), _MOST_BACK)))
+            elif rng.random() < _REPEATED[choice.tier == "records"] and cell.length:
+                last = cell.way.actions[-int(rng.integers(1, _PHRASE + 1)) :].tolist()
+                route = list(islice(cycle(last if len(set(last)) > 1 else [0, last[0]]), _ROUTE))
+            elif cell.position and rng.random() < _ROUTED:
+                route = self._route(cell.position, choice.visited)
             way = cell.whole.cut(max(cell.length - back, len(self.origin.actions)))
-        plan = planner.plan(style, max(length, min(round(self._returned), _LONGEST)))
-        return _Order(Job(way, plan, self.patience, hurried=True), cell, style)
+        elif new_seed:
+            way = way._replace(seed=way.seed + int(rng.integers(self.seeds)))
+        length = max(length // (3 if route else 1), min(round(self._returned), _LONGEST))
+        position = tuple(axis.name for axis in self.cells.variables.axes)
+        plan, turns = self.planner.turning(style, length, route, position)
+        return _Order(Job(way, plan, self.patience, hurried=True, turns=turns), choice, style)
+
+    def _route(self, start: Position, visited: Container[Hashable]) -> list[int]:
+        """Repeat an event at a place that is not `visited`, or tour the nearest such places."""
+        routes, passed, tour = self._routes, set[Hashable](), list[int]()
+        events = [place for place in routes.event_places if place not in visited]
+        if events and self._rng.random() < _TO_EVENT:
+            target = events[self._rng.integers(len(events))]
+            actions, way = routes.route(start, lambda at, p: p == target and at in routes.events)
+            if actions:
+                return [*actions, *routes.events[way[-1]]]
+        while len(tour) < _ROUTE:
+            actions, way = routes.route(start, lambda _, p: p not in visited and p not in passed)
+            if not actions:
+                break
+            tour, start = tour + actions, way[-1]
+            passed.update(map(routes.place, way))
+        return tour
 
     def _take(self, outing: Outing, style: Style | None) -> list[Visit]:
         self.cells.variables.learn(outing)
-        self.planner.note(outing)
         if self.decisions >= self._refit_at:  # play may begin only after a menu or a countdown
             self._refit_at = 2 * self.decisions
             self.cells.variables.find_place()
@@ -142,6 +174,8 @@ class Search:
 
     def _note(self, outing: Outing, visits: list[Visit], style: Style | None) -> None:
         self.decisions += max(len(outing.seen) - 1, 1)
+        self.planner.hear(visits)
+        self._routes.hear(visits)
         self.archive.add(visits, style, [self._aim(visit) for visit in visits])
         self._listener(outing, visits)
 

@@ -1,5 +1,6 @@
 """Cutting a way down to few actions, by delta debugging (Zeller and Hildebrandt, 2002)."""
 
+import math
 from collections.abc import Callable, Hashable, Iterator
 from itertools import groupby, islice
 
@@ -12,7 +13,13 @@ Test = Callable[[Outing, list[Visit]], int | None]
 """This gives the number of decisions after which an outing shows what is sought, if it does."""
 _Edit = tuple[int, int, Actions]
 """The actions from a start to a stop are replaced by these."""
-_SHORTEST_LOOP = 3  # decisions
+_SHORTEST_LOOP = 2  # decisions
+_WORTH = 0.95  # of its length: loops are sought again if their removal has left less than that
+_LOOPS: tuple[Callable[[Visit], Hashable], ...] = (
+    lambda visit: (visit.context, visit.position or visit.place),
+    lambda visit: visit.position or visit.place,
+    lambda visit: (visit.context, visit.place),
+)
 
 
 class Shrinker:
@@ -32,9 +39,13 @@ class Shrinker:
         self._goes_on, self._patience, self._detailed = goes_on, patience, detailed
 
     def shrink(self, way: Way) -> Way:
+        """Loops go first, since cutting at random seldom works where the player's place matters."""
         self._way = way
-        if self._goes_on():
-            self._try(self._loops())
+        for cell_of in _LOOPS:
+            length = math.inf
+            while len(self._way.actions) < _WORTH * length and self._goes_on():
+                length = len(self._way.actions)
+                self._try(self._loops(cell_of))
         size = len(self._way.actions) // 2
         while size and self._goes_on():
             self._try(self._deletions(size))
@@ -42,21 +53,14 @@ class Shrinker:
         self._try(self._merges())
         return self._way
 
-    def _loops(self) -> Iterator[_Edit]:
-        """Leave out what lies between two visits to one cell. Later edits come first."""
+    def _loops(self, cell_of: Callable[[Visit], Hashable]) -> Iterator[_Edit]:
+        """Leave out what lies between two visits to one cell. Long loops come before short."""
         way = self._way
         [outing] = self._scouts.play([Job(way.cut(0), way.actions[:-1], self._patience)])
-        visits = self._cells.visits(outing)
-        first: dict[Hashable, int] = {}
-        for visit in visits:
-            for where in (visit.position, visit.place):
-                first.setdefault((visit.context, where or visit.place), visit.length)
-        loops = {}
-        for visit in visits:
-            for where in (visit.position, visit.place):
-                start = first[visit.context, where or visit.place]
-                loops[start] = visit.length
-        spans = [(start, stop) for start, stop in loops.items() if stop - start >= _SHORTEST_LOOP]
+        visits: dict[Hashable, list[int]] = {}
+        for visit in self._cells.visits(outing):
+            visits.setdefault(cell_of(visit), []).append(visit.length)
+        spans = [(at[0], at[-1]) for at in visits.values() if at[-1] - at[0] >= _SHORTEST_LOOP]
         taken: list[tuple[int, int]] = []
         for start, stop in sorted(spans, key=lambda span: span[0] - span[1]):
             if all(stop <= other or start >= end for other, end in taken):

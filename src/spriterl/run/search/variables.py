@@ -27,8 +27,10 @@ _AXES = (
     (r"\[0\]$", "[1]"),
     (r"(?<![a-z])(p?)c$", r"\1r"),
 )
-_PLAYER = re.compile(r"(?i)player|hero|head|ship|cursor|^p_?[xyrc]$|^pos|^[xy]$")
-_NO_PLACE = re.compile(r"(?i)vel|speed|dir|acc|change|move|delta|(?<![a-z])[dv]_?[xy]$|prev|old")
+_PLAYER = re.compile(r"(?i)player|hero|(?<!a)head|ship|cursor|^p_?[xyrc]$|^pos|^[xy]$")
+_NO_PLACE = re.compile(
+    r"(?i)vel|speed|dir|acc|change|move|delta|(?<![a-z])[dv]_?[xy]$|prev|old|next|ahead|new|target"
+)
 _CAMERA = re.compile(r"(?i)scroll|cam|shift|offset")
 
 
@@ -42,6 +44,13 @@ class _History:
     moves: Counter[tuple[int, bool]] = field(default_factory=Counter)
     """This counts by the action, and by whether the number rose."""
     strides: list[float] = field(default_factory=list)
+
+    lowest: float = math.inf
+    highest: float = -math.inf
+
+    @property
+    def span(self) -> float:
+        return self.highest - self.lowest
 
     @property
     def is_clock(self) -> bool:
@@ -65,7 +74,7 @@ class VariableModel:
         self.few_valued: set[str] = set()
         """These change with play, and take only a few values."""
         self.axes: list[Axis] = []
-        """The player's place is across and down. A camera may follow these two."""
+        """The player's place is across and down. A third is for a world that moves instead."""
         self._histories: dict[str, _History] = {}
         self._timeline: dict[int, Changes] = {}
         self._taken = np.zeros(actions)
@@ -76,6 +85,11 @@ class VariableModel:
 
     def has_changed(self, name: str) -> bool:
         return name in self._histories
+
+    def is_extreme(self, name: str, value: Any) -> bool:
+        """Whether no play has gone further from the first value. A flag or a word is extreme."""
+        history = self._histories[name]
+        return not is_number(value) or value in (history.lowest, history.highest)
 
     def learn(self, outing: Outing) -> None:
         readings = [(seen.step, seen.changes) for seen in outing.seen if seen.changes is not None]
@@ -132,7 +146,8 @@ class VariableModel:
             return
         if not any(likely.get(axis.name, 0) > likely[best] / 2 for axis in self.axes[:2]):
             self.axes = [self._axis(name, best) for name in self._pair(best) or [best]]
-        cameras = [name for name in likely if _CAMERA.search(name) and name != best]
+        span = max(self._histories.get(axis.name, _History()).span for axis in self.axes)
+        cameras = [n for n in likely if _CAMERA.search(n) and self._histories[n].span > span]
         if len(self.axes) == 2 and cameras:
             self.axes.append(self._axis(max(cameras, key=likely.__getitem__), best))
         for name in self._histories:
@@ -183,6 +198,8 @@ def _note(history: _History, before: Any, value: Any, action: int) -> None:
         history.values.add(value)
     if is_number(before) and is_number(value):
         history.moves[action, value > before] += 1
+        history.lowest = min(history.lowest, before, value)
+        history.highest = max(history.highest, before, value)
         if len(history.strides) < MOST_VALUES:
             history.strides.append(abs(value - before))
 

@@ -13,6 +13,7 @@ from spriterl.core.seeding import stream
 from spriterl.games.gymnasium.game import why_alone
 from spriterl.run.assembly import build_agent, build_game, refuse_another_game
 from spriterl.run.config.config import Config
+from spriterl.run.tape import Tape
 from spriterl.system.forking import COMMAND_LINE
 
 
@@ -23,6 +24,8 @@ class RunBuilder:
         self.config = config
         has_users_code = config.kind.runs_here or config.has_own_agent
         self.forks = has_users_code and not COMMAND_LINE.get()
+        self.ways: list[Tape] = []
+        """A search has found these, and the copies start episodes along them."""
 
     @cached_property
     def travels(self) -> bool:

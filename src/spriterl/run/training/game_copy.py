@@ -1,6 +1,7 @@
 """One copy of a game in training, which can be saved between any two decisions."""
 
 import warnings
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -10,6 +11,7 @@ from spriterl.core.interfaces import Actor, Game
 from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.run.rollout import Crash, Rollout, Step, Trajectory, difference
 from spriterl.run.tape import Randomness, Tape, TapedGame
+from spriterl.run.training.guide import Guide
 
 
 class EpisodePart(NamedTuple):
@@ -39,15 +41,20 @@ class EpisodePart(NamedTuple):
 class GameCopy:
     """It plays episode after episode. One in which the game crashes ends there."""
 
-    def __init__(self, game: Game, actor: Actor) -> None:
+    def __init__(self, game: Game, actor: Actor, ways: Sequence[Tape] = ()) -> None:
+        """An episode that starts along one of the `ways` is never `over`, and is not logged."""
         self.game, self.actor, self.randomness = TapedGame(game), actor, Randomness()
+        self._guide = Guide(actor, ways)
+        self._player = self._guide if ways else actor
         self._rollout: Rollout | None = None
 
     def play(self, decisions: int) -> list[EpisodePart]:
         """A part for each episode that these decisions fall in. Use it in `randomness.own()`."""
         parts = []
         while decisions:
-            rollout = self._rollout = self._rollout or Rollout(self.game, self.actor)
+            if not self._rollout:
+                self._guide.prepare(self.game)
+            rollout = self._rollout = self._rollout or Rollout(self.game, self._player)
             trajectory = rollout.trajectory
             before = trajectory.last if trajectory.last.decisions else Step()
             with rollout:
@@ -62,7 +69,8 @@ class GameCopy:
                 decisions -= 1
                 self._abandon(acted=bool(trajectory.tape.actions))
             else:
-                parts.append(EpisodePart(frames, last.score, last.over))
+                over = last.over and not self._guide.is_guiding
+                parts.append(EpisodePart(frames, last.score, over))
                 self._rollout = None if last.over else rollout
         return parts
 
@@ -75,19 +83,22 @@ class GameCopy:
         self._rollout = None
 
     def state(self) -> State:
+        guide = nest(guide=self._guide.state())
         if not self._rollout:
-            return nest(game=self.game.state())
-        return nest(tape=self.game.checked_tape().state(), episode=self.actor.episode_state())
+            return guide | nest(game=self.game.state())
+        tape = self.game.checked_tape()
+        return guide | nest(tape=tape.state(), episode=self.actor.episode_state())
 
     def restore(self, state: State) -> None:
         """Play the episode again up to where it was."""
+        self._guide.restore(part(state, "guide"))
         if not part(state, "tape"):
             self.game.restore(part(state, "game"))
             return
         self.actor.reset()
         self.actor.restore_episode(part(state, "episode"))
         tape = Tape.of(part(state, "tape"))
-        self._rollout = rollout = Rollout(self.game, self.actor, tape=tape)
+        self._rollout = rollout = Rollout(self.game, self._player, tape=tape)
         with self.randomness.own(), rollout:
             for _ in islice(rollout, len(tape.actions) + 1):
                 if rollout.trajectory.differs_after is not None:

@@ -15,16 +15,18 @@ from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.run import stored_run
 from spriterl.run.config.config import Config
 from spriterl.run.crashes import Crashes
+from spriterl.run.demos import demonstrate
 from spriterl.run.final_test.budget import expected_frames
 from spriterl.run.storage import checkpoint
 from spriterl.run.storage.folder import RunFolder
 from spriterl.run.storage.log import EpisodeLog
+from spriterl.run.training import teaching
 from spriterl.run.training.builder import RunBuilder
 from spriterl.run.training.clock import Clock
 from spriterl.run.training.logs import TrainingLogs, tensorboard_writer
 from spriterl.run.training.pacing import Pacing
 from spriterl.run.training.pipeline import build_play
-from spriterl.system.progress import progress, short_count
+from spriterl.system.progress import progress, say, short_count
 from spriterl.system.stopping import StopRequest
 
 _SAVING_SHARE = 0.02  # of the time, at most
@@ -141,8 +143,25 @@ class Training:
         if self.clock and done:
             self.store_budget(self.log.total_frames + math.ceil(new_frames * (1 / done - 1)))
 
+    def _search_if_due(self) -> None:
+        """Before the first frame of training, find ways to a game's rare rewards."""
+        config, log = self.config, self.log
+        if log.total_frames or not teaching.may_search(config, self.agent):
+            return
+        usual = teaching.random_rewards(config)
+        if usual.are_rare:
+            frames = teaching.search_ways(config, self.folder, usual, self.show)
+            say(f"  {teaching.in_words(self.folder)}", self.show)
+            if ways := teaching.kept_ways(self.folder):
+                assert isinstance(self.agent, ParallelAgent)
+                demonstrate(config, self.agent, ways, self.show)
+            log.total_frames += frames
+        log.fit_frames += usual.frames
+
     def train(self, workers: int | None, stop: StopRequest) -> None:
         """Train until the budget is spent, a signal comes or the game crashes, and then save."""
+        self._search_if_due()
+        self._builder.ways = teaching.kept_ways(self.folder)
         if self._unplayed:
             self._play.restore(self._unplayed)
         if self._own_stream:  # only now, since its `reset` may have drawn from it

@@ -42,7 +42,7 @@ class LocalPool:
         if number not in self._copies:
             game = self._unused.pop(number, None) or self._builder.game(number)
             explorer = self._builder.explorer(self._agent, number)
-            self._copies[number] = GameCopy(game, explorer), explorer
+            self._copies[number] = GameCopy(game, explorer, self._builder.ways), explorer
         return self._copies[number]
 
     def play(self, numbers: Iterable[int], decisions: int) -> list[RoundPlay]:

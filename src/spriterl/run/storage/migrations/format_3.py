@@ -21,7 +21,7 @@ def migrate_config(config: Document) -> Document:
     encoder = config.get("encoder", {})
     if encoder.keys() >= {"rays", "scenery", "finder"}:  # `sprite`'s; the finder is now state
         config = config | {"encoder": {key: encoder[key] for key in encoder if key != "finder"}}
-    return config | {"game": game, "fingerprint": None}
+    return config | {"game": game, "fingerprint": None, "search": "auto"}
 
 
 _GYM_SETTINGS = {

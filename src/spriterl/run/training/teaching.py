@@ -1,0 +1,202 @@
+"""Where a user's game seldom rewards random play, a search finds ways to its rewards.
+
+The agent learns from them as from demonstrations, and every other episode starts along one, as in
+Salimans and Chen (2018). The ways are kept in the run's folder, as episodes that `replay` takes.
+"""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from spriterl.agents.random_play import RandomAgent
+from spriterl.core.interfaces import Agent, Inspection
+from spriterl.core.parallel import ParallelAgent
+from spriterl.core.seeding import stream
+from spriterl.core.settings import Settings
+from spriterl.run import assembly
+from spriterl.run.config.config import Config
+from spriterl.run.kept_episodes import label_of
+from spriterl.run.rollout import Rollout
+from spriterl.run.search.cells import Cells, Visit
+from spriterl.run.search.plans import Planner
+from spriterl.run.search.scout import Job, Outing
+from spriterl.run.search.scouts import Scouts
+from spriterl.run.search.search import Search
+from spriterl.run.search.shrinking import Shrinker
+from spriterl.run.search.ways import PLAY, Way, actions_of
+from spriterl.run.storage import episodes
+from spriterl.run.storage.folder import RunFolder
+from spriterl.run.tape import Tape, TapedGame, taping
+from spriterl.system.files import read_json, write_json
+from spriterl.system.progress import progress
+
+FOLDER, SUMMARY = "search", "summary.json"
+LEAST_DECISIONS = 20_000  # in a budget that leaves room for a search
+SHARE, MOST_DECISIONS = 0.2, 60_000  # of the budget, for all that the search plays
+RARE, _TRIAL = 0.02, 500  # rewards in each decision of random play, of which so many are played
+_FINDING, _SHRINKING = 0.7, 0.15  # of the search's frames; the rest is for other seeds
+_FIRST_LOOK = 2000  # decisions, after which a game of chance is left to training
+_SEEDS, _MOST_WAYS = 60, 8
+_LIKE = 0.5  # of a way's score must come again on another seed, or its rewards lay there by chance
+_BUTTON_SHARE = 0.3
+
+
+class RandomRewards(NamedTuple):
+    frames: int
+    count: int
+    best: float
+    """This is the highest score that any of its episodes had."""
+
+    @property
+    def are_rare(self) -> bool:
+        return self.count < RARE * _TRIAL
+
+
+def may_search(config: Config, agent: Agent) -> bool:
+    """A protocol allows none, and neither does a registered Gymnasium game, which has rivals."""
+    run = config.run
+    is_own = config.kind.is_users and (config.env is not None or config.code())
+    has_room = (run.frames or 0) >= LEAST_DECISIONS * config.sections["game"].repeat
+    is_taught = run.demos or run.start
+    allowed = run.search == "auto" and is_own and not (run.protocol or is_taught)
+    return bool(allowed and has_room and isinstance(agent, ParallelAgent))
+
+
+def random_rewards(config: Config) -> RandomRewards:
+    """Count the positive rewards of a little random play. It stops once they are not rare."""
+    found, decisions = RandomRewards(0, 0, 0), 0
+    with taping(assembly.build_game(config, "search/trial")) as game:
+        actor = RandomAgent(Settings(), (), game.actions, stream(config.run.seed, "search/trial"))
+        while decisions < _TRIAL and found.are_rare:
+            before = found.frames
+            with Rollout(game, actor) as rollout:
+                for step in rollout:
+                    count, best = found.count + (step.reward > 0), max(found.best, step.score)
+                    found, decisions = (
+                        RandomRewards(before + step.frames, count, best),
+                        decisions + 1,
+                    )
+                    if decisions >= _TRIAL or not found.are_rare:
+                        break
+            decisions += 1  # for a game that crashes as it starts
+    return found
+
+
+class _Teacher:
+    """It searches in this process, so that the number of workers still changes only the speed."""
+
+    def __init__(self, config: Config, game: TapedGame, scouts: Scouts, usual: RandomRewards):
+        self._scouts, self._usual = scouts, usual
+        self.frames = min(round(SHARE * (config.run.frames or 0)), MOST_DECISIONS * game.repeat)
+        self._best: Visit | None = None
+        rng, origin = stream(config.run.seed, "search"), Way(PLAY, config.run.seed, actions_of())
+        planner = Planner(game.action_names, game.actions, _BUTTON_SHARE, rng)
+        cells = Cells(game.actions, game.actions)
+        self._search = Search(scouts, origin, cells, planner, rng, _score, self._hear)
+        self._search.seeds = 1
+        self.on_play: Callable[[], None] = lambda: None
+
+    def _hear(self, outing: Outing, visits: list[Visit]) -> None:
+        better = [visit for visit in visits if _score(visit) > self._usual.best]
+        self._best = max([*filter(None, [self._best]), *better], key=_merit, default=None)
+        self.on_play()
+
+    def _within(self, share: float) -> Callable[[], bool]:
+        last = min(self._scouts.frames + share * self.frames, self.frames)
+
+        def goes_on() -> bool:
+            self.on_play()
+            return self._scouts.frames < last
+
+        return goes_on
+
+    def ways(self) -> list[Way]:
+        """Find one that wins or else scores most, cut it down, and try it on other seeds."""
+        search, may_play = self._search, self._within(_FINDING)
+
+        def goes_on() -> bool:
+            return may_play() and not (self._best and self._best.ending == "won")
+
+        search.open(goes_on)
+        search.explore(lambda: goes_on() and search.decisions < _FIRST_LOOK)
+        if self._best and self._usual.count and self._is_luck(self._best):
+            return []
+        search.explore(goes_on)
+        if not (best := self._best):
+            return []
+
+        def test(outing: Outing, visits: list[Visit]) -> int | None:
+            good = (v for v in visits if _merit(v)[:2] >= _merit(best)[:2] or v.ending == "won")
+            return next((v.length for v in good if _score(v) > self._usual.best), None)
+
+        shrinker = Shrinker(self._scouts, search.cells, test, self._within(_SHRINKING))
+        ways, may_play = [shrinker.shrink(best.way)], self._within(1)
+        for number in range(1, _SEEDS):
+            if len(ways) < _MOST_WAYS and may_play():
+                outing = self._on_seed(ways[0], number)
+                if length := test(outing, search.cells.visits(outing)):
+                    ways.append(outing.way.cut(length))
+        return ways
+
+    def _on_seed(self, way: Way, number: int) -> Outing:
+        start = Way(PLAY, way.seed + number, actions_of())
+        [outing] = self._scouts.play([Job(start, way.actions, detailed=False)])
+        return outing
+
+    def _is_luck(self, best: Visit) -> bool:
+        again = (self._on_seed(best.way, number).seen for number in range(1, 5))
+        return all(not seen or seen[-1].step.score < _LIKE * _score(best) for seen in again)
+
+
+def _score(visit: Visit) -> float:
+    return visit.seen.step.score
+
+
+def _merit(visit: Visit) -> tuple[bool, float, int]:
+    return visit.ending == "won", _score(visit), -visit.length
+
+
+def search_ways(config: Config, folder: RunFolder, usual: RandomRewards, show: bool) -> int:
+    """Keep the ways that replay in the run's folder. It returns the frames that this took."""
+    with (
+        taping(assembly.build_game(config, "search")) as game,
+        closing(Scouts({PLAY: config}, Inspection(lines=True), 1)) as scouts,
+    ):
+        built = {name: array.copy() for name, array in game.state().items()}
+        teacher = _Teacher(config, game, scouts, usual)
+        with progress("searching", teacher.frames, "frames", show) as bar:
+            teacher.on_play = lambda: bar.update(scouts.frames, scouts.frames)
+            played = [Rollout(game, None, tape=way.tape(built)).finish() for way in teacher.ways()]
+        kept = [one for one in played if not one.crash and one.last.score > usual.best]
+        for number, one in enumerate(kept, 1):
+            path = folder.path / FOLDER / f"way-{number}{episodes.SUFFIX}"
+            episodes.write(path, one.tape.state(), label_of(config, game, one.last.score))
+    watched = 2 * sum(one.last.frames for one in kept)  # as demonstrations are played twice
+    frames = scouts.frames + sum(one.last.frames for one in played) + watched
+    score = max((one.last.score for one in kept), default=None)
+    write_json(
+        folder.path / FOLDER / SUMMARY, {"frames": frames, "ways": len(kept), "score": score}
+    )
+    return frames
+
+
+def summary(folder: RunFolder) -> dict[str, Any] | None:
+    """Give the `frames`, the number of `ways` and their best `score`, if the run has searched."""
+    path = folder.path / FOLDER / SUMMARY
+    return read_json(path) if path.exists() else None
+
+
+def kept_ways(folder: RunFolder) -> list[Tape]:
+    return [Tape.of(episodes.read(file)[0]) for file in episodes.files(folder.path / FOLDER)]
+
+
+def in_words(folder: RunFolder) -> str:
+    if not (found := summary(folder)):
+        return ""
+    spent = f"rewards are rare, so {found['frames']:,} of the frames went to a search"
+    if not found["ways"]:
+        return f"{spent}, which found no way worth following"
+    return (
+        f"{spent}. It found a way that scores {found['score']:g}, and every other episode of "
+        "training starts along it"
+    )
