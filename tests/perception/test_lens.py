@@ -53,7 +53,9 @@ def test_a_sprite_is_no_larger_than_skipping_leaves_it(y, x, side):
 def test_a_field_of_stars_is_not_added_but_a_beam_across_it_is():
     frame = sky()
     frame[1::40, 101::40], frame[22, 40:80] = RED, RED
-    assert red(frame) == [[5, x] for x in range(10, 20)]
+    frame[44:52, 104:112] = RED  # a sprite beside a star, which must not bring it out
+    sprite = [[y, x] for y in (11, 12) for x in (26, 27)]
+    assert red(frame) == [[5, x] for x in range(11, 19)] + sprite
 
 
 def test_a_saved_finder_shrinks_as_it_did_when_it_was_fitted(tmp_path):

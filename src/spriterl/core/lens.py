@@ -14,7 +14,7 @@ Shrink = Literal["keep-thin", "skip"]
 _LONGEST, _SHORTEST = 256, 160  # pixels on the longer side
 _PLAIN = 0.1  # of a channel's range: ground whose pixels differ by no more is plain
 _STANDS_OUT = 0.25  # of that range: less may be a texture or a faint grid
-_SPECKS = 16  # so many lone specks may be shots; more are stars or gravel, and are not added
+_SPECKS = 16  # so many lone specks may be shots; among more, such as stars, only lines are added
 
 
 class Lens:
@@ -75,12 +75,11 @@ def _add_thin(kept: np.ndarray, frame: np.ndarray, stride: int, span: float) -> 
     rise, fall = top - kept, kept - bottom
     high, low = (_over_corners(pick, kept) for pick in (np.maximum, np.minimum))
     marked = _any_channel(np.maximum(rise, fall) > far)
-    thin = np.flatnonzero(marked & ~_any_channel(high - low > plain))
-    width = marked.shape[1]
+    between = marked & ~_any_channel(high - low > plain)
+    thin, width = np.flatnonzero(between), marked.shape[1]
     around = [[-width - 1], [-width], [1 - width], [-1], [1], [width - 1], [width], [width + 1]]
-    joined = marked.take(thin + around, mode="wrap").any(0)
-    if np.count_nonzero(~joined) > _SPECKS:
-        thin = thin[joined]
+    if np.count_nonzero(~marked.take(thin + around, mode="wrap").any(0)) > _SPECKS:
+        thin = thin[between.take(thin + around, mode="wrap").sum(0) > 1]  # the insides of lines
     at = thin * kept.shape[2] + np.arange(kept.shape[2])[:, None]
     kept.put(at, np.where(rise.take(at) > fall.take(at), top.take(at), bottom.take(at)))
 
