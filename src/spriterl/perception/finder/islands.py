@@ -21,7 +21,7 @@ from spriterl.perception.finder.scenes import MAX_RUNS
 
 _MAX_SOLIDS = 16  # in a picture
 _SHORTEST = 0.1  # of the picture's longer side: a shorter piece is a patch on something else
-_INKS = inks(np.uint8(np.moveaxis(np.indices((16, 16, 16)), 0, -1) * 16 + 8)).ravel()  # of codes
+_INKS = inks(np.indices((16, 16, 16)).transpose(1, 2, 3, 0) * 16 + 8).ravel()  # of each code
 _REACH = 2  # bricks join across a pixel of mortar
 _MOSTLY = 0.75  # of a colour's pixels
 _PLAIN = 0.4  # of the pictures have the colour of a plain ground

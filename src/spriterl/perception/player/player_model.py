@@ -179,7 +179,8 @@ class _Play:
     ) -> float:
         """Test if the rows' outcomes depend on the action, in their contexts. Both are below 9."""
         actions, counts = self._actions[self._time[rows] - lag], np.zeros((MAX_ACTIONS, 9, 9))
-        np.add.at(counts, (actions % MAX_ACTIONS, context, outcome.astype(int)), actions >= 0)
+        cells = actions % MAX_ACTIONS, np.asarray(context), outcome.astype(int)
+        np.add.at(counts, cells, actions >= 0)
         return _excess(counts)
 
     def steadiness(self, rows: np.ndarray) -> float:
