@@ -43,8 +43,6 @@ CHANGES = {
     "new-shapes": Change("explode", {"game.args.perturb": "shape", **_AT_ONCE}),
     "new-colours": Change("explode", {"game.args.perturb": "color", **_AT_ONCE}),
     "narrow-basket": Change("catch", edits={"220, 40,": "220, 28,", "y += 3": "y += 4"}),
-    "new-sky": Change("catch", edits={"midnightblue": "darkslategray"}),
-    "wider-window": Change("catch", edits={"(320, 240)": "(360, 240)", "(306)": "(346)"}),
 }
 
 
