@@ -1,12 +1,17 @@
-"""The application, and the flags that several commands share."""
+"""The application, and the flags and the output that several commands share."""
 
 import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
 import typer
-from typer import Argument, Option
+from typer import Argument, Exit, Option
+
+from spriterl.system.stopping import Stopped
 
 app = typer.Typer(
     help="Learn a video game from its picture, in minutes on a laptop CPU.",
@@ -18,6 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+Game = Annotated[str, Argument(metavar="GAME", help="As for `spriterl train`.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
 Stored = Annotated[Path, Argument(metavar="RUN_OR_BOT", help="A run folder, or an exported bot.")]
 OtherGame = Annotated[
@@ -69,3 +75,13 @@ STDOUT: ContextVar[TextIO] = ContextVar("stdout")
 
 def show(document: Any, text: str, as_json: bool) -> None:
     print(json.dumps(document, indent=2) if as_json else text, file=STDOUT.get())
+
+
+@contextmanager
+def saying_what_was_kept() -> Iterator[None]:
+    """Typer would turn the interrupt into a bare exit status."""
+    try:
+        yield
+    except Stopped as stop:
+        print(f"\n{stop}", file=sys.stderr)
+        raise Exit(128 + stop.signal_number) from None

@@ -43,10 +43,10 @@ def from_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     raise SpriterlError(f"cannot read the config file {file}: {cause}")
 
 
-def from_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+def from_assignments(assignments: Iterable[str] | None) -> dict[str, Any]:
     """Values stay text, for the settings' models to read. The last of a key's values counts."""
     values: dict[str, Any] = {}
-    for assignment in assignments:
+    for assignment in assignments or ():
         key, equals, value = assignment.partition("=")
         if not equals or not key.strip():
             raise SpriterlError(
