@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -50,23 +50,13 @@ def playtest(
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
     say(f"Playtesting {short_name(config.game)}", show)
-    config, seed = config.pinned(), config.run.seed
-    expressions = goal.expressions if goal else ()
-    with closing(assembly.build_game(config, "search")) as game:
-        if not game.inspect(Inspection(expressions=expressions)):
-            evaluated(expressions, {})  # which refuses what is no expression
-        game.inspect(Inspection())
-        wanted = [name for episode in earlier.episodes for name in episode.actions]
-        setups, advice = Setups(config, game, wanted), [*game.advice]
-    with closing(setups):
-        inspection = Inspection(True, expressions, hasty=setups.try_out(seed))
-        given = list(_bots_ways(bot, setups, seed)) if bot else []
-        with closing(Scouts(setups.configs, inspection, count)) as scouts, stop_requests() as stop:
+    with exploring(config, budget, goal, earlier, count) as found:
+        given = list(_bots_ways(bot, found.setups, config.run.seed)) if bot else []
+        with stop_requests() as stop:
             budget.stop, stop.patient = stop, True
-            found = Exploration(setups, scouts, budget, goal, seed)
             with progress("searching", 1, "", show) as bar:
                 found.run(earlier, given, bar)
-            report = Report(found, earlier, advice + _doubts(found, earlier))
+            report = Report(found, earlier, [*found.setups.advice, *_doubts(found, earlier)])
             with progress("reporting", STAGES, "stages", show) as bar:
                 report.work_out(bar)
             result = report.write(folder, stopped=bool(stop.signal_number))
@@ -76,6 +66,23 @@ def playtest(
     if found.watch:
         found.watch.refuse_if_valueless(f". The rest is in {result['report']}")
     return result
+
+
+@contextmanager
+def exploring(
+    config: Config, budget: Budget, goal: Goal | None, earlier: Earlier, workers: int
+) -> Iterator[Exploration]:
+    """Work out the game's set-ups, and start the scouts of a search that is yet to be run."""
+    config, expressions = config.pinned(), goal.expressions if goal else ()
+    with closing(assembly.build_game(config, "search")) as game:
+        if not game.inspect(Inspection(expressions=expressions)):
+            evaluated(expressions, {})  # which refuses what is no expression
+        wanted = [name for episode in earlier.episodes for name in episode.actions]
+        setups = Setups(config, game, wanted)
+    with closing(setups):
+        inspection = Inspection(True, expressions, hasty=setups.try_out(config.run.seed))
+        with closing(Scouts(setups.configs, inspection, workers)) as scouts:
+            yield Exploration(setups, scouts, budget, goal, config.run.seed)
 
 
 def _bots_ways(bot: StoredAgent, setups: Setups, seed: int) -> Iterator[Way]:

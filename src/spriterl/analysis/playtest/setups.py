@@ -10,6 +10,7 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Actor, Game, Inspection
 from spriterl.core.seeding import stream
 from spriterl.core.state import State
+from spriterl.games.hosted.keys import NUDGE
 from spriterl.run import assembly
 from spriterl.run.config import trust
 from spriterl.run.config.config import Config, new_config
@@ -45,12 +46,13 @@ class Setups:
     def __init__(self, config: Config, game: Game, wanted: Sequence[str]) -> None:
         config = config.with_game(game.chosen)
         settings: dict[str, Any] = config.sections["game"].model_dump()
-        self.playing = game.actions
-        """So many actions are a bot's, and come first."""
+        self.advice, self.playing = game.advice, game.actions
+        """So many of its actions are a bot's, and come first."""
         if settings.get("keys") is not None:
-            lacking = [name for name in wanted if name not in game.action_names]
+            names = (name.removesuffix(NUDGE) for name in wanted)
+            lacking = [name for name in names if name not in game.action_names]
             keys = dict.fromkeys([*settings["keys"], *game.spare_keys(), *lacking])
-            config = config.with_game({"keys": tuple(keys)})
+            config = config.with_game({"keys": tuple(keys), "nudges": game.repeat > 1})
         self.configs = {PLAY: config, FRAMES: config.with_game({"repeat": 1})}
         if settings.keys() >= _FROM_LAUNCH.keys() and (settings["start"] or settings["over"]):
             self.configs[LAUNCH] = config.with_game(_FROM_LAUNCH)

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from spriterl.analysis.playtest.setups import FRAMES
 from spriterl.core.interfaces import Game
+from spriterl.games.hosted.keys import NUDGE
 from spriterl.run.search.cells import Cells, Visit
 from spriterl.run.search.goal import Goal
 from spriterl.run.search.scout import Job
@@ -49,7 +50,10 @@ class Timing:
         self.complete = True
 
     def tight_spots(self, way: Way, goes_on: Callable[[], bool]) -> list[TightSpot]:
-        frames = actions_of(action for action in way.actions for _ in range(self._game.repeat))
+        frames, names = actions_of(), list(self._game.action_names)
+        for action in way.actions:
+            usual = names.index(names[action].removesuffix(NUDGE))
+            frames.extend([usual] * (1 if names[action].endswith(NUDGE) else self._game.repeat))
         self._way = Way(FRAMES, way.seed, frames)
         [outing] = self._scouts.play([Job(self._way.cut(0), frames)])
         self._usual = self._cells.visits(outing)

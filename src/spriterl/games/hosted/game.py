@@ -14,6 +14,7 @@ from spriterl.core.lens import Lens
 from spriterl.core.validation import validated
 from spriterl.games.gymnasium.actions import MAX_ACTIONS
 from spriterl.games.hosted import keys
+from spriterl.games.hosted.keys import NUDGE
 from spriterl.games.hosted.messages import Crop, Hold, Report
 from spriterl.games.hosted.probe.steps import probe
 from spriterl.games.hosted.probe.trials import Trials
@@ -21,6 +22,8 @@ from spriterl.games.hosted.process import Connection
 from spriterl.games.hosted.settings import HostedSettings
 from spriterl.games.hosted.stillness import Stillness
 from spriterl.games.palette import quantise
+
+_MOVES = ("left", "right", "up", "down", "a", "d", "w", "s")
 
 
 class HostedGame(Game):
@@ -50,6 +53,11 @@ class HostedGame(Game):
         chosen = map(settings.action, settings.keys or ())
         self.action_keys = self._held = keys.actions(chosen, places, self._size)
         self.action_names = [keys.spelt(held) or "no key" for held in self._held]
+        self._lengths = [settings.repeat] * len(self._held)
+        nudges = [held for held in self._held if settings.nudges and keys.spelt(held) in _MOVES]
+        self.action_names += [keys.spelt(held) + NUDGE for held in nudges]
+        self._held += nudges
+        self._lengths += [1] * len(nudges)
         self.actions, self.repeat, self.frame_rate = len(self._held), settings.repeat, settings.fps
         if self.actions > MAX_ACTIONS:
             raise SpriterlError(
@@ -108,7 +116,7 @@ class HostedGame(Game):
     def step(self, action: int) -> Outcome:
         settings, still = self._settings, self._stillness
         left = settings.max_frames - self._frames
-        hold, self._report = self._move(action, max(min(self.repeat, left), 1)), None
+        hold, self._report = self._move(action, max(min(self._lengths[action], left), 1)), None
         if asked := self._inspection:
             hold = hold._replace(
                 inspected=True,

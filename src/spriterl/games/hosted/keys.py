@@ -13,6 +13,8 @@ from spriterl.core.names import fold, nearest
 BUTTONS = {"mouse1": 1, "mouse2": 2, "mouse3": 3}
 EVERY_PLACE = "mouse"
 """This stands for each place of a grid in turn."""
+NUDGE = ":1"
+"""This ends the name of an action that lasts for a single frame."""
 PLACE = re.compile(r"mouse@(\d+),(\d+)")
 _DOWN, _UP = 3, 9  # the frames of a tap
 _NO_KEY = ("", "none", "nokey", "noop")

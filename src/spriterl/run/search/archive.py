@@ -24,7 +24,8 @@ from spriterl.run.search.ways import Way
 
 MOST_CELLS, MOST_TERRITORIES, MOST_CELLS_IN_ONE = 200_000, 1000, 4000
 _SHARES = {
-    "frontier": 4,
+    "frontier": 1,
+    "footings": 2,
     "places": 3,
     "facts": 6,
     "contexts": 1,
@@ -32,6 +33,7 @@ _SHARES = {
     "records": 2,
     "aims": 1,
 }
+_FAR = ("frontier", "footings")
 _FIRSTS = {
     "lines": 4,
     "values": 1,
@@ -44,7 +46,9 @@ _DETAIL = 0.1  # that of one about an item of a list, or about another object's 
 _EXTREME = 10  # that of a number's furthest value so far, beside one on the way there
 _FACTS_AT_ONCE = 2  # that get territories: a new level changes dozens of variables together
 _GROWTH, _DECAY, _STALE = 0.3, 0.85, 0.05  # of freshness: at a new cell, at a try, and its floor
-_RECENCY, _DOOMED = 0.9, 0.3  # the weights of a place that was found one earlier, and of a lost one
+_NEARER, _DOOMED = 0.7, 0.3  # the weights of the next nearer place, and of a cell before a death
+_THOROUGH = 6  # tries, in which most actions can be held from a footing
+_PARTS, _HARD = 4, 4  # parts of a stride; and what a frontier promises at which all play dies
 _COUNTER = 6  # values, past which a variable is a mere count, and its facts weigh less
 _SHALLOW = 0.1  # the weight of a cell near the start, beside the deepest
 _NEW = 8  # tries, after which a territory has half of its weight
@@ -103,6 +107,8 @@ class Archive:
         self._variables, self._rng = variables, rng
         self.places, self._records, self._aims = Territory(), Territory(), Territory()
         self.facts: dict[Any, Territory] = {}
+        self._footings = Territory()
+        """These are where the player stands, told apart as finely as a hard jump needs."""
         self._contexts: dict[Hashable, Territory] = {}
         self._firsts = {name: Territory(boost) for name, boost in _FIRSTS.items()}
         self.lines: dict[str, set[int]] = {}
@@ -125,6 +131,7 @@ class Archive:
             return None
         tiers = {
             "frontier": [self.places],
+            "footings": [self._footings],
             "places": [self.places],
             "facts": [t for fact, t in self.facts.items() if fact[0] in self._variables.slow],
             "contexts": list(self._contexts.values()),
@@ -138,10 +145,12 @@ class Archive:
         tier = self._draw(names, [_SHARES[name] * (_TIER_FLOOR + promise[name]) for name in names])
         territory = self._draw(filled[tier], [self._weight(t) for t in filled[tier]])
         cells = list(territory.cells.values())
-        cell = self._draw(cells, _frontier(cells) if tier == "frontier" else _seldom_seen(cells))
+        start = next(iter(self.places.cells.values())).position
+        weights = _furthest(cells, start) if tier in _FAR and start else _seldom_seen(cells)
+        cell = self._draw(cells, weights)
         territory.tries, territory.freshness = territory.tries + 1, territory.freshness * _DECAY
         cell.tries += 1
-        if tier not in ("frontier", "places", "facts"):
+        if tier not in ("places", "facts"):
             territory = self._contexts.get(cell.context, self.places)
         return Choice(tier, cell, territory.cells)
 
@@ -152,7 +161,8 @@ class Archive:
         hard jump, which takes many tries.
         """
         untried = _NEW * max(map(self._weight, facts), default=0) / _EXTREME
-        more = {"facts": min(untried, 1), "frontier": self._frontier_deaths}
+        more = dict.fromkeys(_FAR, _HARD * self._frontier_deaths)
+        more["facts"] = min(untried, 1) * (1 - self._frontier_deaths)
         return {tier: found + more.get(tier, 0) for tier, found in self._yields.items()}
 
     def note_outcome(
@@ -161,10 +171,10 @@ class Archive:
         """A cell from which play soon dies gives way to another. A costly one is shunned."""
         cell = choice.cell
         self._yields[choice.tier] += (1 - _TIER_MEMORY) * (min(gain, 1) - self._yields[choice.tier])
-        if choice.tier == "frontier":
+        if choice.tier in _FAR:
             died = any(visit.died or visit.has_fallen for visit in visits)
             self._frontier_deaths += (1 - _TIER_MEMORY) * (died - self._frontier_deaths)
-        if not visits or any(v.died and 0 <= v.length - cell.length <= _DOOM for v in visits):
+        elif not visits or any(v.died and 0 <= v.length - cell.length <= _DOOM for v in visits):
             cell.doomed = True
         cell.tries += _DOOM * costly
 
@@ -201,6 +211,7 @@ class Archive:
             if not last or (visit.place, visit.context) != (last.place, last.context):
                 self._add_place(visit, arrival)
             if not (visit.ending or visit.has_fallen):
+                self._add_footing(visit, last, arrival)
                 self._add_record(self._aims, "aim", aim, arrival)
                 self._add_records(visit, arrival)
             last = visit
@@ -260,6 +271,14 @@ class Archive:
                 self.growth += _KNOWN_PLACE * min(territory.boost, 1) * self._rarity(fact)
         if territory := self._contexts.get(visit.context):
             self._enter(territory, visit.place, arrival)
+
+    def _add_footing(self, visit: Visit, last: Visit | None, arrival: _Arrival) -> None:
+        """Note a step that kept its height. The very edge of a pit is no lost cause."""
+        if last and last.position and visit.position and visit.position[1] == last.position[1]:
+            axes = self._variables.axes
+            across, down = visit.position
+            key = _PARTS * across // axes[0].stride, down // axes[:2][-1].cell
+            self._enter(self._footings, key, arrival._replace(doomed=False))
 
     def _add_records(self, visit: Visit, arrival: _Arrival) -> None:
         """Keep the way to each number's highest and lowest value, where overflows lie."""
@@ -323,9 +342,11 @@ def _seldom_seen(cells: list[Cell]) -> list[float]:
     ]
 
 
-def _frontier(cells: list[Cell]) -> list[float]:
-    """Weigh cells by how lately they were found, however often they have been seen since."""
+def _furthest(cells: list[Cell], start: Position) -> list[float]:
+    """Weigh cells by their distance from the start, however often they have been seen."""
+    distances = np.array([math.dist(cell.position or start, start) for cell in cells])
+    ranks = (-distances).argsort(kind="stable").argsort().tolist()
     return [
-        _RECENCY ** (len(cells) - number) * (_DOOMED if cell.doomed else 1) / (1 + cell.tries)
-        for number, cell in enumerate(cells)
+        _NEARER**rank / (1 + (cell.tries / _THOROUGH) ** 3)
+        for rank, cell in zip(ranks, cells, strict=True)
     ]

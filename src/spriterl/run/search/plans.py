@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spriterl.games.hosted.keys import NUDGE
 from spriterl.run.search.cells import Visit
 from spriterl.run.search.scout import Turns
 from spriterl.run.search.ways import Actions, actions_of
@@ -21,6 +22,7 @@ _PERIODS = (1, 2, 2, 3, 8)  # decisions between two taps of a style's button
 _MOVES = re.compile(r"(?i)left|right|up|down|^[wasd](\+|$)")
 _IDLE = 0.3  # the weight of an action that is no move, and of a click among the buttons
 _TURNING, _STANDING = 0.8, 0.12  # of styles; and of those with a button, which only tap that
+_LEAP, _NUDGES = 12, 3  # decisions
 _EVIDENCE = 30  # moves
 
 
@@ -49,7 +51,8 @@ class Planner:
         self._even = is_playing / playing
         self._prior = is_playing * np.where(moves | ~moves.any(), 1, _IDLE)
         self._buttons = np.array([_IDLE if "mouse@" in name else 1 for name in names])
-        self._buttons[moves & is_playing] = self._buttons[0] = 0
+        self._nudges = [action for action, name in enumerate(names) if name.endswith(NUDGE)]
+        self._buttons[moves & is_playing] = self._buttons[[0, *self._nudges]] = 0
         self._uses, self._ends = np.ones(len(names)), np.zeros(len(names))
         self._moved = np.zeros(2)
         """So many decisions have moved the player: with a key newly pressed, and with one held."""
@@ -74,6 +77,17 @@ class Planner:
         if rng.random() < _STANDING:
             style = Style(np.eye(len(odds))[0], 1)
         return style._replace(button=button, period=int(rng.choice(_PERIODS)))
+
+    def leap(self, number: int) -> list[int]:
+        """Give a footing's try of this number: it holds each move in turn, the last ones first.
+
+        Every third try moves by single frames instead, since a jump may lie between two strides.
+        """
+        if self._nudges and number % 3 == 0:
+            return [int(self._rng.choice(self._nudges))] * _NUDGES
+        moves = np.flatnonzero(self._prior == 1)
+        done = number - (number // 3 if self._nudges else 0)
+        return [int(moves[-done % len(moves)])] * _LEAP
 
     def plan(self, style: Style, length: int) -> Actions:
         """Play so many decisions at random."""

@@ -19,7 +19,7 @@ _OPENING, _OPENING_LENGTH = 10, 40  # outings of plain random play, from which p
 _LENGTHS = (16, 36)  # decisions in a plan
 _LONGEST = 200  # where the return is by replay, a plan is about as long as that, up to this
 _SAME_STYLE = 0.5  # of plans have the style that found their cell
-_STEP_BACK = (0.15, 0.6)  # of plans, and of those at the frontier, start before their cell
+_STEP_BACK = {"usual": 0.15, "frontier": 0.5, "footings": 0}  # of plans start before their cell
 _STEPS, _MOST_BACK = 4, 40  # by up to so many decisions for each try, and in all
 _ROUTED, _ROUTE = 0.6, 30  # of plans follow a route first, if there is one; its usual decisions
 _TO_EVENT = 0.6  # of routes lead first to a new place at which something has happened before
@@ -125,26 +125,37 @@ class Search:
 
     def _order(self) -> _Order:
         rng, way, route = self._rng, self.origin, list[int]()
-        style, length = self.planner.style(), int(rng.integers(*_LENGTHS))
-        new_seed = rng.random() < _NEW_SEED and self.seeds > 1
-        if choice := None if new_seed else self.archive.choose():
+        style, choice = self.planner.style(), None
+        if self.seeds > 1 and rng.random() < _NEW_SEED:
+            way = way._replace(seed=way.seed + int(rng.integers(self.seeds)))
+        elif choice := self.archive.choose():
             cell, back = choice.cell, 0
             if cell.style and rng.random() < _SAME_STYLE / cell.tries**0.5:
                 style = cell.style
-            if cell.doomed or rng.random() < _STEP_BACK[choice.tier == "frontier"]:
+            if cell.doomed or rng.random() < _STEP_BACK.get(choice.tier, _STEP_BACK["usual"]):
                 back = int(rng.integers(min(_STEPS * (1 + cell.tries), _MOST_BACK)))
-            elif rng.random() < _REPEATED[choice.tier == "records"] and cell.length:
-                last = cell.way.actions[-int(rng.integers(1, _PHRASE + 1)) :].tolist()
-                route = list(islice(cycle(last if len(set(last)) > 1 else [0, last[0]]), _ROUTE))
-            elif cell.position and rng.random() < _ROUTED:
-                route = self._route(cell.position, choice.visited)
+            else:
+                route = self._first_actions(choice)
+            if choice.tier == "footings":
+                style = style._replace(button=None)
             way = cell.whole.cut(max(cell.length - back, len(self.origin.actions)))
-        elif new_seed:
-            way = way._replace(seed=way.seed + int(rng.integers(self.seeds)))
-        length = max(length // (3 if route else 1), min(round(self._returned), _LONGEST))
+        length = int(rng.integers(*_LENGTHS))
+        length = max(length - len(route), length // 3, min(round(self._returned), _LONGEST))
         position = tuple(axis.name for axis in self.cells.variables.axes)
         plan, turns = self.planner.turning(style, length, route, position)
         return _Order(Job(way, plan, self.patience, hurried=True, turns=turns), choice, style)
+
+    def _first_actions(self, choice: Choice) -> list[int]:
+        """A plan may begin with a leap, with more of what led to its cell, or with a route."""
+        rng, cell = self._rng, choice.cell
+        if choice.tier == "footings":
+            return self.planner.leap(int(cell.tries))
+        if cell.length and rng.random() < _REPEATED[choice.tier == "records"]:
+            last = cell.way.actions[-int(rng.integers(1, _PHRASE + 1)) :].tolist()
+            return list(islice(cycle(last if len(set(last)) > 1 else [0, last[0]]), _ROUTE))
+        if cell.position and choice.tier != "frontier" and rng.random() < _ROUTED:
+            return self._route(cell.position, choice.visited)
+        return []
 
     def _route(self, start: Position, visited: Container[Hashable]) -> list[int]:
         """Repeat an event at a place that is not `visited`, or tour the nearest such places."""

@@ -61,6 +61,8 @@ class Axis(NamedTuple):
     name: str
     cell: float
     """The width of a cell, in the variable's units."""
+    stride: float
+    """This is the usual move in a decision."""
 
 
 class VariableModel:
@@ -189,7 +191,8 @@ class VariableModel:
         own = self._histories.get(name, _History()).strides
         stride = median(own if len(own) >= _EVIDENCE else self._histories[otherwise].strides)
         on_grid = stride == 1
-        return Axis(name, 1 if on_grid else max(stride, min(_CELL_MOVES * stride, _CELL_PIXELS)))
+        cell = 1 if on_grid else max(stride, min(_CELL_MOVES * stride, _CELL_PIXELS))
+        return Axis(name, cell, stride)
 
 
 def _note(history: _History, before: Any, value: Any, action: int) -> None:
