@@ -39,3 +39,12 @@ def test_other_games_are_scaled_between_their_worst_and_best_runs(tmp_path):
     scores["B", "z"] = 1
     rows = [(f"gym:{game}-v0", agent, "", 0, "1k", s) for (game, agent), s in scores.items()]
     assert [row[2] for row in aggregates(tmp_path, "gym", rows)[1:]] == ["50.0%", "50.0%", "62.5%"]
+
+
+def test_sprites_untouched_games_are_reported_apart(tmp_path):
+    scores = {"maze": 10, "heist": 3.5}  # the top of maze's range, and the bottom of heist's
+    rows = [
+        (f"gym:procgen-{game}-v0", "sprite", "procgen", 0, "1M", s) for game, s in scores.items()
+    ]
+    ours = [row[1:3] for row in aggregates(tmp_path, "procgen", rows) if "sprite" in row[0]]
+    assert ours == [["all (2)", "50.0%"], ["tuned (1)", "100.0%"], ["untouched (1)", "0.0%"]]

@@ -12,12 +12,14 @@ Document = dict[str, Any]
 
 def migrate_config(config: Document) -> Document:
     game = _with_episode_rules(migrate_arguments(config["game"]))
+    game = game | {"action_order": None, "view_shape": None}
+    config = config | {"start": None, "origin": None}
     if game["name"].startswith(("gym:", "pygame:")):
         game = game | {"palette": "by-height"}
     if game["name"].startswith("gym:"):
-        game = game | {"shrink": "skip"}
+        game = game | {"shrink": "skip", "score": None, "digits": None}
     if "colour_averaging" in game:  # Atari's
-        game = game | {"mode": "default", "difficulty": 0}
+        game = game | {"mode": "default", "difficulty": 0, "score": None, "digits": None}
     encoder = config.get("encoder", {})
     if encoder.keys() >= {"rays", "scenery", "finder"}:  # `sprite`'s; the finder is now state
         config = config | {"encoder": {key: encoder[key] for key in encoder if key != "finder"}}
