@@ -28,5 +28,6 @@ def acting(trials: Trials, state: Plan, inputs: Sequence[str]) -> Iterator[str]:
 
 def _press(one: str, down: bool) -> Plan:
     if one.startswith("mouse@"):
-        return Move(one), Move(f"{one}+mouse1" if down else one, 2), Move(one), Move(CORNER, 4)
+        click = Move(one), Move(f"{one}+mouse1" if down else one, 2), Move(one)
+        return *(move._replace(pictured=False) for move in click), Move(CORNER, 4)
     return Move(one if down else "", 3), Move("", 5)

@@ -18,15 +18,17 @@ from spriterl.games.hosted.layouts import LAYOUTS, UNUSED_KEY
 from spriterl.games.hosted.probe.random_input import are_many, click_plays
 from spriterl.games.hosted.probe.screening import acting
 from spriterl.games.hosted.probe.screens import SLOWLY, Screen, choose_start, refuse_inverted
-from spriterl.games.hosted.probe.trials import Move, Trials, lively, observed, tapping
+from spriterl.games.hosted.probe.trials import Move, Plan, Seen, Trials, lively, observed, tapping
 
 _MOST_FRAMES, _MOST_SECONDS = 50_000, 240
 _START_FRAMES = 250  # a new start of the game costs about as much as so many frames
-_WAITS = (0.25, 0.5, 1, 2, 3, 5, 8, 12)  # seconds, for a fade, a countdown or a logo
+_WAITS = (0.5, 1, 2, 3, 5, 8, 12)  # seconds, for a fade, a countdown or a logo
+_COUNTDOWN = 3  # seconds
 _DEAF = 2  # seconds for which a screen that stands may not yet take input
 _IDLE_SECONDS, _GLANCE = 10, 0.5
 _DEAR = 3  # the price of any way on but the likeliest, which cost 1
 _MOST_WAYS = 6  # by other keys, and by clicks
+_NO_TAP = tapping("")
 _OPPOSITES = [pair for layout in LAYOUTS[:2] for pair in (layout[:2], layout[2:])]
 
 
@@ -44,22 +46,24 @@ class _Rank(NamedTuple):
 class PicturedScreen(Screen):
     @cached_property
     def rank(self) -> _Rank:
-        goes_on = self.is_played and self._goes_on_by_itself()
+        goes_on = self.is_played and self.goes_on
         has_numbers = bool(self.facts and self.facts.has_numbers)
-        likely = self._is_steered or goes_on or (self.is_played and self._was_started_by_key())
-        return _Rank(likely, self.is_ready, self._is_steered, self.is_played, goes_on, has_numbers)
+        likely = self.is_steered or goes_on or (self.is_played and self._was_started_by_key())
+        return _Rank(likely, self.is_ready, self.is_steered, self.is_played, goes_on, has_numbers)
 
     @cached_property
     def is_played(self) -> bool:
-        return self._is_steered or self._is_varied(self._some_keys) or self._is_played_by_mouse()
+        if self.is_early:
+            return False
+        return self.is_steered or self._is_varied(self._some_keys) or self._is_played_by_mouse()
 
     @cached_property
     def follows_mouse(self) -> bool:
         if not (self.trials.source.points and self.facts):
             return False
         width, height = self.facts.size
-        places = (f"mouse@{n * width // 9},{n * height // 9}" for n in range(1, 9))
-        return are_many(self.picture((Move(place, 12),)) for place in places)
+        places = (f"mouse@{n * width // 9},{n * height // 9}" for n in (4, 6, 3, 5, 2, 7, 1, 8))
+        return self._end_in_many_ways([(Move(place, 12),) for place in places])
 
     @cached_property
     def responds(self) -> bool:
@@ -71,8 +75,8 @@ class PicturedScreen(Screen):
 
     def outlook(self, *taps: str, pressed: bool = True) -> tuple[tuple[int, float], ...]:
         """Give what is seen during these taps, or during as long a wait, and for a second after."""
-        plan = tuple(m if pressed else m._replace(action="") for m in tapping(*taps or ["none"]))
-        return observed(self.play((*plan, Move(frames=18), Move(frames=42))))
+        plan = tuple(m if pressed else m._replace(action="") for m in tapping(*taps))
+        return observed(self.play((*(plan or _NO_TAP), Move(frames=18), Move(frames=42))))
 
     def acts(self, *taps: str) -> bool:
         return self.outlook(*taps) != self.outlook(*taps, pressed=False)
@@ -85,14 +89,23 @@ class PicturedScreen(Screen):
         return keys or (["mouse1"] if source.clicks and self.acts("mouse1") else [])
 
     @cached_property
-    def _is_steered(self) -> bool:
+    def is_steered(self) -> bool:
         """Whether two opposite directions each have an effect of their own, and many in all."""
         pairs = [pair for pair in _OPPOSITES if set(pair) <= set(self.trials.source.keys_to_try)]
-        for one, other in pairs if self._some_keys else ():
+        for one, other in pairs if self._some_keys and not self.is_early else ():
             if self.acts(one) and self.acts(other) and self.outlook(one) != self.outlook(other):
                 keys = [key for layout in LAYOUTS[:2] if one in layout for key in layout]
                 return self._is_varied([one, other]) or self._is_varied(keys, SLOWLY)
         return False
+
+    @cached_property
+    def is_early(self) -> bool:
+        """Whether keys act in a second or two, but not yet."""
+        return bool(self._some_keys) and not any(map(self.acts, [*self._some_keys, "up", "left"]))
+
+    def _play_for_end(self, plan: Plan) -> list[Seen]:
+        """Pictures cost more than frames do, so only the last is taken."""
+        return self.play((*(move._replace(pictured=False) for move in plan[:-1]), plan[-1]))
 
     def _was_started_by_key(self) -> bool:
         """Whether keys play it, and the one that led here has no more to do."""
@@ -104,18 +117,28 @@ class PicturedScreen(Screen):
             return True
         if not (self.trials.source.clicks and self.facts):
             return False
-        return are_many(map(self.picture, click_plays(self.facts.size)))
+        return self._end_in_many_ways([*click_plays(self.facts.size)][::-1])
 
-    def _goes_on_by_itself(self) -> bool:
+    def _end_in_many_ways(self, plans: list[Plan]) -> bool:
+        """If the first two end alike, the others are not worth their trials."""
+        first, second = (observed(self._play_for_end(plan)[-1:]) for plan in plans[:2])
+        trials = map(self._play_for_end, plans)
+        return first != second and are_many(trial[-1].picture for trial in trials if trial)
+
+    @cached_property
+    def goes_on(self) -> bool:
         """Whether waiting wins points, or ends the game. With no game.over, a stop is an end."""
-        glances = [Move(seconds=_GLANCE, ask="facts")] * round(_IDLE_SECONDS / _GLANCE)
+        over = self.trials.settings.over
+        glances = [Move(seconds=_GLANCE, ask="facts", pictured=not over)] * round(
+            _IDLE_SECONDS / _GLANCE
+        )
         trial = self.play((*[Move(frames=3, ask="facts")] * 4, *glances))
         if not trial or not self.is_ready:
             return False
         scores = {seen.answer.score for seen in trial if seen.answer.has_numbers}
         if trial[-1].ended or len(scores) > 1 or any(seen.answer.is_over for seen in trial):
             return True
-        return not self.trials.settings.over and lively(trial[:4]) and not lively(trial[-6:])
+        return not over and lively(trial[:4]) and not lively(trial[-6:])
 
 
 def find_start(trials: Trials) -> None:
@@ -156,12 +179,16 @@ def _search(first: PicturedScreen) -> list[PicturedScreen]:
 
 
 def _ways_on(screen: PicturedScreen) -> list[tuple[int, Iterator[PicturedScreen]]]:
-    """Price each sort of way. Waiting is free where nothing else can be done."""
+    """Price each sort of way. Waiting is free where a fade or a countdown may be running."""
+    if screen.is_early:
+        return [(0, _by_waiting(screen))]
     clicks = _by_clicking(screen)
+    if screen.taps and screen.moves and not screen.responds and _waited(screen) < _COUNTDOWN:
+        return [(0, _by_waiting(screen)), (1, islice(clicks, 1)), (_DEAR, clicks)]
     return [
         (1, _by_confirming(screen)),
         (1, islice(clicks, 1)),
-        (2 if screen.responds else int(not screen.moves), _by_waiting(screen)),
+        (2 if screen.responds else 1, _by_waiting(screen)),
         (2, _by_other_keys(screen)),
         (_DEAR, clicks),
     ]
@@ -211,12 +238,11 @@ def _seconds(tap: str) -> float:
 
 def _set_going(screen: PicturedScreen) -> PicturedScreen:
     """Add a tap that leads to a screen which is more like play, such as one that serves a ball."""
-    if screen.rank.is_steered and screen.rank.goes_on:
+    if screen.is_steered and screen.goes_on:
         return screen
     for onward in chain(_by_confirming(screen), islice(_by_clicking(screen), 1)):
-        for later in (onward, onward.after("1s")):
-            if later.rank > screen.rank:
-                return _set_going(later)
-            if later.is_played:
-                break
+        later = onward if onward.responds else onward.after("1s")
+        gains = later.is_steered > screen.is_steered or (not screen.goes_on and later.goes_on)
+        if gains and later.rank > screen.rank:
+            return _set_going(later)
     return screen

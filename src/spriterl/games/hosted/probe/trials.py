@@ -35,6 +35,7 @@ class Move(NamedTuple):
     seconds: float = 0
     ask: str | None = None
     """The game's process is asked this afterwards."""
+    pictured: bool = True
 
 
 Plan = tuple[Move, ...]
@@ -217,7 +218,7 @@ class Trials(ABC):
     def _play_on(self, plan: Plan, trial: list[Seen]) -> None:
         self._enter_state(self._states[-1] + plan)
         for move in plan:
-            report = self._hold(move)
+            report = self._hold(move, move.pictured)
             answer = self._process.ask(move.ask) if move.ask else None
             picture = zlib.crc32(report.picture)
             trial.append(Seen(picture, report.gain, report.ended, report.restarted, answer))
@@ -235,7 +236,7 @@ class Trials(ABC):
         if self._states:
             self._process.back()
 
-    def _hold(self, move: Move, pictured: bool = True) -> Report:
+    def _hold(self, move: Move, pictured: bool) -> Report:
         held, traced = tuple(self.settings.action(move.action)), pictured and move.ask == "trace"
         report = self._process.hold(Hold(held, move.frames, move.seconds, pictured, traced))
         self.frames += report.frames

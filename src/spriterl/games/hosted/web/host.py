@@ -65,7 +65,7 @@ class Page(Machine):
             size=order.size,
             captions=self._options.captions,
             webgl=self._options.webgl,
-            screenshots=not self._reads_canvas,
+            painted=not (self._reads_canvas or self._options.digests),
         )
 
     def action(self, typed: str) -> Held:
@@ -101,8 +101,7 @@ class Page(Machine):
 
     def picture(self) -> np.ndarray:
         if self._full is None:
-            assert self._tab
-            self._full = self._canvas(1) if self._reads_canvas else self._tab.screenshot()
+            self._full = self._canvas(1) if self._reads_canvas else self._screenshot()
         return self._full
 
     def crop(self, box: Box) -> np.ndarray:
@@ -165,6 +164,15 @@ class Page(Machine):
                 self.scope[setting] = value
         if self._reading["over"] == "is undefined" and self._host.spells(self._order.over):
             self.scope["over"] = False
+
+    def _screenshot(self) -> np.ndarray:
+        assert self._tab
+        if not self._options.digests:
+            return self._tab.screenshot()
+        self._ask("paint", painted=True)
+        picture = self._tab.screenshot()
+        self._ask("paint", painted=False)
+        return picture
 
     def _canvas(self, stride: int, box: Box | None = None) -> np.ndarray:
         answer, pixels = self._ask("picture", stride=stride, box=box)

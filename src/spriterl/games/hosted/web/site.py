@@ -21,6 +21,7 @@ _MOST_LISTED = 200
 _TIMEOUT = aiohttp.ClientTimeout(sock_connect=5, sock_read=20)
 _VERSION = re.compile(r"(?i)v|ver|version|rev|hash|build|t|ts|_|cb|no_?cache|cache_?bust\w*")
 _ASSET = re.compile(r"(?i)\.(?!php|aspx?|cgi|jsp|pl|py|do$)[a-z]\w{0,7}$")
+_LINK = r"(?:<script [^>]{0,200}src=|<link [^>]{0,200}href=|import[ (]+(?:url\()?|from *)"
 _TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".wasm": "application/wasm"}
 _ENCODINGS = {".gz": "gzip", ".br": "br"}
 
@@ -114,11 +115,9 @@ class Site:
     def _is_linked(self, url: str) -> bool:
         """Whether the markup or an import has it as a script or a style, as with a font service."""
         parts = urlsplit(url)
-        tail = re.escape(f"{parts.path}?{parts.query}".rstrip("?")).replace("\\&", "&(?:amp;)?")
-        lead = r"(?:<script [^>]{0,200}src=|<link [^>]{0,200}href=|import[ (]+(?:url\()?|from *)"
-        pattern = (
-            rf"""{lead}["']?(?:(?:https?:)?//{re.escape(parts.netloc)})?{tail}["') >]""".encode()
-        )
+        name = parts.path.rpartition("/")[2] or parts.path
+        tail = re.escape(f"{name}?{parts.query}".rstrip("?")).replace("\\&", "&(?:amp;)?")
+        pattern = rf"""{_LINK}["']?(?:[^"' >]{{0,300}}/)?{tail}["') >]""".encode()
         return any(re.search(pattern, code) for code in self._code.values())
 
     async def _kept(self, url: str) -> Answer | None:

@@ -33,6 +33,12 @@ export class Camera {
         return context;
       });
     }
+    // Chromium skips the drawing that a clearRect wipes out, and so every frame that is not looked
+    // at. It does not know that a fill of the whole canvas does the same.
+    wrap(win.CanvasRenderingContext2D.prototype, "fillRect", (real) => function (x, y, width, height) {
+      if (width * height >= SMALLEST && paintsOverAll(this, x, y, width, height)) this.clearRect(x, y, width, height);
+      real.call(this, x, y, width, height);
+    });
     // A worker would draw in real time.
     delete win.HTMLCanvasElement.prototype.transferControlToOffscreen;
     delete win.Navigator.prototype.gpu;
@@ -81,7 +87,10 @@ export class Camera {
   /** Give a checksum of all that the page shows, which costs far less than a screenshot. */
   digest() {
     let sum = 0;
-    const add = (number) => (sum = (Math.imul(sum, 31) + number) | 0);
+    const add = (number) => {
+      sum = Math.imul(sum ^ number, 0x9e3779b1);
+      sum ^= sum >>> 15; // or black on a clear ground would reach only the top bits
+    };
     for (const { document } of this.windows) {
       const animations = document.getAnimations().map((animation) => animation.currentTime);
       const text = `${document.body?.outerHTML}${animations}`;
@@ -165,6 +174,13 @@ export class Camera {
     if (!this.#captionSlots.includes(name)) this.#captionSlots.push(name);
     return this.#captionSlots.indexOf(name);
   }
+}
+
+function paintsOverAll(pen, x, y, width, height) {
+  const covers = x <= 0 && y <= 0 && x + width >= pen.canvas.width && y + height >= pen.canvas.height;
+  if (!covers || !pen.getTransform().isIdentity) return false;
+  const isOpaque = pen.globalAlpha === 1 && pen.filter === "none" && String(pen.fillStyle)[0] === "#";
+  return pen.globalCompositeOperation === "copy" || (isOpaque && pen.globalCompositeOperation === "source-over");
 }
 
 function boardOf(width, height) {

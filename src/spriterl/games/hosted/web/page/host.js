@@ -26,10 +26,14 @@ function beat() {
 }
 
 const requests = {
+  // A page that is not painted costs much less, and its canvases can still be read.
+  paint({ painted }) {
+    document.documentElement.style.opacity = painted ? 1 : 0;
+    return {};
+  },
   async load(options) {
     await episode?.close();
-    // A page that is not painted costs a fifth less, and its canvases can still be read.
-    document.documentElement.style.opacity = options.screenshots ? 1 : 0;
+    requests.paint(options);
     episode = new Episode(options, beat);
     await episode.load();
     return {};
