@@ -181,14 +181,14 @@ def speed(given, row):
 
 
 def train(given, out, options):
-    budget = {"minutes": options.minutes, "workers": options.workers}
+    budget = {"frames": options.frames} if options.frames else {"minutes": options.minutes}
+    budget["workers"] = options.workers
     flags = [f"--{key}={value}" for key, value in (budget | {"out": out}).items()]
     flags += [f"--set=game.{key}={value}" for key, value in given.items() if key != "name"]
     command = [sys.executable, "-m", "spriterl", "train", given["name"], "--json", *flags]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     budget["score_from"] = "screen" if given.get("score") == "screen" else "an expression"
     if done.returncode:
-        print(done.stderr[-1000:], file=sys.stderr)
         return budget | {"verdict": "failed"}
     result = json.loads(done.stdout)
     figures = {
@@ -234,6 +234,7 @@ def main():
     parser.add_argument("pages", type=Path)
     parser.add_argument("names", nargs="*", help="only these pages")
     parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--frames", type=int, help="a budget in place of the minutes")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--runs", type=Path, default=Path("runs/public-pages"))
     parser.add_argument("--screen", action="store_true", help="train with game.score=screen")

@@ -14,17 +14,39 @@ from spriterl.run.config.config import new_config
 SCRIPT = Path(toy_games.__file__).with_name("toy_script.py")
 KNOWN = {"keys": "left,right", "mouse": 0, "start": "", "fps": 15, "size": "64x48", "folder": "."}
 KNOWN |= {"frame_end": "flip", "fall": "penalty", "score": "score"}
+HOSTED = {"keys": "left,right", "mouse": 0, "start": "", "fps": 60, "repeat": 4, "fall": "penalty"}
+PAGE = {"size": "300x200", "picture": "canvas", "captions": 0, "webgl": True, "shrink": "skip"}
+PAGE |= {"score": "score", "hang_seconds": 30}
+CONSOLE = {"size": "320x224", "state": "Level1", "score": "reward"}
 GAMES = {
     "atari": {"name": "asterix", "max_frames": 402},
     "battle-city": {"name": "battle-city", "interference": 3, "repeat": 7},
     "gymnasium": {"name": "gym:toy_games:Catch-v0", "repeat": 3, "args.zoom": 7},
     "pygame": {"name": f"pygame:{SCRIPT}", "repeat": 4, **KNOWN},
+    "web": {
+        "name": f"web:{SCRIPT.with_name('toy_page.html')}",
+        "over": "y > 190",
+        **HOSTED,
+        **PAGE,
+    },
+    "retro": {"name": "retro:Airstriker-Genesis-v0", "max_frames": 42, **HOSTED, **CONSOLE},
 }
 
 
-@pytest.fixture(params=GAMES)
-def build(request):
+@pytest.fixture(scope="module", params=GAMES)
+def config(request):
+    """One page stays open throughout, so that the tests share its browser."""
+    if request.param == "retro":
+        pytest.importorskip("stable_retro", reason="it has no wheels for Windows")
     config = new_config({"game": GAMES[request.param], "agent": "random"})
+    with ExitStack() as stack:
+        if request.param == "web":
+            stack.enter_context(closing(build_game(config, "train"))).reset()
+        yield config
+
+
+@pytest.fixture
+def build(config):
     with ExitStack() as stack:
         yield lambda seed=0: stack.enter_context(closing(build_game(config, "train", seed)))
 
@@ -78,7 +100,7 @@ def test_a_state_decides_the_next_episode_in_any_copy(build):
         assert episode(copy) == second
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:an episode was cut")
 def test_closing_twice_is_harmless_and_leaves_another_copy_playing(build):
     game, other = build(), build()
     expected = episode(game)

@@ -30,15 +30,10 @@ export class Camera {
         const ours = isWebGL ? { preserveDrawingBuffer: true, antialias: false } : { willReadFrequently: true };
         const context = real.call(this, type, { ...options, ...ours, failIfMajorPerformanceCaveat: false });
         if (context) camera.#drawnOn.add(this);
+        if (context && options?.preserveDrawingBuffer) context.keepsDrawing = true;
         return context;
       });
     }
-    // Chromium skips the drawing that a clearRect wipes out, and so every frame that is not looked
-    // at. It does not know that a fill of the whole canvas does the same.
-    wrap(win.CanvasRenderingContext2D.prototype, "fillRect", (real) => function (x, y, width, height) {
-      if (width * height >= SMALLEST && paintsOverAll(this, x, y, width, height)) this.clearRect(x, y, width, height);
-      real.call(this, x, y, width, height);
-    });
     // A worker would draw in real time.
     delete win.HTMLCanvasElement.prototype.transferControlToOffscreen;
     delete win.Navigator.prototype.gpu;
@@ -174,13 +169,6 @@ export class Camera {
     if (!this.#captionSlots.includes(name)) this.#captionSlots.push(name);
     return this.#captionSlots.indexOf(name);
   }
-}
-
-function paintsOverAll(pen, x, y, width, height) {
-  const covers = x <= 0 && y <= 0 && x + width >= pen.canvas.width && y + height >= pen.canvas.height;
-  if (!covers || !pen.getTransform().isIdentity) return false;
-  const isOpaque = pen.globalAlpha === 1 && pen.filter === "none" && String(pen.fillStyle)[0] === "#";
-  return pen.globalCompositeOperation === "copy" || (isOpaque && pen.globalCompositeOperation === "source-over");
 }
 
 function boardOf(width, height) {

@@ -7,6 +7,7 @@ import { answerDialogs, clearStorage, disconnect, limitStorage } from "./isolati
 import { Loading } from "./loading.js";
 import { silence } from "./sound.js";
 import { numberIn } from "./survey.js";
+import { Thrift } from "./thrift.js";
 
 export class Episode {
   /** The game's own window comes first, and then those of its frames. */
@@ -23,6 +24,7 @@ export class Episode {
     this.clock = new Clock(options.seed, options.fps, (error) => this.#noteError(error));
     this.loading = new Loading(beat);
     this.input = new Input(this.clock);
+    this.thrift = new Thrift();
     this.camera = new Camera(this.windows, options);
   }
 
@@ -60,7 +62,7 @@ export class Episode {
     answerDialogs(win);
     limitStorage(win, this.loading);
     disconnect(win, this.clock, (how, url) => this.#blocked.push([how, url]));
-    for (const part of [this.clock, this.loading, this.camera, this.input]) part.install(win);
+    for (const part of [this.clock, this.loading, this.camera, this.thrift, this.input]) part.install(win);
   }
 
   /** Play so many frames, or until the game is over. Each frame gives the expressions' values. */
@@ -68,10 +70,11 @@ export class Episode {
     this.#playing = playing;
     const stage = this.#stage(), readings = [];
     const place = held.place && (held.inPicture ? this.camera.inWindow(held.place) : held.place);
-    if (frames) this.input.hold(stage, () => this.camera.main()?.canvas, { ...held, place });
+    this.input.hold(stage, () => this.camera.main()?.canvas, { ...held, place });
     let slowest = 0;
     do {
-      if (frames) slowest = Math.max(slowest, await this.#frame(stage));
+      this.thrift.beginFrame(readings.length === frames - 1);
+      slowest = Math.max(slowest, await this.#frame(stage));
       readings.push({
         score: score && this.#read(score, numberIn),
         lives: lives && this.#read(lives, numberIn),
