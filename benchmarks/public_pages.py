@@ -48,8 +48,8 @@ COLUMNS = (
     *("picture", "webgl", "shrink", "repeats", "step_ms", "reset_ms", "screenshot_loop_ms"),
     *("score_from", "minutes", "workers", "frames", "score", "blind_score", "verdict"),
 )
-SEEDS, DECISIONS = 2, 120  # each seed is played in two browsers, for up to so many decisions
-TIMED, SCREENSHOTS = 300, 20  # decisions
+SEEDS, DECISIONS = 2, 100  # each seed is played in two browsers, for up to so many decisions
+TIMED, SCREENSHOTS = {"canvas": 150, "screenshot": 30}, 10  # decisions
 REAL_TIME_MS = 1000 * 4 / 60
 
 
@@ -144,13 +144,14 @@ def screenshot_loop(settings):
 
 
 def set_up(label, given):
-    """Work the settings out, compare them with the label, and play the same seeds twice."""
+    """Work the settings out, compare them with the label, play the same seeds twice, and time it."""
     row = {"engine": label["engine"], "held_out": label.get("held_out", "")}
     try:
         with new_game(given) as game:
             chosen, first = game.chosen, episodes(game, label)
         with new_game(given | chosen) as again:
             second = episodes(again, label)
+            row["step_ms"], row["reset_ms"] = speeds(again, TIMED[chosen["picture"]])
     except (spriterl.SpriterlError, GameCrash) as error:
         return row | {
             "faults": "failed",
@@ -158,6 +159,8 @@ def set_up(label, given):
             "repeats": False,
         }
     faults = action_faults(label, chosen["keys"])
+    if chosen["picture"] == "canvas":
+        row["screenshot_loop_ms"] = screenshot_loop(game_settings(given))
     if not all(began for began, _ in first):
         faults.append("begins before play")
     return row | {
@@ -166,17 +169,6 @@ def set_up(label, given):
         **{key: ",".join(chosen[key]) for key in ("start", "keys")},
         **{key: chosen[key] for key in ("mouse", "picture", "webgl", "shrink")},
         "repeats": first == second,
-    }
-
-
-def speed(given, row):
-    known = {key: row[key] for key in ("start", "keys", "mouse", "picture", "webgl", "shrink")}
-    with new_game(given | known) as game:
-        step, reset = speeds(game, TIMED if row["picture"] == "canvas" else TIMED // 5)
-    return {
-        "step_ms": step,
-        "reset_ms": reset,
-        "screenshot_loop_ms": screenshot_loop(game_settings(given)),
     }
 
 
@@ -238,7 +230,7 @@ def main():
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--runs", type=Path, default=Path("runs/public-pages"))
     parser.add_argument("--screen", action="store_true", help="train with game.score=screen")
-    parser.add_argument("--only", choices=("set-up", "speed", "training", "tables"))
+    parser.add_argument("--only", choices=("set-up", "training", "tables"))
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # of episodes that are cut, and requests that are blocked
     for label in tomllib.loads(LABELS.read_text("utf-8"))["game"]:
@@ -247,8 +239,6 @@ def main():
         given = settings_of(label, options.pages.resolve())
         if options.only in (None, "set-up"):
             keep(name, set_up(label, given))
-        if options.only in (None, "speed") and stored_rows()[name]["faults"] != "failed":
-            keep(name, speed(given, stored_rows()[name]))
         if options.only in (None, "training"):
             given |= {"score": "screen"} if options.screen else {}
             keep(name, train(given, options.runs / name, options))

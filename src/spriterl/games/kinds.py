@@ -219,11 +219,8 @@ class _Web(_Hosted):
         return [words]
 
     def portable(self, game: str) -> dict[str, Any]:
-        return {
-            "name": f"{self.prefix}{self.short_name(game)}.html",
-            "folder": ".",
-            "browser": None,
-        }
+        name = game if "://" in game else f"{self.prefix}{self.short_name(game)}.html"
+        return {"name": name, "folder": ".", "browser": None}
 
 
 class _Retro(_Hosted):

@@ -30,6 +30,7 @@ const modes = {
     setTimeout(() => clearInterval(interval), 70);
     (async () => { await new Promise((go) => setTimeout(go, 10)); tell("await")() })();
     fetch("level.json").then((r) => r.json()).then(tell("file"));
+    import("./module.js").then(tell("module"));
     fade.ontransitionend = tell("transition");
     fade.style.width = "100px";
     Object.assign(new Audio("none.mp3"), { oncanplaythrough: tell("sound") });
@@ -76,7 +77,12 @@ def file(tmp_path_factory):
     above = tmp_path_factory.mktemp("site")
     (folder := above / "my game").mkdir()
     (folder / "index.html").write_text(PAGE)
-    for path in (folder / "level.json", folder / ".env.json", above / "secret.json"):
+    for path in (
+        folder / "level.json",
+        folder / "module.js",
+        folder / ".env.json",
+        above / "secret.json",
+    ):
         path.write_text("{}")
     (folder / "link.json").symlink_to(above / "secret.json")
     return folder / "index.html"
@@ -101,8 +107,12 @@ def log(game):
 
 def test_time_passes_only_in_frames_however_the_page_waits(played):
     game = played("t", [0] * 8)
-    waits = ["file 0", "sound 1", "await 10", "interval 30", "timeout 50", "interval 60"]
-    assert log(game) == [*waits, "transition 100"]
+    waits = ["sound 1", "await 10", "interval 30", "timeout 50", "interval 60"]
+    entries = log(game)
+    assert (sorted(entries[:2]), entries[2:]) == (
+        ["file 0", "module 0"],
+        [*waits, "transition 100"],
+    )
     assert game.step(0).reward == 1
 
 

@@ -32,6 +32,7 @@ _FLAGS = (
     "--no-first-run",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # the same, for a full Chromium
     "--disable-gpu",  # so that pictures are the same on every machine
     "--blink-settings=imageAnimationPolicy=2",  # a GIF would move in real time
     # Each window of a full Chromium would load its toolbar's pages, and hold a spare process.

@@ -1,6 +1,7 @@
 """The browser's one way out: a proxy on loopback, which answers from a `Site`."""
 
 import asyncio
+import re
 import secrets
 from importlib.resources import files
 
@@ -18,6 +19,7 @@ _HEADERS = {
     "Access-Control-Allow-Origin": "*",
     "Content-Security-Policy": "media-src 'none'",
 }
+_IMPORT = re.compile(rb"""import\(\s*["'`][^"'`\n]{1,300}["'`]\s*\)""")
 
 
 class Server:
@@ -54,7 +56,9 @@ class Server:
                 request.transport.abort()
             return web.Response(status=403)
         return web.Response(
-            status=answer.status, headers=_HEADERS | answer.headers, body=answer.body
+            status=answer.status,
+            headers=_HEADERS | answer.headers,
+            body=_with_awaited_imports(answer),
         )
 
     async def _connect(self, request: web.BaseRequest) -> web.StreamResponse:
@@ -63,6 +67,14 @@ class Server:
         self._sockets.put_nowait((socket, done))
         await done.wait()
         return socket
+
+
+def _with_awaited_imports(answer: Answer) -> bytes:
+    """A frame has to wait for a dynamic import, which is syntax and so cannot be wrapped."""
+    is_code = re.search("javascript|html", answer.headers.get("Content-Type", ""))
+    if not is_code or "Content-Encoding" in answer.headers:
+        return answer.body
+    return _IMPORT.sub(rb"\g<0>.finally(globalThis.spriterlImport?.())", answer.body)
 
 
 def _own_file(name: str) -> Answer | None:

@@ -99,6 +99,7 @@ export class Loading {
       real.call(this, name, value);
     });
     this.#awaitNewScripts(win);
+    win.spriterlImport = () => this.#begin({}); // the server adds a call to each dynamic import
 
     for (const owner of [win, win.MessagePort.prototype]) {
       wrap(owner, "postMessage", (real) => function (...given) {
@@ -122,9 +123,8 @@ export class Loading {
   #awaitNewScripts(win) {
     const observer = new MutationObserver((changes) => {
       for (const node of changes.flatMap((change) => [...change.addedNodes])) {
-        if (node.matches?.("script[src], link[rel=stylesheet][href]")) {
-          this.awaitEvent(node, "load", "error");
-        }
+        const loads = node.matches?.("script[src]:not([nomodule]), link[rel=stylesheet][href]");
+        if (loads && /^(|module|text\/css|\w+\/javascript)$/.test(node.type)) this.awaitEvent(node, "load", "error");
       }
     });
     win.addEventListener("load", () => {
