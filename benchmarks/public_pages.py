@@ -144,7 +144,7 @@ def screenshot_loop(settings):
 
 
 def set_up(label, given):
-    """Work the settings out, compare them with the label, play the same seeds twice, and time it."""
+    """Work the settings out, compare them with the label, play each seed twice, and time it."""
     row = {"engine": label["engine"], "held_out": label.get("held_out", "")}
     try:
         with new_game(given) as game:

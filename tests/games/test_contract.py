@@ -33,6 +33,9 @@ GAMES = {
 }
 
 
+pytestmark = pytest.mark.filterwarnings("ignore:an episode was cut")
+
+
 @pytest.fixture(scope="module", params=GAMES)
 def config(request):
     """One page stays open throughout, so that the tests share its browser."""

@@ -37,7 +37,7 @@ form.submit();"""
 def test_files_are_fetched_once_and_all_else_is_blocked_and_listed(page, server):
     own, other = server(), server()
     own.files = {"/": ["/play/"], "/play/": PAGE.format(other=other.url)}
-    own.files["/play/game.js"] = GAME.format(other=other.url)
+    own.files["/play/game.js?v=3"] = GAME.format(other=other.url)
     other.files = {"/engine.js": "var fromEngine = 1"}
     kept = Snapshot(f"{own.url}/", ".")
     library = Answer(200, {"Content-Type": "text/javascript"}, b"var fromLibrary = 10")
@@ -47,7 +47,7 @@ def test_files_are_fetched_once_and_all_else_is_blocked_and_listed(page, server)
         for game in [page(own.url, hang_seconds=30) for _ in range(2)] * 2:
             game.reset()
             assert [game.step(0).reward for _ in range(30)] == [11] * 30
-    assert own.requests == ["GET /", "GET /play/", "GET /play/game.js"]
+    assert own.requests == ["GET /", "GET /play/", "GET /play/game.js?v=3"]
     assert other.requests == ["GET /engine.js"]
     listed = set((kept.kept / "blocked.txt").read_text().splitlines())
     sent = ["POST {}/fetch", "GET {}/xhr.json", "POST {}/beacon", "GET {}/pixel.gif"]
