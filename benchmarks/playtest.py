@@ -31,7 +31,7 @@ from spriterl.system.progress import progress
 
 HERE = Path(__file__).parent
 PLANTED = {  # each fault's kind, and a part of its summary
-    "../examples/caves": [
+    "../../examples/caves": [
         ("crash", "IndexError"),
         ("dead_end", "is trapped"),
         ("dead_end", "falls for ever"),

@@ -118,7 +118,7 @@ class DeadEnds:
             return None
         if len(trial.places) >= self._wide:
             return self._lock(lead, trial)
-        return self._trap(search, before[entry:], after, trial)
+        return self._trap(search, after, trial)
 
     def _note(self, trial: _Trial, outing: Outing, visits: list[Visit]) -> None:
         trial.decisions += len(outing.seen)
@@ -175,9 +175,7 @@ class DeadEnds:
             return FALLEN not in trial.places
         return any(_DRAWS.search(linecache.getline(*line)) for line in own - usual)
 
-    def _trap(
-        self, search: Search, inside: list[Visit], after: list[Visit], trial: _Trial
-    ) -> Suspect:
+    def _trap(self, search: Search, after: list[Visit], trial: _Trial) -> Suspect:
         places = set(trial.places)
         identity = f"dead_end {FALLEN if FALLEN in places else min(map(str, places))}"
         if known := next((s for s in self.suspects if places & self._regions[s.identity]), None):
@@ -186,7 +184,7 @@ class DeadEnds:
         for place, _ in stays.most_common():
             if sum(stays[one] for one in core) < _CORE * len(after):
                 core.add(place)
-        arrival = next(visit for visit in [*inside, *after] if visit.place in core)
+        arrival = next(visit for visit in after if visit.place in core)
 
         def test(outing: Outing, visits: list[Visit]) -> int | None:
             there = (v for v in visits if v.place in core and v.context == arrival.context)

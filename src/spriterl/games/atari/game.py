@@ -1,5 +1,6 @@
 """Atari 2600 games, through the Arcade Learning Environment."""
 
+import copy
 import re
 import warnings
 import zlib
@@ -11,7 +12,7 @@ import numpy as np
 from ale_py import Action, ALEInterface, ALEState, LoggerMode
 from pydantic import Field, ValidationInfo, field_validator
 
-from spriterl.core.interfaces import Box, Game, Outcome, View
+from spriterl.core.interfaces import Box, Game, Outcome, Saved, Variables, View
 from spriterl.core.settings import PositiveCount, Probability
 from spriterl.core.state import State, pack, unpack
 from spriterl.games import palette
@@ -190,6 +191,24 @@ class Atari(Game):
     def crop(self, box: Box) -> np.ndarray:
         screen = self.view("palette")
         return palette.to_rgb(box.of(screen), palette.palette_of(screen.shape))
+
+    def save(self) -> Saved | None:
+        """ALE's saved state lacks the action that sticks, and the screen."""
+        if self._settings.sticky:
+            return None
+        shown = self.view("palette").copy()
+        ours = self._frames, copy.copy(self._counter), shown
+        return Saved((self._ale.cloneState(include_rng=True), *ours), shown.nbytes + 2000)
+
+    def load(self, saved: Saved) -> bool:
+        emulator, self._frames, counter, self._shown = saved.content
+        self._ale.restoreState(emulator)
+        self._counter = copy.copy(counter)
+        return True
+
+    def variables(self) -> Variables:
+        ram = {f"ram[{n}]": float(byte) for n, byte in enumerate(self._ale.getRAM().tolist())}
+        return {"lives": float(self._ale.lives())} | ram
 
     def state(self) -> State:
         emulator = np.frombuffer(self._ale.cloneState(include_rng=True).serialize(), np.uint8)

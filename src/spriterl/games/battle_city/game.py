@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.core.interfaces import Game, Outcome, View
+from spriterl.core.interfaces import Game, Outcome, Saved, View
 from spriterl.core.seeding import stream
 from spriterl.games.battle_city import rules
 from spriterl.games.battle_city.disturbances import Blur, Interference
@@ -15,6 +15,8 @@ from spriterl.games.battle_city.settings import BattleCitySettings
 from spriterl.games.palette import quantise
 
 __all__ = ["KINDS", "BattleCity"]  # the docs send users here for the kinds' names
+
+_SAVED_BYTES = 100_000
 
 
 class BattleCity(Game):
@@ -67,6 +69,14 @@ class BattleCity(Game):
         other = copy.deepcopy(self)
         other.step(action)
         return other.view(name)
+
+    def save(self) -> Saved:
+        return Saved(copy.deepcopy((self._world, self._interference, self._time)), _SAVED_BYTES)
+
+    def load(self, saved: Saved) -> bool:
+        self._world, self._interference, self._time = copy.deepcopy(saved.content)
+        self._frame = None
+        return True
 
     def view(self, name: View) -> np.ndarray:
         if name == "objects":

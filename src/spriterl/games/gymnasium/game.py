@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from spriterl.core.errors import GameCrash, SpriterlError
-from spriterl.core.interfaces import Game, Outcome, View
+from spriterl.core.interfaces import Game, Insight, Inspection, Outcome, Variables, View
 from spriterl.core.lens import Shrink
 from spriterl.core.names import nearest
 from spriterl.core.settings import PositiveCount
@@ -23,6 +23,7 @@ from spriterl.games.gymnasium.actions import MAX_ACTIONS, action_map
 from spriterl.games.gymnasium.branching import copy_of
 from spriterl.games.gymnasium.fingerprint import env_fingerprint
 from spriterl.games.gymnasium.hangs import Watchdog
+from spriterl.games.gymnasium.inspection import Inspector, attributes
 from spriterl.games.gymnasium.instances import Lease, Recipe
 from spriterl.games.gymnasium.making import IN_MEMORY
 from spriterl.games.gymnasium.picture_layout import PictureSearch, PictureSettings
@@ -102,6 +103,7 @@ class GymGame(Game):
     def __init__(self, settings: GymSettings, rng: np.random.Generator, source: Any = None) -> None:
         self._settings, self._rng, self._lease = settings, rng, settings.lease(source)
         self._env = self._lease.env
+        self._inspector: Inspector | None = None
         try:
             self._survey()
         except BaseException:
@@ -130,7 +132,7 @@ class GymGame(Game):
 
     def _name_actions(self) -> None:
         env, choices = making.adapter(self._env), self.action_map.choices
-        game, space = getattr(env.game, "unwrapped", env.game), self._env.action_space
+        game, space = self._users_game, self._env.action_space
         self.action_names = self.action_map.names()
         named = getattr(game, "get_action_meanings", None)
         names = named() if named else getattr(game, "action_names", None) or ()
@@ -171,18 +173,20 @@ class GymGame(Game):
     def reset(self) -> int:
         self._lease.take_turn()
         with self._watchdog.patient():
-            start = _users_code(self._env.reset, seed=int(self._rng.integers(2**31)))
+            start = self._call(self._env.reset, seed=int(self._rng.integers(2**31)))
         self._moved(start[0])
         self._frames = 0
         return 0
 
     def step(self, action: int) -> Outcome:
         self._lease.check_turn()
+        if self._inspector:
+            self._inspector.forget()
         cap = self._settings.max_frames
         total, frames, terminated, truncated = 0.0, 0, False, False
         while frames < self.repeat and not (terminated or truncated):
             with self._watchdog:
-                step = _users_code(self._env.step, self.action_map.own(action))
+                step = self._call(self._env.step, self.action_map.own(action))
             observation, reward, terminated, truncated, _ = step
             self._moved(observation)
             total, frames = total + _number(reward), frames + 1
@@ -193,6 +197,26 @@ class GymGame(Game):
                 truncated = True
         self._frames += frames
         return Outcome(total, frames, bool(terminated), bool(truncated and not terminated))
+
+    def _call(self, call: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        if not self._inspector:
+            return _users_code(call, *arguments, **keywords)
+        return self._inspector.call(lambda: _users_code(call, *arguments, **keywords))
+
+    @property
+    def _users_game(self) -> Any:
+        game = making.adapter(self._env).game
+        return getattr(game, "unwrapped", game)
+
+    def inspect(self, inspection: Inspection) -> bool:
+        self._inspector = self._inspector or Inspector(self._users_game, inspection.lines)
+        return False
+
+    def insight(self) -> Insight:
+        return self._inspector.insight() if self._inspector else Insight()
+
+    def variables(self) -> Variables:
+        return attributes(self._users_game)
 
     def bare_step(self, action: int) -> None:
         self.step(action)
@@ -207,7 +231,7 @@ class GymGame(Game):
         """The game renders only when this is asked for, and once."""
         if self._shown is None and self.reader.renders:
             with self._watchdog:
-                self._shown = _users_code(self._env.render)
+                self._shown = self._call(self._env.render)
         return self._shown
 
     def view(self, name: View) -> np.ndarray:

@@ -10,7 +10,7 @@ that still grows, and then one of its seldom-seen cells.
 import math
 import re
 from collections import Counter
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
@@ -197,7 +197,7 @@ class Archive:
         deaths = [visit.length for visit in visits if visit.died]
         last: Visit | None = None
         for visit, aim in zip(visits, aims, strict=True):
-            new_lines = self._note_lines(visit)
+            new_lines = self.note_lines(visit.seen.insight.lines)
             if visit.seen.step.over:
                 break
             dying = any(0 < death - visit.length <= _DOOM for death in deaths)
@@ -217,10 +217,10 @@ class Archive:
             last = visit
         self._make_room()
 
-    def _note_lines(self, visit: Visit) -> int:
+    def note_lines(self, lines: Mapping[str, frozenset[int]]) -> int:
         """Count those that are new."""
         count = 0
-        for file, numbers in visit.seen.insight.lines.items():
+        for file, numbers in lines.items():
             known = self.lines.setdefault(file, set())
             count -= len(known)
             known |= numbers

@@ -127,11 +127,12 @@ def _compiled(text: str) -> CodeType:
 
 
 class _LookUp(ast.NodeTransformer):
-    """This turns each path, such as `player.x` or `ram[3]`, into an item of `variables`."""
+    """This turns each path, such as `player.x` or `len(coins)`, into an item of `variables`."""
 
     def visit(self, node: ast.AST) -> Any:
-        if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
+        is_length = isinstance(node, ast.Call) and ast.unparse(node.func) == "len"
+        if not (is_length or isinstance(node, ast.Name | ast.Attribute | ast.Subscript)):
             return self.generic_visit(node)
-        if (name := ast.unparse(node)) in _FUNCTIONS:
+        if (name := ast.unparse(node).replace("self.", "")) in _FUNCTIONS:
             return node
         return ast.Subscript(ast.Name("variables", ast.Load()), ast.Constant(name), ast.Load())

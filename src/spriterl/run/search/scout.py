@@ -192,8 +192,8 @@ class Scout:
         return Observation(step, insight, changes, np.asarray(small))
 
     def _values(self, game: Game, step: Step) -> Values:
-        variables = {"score": step.score, "frames": step.frames, **game.variables()}
-        return evaluated(self._inspection.expressions, variables | {"score": step.score})
+        variables = {"score": step.score, "frames": float(step.frames), **game.variables()}
+        return evaluated(self._inspection.expressions, variables)
 
     def close(self) -> None:
         while self._games:

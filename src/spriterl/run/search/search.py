@@ -185,6 +185,7 @@ class Search:
 
     def _note(self, outing: Outing, visits: list[Visit], style: Style | None) -> None:
         self.decisions += max(len(outing.seen) - 1, 1)
+        self.archive.note_lines(outing.last_lines)
         self.planner.hear(visits)
         self._routes.hear(visits)
         self.archive.add(visits, style, [self._aim(visit) for visit in visits])

@@ -41,6 +41,7 @@ class Shrinker:
     def shrink(self, way: Way) -> Way:
         """Loops go first, since cutting at random seldom works where the player's place matters."""
         self._way = way
+        self._try(iter([(0, 0, actions_of())]))  # it may pass before its end
         for cell_of in _LOOPS:
             length = math.inf
             while len(self._way.actions) < _WORTH * length and self._goes_on():

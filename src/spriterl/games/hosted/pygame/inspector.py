@@ -9,6 +9,7 @@ from typing import Any
 from spriterl.games.hosted.expressions import Expression
 from spriterl.games.hosted.lookup import Scope, names_in
 from spriterl.games.hosted.readings import keep_highest, number_of
+from spriterl.games.line_counter import LineCounter
 
 _NOWHERE = (0, 0, 0, 0)
 
@@ -19,7 +20,7 @@ class Inspector:
     def __init__(self, files: Path) -> None:
         """`files` is the folder of the private copy, which holds the game's own code."""
         self._files = files
-        self._lines: dict[str, set[int]] | None = None
+        self._lines: LineCounter | None = None
         self._expression = cache(Expression)
         self.restart()
 
@@ -31,15 +32,7 @@ class Inspector:
 
     def measure_lines(self) -> None:
         """Start coverage.py. It must come before the script's code, and never stops."""
-        if self._lines is not None:
-            return
-        import coverage
-
-        measure = coverage.Coverage(data_file=None, config_file=False, include=f"{self._files}/*")
-        measure.set_option("run:core", "ctrace")  # the other cores report each line only once
-        measure.start()
-        # Its public way to the lines goes through SQLite, which takes longer than a frame.
-        self._lines = measure._collector.data  # type: ignore[union-attr, assignment]
+        self._lines = self._lines or LineCounter(self._files, is_copy=True)
 
     def begin_frame(self, unseen: Any) -> None:
         """Drawing on the Surface `unseen`, if there is one, is skipped for this frame."""
@@ -69,11 +62,7 @@ class Inspector:
 
     def take(self) -> tuple[dict[str, frozenset[int]], dict[str, float | str], float]:
         """Give the lines, the values and the slowest frame's seconds since the last call."""
-        lines = {}
-        for file, numbers in list((self._lines or {}).items()):
-            if numbers:
-                lines[file] = frozenset(numbers)
-                numbers.clear()
+        lines = self._lines.take() if self._lines else {}
         taken = lines, self._values, self._slowest
         self._values, self._slowest = {}, 0.0
         return taken
