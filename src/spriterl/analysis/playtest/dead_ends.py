@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from spriterl.analysis.playtest.leads import Lead, Locks, Traps
 from spriterl.analysis.playtest.suspects import MOST_OF_A_KIND, Suspect
 from spriterl.core.interfaces import Game
-from spriterl.run.search.cells import FALLEN, Context, Visit
+from spriterl.run.search.cells import FALLEN, Context, Position, Visit
 from spriterl.run.search.endings import flattened
 from spriterl.run.search.goal import Goal
 from spriterl.run.search.scout import Outing
@@ -26,7 +26,9 @@ _LONGEST = 4  # times the quiet decisions: a trial that still finds something ne
 _NARROW, _FEWEST, _MOST = 0.25, 8, 60  # a trap has under that share of all places, within these
 _CORE = 0.7  # of the play in a trap is in its core
 _LEAD_IN = 3  # decisions before a state is entered, in which a screen may be drawn
+_AFTER_KEY = 12  # decisions of play after each key is tried on its own
 _LINGER = 8  # decisions that an episode goes on for in its dead end
+_WAITS = re.compile(r"(?i)paus|menu|title|inventory|continue|again|restart")
 _DRAWS = re.compile(r"(?i)blit|draw|render|text|font|message|fill\(")
 
 
@@ -37,7 +39,7 @@ class _Trial:
     is_trap: bool
     """Whether it is tried as a trap, which has few places. Otherwise it may have many."""
     places: Counter[Hashable] = field(default_factory=Counter)
-    positions: set[tuple[float, float] | None] = field(default_factory=set)
+    positions: set[Position] = field(default_factory=set)
     acquitted: bool = False
     decisions: int = 0
 
@@ -45,6 +47,7 @@ class _Trial:
 class DeadEnds:
     def __init__(self, goal: Goal | None, game: Game) -> None:
         self._goal, self._wait = goal, round(WAIT_SECONDS * game.frame_rate / game.repeat)
+        self._actions = game.actions
         self._traps, self._locks = Traps(), Locks()
         self._places: set[Hashable] = set()
         self._regions: dict[str, set[Hashable]] = {}
@@ -107,6 +110,12 @@ class DeadEnds:
         inner = search.within(lead.way, lambda outing, visits: self._note(trial, outing, visits))
         if not self._exhausts(inner, trial, goes_on):
             return None
+        for action in range(self._actions):  # a screen may wait for one key among dozens
+            if not trial.acquitted:
+                then = search.planner.plan(search.planner.even_style(), _AFTER_KEY)
+                inner.follow(lead.way, actions_of([0, action, 0]) + then)
+        if trial.acquitted:
+            return None
         plan = search.planner.plan(search.planner.even_style(), self._wait)
         trial.positions.clear()
         _, after = inner.follow(lead.way, plan)
@@ -123,7 +132,7 @@ class DeadEnds:
     def _note(self, trial: _Trial, outing: Outing, visits: list[Visit]) -> None:
         trial.decisions += len(outing.seen)
         trial.places.update(visit.place for visit in visits)
-        trial.positions.update(visit.position for visit in visits)
+        trial.positions.update(visit.position for visit in visits if visit.position)
         if trial.is_trap:
             escaped = len(trial.places) >= self._wide
         else:
@@ -161,19 +170,20 @@ class DeadEnds:
     ) -> bool:
         """A game that stands and draws something of its own may be showing its end, or a menu.
 
-        With a goal that has been reached elsewhere, only the words of an ending excuse it.
+        With a goal that has been reached elsewhere, only the words of a menu excuse it.
         """
-        moves = len(trial.positions) > 1 and FALLEN not in trial.places
-        if moves or (self._goal and self._won_after is not None):
+        if len(trial.positions) > 1 and FALLEN not in trial.places:
             return False
+        is_surer = self._goal and self._won_after is not None
         start = max(entry - _LEAD_IN, 2)
         usual, own = (
             set().union(*(flattened(visit.seen.insight.lines) for visit in visits))
             for visits in (before[1:start], [*before[start:], *after[:_LINGER]])
         )
         if not usual:  # a game with no lines to read
-            return FALLEN not in trial.places
-        return any(_DRAWS.search(linecache.getline(*line)) for line in own - usual)
+            return not (is_surer or FALLEN in trial.places)
+        excuses = _WAITS if is_surer else _DRAWS
+        return any(excuses.search(linecache.getline(*line)) for line in own - usual)
 
     def _trap(self, search: Search, after: list[Visit], trial: _Trial) -> Suspect:
         places = set(trial.places)

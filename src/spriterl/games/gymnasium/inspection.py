@@ -30,7 +30,10 @@ class Inspector:
     def __init__(self, game: Any, lines: bool) -> None:
         file = getattr(sys.modules.get(type(game).__module__), "__file__", None)
         is_own = lines and file and not is_installed(file)
-        self._counter, self._tracer = _counter(Path(str(file)).parent) if is_own else (None, None)
+        self._counter: LineCounter | None = None
+        self._tracer: Any = None
+        if is_own:
+            self._counter, self._tracer = _counter(Path(str(file)).parent)
         self._known_files: set[str] = set()
         self._slowest = 0.0
 

@@ -68,7 +68,7 @@ class Cell:
     position: Position | None
     context: Context
     visits: int = 1
-    tries: float = 0
+    tries: int = 0
 
     @property
     def way(self) -> Way:

@@ -149,8 +149,8 @@ class Scout:
         known: Changes = {}
         if job.pictured:
             outing.picture = game.full_picture().copy()
-        lines = {} if step.decisions else dict(hosted.opening.lines)
-        outing.seen.append(self._observe(hosted, step, Insight(lines, {}), known, read=True))
+        opening = {} if step.decisions else dict(hosted.opening.lines)
+        outing.seen.append(self._observe(hosted, step, Insight(opening, {}), known, read=True))
         turns, index = job.turns or Turns((), {}, len(job.plan)), 0
         for number in range(1, turns.decisions + 1):
             step = self._step(game, step, job.plan[index], outing)

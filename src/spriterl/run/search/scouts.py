@@ -10,7 +10,7 @@ from spriterl.run.search.scout import Job, Outing, Scout, scout_in_worker
 from spriterl.run.training.builder import RunBuilder
 from spriterl.system.workers import CannotStart, Worker, Workers
 
-MEMORY = 1_000_000_000  # bytes of saved states, over all scouts
+MEMORY = 800_000_000  # bytes of saved states, over all scouts
 _LEAST_MEMORY = 100_000_000  # for each
 _AHEAD = 2  # jobs that a worker holds, so that it never waits for the next
 

@@ -149,7 +149,7 @@ class Search:
         """A plan may begin with a leap, with more of what led to its cell, or with a route."""
         rng, cell = self._rng, choice.cell
         if choice.tier == "footings":
-            return self.planner.leap(int(cell.tries))
+            return self.planner.leap(cell.tries)
         if cell.length and rng.random() < _REPEATED[choice.tier == "records"]:
             last = cell.way.actions[-int(rng.integers(1, _PHRASE + 1)) :].tolist()
             return list(islice(cycle(last if len(set(last)) > 1 else [0, last[0]]), _ROUTE))

@@ -37,7 +37,7 @@ class Guide(Actor):
         elif self._ways:
             self._own_start = {name: array.copy() for name, array in game.state().items()}
             rng = np.random.default_rng(zlib.crc32(self._own_start["rng"].tobytes()))
-            way = self._ways[rng.integers(len(self._ways))]
+            way = self._ways[int(rng.integers(len(self._ways)))]
             game.restore(way.start)
             self._actions.extend(way.actions[: rng.integers(len(way.actions))])
 

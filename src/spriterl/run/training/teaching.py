@@ -43,13 +43,13 @@ _BUTTON_SHARE = 0.3
 
 class RandomRewards(NamedTuple):
     frames: int
-    count: int
+    rewards: int
     best: float
     """This is the highest score that any of its episodes had."""
 
     @property
     def are_rare(self) -> bool:
-        return self.count < RARE * _TRIAL
+        return self.rewards < RARE * _TRIAL
 
 
 def may_search(config: Config, agent: Agent) -> bool:
@@ -71,7 +71,7 @@ def random_rewards(config: Config) -> RandomRewards:
             before = found.frames
             with Rollout(game, actor) as rollout:
                 for step in rollout:
-                    count, best = found.count + (step.reward > 0), max(found.best, step.score)
+                    count, best = found.rewards + (step.reward > 0), max(found.best, step.score)
                     found, decisions = (
                         RandomRewards(before + step.frames, count, best),
                         decisions + 1,
@@ -119,7 +119,7 @@ class _Teacher:
 
         search.open(goes_on)
         search.explore(lambda: goes_on() and search.decisions < _FIRST_LOOK)
-        if self._best and self._usual.count and self._is_luck(self._best):
+        if self._best and self._usual.rewards and self._is_luck(self._best):
             return []
         search.explore(goes_on)
         if not (best := self._best):
