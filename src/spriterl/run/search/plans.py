@@ -49,7 +49,7 @@ class Planner:
         self._is_move = moves = np.array([bool(_MOVES.search(name)) for name in names])
         is_playing = np.arange(len(names)) < playing
         self._even = is_playing / playing
-        self._prior = is_playing * np.where(moves | ~moves.any(), 1, _IDLE)
+        self._prior = is_playing * np.where(moves | ~moves[is_playing].any(), 1, _IDLE)
         self._buttons = np.array([_IDLE if "mouse@" in name else 1 for name in names])
         self._nudges = [action for action, name in enumerate(names) if name.endswith(NUDGE)]
         self._buttons[moves & is_playing] = self._buttons[[0, *self._nudges]] = 0
