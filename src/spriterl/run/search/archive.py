@@ -23,24 +23,18 @@ from spriterl.run.search.variables import MOST_VALUES, VariableModel, is_number
 from spriterl.run.search.ways import Way
 
 MOST_CELLS, MOST_TERRITORIES, MOST_CELLS_IN_ONE = 200_000, 1000, 4000
-_SHARES = {
-    "frontier": 1,
-    "footings": 2,
+_SHARES = {  # of the tries, before each is weighed by what it promises
+    "frontier": 1,  # the places that are furthest from the start
+    "footings": 2,  # the same where the player stands, to a part of a stride
     "places": 3,
     "facts": 6,
     "contexts": 1,
-    "firsts": 1,
-    "records": 2,
-    "aims": 1,
+    "firsts": 1,  # the first visit with a line, a value, a set of small values or a colour
+    "records": 2,  # the extremes of the place and of the slow numbers
+    "aims": 1,  # the best score, or the nearest to the goal
 }
 _FAR = ("frontier", "footings")
-_FIRSTS = {
-    "lines": 4,
-    "values": 1,
-    "details": 1,
-    "extremes": 1,
-    "tiles": 0.5,
-}  # their weights in that tier
+_FIRSTS = {"lines": 4, "values": 1, "details": 1, "extremes": 1, "tiles": 0.5}
 _WITH_NEW_LINE = 3  # the weight of a fact that came with a new line, beside one that did not
 _DETAIL = 0.1  # that of one about an item of a list, or about another object's position
 _EXTREME = 10  # that of a number's furthest value so far, beside one on the way there
