@@ -137,9 +137,11 @@ class Timing:
         return TightSpot(frame, change, early, late, self._at(frame), pixels)
 
     def _apart(self, spots: list[TightSpot]) -> list[TightSpot]:
-        """Of the inputs of one manoeuvre, keep the tightest."""
+        """Of the inputs of one manoeuvre, keep the tightest, and of those the last key to go down."""
         kept: list[TightSpot] = []
-        for spot in sorted(spots, key=lambda spot: (spot.window, "press" not in spot.change)):
+        for spot in sorted(
+            spots, key=lambda one: (one.window, "press" not in one.change, -one.frame)
+        ):
             if all(abs(spot.frame - other.frame) > self._horizon / 2 for other in kept):
                 kept.append(spot)
         return kept[:MOST_SPOTS]
