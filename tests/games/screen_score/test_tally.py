@@ -44,6 +44,7 @@ def test_a_misread_never_becomes_a_huge_reward_however_long_it_lasts():
 
 
 def test_a_return_to_the_start_is_a_new_game_and_no_penalty():
-    paid, tally = rewards(450, 0, 0, 10)
+    assert not rewards(10, 0, 0, 0, 10)[1].restarted  # something has passed over the 1
+    paid, tally = rewards(455, 0, 0, 10)
     assert paid == [0, 0, 10] and tally.restarted
     assert not rewards(450, 0, 450, 460)[1].restarted

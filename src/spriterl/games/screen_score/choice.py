@@ -44,17 +44,24 @@ class Number:
         steps = [(a, b) for values in (idle, *played) for a, b in pairwise(values) if a != b]
         gains = sorted(b - a for a, b in steps if b > a)
         self.rises = len(gains)
-        self.falls = sum(b < a and b != self.start for a, b in steps)
-        self.returns = sum(b < a and b == self.start for a, b in steps)
+        self.falls = sum(b < a and not self._is_start(a, b) for a, b in steps)
+        self.returns = sum(b < a and self._is_start(a, b) for a, b in steps)
         self.idle_gain = max(idle, default=0) - self.start
         rate = self.idle_gain / interval / max(len(idle) - 1, 1)
         self.is_clock = _CLOCK_RATE[0] < rate < _CLOCK_RATE[1] and self.idle_gain > 2
         gain = gains[len(gains) * 9 // 10] if gains else 0  # the very largest may be a misread
         self.digits = candidate.digits._replace(start=round(self.start), gain=math.ceil(gain))
 
+    def _is_start(self, before: float, value: float) -> bool:
+        return before > self.start and min(self.start, 0) <= value <= self.start
+
     @property
     def climbs(self) -> bool:
         return self.rises > 2 * self.falls + self.returns
+
+    @property
+    def climbs_far(self) -> bool:
+        return self.climbs and len(set(self.values)) >= _CONVINCING and self.rises > 5 * self.falls
 
     @property
     def is_plausible(self) -> bool:
@@ -64,14 +71,15 @@ class Number:
         if self.label == "other" or self.is_clock:
             return False
         if self.climbs:
-            return len(set(self.values)) >= _CONVINCING or (self.clear > 0.5 and self.stays)
+            return self.climbs_far or (self.start == 0 and self.clear > 0.5 and self.stays)
         waits = self.seen > _RARELY_SEEN and median_low(self.values) == 0 and not self.label
         return waits and self.clear > 0.5 and not self.falls
 
     @property
     def is_convincing(self) -> bool:
         """Tell if more trial play could hardly find a better one."""
-        return self.label == "score" or (self.climbs and self.start == 0 and self.rises > 1)
+        from_zero = self.climbs and self.start == 0 and self.rises > 1
+        return self.label == "score" or from_zero or self.climbs_far
 
     @property
     def merit(self) -> float:
@@ -208,6 +216,6 @@ def _doubts(chosen: list[Number], named: bool) -> list[str]:
         return [f"The score could be read in only {score.seen:.0%} of trial play. {mend}"]
     if not (score.rises or score.falls):
         return [f"The number that is taken for the score never changed in trial play. {mend}"]
-    if not score.climbs:
-        return [f"The score often fell in trial play, so it may be misread. {mend}"]
+    if score.falls and not score.climbs_far:
+        return [f"The score fell in trial play, so it may be misread. {mend}"]
     return []

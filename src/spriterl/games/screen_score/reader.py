@@ -180,4 +180,4 @@ def _advance(one: Glyph, other: Glyph) -> float:
 def _value(text: str) -> float:
     """A mark before three digits groups them, and before any others it is the decimal point."""
     *groups, last = text.split(".")
-    return float("".join(groups) + ("." if groups and len(last) != 3 else "") + last)
+    return float("".join(groups) + ("." if groups and len(last) != 3 else "") + last) or 0.0

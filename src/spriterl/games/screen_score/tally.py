@@ -51,7 +51,8 @@ class Tally:
             usual = reading.whole and value - self.value <= _USUAL * self._known_gain
             return self._pay(value) if usual or last or self.times > 1 else 0
         if self._is_restart(self.doubted):
-            if self._has_lasted(_RESTART_SECONDS):
+            hidden = self.value % 10**reading.digits == value  # as when a sprite covers the 1 of 10
+            if self._has_lasted(_LASTING_SECONDS if hidden else _RESTART_SECONDS):
                 self.value, self.doubted, self.restarted = self.doubted, None, True
             return 0
         return self._pay(value) if self._has_lasted(_LASTING_SECONDS) else 0
@@ -82,9 +83,12 @@ class Tally:
         return same_side and 0 <= value - doubted <= _LIKELY * self._gain * self.times
 
     def _is_restart(self, value: float) -> bool:
-        """A score that rises by itself may have left its start by the time that it is seen."""
-        start = self.digits.start
-        return start <= value <= start + min(self._known_gain, (self.value - start) / 10)
+        """A score that rises by itself is a little further on, or less far, at each start."""
+        start, gain = self.digits.start, self._known_gain
+        lowest, highest = max(start - _LIKELY * gain, min(start, 0)), start + gain
+        return self.value > start and lowest <= value <= min(
+            highest, start + (self.value - start) / 10
+        )
 
     def _has_lasted(self, seconds: float) -> bool:
         return self.times >= max(math.ceil(seconds / self.seconds), 2)
