@@ -55,6 +55,11 @@ def test_the_rivals_score_is_the_one_that_rises_with_no_input():
     assert found == [RIGHT, LEFT] and "For the reverse" in advice
 
 
+def test_a_number_that_stands_in_the_scores_place_at_first_is_not_counted():
+    digits = choose([trial(lambda t, n: [(LEFT, f"{50 * n or 1}")])], []).digits[0]
+    assert (digits.start, digits.blank) == (0, 1)
+
+
 def test_a_box_overrules_the_choice_even_if_it_cuts_the_digits():
     assert places(SCREENS["a clock"], [Box(9, 14, 12, 9)])[0] == [LEFT]
 

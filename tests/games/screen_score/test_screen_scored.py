@@ -66,7 +66,7 @@ def test_a_script_keeps_its_survival_reward_its_saved_states_and_ends_at_a_new_g
 
 
 def test_atari_is_read_as_ale_scores_it_and_departs_from_its_protocol():
-    digits = "x=60 y=5 height=10 pitch=16 ink=8e8e8e contrast=426 start=0 gain=1"
+    digits = "x=60 y=5 height=10 pitch=16 ink=8e8e8e contrast=426 start=0 gain=1 blank=0"
     config = new_config(
         {"game": {"name": "breakout", "score": "screen:30,0,60,20", "digits": digits}}
     )

@@ -31,6 +31,7 @@ def rewards(first, *values):
         pytest.param((480, *[[80]] * 6, 490), [0] * 6 + [10], id="a hidden digit is no fall"),
         pytest.param((80, *[50] * 5), [0, 0, 0, -30, 0], id="a fall that lasts is a penalty"),
         pytest.param((0, *[900] * 5), [0, 0, 0, 900, 0], id="a bonus that lasts"),
+        pytest.param((450, *[2] * 6, 460), [0] * 6 + [10], id="a level's number in its place"),
         pytest.param((20, 20, 900), [0, 0], id="another number at the end"),
     ],
 )
@@ -47,4 +48,5 @@ def test_a_return_to_the_start_is_a_new_game_and_no_penalty():
     assert not rewards(10, 0, 0, 0, 10)[1].restarted  # something has passed over the 1
     paid, tally = rewards(455, 0, 0, 10)
     assert paid == [0, 0, 10] and tally.restarted
+    assert rewards(455, 3, 7, 11)[1].restarted  # it was seen only after it had left its start
     assert not rewards(450, 0, 450, 460)[1].restarted

@@ -25,8 +25,10 @@ class Scoreboard:
         self.tallies = []
         for reader in self._readers:
             reading = reader.read(crop(reader.strip))
-            value = reading.value if reading else reader.digits.start
-            self.tallies.append(Tally(reader.digits, self._seconds, value))
+            digits = reader.digits
+            shown = reading and not 0 < reading.value == digits.blank
+            value = reading.value if reading and shown else digits.start
+            self.tallies.append(Tally(digits, self._seconds, value))
 
     def reward(self, crop: Crop, last: bool) -> float:
         """`last` says that the episode ends with this step."""

@@ -12,6 +12,7 @@ _LIKELY = 20  # It is paid at the second reading, or at the episode's end.
 _POSSIBLE = 100  # It is paid when it has lasted. A larger one is never paid,
 _GROWTH = 5  # unless it is within this multiple of the score.
 _UNSEEN_GAIN = 100  # stands in for the largest gain until there has been one
+_REMAINDER = 0.1  # of the score. No penalty leaves less.
 _LASTING_SECONDS = 1.0
 _RESTART_SECONDS = 0.25
 
@@ -38,6 +39,8 @@ class Tally:
 
     def see(self, reading: Reading | None, last: bool = False) -> float:
         """Give the reward for a step's reading. `last` says that the episode ends with it."""
+        if reading and reading.value == self.digits.blank and self.value == 0:
+            reading = None
         if reading is None or (reading.value < self.value and not reading.whole):
             return self._pay(self.doubted) if last and self._is_likely(self.doubted) else 0
         value = self._interpreted(reading)
@@ -50,9 +53,11 @@ class Tally:
         if self._is_likely(value):
             usual = reading.whole and value - self.value <= _USUAL * self._known_gain
             return self._pay(value) if usual or last or self.times > 1 else 0
-        if self._is_restart(self.doubted):
+        at_start = self._is_start(self.doubted)
+        if at_start or self._is_collapse(self.doubted):
             hidden = self.value % 10**reading.digits == value  # as when a sprite covers the 1 of 10
-            if self._has_lasted(_LASTING_SECONDS if hidden else _RESTART_SECONDS):
+            lasted = self._has_lasted(_LASTING_SECONDS if hidden else _RESTART_SECONDS)
+            if lasted and (at_start or value > self.doubted):
                 self.value, self.doubted, self.restarted = self.doubted, None, True
             return 0
         return self._pay(value) if self._has_lasted(_LASTING_SECONDS) else 0
@@ -82,13 +87,16 @@ class Tally:
         same_side = (value > self.value) == (doubted > self.value)
         return same_side and 0 <= value - doubted <= _LIKELY * self._gain * self.times
 
-    def _is_restart(self, value: float) -> bool:
-        """A score that rises by itself is a little further on, or less far, at each start."""
-        start, gain = self.digits.start, self._known_gain
-        lowest, highest = max(start - _LIKELY * gain, min(start, 0)), start + gain
-        return self.value > start and lowest <= value <= min(
-            highest, start + (self.value - start) / 10
-        )
+    def _is_start(self, value: float) -> bool:
+        """A score that rises by itself has left zero by the first decision."""
+        start = self.digits.start
+        lowest = max(start - _LIKELY * self._known_gain, min(start, 0))
+        return lowest <= value <= start < self.value
+
+    def _is_collapse(self, value: float) -> bool:
+        """This is a new game if the number rises from there, and otherwise is no score at all."""
+        nearly_all = 0 <= value - self.digits.start < _REMAINDER * (self.value - self.digits.start)
+        return nearly_all and self.value - value > _USUAL * self._gain
 
     def _has_lasted(self, seconds: float) -> bool:
         return self.times >= max(math.ceil(seconds / self.seconds), 2)

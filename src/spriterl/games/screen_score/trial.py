@@ -29,6 +29,11 @@ class Trial(NamedTuple):
     interval: float
     """The seconds of play between two pictures."""
 
+    @property
+    def size(self) -> tuple[int, ...]:
+        """Give the picture's width and height."""
+        return self.played[-1][-1].shape[1::-1]
+
 
 def random_actions(count: int, rng: np.random.Generator) -> Iterator[int]:
     """Each action is held for a while, which gets further in most games than dithering does."""
