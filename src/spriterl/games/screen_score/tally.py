@@ -96,7 +96,8 @@ class Tally:
     def _is_collapse(self, value: float) -> bool:
         """This is a new game if the number rises from there, and otherwise is no score at all."""
         nearly_all = 0 <= value - self.digits.start < _REMAINDER * (self.value - self.digits.start)
-        return nearly_all and self.value - value > _USUAL * self._gain
+        # After a leap that was refused, a fall is more likely the way back.
+        return nearly_all and self.value - value > _USUAL * self._gain and not self.refused
 
     def _has_lasted(self, seconds: float) -> bool:
         return self.times >= max(math.ceil(seconds / self.seconds), 2)
