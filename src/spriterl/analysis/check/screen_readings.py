@@ -10,7 +10,7 @@ from spriterl.core.settings import GameSettings
 from spriterl.games.screen_score.reader import Reader
 from spriterl.games.screen_score.settings import ScoreSettings
 
-SCORE_COLOUR = (255, 0, 255)
+SCORE_COLOUR = (255, 255, 0)
 
 
 class ScreenReadings:
@@ -32,8 +32,10 @@ class ScreenReadings:
         self.caption = f"reads {':'.join(f'{r.value:.10g}' if r else '?' for r in readings)}   "
         image, scale = Image.fromarray(shown), len(shown) / len(picture)
         for x, y, width, height in self._boxes:
-            corners = [round(scale * edge) for edge in (x, y, x + width, y + height)]
-            ImageDraw.Draw(image).rectangle(corners, outline=SCORE_COLOUR, width=2)
+            corners = np.rint(scale * np.array([x, y, x + width, y + height]))
+            for colour, spare in (("black", 4), (SCORE_COLOUR, 2)):  # unlike any object's box
+                outer = corners + np.repeat([-spare, spare], 2)
+                ImageDraw.Draw(image).rectangle(outer.tolist(), outline=colour, width=2)
         return np.asarray(image)
 
     def document(self) -> dict[str, Any] | None:
