@@ -32,6 +32,7 @@ def rewards(first, *values):
         pytest.param((80, *[50] * 5), [0, 0, 0, -30, 0], id="a fall that lasts is a penalty"),
         pytest.param((0, *[900] * 5), [0, 0, 0, 900, 0], id="a bonus that lasts"),
         pytest.param((450, *[2] * 6, 460), [0] * 6 + [10], id="a level's number in its place"),
+        pytest.param((4, [14], [14], 5), [0, 0, 1], id="a letter that passes for a digit"),
         pytest.param((20, 20, 900), [0, 0], id="another number at the end"),
     ],
 )

@@ -11,7 +11,6 @@ from spriterl.games.screen_score.settings import Digits, spelt
 from spriterl.games.screen_score.trial import Trial
 
 _OFF_CENTRE = 0.12  # of the picture's width, for the middle between two players' scores
-_MOST_GOALS = 100  # a number that passes this in trial play is no score of a match
 _LISTED = 5
 _REVERSE = (
     "Two numbers are taken for the player's score and a rival's, whose points count against it. "
@@ -95,8 +94,7 @@ def _likeliest(numbers: list[Number], width: int) -> list[Number]:
         slack = max(one.height // 5, 1)
         level = abs(one.y - two.y) <= slack and abs(one.height - two.height) <= slack
         mirrored = abs(one.x + two.x - width) / 2 < _OFF_CENTRE * width < abs(one.x - two.x)
-        alike = all(n.start == 0 and n.is_plausible and not n.label and n.length < 3 for n in pair)
-        if level and mirrored and alike and max(best.values) < _MOST_GOALS:
+        if level and mirrored and all(number.counts_goals for number in pair):
             return sorted(pair, key=lambda number: (number.idle_gain, number.digits.x))
     return [best]
 

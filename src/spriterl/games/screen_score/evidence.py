@@ -12,6 +12,7 @@ RARELY_SEEN = 0.4  # of the pictures. A score that flickers is in half of them.
 _CLEAR = 0.5  # of its readings. Scenery that looks like a number seldom stands clear.
 _FAR = 5  # different values
 _ROUND, _FEWEST_COUNTED = 5, 3  # so many values that all divide by so much are no accident
+_MOST_GOALS = 100
 _CLOCK_RATE = (0.9, 1.1)  # a second
 _LABEL_MERIT = {"score": 4, "other": -6, "letter": -1, None: 0}
 
@@ -73,6 +74,13 @@ class Number:
             return self.climbs_far or (self.start == 0 and self.clear > _CLEAR and self.stays)
         waits = self.seen > RARELY_SEEN and median_low(self.values) == 0 and not self.label
         return waits and self.clear > _CLEAR and not self.falls
+
+    @property
+    def counts_goals(self) -> bool:
+        """Tell if it may be one side's score in a match."""
+        small = self.length < 3 and all(0 <= value < _MOST_GOALS for value in self.values)
+        from_zero = self.start == self.digits.blank == 0
+        return small and from_zero and self.is_plausible and not self.label
 
     @property
     def is_convincing(self) -> bool:

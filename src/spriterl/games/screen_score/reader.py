@@ -148,9 +148,15 @@ class Reader:
             other = line[place + step]
             if self._is_digit(other):
                 return step if _advance(line[place], other) <= reach * self.digits.pitch else 0
-            if other.top < self._top + 0.6 * self.digits.height:  # so it is no comma or point
+            if not self._is_point(other):
                 break
         return 0
+
+    def _is_point(self, glyph: Glyph) -> bool:
+        """Tell if it is a point or a comma, which is a small spot on the baseline."""
+        height, top = self.digits.height, glyph.top - self._top
+        on_baseline = top >= 0.6 * height and top + glyph.height >= (1 - _UNEVEN) * height
+        return on_baseline and height / 16 <= glyph.width <= 0.6 * self.digits.pitch
 
     def _is_minus(self, glyph: Glyph, digit: Glyph) -> bool:
         third = self.digits.height / 3

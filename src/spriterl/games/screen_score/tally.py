@@ -39,9 +39,7 @@ class Tally:
 
     def see(self, reading: Reading | None, last: bool = False) -> float:
         """Give the reward for a step's reading. `last` says that the episode ends with it."""
-        if reading and reading.value == self.digits.blank and self.value == 0:
-            reading = None
-        if reading is None or (reading.value < self.value and not reading.whole):
+        if reading is None or self._tells_nothing(reading):
             return self._pay(self.doubted) if last and self._is_likely(self.doubted) else 0
         value = self._interpreted(reading)
         if value == self.value:
@@ -61,6 +59,13 @@ class Tally:
                 self.value, self.doubted, self.restarted = self.doubted, None, True
             return 0
         return self._pay(value) if self._has_lasted(_LASTING_SECONDS) else 0
+
+    def _tells_nothing(self, reading: Reading) -> bool:
+        """Something beside the number may hide a digit of it, or pass for one more."""
+        if reading.value == self.digits.blank and self.value == 0:
+            return True
+        read, known = f"{reading.value:.0f}", f"{self.value:.0f}"
+        return not reading.whole and (reading.value < self.value or known in (read[1:], read[:-1]))
 
     def _interpreted(self, reading: Reading) -> float:
         """A score seldom falls, so a doubtful glyph is taken for a digit with which it does not."""
