@@ -45,6 +45,11 @@ def test_a_misread_never_becomes_a_huge_reward_however_long_it_lasts():
     assert paid == [0] * 100 + [10] and tally.refused
 
 
+def test_a_misread_that_was_undone_makes_no_larger_one_believable():
+    paid, _ = rewards(100, 290, 290, *[100] * 4, 3100, 3100, 100)
+    assert paid == [0, 190, 0, 0, 0, -190, 0, 0, 0]
+
+
 def test_a_return_to_the_start_is_a_new_game_and_no_penalty():
     assert not rewards(10, 0, 0, 0, 10)[1].restarted  # something has passed over the 1
     paid, tally = rewards(455, 0, 0, 10)

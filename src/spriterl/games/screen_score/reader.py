@@ -18,6 +18,7 @@ _NEXT_DIGIT = 1.35  # pitches, at most. A space makes it 1.5 in most fonts.
 _NEXT_GROUP = 2.2  # pitches, at most, with a comma or a point between
 _UNEVEN = 0.16  # of the height, by which a digit's top or bottom may miss the line's
 _WIDEST = 1.3  # pitches. What is wider may be digits that touch.
+_SLIMMEST = 24  # widths, for the height of a 1. What is slimmer is a line of the scenery.
 _LEAST_CONTRAST = 40
 _REMEMBERED = 2048  # strips of ink
 
@@ -138,7 +139,8 @@ class Reader:
         return missed <= max(_UNEVEN * height, 1)
 
     def _is_digit(self, glyph: Glyph) -> bool:
-        return self._fills_line(glyph) and glyph.character.isdigit()
+        is_line = glyph.height > _SLIMMEST * glyph.width
+        return not is_line and self._fills_line(glyph) and glyph.character.isdigit()
 
     def _step(self, line: list[Glyph], place: int, way: int) -> int:
         """Give how far along the line the number's next digit is, that way, or 0 at its end."""

@@ -114,5 +114,6 @@ class Tally:
         if abs(change) > max(_POSSIBLE * self._gain, _GROWTH * min(abs(before), abs(value))):
             self.refused = True
             return 0
-        self.largest = max(self.largest, change)
+        # A fall may undo a misread, which must not make larger ones believable.
+        self.largest = max(self.largest, change) if change > 0 else 0
         return change
