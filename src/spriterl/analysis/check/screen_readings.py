@@ -17,9 +17,8 @@ class ScreenReadings:
     """This reads the film's pictures as the game does. For any other score it does nothing."""
 
     def __init__(self, settings: GameSettings) -> None:
-        can_be_read = isinstance(settings, ScoreSettings)
-        self._boxes = settings.boxes if can_be_read else []
-        self._readers = [Reader(digits) for digits in settings.known_digits] if can_be_read else []
+        score = settings if isinstance(settings, ScoreSettings) else ScoreSettings(name="")
+        self._boxes, self._readers = score.boxes, [Reader(digits) for digits in score.known_digits]
         self._values: list[float | None] = []
         self.caption = ""
 

@@ -37,7 +37,7 @@ _FARTHEST_NEIGHBOUR = 2.2  # widths
 class Candidate(NamedTuple):
     digits: Digits
     box: Box
-    """All that it has filled."""
+    """What it has filled."""
     idle: list[Reading | None]
     played: list[list[Reading | None]]
     """These have a reading for each picture of the trial."""
@@ -195,6 +195,7 @@ def _followed(digits: Digits, trial: Trial) -> Candidate | None:
     seen.sort(key=lambda pair: pair[0].digits)
     samples = [seen[int(share * len(seen))] for share in (0.05, 0.5, 0.8)]
     reading = samples[0][0]
-    box = _extent(reader, [r for r, _ in seen])
+    kept = seen[: len(seen) - len(seen) // 20]  # so may the very longest
+    box = _extent(reader, [reading for reading, _ in kept])
     digits = digits._replace(x=(reading.left + reading.right) // 2)
     return Candidate(digits, box, idle, played, samples)

@@ -62,7 +62,7 @@ def inked(strength: np.ndarray, contrast: int) -> np.ndarray:
 
 def trimmed(ink: np.ndarray, left: int = 0, top: int = 0) -> Glyph:
     """Make a glyph of all the ink in an array, of which there must be some."""
-    rows, columns = ink.any(1).nonzero()[0], ink.any(0).nonzero()[0]
+    rows, columns = np.flatnonzero(ink.any(1)), np.flatnonzero(ink.any(0))
     kept = ink[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     return Glyph(left + int(columns[0]), top + int(rows[0]), kept)
 
