@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from spriterl.agents.sprite.encoder import Objects
+from spriterl.agents.sprite.explorer import LOST_GAMES, WatchfulExplorer
 from spriterl.agents.sprite.feature_ids import place_id
 from spriterl.agents.sprite.network import EmbeddingNetwork
 from spriterl.agents.sprite.relevance import RelevanceFilter
@@ -25,6 +26,7 @@ from spriterl.core.state import (
     series,
     unpack,
 )
+from spriterl.perception.lives.counter import LifeCounter, LostGame
 from spriterl.rl.count_bonus import CountBonus
 from spriterl.rl.demonstrations import Demonstrations
 from spriterl.rl.exploration import EpsilonExplorer, ExplorationParameters
@@ -37,6 +39,7 @@ from spriterl.rl.segments import LAST
 from spriterl.rl.sequence_replay import SequenceReplay
 
 _GUIDED_EPSILON = 0.1  # where ε starts, after demonstrations
+_SEEKING_LIVES = 100_000  # decisions, after which the search for a counter is not worth its cost
 
 
 class NetworkAgentSettings(Settings):
@@ -58,6 +61,8 @@ class NetworkAgentSettings(Settings):
     ±5, and `clip` at ±1."""
     curiosity: float = Field(0.005, ge=0, le=100)
     """This is a decision's mean count-based bonus, in units of reward, while no rewards come."""
+    lives: bool = True
+    """Whether a return ends where the picture shows a lost life."""
     relevance: bool = True  # whether irrelevant kinds are dropped, where the encoder has kinds
     drowning: float = Field(2.0, ge=0, le=100)
     """A kind is dropped only while the best one's effect comes true this many times over."""
@@ -86,7 +91,10 @@ class NetworkAgent(ParallelAgent):
         self._demonstrated = 0  # decisions, which do not advance the ε schedule
         self._bonus: CountBonus | None = None
         self._filter: RelevanceFilter | None = None
+        self._counter: LifeCounter | None = None
         if isinstance(encoder, Objects):
+            if settings.lives and encoder.view == "picture":
+                self._counter = LifeCounter()
             if settings.curiosity:
                 self._bonus = CountBonus(settings.curiosity)
             if settings.relevance and isinstance(learner, EmbeddingNetwork):
@@ -97,7 +105,10 @@ class NetworkAgent(ParallelAgent):
 
     def explorer(self, copy: int, rng: np.random.Generator) -> Explorer:
         place_of = place_id if self._bonus else None
-        return EpsilonExplorer(copy, self.encoder, self.learner, self._exploration, place_of, rng)
+        usual = copy, self.encoder, self.learner, self._exploration, place_of, rng
+        if self._counter and isinstance(self.encoder, Objects):
+            return WatchfulExplorer(self._counter, self.encoder.shape, *usual)
+        return EpsilonExplorer(*usual)
 
     def _exploration(self) -> ExplorationParameters:
         if self._synced:
@@ -130,6 +141,8 @@ class NetworkAgent(ParallelAgent):
             self.encoder.merge(statistics)
         added = [replay.add(segment) for segment in segments]
         self._note_rewards(segments)
+        if self._counter and self._counter.learning:
+            self._teach(self._counter, segments)
         if self._bonus:
             self._bonus.count(_column(segments, "landmarks"), _column(segments, "rewards"))
             rule.transform = self._bonus.added_to(rule.transform)
@@ -139,6 +152,13 @@ class NetworkAgent(ParallelAgent):
         rule.learn(replay, added, ratio)
         if self._demonstrations:
             self._demonstrations.rehearse(replay_ratio * self.round)
+
+    def _teach(self, counter: LifeCounter, segments: Sequence[State]) -> None:
+        for segment in segments:
+            for game in parts(part(segment, LOST_GAMES)).values():
+                counter.add(LostGame.of(game))
+        if self._rewards.decisions - self._demonstrated >= _SEEKING_LIVES:
+            counter.stop_learning()
 
     def pretrain(self, segments: Sequence[State]) -> None:
         self._demonstrations.keep(segments)
@@ -165,6 +185,8 @@ class NetworkAgent(ParallelAgent):
             message["exploration"], self._statistics = pack(self._exploration()), []
             if self._filter:
                 message["kept"] = self._filter.kept
+            if self._counter:
+                message |= nest(lives=self._counter.findings())
             yield message
             message = {}
 
@@ -175,6 +197,8 @@ class NetworkAgent(ParallelAgent):
             self.encoder.merge(statistics)
         if self._filter:
             self._filter.kept[:] = message["kept"]
+        if self._counter:
+            self._counter.restore(part(message, "lives"))
         self.learner.sync(memory, part(message, "learner"))
         self._synced = ExplorationParameters(*unpack(message["exploration"]))
 
@@ -191,6 +215,7 @@ class NetworkAgent(ParallelAgent):
             head_start=self._head_start.state(),
             demonstrations=self._demonstrations.state(),
             relevance=self._filter.state() if self._filter else {},
+            lives=self._counter.state() if self._counter else {},
         )
 
     def exported(self, size: int) -> State:
@@ -216,6 +241,8 @@ class NetworkAgent(ParallelAgent):
             self._bonus.restore(part(state, "curiosity"))
         if self._filter:
             self._filter.restore(part(state, "relevance"))
+        if self._counter and (lives := part(state, "lives")):  # an exported agent has none
+            self._counter.restore(lives)
 
 
 def _column(segments: Sequence[State], name: str) -> np.ndarray:

@@ -33,6 +33,9 @@ class ObjectSettings(Settings):
     rays: bool = True
     scenery: bool = True
     """Whether there are features of cells of ink, of the camera, and of the place in the world."""
+    sharing: bool = True
+    """Whether each offset from the player has a second feature, which leaves the kind out."""
+    leads: bool = False
     mirrors: bool = True
     """Whether features share weights with their mirror images."""
 
@@ -52,7 +55,7 @@ class Objects(Encoder):
         self.fit_frames, self.model = settings.fit_frames, FinderModel(shape, settings.shape)
         self.kept = np.ones(MAX_KINDS, bool)
         self._player_model = PlayerModel.blank()
-        self._settings = settings
+        self._settings, self.shape = settings, shape
         self.mirrors = Mirrors(self.model.lens.shape[1]) if settings.mirrors else None
         self._start(collecting=False)
 
@@ -118,7 +121,8 @@ class Objects(Encoder):
         return record(detections, player, self._memory, self.kept, picture, floor)
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
-        ids = feature_ids(records[-1], self._settings.offsets, self._settings.scenery)
+        settings = self._settings
+        ids = feature_ids(records[-1], settings.offsets, settings.sharing, settings.leads, settings.scenery)
         if self.mirrors:
             self.mirrors.fold(ids)
         return Sparse(ids)

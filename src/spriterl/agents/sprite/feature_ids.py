@@ -45,6 +45,8 @@ class Feature(IntEnum):
     SCREEN = 21
     CAMERA = 22
     PLACE = 23
+    LEAD_ACROSS = 24
+    LEAD_DOWN = 25
 
 
 def _bins(*edges: int) -> np.ndarray:
@@ -92,10 +94,12 @@ def place_id(record: np.ndarray) -> int:
 
 
 @kernel
-def feature_ids(record: np.ndarray, offsets: bool, scenery: bool) -> np.ndarray:
+def feature_ids(record: np.ndarray, offsets: bool, sharing: bool, leads: bool, scenery: bool) -> np.ndarray:
     """Return the distinct ids of a record."""
     heads, rows, cells = opened(record)
-    own = _object_ids(heads, rows, offsets)
+    own = _object_ids(heads, rows, offsets, leads)
+    if sharing:
+        own = _with_shared(own)
     if not scenery:
         return own
     ids = np.empty(len(own) + len(cells) + 2, np.int64)
@@ -111,7 +115,18 @@ def feature_ids(record: np.ndarray, offsets: bool, scenery: bool) -> np.ndarray:
 
 
 @kernel
-def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool) -> np.ndarray:
+def _with_shared(ids: np.ndarray) -> np.ndarray:
+    """Add a copy of each offset from the player, without the object's kind."""
+    both, n = np.empty(2 * len(ids), np.int64), len(ids)
+    for i, feature in enumerate(ids):
+        both[i] = feature
+        if feature >> 32 & 255 == PLAYER and feature >> 24 & 255 < MAX_KINDS:
+            both[n], n = feature & ~(255 << 24) | NOBODY << 24, n + 1
+    return _distinct(both[:n])
+
+
+@kernel
+def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool, leads: bool) -> np.ndarray:
     """Return at most MAX_FEATURES ids, those of the nearest objects."""
     head = heads[0]
     action, players = head.action, np.int64(head.players)
@@ -151,6 +166,8 @@ def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool) -> np.ndarra
             if detail or fixed:
                 depth = _IN_DETAIL if detail else _IF_CLOSE
             n = _pair_features(ids, n, rows, players, 0, r, depth)
+            if leads and depth >= _CLOSELY:
+                n = _lead_features(ids, n, rows, r)
         if not fixed and moving <= _NEAR:
             n = _neighbour_features(ids, n, rows, players, r, detail)
     return _distinct(ids[:n])[:MAX_FEATURES]
@@ -199,6 +216,21 @@ def _pair_features(
         ids[n] = _id(Feature.CHASE_ACROSS.value, first, kind, across, coarse_y, medium_x)
         ids[n + 1] = _id(Feature.CHASE_DOWN.value, first, kind, down, coarse_x, medium_y)
         n += 2
+    return n
+
+
+@leaf
+def _lead_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int) -> int:
+    """Say where and when object r will cross the player's row, and its column, if it keeps on."""
+    x, y, dx, dy = rows[r].x - rows[0].x, rows[r].y - rows[0].y, rows[r].dx, rows[r].dy
+    if y * dy < 0:
+        miss, steps = min(max(x - y * dx / dy, -200), 200), min(-y // dy, 100)
+        ids[n] = _id(Feature.LEAD_ACROSS.value, PLAYER, rows[r].kind, BINS[SPEED, steps], np.sign(dy) + 1, BINS[FINE, int(miss)])
+        n += 1
+    if x * dx < 0:
+        miss, steps = min(max(y - x * dy / dx, -200), 200), min(-x // dx, 100)
+        ids[n] = _id(Feature.LEAD_DOWN.value, PLAYER, rows[r].kind, BINS[SPEED, steps], np.sign(dx) + 1, BINS[FINE, int(miss)])
+        n += 1
     return n
 
 

@@ -83,6 +83,8 @@ def _images(width: int, opposites: np.ndarray) -> np.ndarray:
         Feature.DOWN: ((sign, same), across, down),
         Feature.CHASE_ACROSS: (across, down, across),
         Feature.CHASE_DOWN: (down, across, down),
+        Feature.LEAD_ACROSS: (none, (same, sign), across),
+        Feature.LEAD_DOWN: (none, (sign, same), down),
         Feature.NEAR: grid,
         Feature.SCREEN: (none, none, column(SCREEN_CELL)),
         Feature.CAMERA: (none, down, across),
