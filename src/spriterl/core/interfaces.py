@@ -123,6 +123,8 @@ class RandomStep(NamedTuple):
     """The action that led here, where it is known."""
     names: Sequence[str] = ()
     """These name the game's actions, where they are known."""
+    scale: float | None = None
+    """A place in an action's name is in pixels of which so many make one of the view's."""
 
 
 class Box(NamedTuple):

@@ -8,20 +8,24 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d, label, uniform_filter1d
 
 from spriterl.core.kernels import kernel
 
 MOST_TILES = 1024
 LOOK = 27  # numbers describe a tile
-ALIKE = 20  # levels, by which no number of two looks differs if they are of one sort of tile
 PICTURES = 48  # are compared, from all over the play
 _PITCHES = np.geomspace(5, 85, 360)  # pixels, at the working size
 _FEWEST = 3  # tiles on a side
 _CHANGE = 24  # levels of one channel, which shading and noise stay under
-_CLEAR = 0.25  # the least depth of the rise and fall from cut to cut, as a share of the mean
+_CLEAR = 0.22  # the least correlation of the changes with themselves, a tile further on
+_APART = 0.05  # the least by which a cut between tiles parts the changes more than others do
+_PHASES = 16
 _HARMONICS = np.arange(1, 7)
 _RIM = 0.08  # of a tile's side, which its look leaves out
 _OVERHANG = 0.25  # of a tile, which may lie outside the picture
+
+Windows = tuple[np.ndarray, np.ndarray]  # their starts and ends
 
 
 class Lattice(NamedTuple):
@@ -32,6 +36,17 @@ class Lattice(NamedTuple):
     pitch: float
     columns: int
     rows: int
+
+    def outside(self, boxes: np.ndarray) -> np.ndarray:
+        """Keep the boxes, with named fields, whose middles are not on the board."""
+        x = (boxes["x"] + boxes["width"] / 2 - self.left) / self.pitch
+        y = (boxes["y"] + boxes["height"] / 2 - self.top) / self.pitch
+        return boxes[(x < 0) | (x > self.columns) | (y < 0) | (y > self.rows)]
+
+    @property
+    def tolerance(self) -> int:
+        """Two looks are alike if no number differs by more. Small tiles are sampled coarsely."""
+        return min(round(5 + 300 / self.pitch), 24)
 
 
 def find_lattice(pictures: Sequence[np.ndarray]) -> Lattice | None:
@@ -46,7 +61,7 @@ def find_lattice(pictures: Sequence[np.ndarray]) -> Lattice | None:
         return None
     left, top, pitch, columns, rows = whole
     looks = np.array([tile_looks(picture, whole) for picture in stack])
-    first, last = _board(looks.reshape(len(stack), rows, columns, LOOK))
+    first, last = _board(looks.reshape(len(stack), rows, columns, LOOK), whole.tolerance)
     rows, columns = (last - first).tolist()
     if min(rows, columns) < _FEWEST or rows * columns > MOST_TILES:
         return None
@@ -92,75 +107,76 @@ def _thirds(start: float, pitch: float, tiles: int, length: int) -> np.ndarray:
 
 def _whole(across: "_Axis", down: "_Axis") -> Lattice | None:
     """Find the lattice, over the whole picture."""
-    depths = np.array([min(abs(across.wave(p)), abs(down.wave(p))) for p in _PITCHES])
-    if depths.max() < _CLEAR:
+    likeness = np.array([min(across.likeness(p), down.likeness(p)) for p in _PITCHES])
+    if likeness.max() < _CLEAR:
         return None
-    rough = _PITCHES[depths.argmax()]
-    # The two sides of a piece in a tile's middle make a wave of half the tile's pitch.
-    doubles = _PITCHES[abs(_PITCHES / rough - 2) < 0.1]
-    pieces = [min(abs(across.wave(p, True)), abs(down.wave(p, True))) for p in doubles]
-    if doubled := max(pieces, default=0) >= 0.6 * depths.max():
-        rough = doubles[np.argmax(pieces)]
-    pitches = (rough * np.linspace(0.95, 1.05, 101)).tolist()
+    # What repeats at one pitch also does at its multiples.
+    smallest = _PITCHES[np.argmax(likeness >= 0.75 * likeness.max())]
+    rough = _PITCHES[np.argmax(likeness * (_PITCHES < 1.25 * smallest))]
+    pitches = (rough * np.linspace(0.94, 1.06, 151)).tolist()
     pitch = max(pitches, key=lambda pitch: across.sharpness(pitch) + down.sharpness(pitch))
-    (left, columns), (top, rows) = across.tiles(pitch, doubled), down.tiles(pitch, doubled)
+    waves = across.wave(pitch), down.wave(pitch)
+    if min(map(abs, waves)) < _APART:
+        return None
+    (left, columns), (top, rows) = across.tiles(pitch), down.tiles(pitch)
     return Lattice(left, top, pitch, columns, rows)
 
-
 class _Axis:
-    """This looks at the cuts across the last axis of the changes."""
+    """This looks at the cuts across the last axis of the changes. Cut n lies before pixel n."""
 
     def __init__(self, changes: np.ndarray) -> None:
         lines = changes.reshape(-1, changes.shape[-1])
-        lines = lines[lines.any(1)].astype(np.float32)
-        self._length = lines.shape[1]
-        # Sums of products over any two windows come from these running sums.
-        self._sums = np.pad((lines.T @ lines).astype(float).cumsum(0).cumsum(1), (1, 0))
-        self._edges, self._rates = self._contrast(1), lines.sum(0) / lines.sum()
-        used = np.flatnonzero(lines.any(0))
-        self._span = used[-1] - used[0] + 1
+        lines = np.pad(lines[lines.any(1)], ((0, 0), (0, 1)))
+        edges, rates = (lines != np.roll(lines, 1, 1)).sum(0), lines.sum(0)
+        self._edges, self._cuts = edges / edges.sum(), np.arange(len(edges))
+        self._profiles = gaussian_filter1d(np.sqrt([self._edges, rates / rates.sum()]), 0.7)
+        # The sum of products over any two windows comes from these running sums.
+        products = lines.T.astype(np.float32) @ lines.astype(np.float32)
+        self._sums = np.pad(products.astype(float).cumsum(0).cumsum(1), (1, 0))
 
-    def _contrast(self, reach: int) -> np.ndarray:
-        """Give Σ (changes just before the cut − changes just after it)², for each cut."""
-        sums, cut = self._sums, np.arange(self._length + 1)
-        start, end = np.maximum(cut - reach, 0), np.minimum(cut + reach, self._length)
-        own = sums[start, start] + 4 * sums[cut, cut] + sums[end, end]
-        return own - 4 * sums[start, cut] - 4 * sums[cut, end] + 2 * sums[start, end]
-
-    def wave(self, pitch: float, pieces: bool = False) -> complex:
-        """Give the depth and the phase of the contrast's rise and fall at this pitch.
-
-        With `pieces`, it also counts that tiles change most in their middles.
-        """
-        if (_FEWEST - 0.5) * pitch > self._span:
-            return 0
-        contrast = self._contrast(round(pitch / 2))
-        turns = np.exp(2j * np.pi * np.arange(len(contrast)) / pitch)
-        middles = self._rates @ turns[:-1] * np.exp(1j * np.pi / pitch) if pieces else 0
-        return complex(contrast @ turns / contrast.sum() - middles)
+    def likeness(self, pitch: float) -> float:
+        """Correlate the changes, and their edges, with themselves at this shift."""
+        ripples = self._profiles - uniform_filter1d(self._profiles, round(pitch) | 1, mode="constant")
+        shifted = [np.interp(self._cuts + pitch, self._cuts, ripple, 0, 0) for ripple in ripples]
+        return float((ripples * shifted).sum() / ((ripples**2).sum() + 1e-12))
 
     def sharpness(self, pitch: float) -> float:
         """Tell how exactly the edges of the changes repeat at this pitch."""
         harmonics = _HARMONICS[_HARMONICS < pitch / 2, None]
-        turns = np.exp(2j * np.pi * harmonics * np.arange(len(self._edges)) / pitch)
-        return float((abs(turns @ self._edges / self._edges.sum()) ** 2).sum())
+        turns = np.exp(2j * np.pi * harmonics * self._cuts / pitch)
+        return float((abs(turns @ self._edges) ** 2).sum())
 
-    def tiles(self, pitch: float, pieces: bool) -> tuple[float, int]:
+    def wave(self, pitch: float) -> complex:
+        """Give the depth and the phase with which the two sides of a cut change apart."""
+        cut, reach = self._cuts, round(pitch / 2)
+        before, after = (np.maximum(cut - reach, 0), cut), (cut, np.minimum(cut + reach, cut[-1]))
+        together = self._product(before, after)
+        most = np.sqrt(self._product(before, before) * self._product(after, after))
+        turns = np.exp(2j * np.pi * np.arange(_PHASES) / _PHASES)
+        weights = np.maximum((turns[:, None] * np.exp(-2j * np.pi * cut / pitch)).real - 0.7, 0)
+        apart = 1 - (weights @ together) / (weights @ most + 1e-9)
+        return complex(2 * (apart * turns).mean())
+
+    def _product(self, one: Windows, other: Windows) -> np.ndarray:
+        (a, b), (c, d), sums = one, other, self._sums
+        return np.asarray(sums[b, d] - sums[a, d] - sums[b, c] + sums[a, c])
+
+    def tiles(self, pitch: float) -> tuple[float, int]:
         """Give where the first tile starts, and how many lie nearly whole in the picture."""
-        first = (float(np.angle(self.wave(pitch, pieces))) / (2 * np.pi) + _OVERHANG) % 1 - _OVERHANG
-        return first * pitch, int(self._length / pitch - first + _OVERHANG)
+        first = (float(np.angle(self.wave(pitch))) / (2 * np.pi) + _OVERHANG) % 1 - _OVERHANG
+        return first * pitch, int(self._cuts[-1] / pitch - first + _OVERHANG)
 
 
-def _board(looks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _board(looks: np.ndarray, tolerance: int) -> tuple[np.ndarray, np.ndarray]:
     """Give the board's first row and column, and those after its last.
 
     `looks` is (pictures, rows, columns, LOOK). The board starts as the largest patch of tiles that
-    change. It then takes in each row or column beside it whose tiles look like its own.
+    change. It then takes in each row or column beside it whose tiles start out like its own.
     """
-    from scipy import ndimage, spatial
+    from scipy import spatial
 
-    live = np.ptp(looks, axis=0).max(-1) > ALIKE
-    labels, count = ndimage.label(live)
+    live = np.ptp(looks, axis=0).max(-1) > tolerance
+    labels, count = label(live)
     if not count:
         return np.zeros(2, int), np.zeros(2, int)
     patch = labels == np.bincount(labels[live]).argmax()
@@ -168,9 +184,9 @@ def _board(looks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # A score beside the board may join the patch, but fills little of its row or column.
     kept = [np.flatnonzero(count >= 0.4 * np.median(count[count > 0])) for count in counts]
     first, last = np.array([(k[0], k[-1] + 1) for k in kept]).T
-    own = looks[:, first[0] : last[0], first[1] : last[1]].reshape(-1, LOOK)
+    own = looks[0, first[0] : last[0], first[1] : last[1]].reshape(-1, LOOK)
     distances, _ = spatial.KDTree(np.unique(own, axis=0)).query(
-        looks[-1], p=np.inf, distance_upper_bound=ALIKE
+        looks[0], p=np.inf, distance_upper_bound=tolerance
     )
     alike, before = np.isfinite(distances), None
     while before != (before := (*first, *last)):

@@ -1,7 +1,8 @@
 """A record is what `sprite` keeps of a step: the objects, the last action and the surroundings.
 
 It is flat bytes: one HEAD; an OBJECT for each object, the player first and then the nearest
-to it; and then any CELLs. Replays store it, so a change of layout needs a migration.
+to it; then any CELLs; and for a board, the actions tried and its tokens, in a whole number
+of CELLs. Replays store it, so a change of layout needs a migration.
 """
 
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from spriterl.core.kernels import kernel, leaf
+from spriterl.core.lattice import Lattice
 from spriterl.perception.finder.inks import ink_at
 from spriterl.perception.tiles import CELL, cells_around, cells_of_screen
 
@@ -42,6 +44,7 @@ MEMORY = np.dtype([("action", "<i4"), ("player", "<i4"), ("rest", "<i4")])
 """This is what a record needs of the steps before. `player` is a track."""
 NO_PICTURE = np.zeros((0, 0, 1), np.uint8)
 _HEAD_BYTES, _OBJECT_BYTES = HEAD.itemsize, OBJECT.itemsize
+MOST_TRIED = 16  # actions are remembered, of those that have left a board as it was
 _LONGEST_REST = 200
 _THICK = 6  # pixels along a ray: a wall, not a pill
 
@@ -62,6 +65,21 @@ def read(record: np.ndarray) -> tuple[np.void, np.ndarray]:
     """Return a record's head and objects, outside a kernel."""
     heads, objects, _ = opened.py_func(record)
     return heads[0], objects
+
+
+def with_board(record: np.ndarray, tokens: np.ndarray, tried: list[int]) -> np.ndarray:
+    actions = np.array(tried + [-1] * (MOST_TRIED - len(tried)), "<i2").view(np.uint8)
+    padding = np.zeros(-len(tokens) % CELL.itemsize, np.uint8)
+    return np.concatenate([record, actions, tokens, padding])
+
+
+def split_board(record: np.ndarray, lattice: Lattice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the rest of a record, its (rows, columns) tokens, and the actions that were tried."""
+    tiles = lattice.rows * lattice.columns
+    start = len(record) - tiles - -tiles % CELL.itemsize
+    end, tokens = start - 2 * MOST_TRIED, record[start : start + tiles].reshape(lattice.rows, -1)
+    tried = record[end:start].view("<i2")
+    return record[:end], tokens, tried[tried >= 0]
 
 
 @kernel

@@ -62,6 +62,9 @@ class SequenceLearner(Learner):
 
     settings: ReturnSettings
 
+    def calibrate(self) -> None:
+        """Hear that the encoder has been fitted."""
+
     @abstractmethod
     def keys(self, ids: np.ndarray) -> np.ndarray:
         """Give each feature the uint32 under which the replay is to cache it, for good."""

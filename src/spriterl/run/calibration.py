@@ -53,7 +53,7 @@ class RandomPlay:
                 self.played += game.actions * game.repeat
                 return [game.branch(action, self._view) for action in range(game.actions)]
 
-            end = perf_counter() + self._seconds
+            end, scale = perf_counter() + self._seconds, None
             while self.played < max(self._frames, 1) and perf_counter() < end:
                 counted = 0
                 with Rollout(game, actor, self._on_crash) as rollout:
@@ -61,9 +61,12 @@ class RandomPlay:
                     for step in rollout:
                         self.played, counted = self.played + step.frames - counted, step.frames
                         bar.update(self.played, self.played)
+                        if not scale and self._view != "objects":
+                            scale = len(game.full_picture()) / len(game.view(self._view))
                         view, first = game.view(self._view), step.action is None
                         left = end - perf_counter()
-                        yield RandomStep(view, first, branches, step.action, game.action_names)
+                        names = game.action_names
+                        yield RandomStep(view, first, branches, step.action, names, scale)
                         end = perf_counter() + left
                         if (self.played >= self._frames or left <= 0) and not first:
                             return

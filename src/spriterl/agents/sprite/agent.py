@@ -1,7 +1,7 @@
 """This is the agent of `sprite`. Its learning rule is in `rl/q_lambda.py`."""
 
 import mmap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from spriterl.agents.sprite.explorer import LOST_GAMES, WatchfulExplorer
 from spriterl.agents.sprite.feature_ids import place_id
 from spriterl.agents.sprite.network import EmbeddingNetwork
 from spriterl.agents.sprite.relevance import RelevanceFilter
-from spriterl.core.interfaces import Actor, Encoder, NewAction
+from spriterl.core.interfaces import Actor, Encoder, NewAction, RandomStep
 from spriterl.core.parallel import STATISTICS, Explorer, ParallelAgent
 from spriterl.core.settings import Count, PositiveCount, Probability, Settings
 from spriterl.core.state import (
@@ -103,6 +103,10 @@ class NetworkAgent(ParallelAgent):
         self._statistics: list[State] = []  # the encoder's, which replicas have not had
         self._synced: ExplorationParameters | None = None  # in a replica
 
+    def fit(self, play: Iterable[RandomStep]) -> None:
+        super().fit(play)
+        self.learner.calibrate()
+
     def explorer(self, copy: int, rng: np.random.Generator) -> Explorer:
         place_of = place_id if self._bonus else None
         usual = copy, self.encoder, self.learner, self._exploration, place_of, rng
@@ -146,7 +150,7 @@ class NetworkAgent(ParallelAgent):
         if self._bonus:
             self._bonus.count(_column(segments, "landmarks"), _column(segments, "rewards"))
             rule.transform = self._bonus.added_to(rule.transform)
-        if self._filter:
+        if self._filter and not (isinstance(self.encoder, Objects) and self.encoder.points):
             self._filter.update(rule, replay, added, _column(segments, "scores"))
         ratio = self._head_start.replay_ratio(replay_ratio, self._settings.replay, self._rewards)
         rule.learn(replay, added, ratio)

@@ -9,6 +9,10 @@ import numpy as np
 
 from spriterl.agents.sprite.feature_ids import ID_BITS, feature_ids, kinds_of
 from spriterl.agents.sprite.mirrors import Mirrors
+from spriterl.agents.sprite.pointing import NO_POINTING, Pointing, marked, object_place_ids, tile_place_ids
+from spriterl.agents.sprite.tile_ids import census_ids, tile_ids
+from spriterl.core.lattice import find_lattice
+from spriterl.perception.board import Board, BoardReader, PairSample
 from spriterl.core.interfaces import Box, Encoder, Found, RandomStep, Sparse, View
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State, nest, part
@@ -21,7 +25,7 @@ from spriterl.perception.finder.tracker import Tracker
 from spriterl.perception.player.opposites import find_opposites, velocities
 from spriterl.perception.player.player_model import MAX_STEPS, fit_player
 from spriterl.perception.player.player_tracker import PlayerModel
-from spriterl.perception.records import NO_PICTURE, blank_memory, record, with_scenery
+from spriterl.perception.records import NO_PICTURE, blank_memory, read, record, split_board, with_board, with_scenery
 from spriterl.perception.tiles import painted_out
 
 
@@ -36,6 +40,10 @@ class ObjectSettings(Settings):
     sharing: bool = True
     """Whether each offset from the player has a second feature, which leaves the kind out."""
     leads: bool = False
+    tiles: bool = True
+    """Whether a board is sought, and its tiles have features."""
+    pointing: bool = True
+    """Whether an action at a place is valued from what lies there."""
     mirrors: bool = True
     """Whether features share weights with their mirror images."""
 
@@ -57,11 +65,13 @@ class Objects(Encoder):
         self._player_model = PlayerModel.blank()
         self._settings, self.shape = settings, shape
         self.mirrors = Mirrors(self.model.lens.shape[1]) if settings.mirrors else None
+        self.board, self.pointing = Board(), NO_POINTING
         self._start(collecting=False)
 
     def _start(self, collecting: bool) -> None:
         """Make all that belongs to one game. Forks share the rest."""
         self._tracker = Tracker(self.model, collecting)
+        self._reader = BoardReader(self.board, collecting)
         self._proofs = np.zeros((MAX_KINDS, 2), np.int64)
         self.reset()
 
@@ -80,31 +90,59 @@ class Objects(Encoder):
         """Tell if fitting found a player."""
         return bool(self._player_model.shares.any())
 
+    @property
+    def points(self) -> bool:
+        """Tell if its features include those of places."""
+        return bool(len(self.pointing.places))
+
     def fit(self, play: Iterable[RandomStep]) -> None:
-        seen = ((found.copy(), step.action, step.names) for step, found in self._fitting(play))
-        if latest := deque(seen, MAX_STEPS):
-            steps, taken, names = zip(*latest, strict=True)
-            actions = np.array([-1 if action is None else action for action in taken])
+        latest, sample = deque[tuple[np.ndarray, int]](maxlen=MAX_STEPS), PairSample()
+        for step, found in self._fitting(play):
+            latest.append((found.copy(), -1 if step.action is None else step.action))
+            if self._settings.tiles and step.view.shape[2:] == (3,):  # Atari's pixels are not square
+                sample.add(step.view)
+        if latest:
+            steps, taken = zip(*latest, strict=True)
+            actions = np.array(taken)
+            if self._settings.pointing and step.scale:
+                self.pointing = Pointing.of(step.names, step.scale * self.model.lens.scale)
+            if self.points:
+                actions = np.where(actions < 0, -1, self.pointing.verbs[actions])
+            if sample.pairs and (lattice := find_lattice([later for _, later in sample.pairs])):
+                self.board.fit(self.pointing.lattice(lattice), sample.pairs)
             player = fit_player(steps, actions, self.model.profile.scrolls)
             self._player_model.restore(player._asdict())
-            if self.mirrors:
+            if self.mirrors and not self.points:
                 moves = velocities(player, steps, actions)
-                self.mirrors.opposites = find_opposites(moves, actions, names[0])
+                self.mirrors.opposites = find_opposites(moves, actions, step.names)
         self.reset()
 
     def reset(self) -> None:
         self._tracker.reset()
+        self._reader.reset()
         tracker_class = legacy.player_tracker_class(self.model)
         self._player_tracker = tracker_class(self._player_model, self._proofs)
         self._memory = blank_memory()
         self._located: tuple[np.ndarray, int] = self.detections, -1
 
     def note_action(self, action: int) -> None:
-        self._memory["action"] = action
+        self._memory["action"] = self.pointing.verbs[action] if self.points else action
+        if self.board.lattice:
+            self._reader.note_action(action)
 
     def observe(self, view: np.ndarray) -> np.ndarray:
-        picture, extractor = self.model.lens.picture(view), self._tracker.extractor
+        picture, lattice = self.model.lens.picture(view), self.board.lattice
         detections = self._tracker.look(picture)
+        if not lattice:
+            return self._surveyed(detections, picture)
+        if self.has_player:
+            record = self._surveyed(detections, picture)
+        else:  # The tokens say all that the board's pieces would, and no cells are needed.
+            record = self._record(lattice.outside(detections), NO_PICTURE, NO_PICTURE)
+        return with_board(record, *self._reader.read(picture))
+
+    def _surveyed(self, detections: np.ndarray, picture: np.ndarray) -> np.ndarray:
+        extractor = self._tracker.extractor
         floor = self.model.scenes.layers[extractor.scene, FLOOR]
         objects = self._record(detections, picture if self._settings.rays else NO_PICTURE, floor)
         if not self._settings.scenery:
@@ -121,11 +159,19 @@ class Objects(Encoder):
         return record(detections, player, self._memory, self.kept, picture, floor)
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
-        settings = self._settings
-        ids = feature_ids(records[-1], settings.offsets, settings.sharing, settings.leads, settings.scenery)
+        settings, lattice, record = self._settings, self.board.lattice, records[-1]
+        if lattice:
+            record, tokens, tried = split_board(record, lattice)
+        ids = feature_ids(record, settings.offsets, settings.sharing, settings.leads, settings.scenery)
+        if lattice:
+            ids = np.concatenate([ids, census_ids(tokens) if self.points else tile_ids(record, tokens, tried, lattice)])
         if self.mirrors:
             self.mirrors.fold(ids)
-        return Sparse(ids)
+        if not self.points:
+            return Sparse(ids)
+        places = self.pointing.places
+        there = tile_place_ids(tokens, tried, lattice, self.pointing) if lattice else object_place_ids(record, places)
+        return Sparse(np.concatenate([ids, marked(there)]))
 
     def found(self) -> Found:
         located, player = self._located
@@ -136,7 +182,7 @@ class Objects(Encoder):
         return Finder(self.model).fit(play)
 
     def statistics(self) -> State:
-        statistics = self._tracker.statistics()
+        statistics = self._tracker.statistics() | self._reader.statistics()
         if self._tracker.collecting and self._proofs.any():
             statistics["proofs"] = self._proofs.copy()
         self._proofs[:] = 0
@@ -145,21 +191,25 @@ class Objects(Encoder):
     def merge(self, statistics: State) -> None:
         self.model.merge(statistics)
         self._player_model.merge(statistics)
+        self.board.merge(statistics)
 
     def episode_state(self) -> State:
-        memory = {"memory": self._memory.view(np.uint8)}
+        memory = {"memory": self._memory.view(np.uint8)} | nest(board=self._reader.state())
         return self._tracker.state() | self._player_tracker.state() | memory
 
     def restore_episode(self, state: State) -> None:
         self._tracker.restore(state)
         self._player_tracker.restore(state)
         self._memory.view(np.uint8)[:] = state["memory"]
+        if self.board.lattice:
+            self._reader.restore(part(state, "board"))
 
     def state(self) -> State:
         mirrors = {"opposites": self.mirrors.opposites} if self.mirrors else {}
         player = self._player_model._asdict()
         parts = nest(finder=self.model.state(), player=player, mirrors=mirrors)
-        return {"kept": self.kept} | parts
+        board = nest(board=self.board.state(), pointing=self.pointing._asdict())
+        return {"kept": self.kept} | parts | board
 
     def restore(self, state: State) -> None:
         self.kept[:] = state["kept"]
@@ -167,6 +217,8 @@ class Objects(Encoder):
         if self.mirrors:
             self.mirrors.opposites = state["mirrors/opposites"]
         self._player_model.restore(part(state, "player"))
+        self.board.restore(part(state, "board"))
+        self.pointing = Pointing.restored(part(state, "pointing"))
         self.reset()
 
 

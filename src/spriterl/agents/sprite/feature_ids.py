@@ -47,6 +47,18 @@ class Feature(IntEnum):
     PLACE = 23
     LEAD_ACROSS = 24
     LEAD_DOWN = 25
+    TILE = 26
+    SQUARE = 27
+    PAIR = 28
+    RELATION = 29
+    AT = 30
+    RUN = 31
+    BESIDE = 32
+    SIDE = 33
+    UNDER = 34
+    AIM = 35
+    CENSUS = 36
+    TRIED = 37
 
 
 def _bins(*edges: int) -> np.ndarray:
@@ -73,7 +85,7 @@ def kinds_of(ids: np.ndarray) -> np.ndarray:
 
 
 @leaf
-def _id(feature: int, kind: int, other: int, a: int, b: int, c: int) -> int:
+def feature_id(feature: int, kind: int, other: int, a: int, b: int, c: int) -> int:
     return feature << 40 | kind << 32 | other << 24 | (a & 255) << 16 | (b & 255) << 8 | c & 255
 
 
@@ -90,7 +102,7 @@ def place_id(record: np.ndarray) -> int:
     x, y = 4 * head.left, 4 * head.top
     if head.players:
         x, y = x + rows[0].x, y + rows[0].y
-    return _id(Feature.PLACE.value, PLAYER, NOBODY, head.scene, y // _PLACE, x // _PLACE)
+    return feature_id(Feature.PLACE.value, PLAYER, NOBODY, head.scene, y // _PLACE, x // _PLACE)
 
 
 @kernel
@@ -108,9 +120,9 @@ def feature_ids(record: np.ndarray, offsets: bool, sharing: bool, leads: bool, s
     grid = Feature.NEAR.value if heads[0].players else Feature.SCREEN.value
     for i, cell in enumerate(cells):
         row = cell.cover << 6 | cell.row
-        ids[len(own) + i] = _id(grid, NOBODY, NOBODY, cell.ink, row, cell.column)
+        ids[len(own) + i] = feature_id(grid, NOBODY, NOBODY, cell.ink, row, cell.column)
     dx, dy = BINS[SPEED, heads[0].dx], BINS[SPEED, heads[0].dy]
-    ids[-2], ids[-1] = _id(Feature.CAMERA.value, NOBODY, NOBODY, 0, dy, dx), place_id(record)
+    ids[-2], ids[-1] = feature_id(Feature.CAMERA.value, NOBODY, NOBODY, 0, dy, dx), place_id(record)
     return ids
 
 
@@ -131,12 +143,12 @@ def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool, leads: bool)
     head = heads[0]
     action, players = head.action, np.int64(head.players)
     ids = np.empty(2 * MAX_FEATURES, np.int64)
-    ids[0] = _id(Feature.ACTION.value, NOBODY, NOBODY, 0, action >> 8, action)
-    ids[1] = _id(Feature.REST.value, NOBODY, NOBODY, 0, players, BINS[FINE, head.rest])
+    ids[0] = feature_id(Feature.ACTION.value, NOBODY, NOBODY, 0, action >> 8, action)
+    ids[1] = feature_id(Feature.REST.value, NOBODY, NOBODY, 0, players, BINS[FINE, head.rest])
     n = 2
     for ray in range(head.rays):
         which, reach = 2 * ray + head.thick[ray], BINS[FINE, head.reach[ray]] // 2
-        ids[n], n = _id(Feature.RAY.value, PLAYER, NOBODY, which, head.ink[ray], reach), n + 1
+        ids[n], n = feature_id(Feature.RAY.value, PLAYER, NOBODY, which, head.ink[ray], reach), n + 1
     crowds = np.zeros(MAX_KINDS, np.int16)
     for r in range(len(rows)):
         crowds[rows[r].kind] += 1
@@ -152,10 +164,10 @@ def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool, leads: bool)
         moving += not fixed and not own
         name = PLAYER if own else kind
         if fixed and not own:
-            ids[n] = _id(Feature.STANDING.value, name, NOBODY, x // 8, y // 8, rows[r].width // 4)
+            ids[n] = feature_id(Feature.STANDING.value, name, NOBODY, x // 8, y // 8, rows[r].width // 4)
         else:
             heading = _heading(rows[r].dx, rows[r].dy)
-            ids[n] = _id(Feature.REGION.value, name, NOBODY, heading, y // 20, x // 20)
+            ids[n] = feature_id(Feature.REGION.value, name, NOBODY, heading, y // 20, x // 20)
         n += 1
         if detail:
             n = _own_features(ids, n, rows, r, name)
@@ -177,15 +189,15 @@ def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool, leads: bool)
 def _own_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int, name: int) -> int:
     x, y, dx, dy = rows[r].x, rows[r].y, BINS[SPEED, rows[r].dx], BINS[SPEED, rows[r].dy]
     width, height = rows[r].width // 3, rows[r].height // 3
-    ids[n] = _id(Feature.COLUMN.value, name, NOBODY, 0, 0, x // 4)
-    ids[n + 1] = _id(Feature.ROW.value, name, NOBODY, 0, 0, y // 4)
-    ids[n + 2] = _id(Feature.CELL.value, name, NOBODY, 0, (y + 4) // 8, (x + 4) // 8)
-    ids[n + 3] = _id(Feature.VELOCITY.value, name, NOBODY, 0, dy, dx)
-    ids[n + 4] = _id(Feature.LOOK.value, name, NOBODY, width, height, rows[r].lean)
-    ids[n + 5] = _id(Feature.RUN_ACROSS.value, name, NOBODY, 0, dx, (x + 6) // 12)
-    ids[n + 6] = _id(Feature.RUN_DOWN.value, name, NOBODY, 0, dy, (y + 6) // 12)
+    ids[n] = feature_id(Feature.COLUMN.value, name, NOBODY, 0, 0, x // 4)
+    ids[n + 1] = feature_id(Feature.ROW.value, name, NOBODY, 0, 0, y // 4)
+    ids[n + 2] = feature_id(Feature.CELL.value, name, NOBODY, 0, (y + 4) // 8, (x + 4) // 8)
+    ids[n + 3] = feature_id(Feature.VELOCITY.value, name, NOBODY, 0, dy, dx)
+    ids[n + 4] = feature_id(Feature.LOOK.value, name, NOBODY, width, height, rows[r].lean)
+    ids[n + 5] = feature_id(Feature.RUN_ACROSS.value, name, NOBODY, 0, dx, (x + 6) // 12)
+    ids[n + 6] = feature_id(Feature.RUN_DOWN.value, name, NOBODY, 0, dy, (y + 6) // 12)
     slant, turn = BINS[FINE, rows[r].slant], BINS[SPEED, rows[r].turn]
-    ids[n + 7] = _id(Feature.TURNING.value, name, NOBODY, rows[r].growth, slant, turn)
+    ids[n + 7] = feature_id(Feature.TURNING.value, name, NOBODY, rows[r].growth, slant, turn)
     return n + 8
 
 
@@ -200,21 +212,21 @@ def _pair_features(
     fine_x, medium_x, coarse_x = BINS[FINE, x], BINS[MEDIUM, x], BINS[COARSE, x]
     fine_y, medium_y, coarse_y = BINS[FINE, y], BINS[MEDIUM, y], BINS[COARSE, y]
     if depth >= _ROUGHLY or close:
-        ids[n] = _id(Feature.APPROACH.value, first, kind, heading, medium_y, medium_x)
+        ids[n] = feature_id(Feature.APPROACH.value, first, kind, heading, medium_y, medium_x)
         n += 1
     if depth >= _CLOSELY:
-        ids[n] = _id(Feature.ACROSS.value, first, kind, np.sign(dy) + 1, coarse_y, fine_x)
-        ids[n + 1] = _id(Feature.DOWN.value, first, kind, np.sign(dx) + 1, coarse_x, fine_y)
+        ids[n] = feature_id(Feature.ACROSS.value, first, kind, np.sign(dy) + 1, coarse_y, fine_x)
+        ids[n + 1] = feature_id(Feature.DOWN.value, first, kind, np.sign(dx) + 1, coarse_x, fine_y)
         n += 2
     if depth >= _CLOSELY and close:
         size = heading + 9 * (int(rows[s].width > 4) + 2 * int(rows[s].height > 4))
-        ids[n] = _id(Feature.OFFSET.value, first, kind, 0, fine_y, fine_x)
-        ids[n + 1] = _id(Feature.ANY_APPROACH.value, first, NOBODY, size, medium_y, medium_x)
+        ids[n] = feature_id(Feature.OFFSET.value, first, kind, 0, fine_y, fine_x)
+        ids[n + 1] = feature_id(Feature.ANY_APPROACH.value, first, NOBODY, size, medium_y, medium_x)
         n += 2 if first == PLAYER else 1
     if depth == _IN_DETAIL:
         across, down = BINS[SPEED, dx - rows[r].dx], BINS[SPEED, dy - rows[r].dy]
-        ids[n] = _id(Feature.CHASE_ACROSS.value, first, kind, across, coarse_y, medium_x)
-        ids[n + 1] = _id(Feature.CHASE_DOWN.value, first, kind, down, coarse_x, medium_y)
+        ids[n] = feature_id(Feature.CHASE_ACROSS.value, first, kind, across, coarse_y, medium_x)
+        ids[n + 1] = feature_id(Feature.CHASE_DOWN.value, first, kind, down, coarse_x, medium_y)
         n += 2
     return n
 
@@ -225,11 +237,11 @@ def _lead_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int) -> int:
     x, y, dx, dy = rows[r].x - rows[0].x, rows[r].y - rows[0].y, rows[r].dx, rows[r].dy
     if y * dy < 0:
         miss, steps = min(max(x - y * dx / dy, -200), 200), min(-y // dy, 100)
-        ids[n] = _id(Feature.LEAD_ACROSS.value, PLAYER, rows[r].kind, BINS[SPEED, steps], np.sign(dy) + 1, BINS[FINE, int(miss)])
+        ids[n] = feature_id(Feature.LEAD_ACROSS.value, PLAYER, rows[r].kind, BINS[SPEED, steps], np.sign(dy) + 1, BINS[FINE, int(miss)])
         n += 1
     if x * dx < 0:
         miss, steps = min(max(y - x * dy / dx, -200), 200), min(-x // dx, 100)
-        ids[n] = _id(Feature.LEAD_DOWN.value, PLAYER, rows[r].kind, BINS[SPEED, steps], np.sign(dx) + 1, BINS[FINE, int(miss)])
+        ids[n] = feature_id(Feature.LEAD_DOWN.value, PLAYER, rows[r].kind, BINS[SPEED, steps], np.sign(dx) + 1, BINS[FINE, int(miss)])
         n += 1
     return n
 

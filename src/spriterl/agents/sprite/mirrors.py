@@ -86,6 +86,7 @@ def _images(width: int, opposites: np.ndarray) -> np.ndarray:
         Feature.LEAD_ACROSS: (none, (same, sign), across),
         Feature.LEAD_DOWN: (none, (sign, same), down),
         Feature.NEAR: grid,
+        Feature.TILE: (none, down, across),
         Feature.SCREEN: (none, none, column(SCREEN_CELL)),
         Feature.CAMERA: (none, down, across),
     }

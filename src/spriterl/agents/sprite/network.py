@@ -14,10 +14,12 @@ from itertools import cycle
 import numpy as np
 from pydantic import Field
 
-from spriterl.agents.sprite import passes
+from spriterl.agents.sprite import passes, place_passes
 from spriterl.agents.sprite.encoder import Objects
 from spriterl.agents.sprite.feature_ids import ID_BITS
 from spriterl.agents.sprite.passes import IN_AVERAGE, IN_SHARED, Rates, Weights
+from spriterl.agents.sprite.place_passes import MARK
+from spriterl.agents.sprite.pointing import PLACE_SHIFT, Pointing
 from spriterl.core.errors import DivergedError
 from spriterl.core.interfaces import Encoder, Features, as_sparse
 from spriterl.core.kernels import kernel
@@ -30,6 +32,9 @@ from spriterl.rl.segments import NO_VALUES
 from spriterl.rl.sequence_replay import Rings
 from spriterl.rl.simd import LANES, QUARTER, load, store
 
+_FEATURE = (1 << ID_BITS) - 1  # the bits of an id that name its embedding
+_PLACE_HASTE = 4  # times the step, since a place has a few features where a step has many
+_AVERAGED = 0.03  # of all the targets so far, at most, so that a short run does not lag
 _CAUGHT_UP = 0.04  # of an embedding's last change: with less to go, the average takes all the rest
 
 
@@ -56,6 +61,8 @@ class EmbeddingNetwork(SequenceLearner):
     ) -> None:
         self.actions, self.settings, width = actions, settings, settings.width
         self.index = EmbeddingIndex()
+        self._encoder = encoder
+        self._pointing: Pointing | None = None
         self._mirrors = encoder.mirrors if isinstance(encoder, Objects) else None
         head = np.zeros((3, actions + 1, width + 1), np.float32)
         head[0, :, :width] = rng.normal(0, 0.02, (actions + 1, width))
@@ -65,11 +72,25 @@ class EmbeddingNetwork(SequenceLearner):
             blocks[:] = blocks[:, :1]
         muted, squares, stale = (np.zeros(1, dtype) for dtype in (bool, np.float32, np.uint8))
         self.weights = Weights(bias, muted, head, squares, stale)
-        self._average = _MovingAverage(settings.average, self.weights) if settings.average else None
+        self._average = _MovingAverage(self.weights) if settings.average else None
         self._adam_steps, self._usual_square = 0, 0.0  # the latter is over all embeddings
+
+    def calibrate(self) -> None:
+        """Where actions point, the head has two units for each verb, and none for an action."""
+        if self._pointing or not (isinstance(self._encoder, Objects) and self._encoder.points):
+            return
+        self._pointing = self._encoder.pointing
+        units = [*range(2 * self._pointing.verbs.max() + 2), -1]
+        self.weights = self.weights._replace(head=self.weights.head.take(units, 1, mode="wrap"))
+        if self._average:
+            self._average.head = self.weights.head[:1].copy()
 
     def values(self, features: Features) -> np.ndarray:
         ids, values = as_sparse(features)
+        if self._pointing:
+            keys, acting = _with_marks(ids, find_rows(self.index.arrays, ids & _FEATURE)), self._acting
+            table, muted = acting.embeddings, self.weights.muted
+            return place_passes.forward(table, muted, acting.head, keys, self._pointing)
         keys, acting = _keys(self.index.arrays, ids, bool(self._mirrors)), self._acting
         if values is None:
             values = NO_VALUES
@@ -81,6 +102,10 @@ class EmbeddingNetwork(SequenceLearner):
 
     def keys(self, ids: np.ndarray) -> np.ndarray:
         """New features get embeddings while there is room."""
+        if self._pointing:
+            rows = self.index.claim(ids & _FEATURE, self.settings.rows)
+            self._grow()
+            return _with_marks(ids, rows)
         flips = ids >> ID_BITS if self._mirrors else np.zeros_like(ids)
         rows = self.index.claim(ids - (flips << ID_BITS), self.settings.rows)
         self._grow()
@@ -96,7 +121,10 @@ class EmbeddingNetwork(SequenceLearner):
                 self._average.grow(len(self.weights.embeddings))
 
     def replay_values(self, rings: Rings, slots: np.ndarray) -> np.ndarray:
-        q = passes.replay_values(self.weights, rings, slots)
+        if self._pointing:
+            q = place_passes.replay_values(self.weights, rings, slots, self._pointing)
+        else:
+            q = passes.replay_values(self.weights, rings, slots)
         if not np.isfinite(q).all():
             raise DivergedError(
                 "the network has diverged; train again with learner.head_alpha below "
@@ -105,13 +133,39 @@ class EmbeddingNetwork(SequenceLearner):
         return q
 
     def update(self, batch: Batch) -> Metrics:
-        optimiser = self._adam_steps, self._usual_square
-        metrics, self._adam_steps, self._usual_square = passes.update(
-            self.weights, *batch, self._rates(), self._opposites(), *optimiser
-        )
+        metrics = self._descend_both(batch, self._pointing) if self._pointing else self._descend(batch)
         if self._average:
-            self._average.update(self.weights, self.index.rows, len(batch.targets))
+            span = min(self.settings.average, 1 + _AVERAGED * self._adam_steps * passes.BATCH)
+            self._average.update(self.weights, self.index.rows, len(batch.targets) / span)
         return metrics
+
+    def _descend(self, batch: Batch, haste: float = 1) -> Metrics:
+        optimiser, rates = (self._adam_steps, self._usual_square), self._rates()
+        rates = rates._replace(alpha=np.float32(haste * rates.alpha))
+        metrics, self._adam_steps, self._usual_square = passes.update(
+            self.weights, *batch, rates, self._opposites(), *optimiser
+        )
+        return metrics
+
+    def _descend_both(self, batch: Batch, pointing: Pointing) -> Metrics:
+        """Fit each of Q's two terms in turn to what the other leaves of the targets."""
+        rings, targets = batch
+        verbs, places = pointing.verbs[targets["action"]], pointing.targets[targets["action"]]
+        steps, at_places = place_passes.split_steps(rings, targets["slot"].copy(), places)
+        of_steps, every = targets.copy(), np.arange(len(targets))
+        of_steps["slot"], of_steps["action"] = every, verbs
+        of_places = of_steps[places >= 0]
+        of_places["action"] += pointing.verbs.max() + 1
+        pointed = of_places["slot"].copy()
+
+        def term(steps: np.ndarray, units: np.ndarray) -> np.ndarray:
+            outputs = passes.replay_values(self.weights, rings._replace(steps=steps), pointed)
+            return outputs[np.arange(len(pointed)), units]
+
+        of_places["value"] -= term(steps, verbs[pointed])
+        self._descend(Batch(rings._replace(steps=at_places), of_places), _PLACE_HASTE)
+        of_steps["value"][pointed] -= term(at_places, of_places["action"])
+        return self._descend(Batch(rings._replace(steps=steps), of_steps))
 
     def _rates(self) -> Rates:
         """Decay falls as the step size's square, which keeps embeddings at the length they have."""
@@ -122,8 +176,8 @@ class EmbeddingNetwork(SequenceLearner):
 
     def _opposites(self) -> np.ndarray:
         """Give the (2, actions + 1) images of the head's units, flipped across and down."""
-        opposites = np.tile(np.arange(self.actions + 1), (2, 1))
-        if self._mirrors:
+        opposites = np.tile(np.arange(self.weights.head.shape[1]), (2, 1))
+        if self._mirrors and not self._pointing:
             known = self._mirrors.opposites[:, : self.actions]
             opposites[:, : known.shape[1]] = known
         return opposites
@@ -146,6 +200,7 @@ class EmbeddingNetwork(SequenceLearner):
             yield {"side": np.array([side]), "ids": ids, "muted": muted, "head": acting.head[:1]}
 
     def sync(self, memory: mmap.mmap, message: State) -> None:
+        self.calibrate()
         self.index.restore(message["ids"])
         used, embeddings = self.index.rows, self._tables(memory)[message["side"].item()]
         muted = grown(self.weights.muted, used)
@@ -178,6 +233,7 @@ class EmbeddingNetwork(SequenceLearner):
         return counters | blank | {"head": head} | table
 
     def restore(self, state: State) -> None:
+        self.calibrate()
         self.index.restore(state["ids"])
         self._grow()
         if state["head"].shape != self.weights.head.shape:
@@ -194,16 +250,15 @@ class EmbeddingNetwork(SequenceLearner):
 class _MovingAverage:
     """An exponential moving average of the weights has less of the last steps' noise."""
 
-    def __init__(self, span: int, weights: Weights) -> None:
-        self._span = span  # targets
+    def __init__(self, weights: Weights) -> None:
         self.embeddings, self.head = weights.embeddings.copy(), weights.head[:1].copy()
         self._lags = np.zeros(len(self.embeddings), np.float32)
 
     def grow(self, rows: int) -> None:
         self.embeddings, self._lags = grown(self.embeddings, rows), grown(self._lags, rows)
 
-    def update(self, weights: Weights, used: int, targets: int) -> None:
-        rate = np.float32(-math.expm1(-targets / self._span))
+    def update(self, weights: Weights, used: int, spans: float) -> None:
+        rate = np.float32(-math.expm1(-spans))
         self.head += (weights.head[:1] - self.head) * rate
         _blend(self.embeddings, self._lags[:used], weights.embeddings, weights.stale, rate)
 
@@ -217,6 +272,12 @@ class _MovingAverage:
         if state:  # an exported network is its average already
             self._lags[:used], self.head[:] = state["lags"], state["head"]
             self.embeddings[np.flatnonzero(state["lags"])] = state["rows"]
+
+
+def _with_marks(ids: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Give the keys of features that include those of places. They are never flipped."""
+    places = (ids >> PLACE_SHIFT).astype(np.uint32)
+    return np.where((places > 0) & (ids & _FEATURE == 0), MARK - 1 + places, rows << 2)
 
 
 @kernel

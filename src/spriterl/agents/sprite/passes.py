@@ -47,7 +47,7 @@ class Rates(NamedTuple):
 
 
 @leaf
-def _embed(
+def embed(
     table: np.ndarray, muted: np.ndarray, keys: np.ndarray, values: np.ndarray, h: np.ndarray
 ) -> None:
     """Fill `h` with the sum of the bias and the embeddings."""
@@ -88,7 +88,7 @@ def _output(head: np.ndarray, unit: int, normed: np.ndarray) -> float:
 
 
 @leaf
-def _q_values(head: np.ndarray, h: np.ndarray, q: np.ndarray) -> None:
+def q_values(head: np.ndarray, h: np.ndarray, q: np.ndarray) -> None:
     """Fill `q`. It overwrites `h`."""
     _layer_norm(h)
     shared = _output(head, len(q), h)
@@ -101,8 +101,8 @@ def forward(
     table: np.ndarray, muted: np.ndarray, head: np.ndarray, keys: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
     h, q = np.empty(table.shape[1], np.float32), np.empty(head.shape[1] - 1, np.float32)
-    _embed(table, muted, keys, values, h)
-    _q_values(head, h, q)
+    embed(table, muted, keys, values, h)
+    q_values(head, h, q)
     return q
 
 
@@ -111,8 +111,8 @@ def replay_values(weights: Weights, rings: Rings, slots: np.ndarray) -> np.ndarr
     h = np.empty(weights.embeddings.shape[1], np.float32)
     q = np.empty((len(slots), weights.head.shape[1] - 1), np.float32)
     for n, slot in enumerate(slots):
-        _embed(weights.embeddings, weights.muted, *features_at(rings, slot), h)
-        _q_values(weights.head, h, q[n])
+        embed(weights.embeddings, weights.muted, *features_at(rings, slot), h)
+        q_values(weights.head, h, q[n])
     return q
 
 
@@ -205,7 +205,7 @@ def update(
     _tie(head[0], opposites, 0.5)
     for n, target in enumerate(targets):
         (keys, values), action = features_at(rings, target.slot), np.int64(target.action)
-        _embed(weights.embeddings, weights.muted, keys, values, normed)
+        embed(weights.embeddings, weights.muted, keys, values, normed)
         scale = _layer_norm(normed)
         q = _output(head, action, normed) + _output(head, shared, normed)
         error = q - target.value
@@ -258,7 +258,7 @@ def ablated_values(
     numbers = np.zeros(MAX_KINDS, np.int64)  # in `parts`
     for m, slot in enumerate(slots):
         keys, values = features_at(rings, slot)
-        _embed(table, muted, keys, values, whole[m])
+        embed(table, muted, keys, values, whole[m])
         for key in keys:
             row = key >> 2
             for kind in (owners[row, 0], owners[row, 1]):
@@ -288,5 +288,5 @@ def ablated_values(
         for m in range(len(slots)):
             for j in range(width):
                 h[j] = whole[m, j] - part[m, j] + mean[j]
-            _q_values(head, h, q[k, m])
+            q_values(head, h, q[k, m])
     return kinds, q
