@@ -6,6 +6,7 @@ import numpy as np
 
 from spriterl.core.interfaces import Actor, Agent
 from spriterl.core.seeding import stream
+from spriterl.games.hosted.gestures import phases
 from spriterl.games.hosted.pygame.key_codes import KeyState
 from spriterl.games.port import Port
 from spriterl.run.config import catalogue
@@ -54,7 +55,8 @@ class Bot:
         """As `hold`, in place of `pygame.key.get_pressed()`."""
         held = self._port.held
         self._pass_frame(screen, reward)
-        self._keys = held[self._action]
+        turns = phases(held[self._action])
+        self._keys = KeyState(turns[min(self.repeat - 1 - self._frames_left, len(turns) - 1)])
         return self._keys
 
     def events(self) -> list[Any]:

@@ -6,6 +6,7 @@ import string
 from collections.abc import Iterable, Sequence
 
 from spriterl.core.interfaces import Game
+from spriterl.games.hosted.keys import by_hand
 
 Place = tuple[float, float]
 
@@ -107,5 +108,5 @@ def _split(keys: Iterable[str]) -> tuple[frozenset[str], Place | None]:
         if match := re.fullmatch(_POINTER + r"(-?[\d.]+), ?(-?[\d.]+)", key):
             place = float(match[1]), float(match[2])
         else:
-            held.add(key)
+            held.add(by_hand(key))
     return frozenset(held), place

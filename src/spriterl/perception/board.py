@@ -10,6 +10,7 @@ import numpy as np
 from spriterl.core.kernels import kernel
 from spriterl.core.lattice import LOOK, PICTURES, Lattice, tile_looks
 from spriterl.core.state import State
+from spriterl.perception.finder.detections import DETECTION, MAX_KINDS
 from spriterl.perception.records import MOST_TRIED
 
 MAX_TOKENS = 254
@@ -103,6 +104,17 @@ class BoardReader:
     def restore(self, state: State) -> None:
         self._looks, self._tokens = state["looks"], state["tokens"]
         self._tried = state["tried"].tolist()
+
+    def pieces(self) -> np.ndarray:
+        """Give the last picture's tiles as DETECTIONs to show, but for those of the ground."""
+        assert self._board.lattice
+        left, top, pitch, columns, _ = self._board.lattice
+        tiles = np.flatnonzero(self._tokens)
+        pieces = np.zeros(len(tiles), DETECTION)
+        pieces["x"], pieces["y"] = left + 1.5 + tiles % columns * pitch, top + 1.5 + tiles // columns * pitch
+        pieces["width"] = pieces["height"] = pitch - 2
+        pieces["kind"] = self._tokens[tiles] % MAX_KINDS
+        return pieces
 
     def statistics(self) -> State:
         new, self._new = self._new, {}

@@ -176,7 +176,10 @@ class Objects(Encoder):
     def found(self) -> Found:
         located, player = self._located
         box = Box(*located[list(Box._fields)][player].item()) if player >= 0 else None
-        return Found(self.detections[self.kept[self.detections["kind"]]], box)
+        objects = self.detections[self.kept[self.detections["kind"]]]
+        if self.board.lattice and not self.has_player:
+            objects = np.concatenate([self.board.lattice.outside(objects), self._reader.pieces()])
+        return Found(objects, box)
 
     def _fitting(self, play: Iterable[RandomStep]) -> Iterator[tuple[RandomStep, np.ndarray]]:
         return Finder(self.model).fit(play)

@@ -13,9 +13,9 @@ from spriterl.core.interfaces import Box, Game, Insight, Inspection, Outcome, Sa
 from spriterl.core.lens import Lens
 from spriterl.core.validation import validated
 from spriterl.games.gymnasium.actions import MAX_ACTIONS
-from spriterl.games.hosted import keys
 from spriterl.games.hosted.keys import NUDGE
 from spriterl.games.hosted.messages import Crop, Hold, Report
+from spriterl.games.hosted import gestures, keys
 from spriterl.games.hosted.probe.steps import probe
 from spriterl.games.hosted.probe.trials import Trials
 from spriterl.games.hosted.process import Connection
@@ -124,7 +124,7 @@ class HostedGame(Game):
                 hasty=asked.hasty,
                 patience=asked.patience,
             )
-        report = self._process.hold(hold)
+        report = gestures.performed(hold, self._process.hold)
         self._frames += report.frames
         self._see(report, action)
         terminated = report.ended or still.terminated
@@ -150,7 +150,8 @@ class HostedGame(Game):
         self._stillness.see(report.picture, report.gain, report.frames, action)
 
     def bare_step(self, action: int) -> None:
-        if self._process.hold(self._move(action, self.repeat)._replace(pictured=False)).ended:
+        hold = self._move(action, self.repeat)._replace(pictured=False)
+        if gestures.performed(hold, self._process.hold).ended:
             self.reset()
 
     def view(self, name: View) -> np.ndarray:

@@ -5,7 +5,7 @@ A key has SDL's name in lower case, a button is "mouse1" to "mouse3", and a plac
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.names import fold, nearest
@@ -16,6 +16,12 @@ EVERY_PLACE = "mouse"
 NUDGE = ":1"
 """This ends the name of an action that lasts for a single frame."""
 PLACE = re.compile(r"mouse@(\d+),(\d+)")
+WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+GESTURES = ("tap", *(f"{kind}-{way}" for kind in ("drag", "swap") for way in WAYS))
+"""These are as a user names them. `gestures.py` performs them."""
+GESTURE = re.compile(r"tap|(?P<kind>drag|swap):(?P<dx>-?\d+),(?P<dy>-?\d+)")
+DRAGGING = "dragging"
+"""With this, a button that is held at a new place does not click again."""
 _DOWN, _UP = 3, 9  # the frames of a tap
 _NO_KEY = ("", "none", "nokey", "noop")
 _OTHER_NAMES = {
@@ -49,7 +55,7 @@ class KeyNames:
         self, keys: Collection[str], aliases: Mapping[str, str], mouse: bool = True
     ) -> None:
         self._keys, self._has_mouse = keys, mouse
-        known = [*keys, *((*BUTTONS, EVERY_PLACE) if mouse else ())]
+        known = [*keys, *((*BUTTONS, EVERY_PLACE, *GESTURES) if mouse else ())]
         self._folded = {fold(name): name for name in known if fold(name)}
         self._folded |= {fold(alias): name for alias, name in aliases.items()}
         self._folded |= {alias: name for alias, name in _OTHER_NAMES.items() if name in known}
@@ -59,7 +65,7 @@ class KeyNames:
         if text in self._keys:
             return text
         place = text.replace(" ", "")
-        if self._has_mouse and PLACE.fullmatch(place):
+        if self._has_mouse and (PLACE.fullmatch(place) or GESTURE.fullmatch(place)):
             return place
         text = fold(text.removeprefix("pygame.").removeprefix("k_"))
         if text not in self._folded:
@@ -104,19 +110,47 @@ def listed(typed: str) -> list[str]:
     return [re.sub(r"""^(["'])(.*)\1$""", r"\2", item.strip()) for item in items]
 
 
-def actions(chosen: Iterable[Held], grid: tuple[int, int], size: tuple[int, int]) -> list[Held]:
-    """List no key, and then the chosen actions. A place is the middle of a cell of the grid."""
-    (columns, rows), (width, height) = grid, size
-    places = [
-        f"mouse@{(2 * x + 1) * width // (2 * columns)},{(2 * y + 1) * height // (2 * rows)}"
-        for y in range(rows)
-        for x in range(columns)
-    ]
+class Grid(NamedTuple):
+    """The middle of each cell is a place of the mouse."""
+
+    columns: int
+    rows: int
+    area: tuple[int, ...] = ()
+    """This is x, y, width and height. By default it is the whole picture."""
+
+    def __str__(self) -> str:
+        area = f"@{','.join(map(str, self.area))}" if self.area else ""
+        return f"{self.columns}x{self.rows}{area}" if self.columns else "0"
+
+
+def actions(chosen: Iterable[Held], grid: tuple[Any, ...], size: tuple[int, int]) -> list[Held]:
+    """List no key, and then the chosen actions. A drag or a swap leads to the next cell."""
+    columns, rows, area = Grid(*grid)
+    left, top, width, height = area or (0, 0, *size)
+    xs = [left + (2 * x + 1) * width // (2 * columns) for x in range(columns)]
+    ys = [top + (2 * y + 1) * height // (2 * rows) for y in range(rows)]
+    places = [f"mouse@{max(x, 0)},{max(y, 0)}" for y in ys for x in xs]
+    reaches = {
+        f"{kind}-{way}": f"{kind}:{dx * (width // columns)},{dy * (height // rows)}"
+        for kind in ("drag", "swap")
+        for way, (dx, dy) in WAYS.items()
+        if places
+    }
     found = [Held()]
     for keys in chosen:
-        rest = keys - {EVERY_PLACE}
-        found += [Held(rest | {place}) for place in places] if EVERY_PLACE in keys else [keys]
+        rest = {reaches.get(key, key) for key in keys} - {EVERY_PLACE}
+        found += [Held(rest | {place}) for place in places] if EVERY_PLACE in keys else [Held(rest)]
     return list(dict.fromkeys(found))
+
+
+def by_hand(key: str) -> str:
+    """Give the key by which a person makes a gesture: a click, or an arrow for the way it goes."""
+    if not (gesture := GESTURE.fullmatch(key)):
+        return key
+    if not gesture["kind"]:
+        return "mouse1"
+    across, down = int(gesture["dx"]), int(gesture["dy"])
+    return max(WAYS, key=lambda way: WAYS[way][0] * across + WAYS[way][1] * down)
 
 
 def sides(text: str) -> tuple[int, int]:
@@ -124,11 +158,12 @@ def sides(text: str) -> tuple[int, int]:
     return int(across), int(down)
 
 
-def grid(mouse: str, size: tuple[int, int]) -> tuple[int, int]:
-    """Return columns and rows. A bare number gets the cells that are nearest to squares."""
+def grid(mouse: str, size: tuple[int, int]) -> Grid:
+    """Read game.mouse. A bare number gets the cells that are nearest to squares."""
     if "x" in mouse:
-        return sides(mouse)
+        cells, _, area = mouse.partition("@")
+        return Grid(*sides(cells), tuple(map(int, area.split(","))) if area else ())
     count = int(mouse)
-    grids = [(count // rows, rows) for rows in range(1, count + 1) if count % rows == 0]
-    shapes = {g: size[0] * g[1] / (size[1] * g[0]) for g in grids}
-    return min(grids, key=lambda g: max(shapes[g], 1 / shapes[g]), default=(0, 0))
+    grids = [Grid(count // rows, rows) for rows in range(1, count + 1) if count % rows == 0]
+    shapes = {g: size[0] * g.rows / (size[1] * g.columns) for g in grids}
+    return min(grids, key=lambda g: max(shapes[g], 1 / shapes[g]), default=Grid(0, 0))

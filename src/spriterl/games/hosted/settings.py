@@ -15,6 +15,7 @@ from spriterl.games.palette import RgbSettings
 from spriterl.games.screen_score.settings import is_screen
 
 Names = tuple[str, ...]
+_MOUSE = re.compile(r"\d{1,4}|[1-9]\d?x[1-9]\d?(@(-?\d{1,5},){2}[1-9]\d{0,4},[1-9]\d{0,4})?")
 
 
 class HostedSettings(RgbSettings):
@@ -30,7 +31,7 @@ class HostedSettings(RgbSettings):
     """A reward for each second of play."""
     keys: tuple[str, ...] | None = None
     mouse: str | None = None
-    """The grid of places, as "COLUMNSxROWS" or as their number."""
+    """The grid of places, as "COLUMNSxROWS", as "COLUMNSxROWS@X,Y,W,H" or as their number."""
     start: tuple[str, ...] | None = None
     held_for: int | None = Field(None, ge=1, le=1000, alias="repeat")
     fps: float | None = Field(None, gt=0, le=10_000)
@@ -127,9 +128,13 @@ class HostedSettings(RgbSettings):
     def _sides(cls, typed: Any, info: Any) -> Any:
         if typed is None:
             return None
-        text = re.sub(r"\s*[x×*,]\s*", "x", str(typed).strip().lower())
-        if info.field_name == "mouse" and not re.fullmatch(r"\d{1,4}|[1-9]\d?x[1-9]\d?", text):
-            raise ValueError("should be a number of places, or columns and rows such as 6x4")
+        cells, at, area = str(typed).strip().lower().partition("@")
+        text = re.sub(r"\s*[x×*,]\s*", "x", cells.strip()) + at + area.replace(" ", "")
+        if info.field_name == "mouse" and not _MOUSE.fullmatch(text):
+            raise ValueError(
+                "should be a number of places, or columns and rows such as 6x4, "
+                "or those and a board's x, y, width and height such as 8x8@0,80,512,512"
+            )
         if info.field_name == "size" and not (
             re.fullmatch(r"[1-9]\d*x[1-9]\d*", text) and max(sides(text)) <= MAX_SIDE
         ):

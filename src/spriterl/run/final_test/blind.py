@@ -11,6 +11,7 @@ from spriterl.run.final_test.series import Series, SeriesPlayer
 from spriterl.run.shards import Policy
 
 _FINALISTS = 3
+_MOST_ENTRANTS = 64  # of the actions, evenly spaced. A game has more only by the places of a mouse.
 _FINAL_EPISODES = 2  # for each finalist, at least
 _SHARE = 1 / 6  # of the test's frames: once for the heats, and once for the final
 _SHORTEST_HEAT = 300  # frames, in which a held action can reach something
@@ -40,7 +41,8 @@ def best_blind(player: SeriesPlayer, actions: int, budget: Budget) -> Choice:
     player.play(sample)
     commonest = Counter(sample.played[0].tape.actions or [0]).most_common(1)[0][0]
     seeded: list[Policy] = ["random", commonest]
-    others: list[Policy] = [action for action in range(actions) if action != commonest]
+    entered = range(0, actions, -(-actions // _MOST_ENTRANTS))
+    others: list[Policy] = [action for action in entered if action != commonest]
     sizes, rounds, frames = _heats(len(others)), [], _SHARE * budget.frames
     for heat, size in enumerate(sizes):
         each = frames / len(sizes) / size

@@ -2,15 +2,16 @@
 
 from itertools import groupby
 
-from spriterl.games.hosted import keys
+from spriterl.games.hosted import gestures, keys
 from spriterl.games.hosted.layouts import with_opposites
+from spriterl.games.hosted.probe.board import choose_board
 from spriterl.games.hosted.probe.keyboard import Keyboard
 from spriterl.games.hosted.probe.mouse import Mouse
 from spriterl.games.hosted.probe.players import keep_one_player
 from spriterl.games.hosted.probe.trials import Trials
 
-_PLACES = "24"
-_AIMING_PLACES = "3x3"  # each is combined with each move
+_PLACES = "192"
+_AIMING_PLACES = "108"  # each is combined with each move
 
 
 def choose_actions(trials: Trials) -> None:
@@ -22,10 +23,11 @@ def choose_actions(trials: Trials) -> None:
     if not pointing and grid not in (None, "0"):
         typed += ("mouse+mouse1" if trials.source.clicks else "mouse",)
     assert trials.settings.size
-    columns, rows = keys.grid(
-        grid or (_PLACES if pointing else "0"), keys.sides(trials.settings.size)
-    )
-    trials.choose(keys=typed, mouse=f"{columns}x{rows}" if columns else "0")
+    places = keys.grid(grid or (_PLACES if pointing else "0"), keys.sides(trials.settings.size))
+    trials.choose(keys=typed, mouse=str(places))
+    named = {key for action in typed for key in trials.settings.action(action)}
+    if named.intersection(keys.GESTURES) and not given.held_for:
+        trials.choose(held_for=max(trials.settings.repeat, gestures.FRAMES))
 
 
 def _by_experiment(trials: Trials) -> tuple[tuple[str, ...], str | None]:
@@ -39,10 +41,12 @@ def _by_experiment(trials: Trials) -> tuple[tuple[str, ...], str | None]:
         keyboard.forget("mouse1")
     _note_left_out(trials, keyboard)
     actions = keyboard.actions()
+    if grid == _PLACES and pointer != "mouse" and pointer and (board := choose_board(trials)):
+        return (*actions, *board[0]), board[1]
     if pointer:
         actions.append(pointer)
     if pointer and grid == _AIMING_PLACES:
-        actions += [f"{move}+{pointer}" for move in with_opposites(keyboard.playing)]
+        actions += [f"{move}+{pointer}" for move in with_opposites(keyboard.playing)[:8]]
         trials.notes.append("the mouse seems to aim; if it does not, use --set game.mouse=0")
     if not actions and grid in (None, "0"):
         actions = [*trials.source.keys_to_try[:5]]

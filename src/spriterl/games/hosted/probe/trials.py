@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from spriterl.core.errors import SpriterlError
-from spriterl.games.hosted import keys
+from spriterl.games.hosted import gestures, keys
 from spriterl.games.hosted.messages import Hold, Line, Report, Start
 from spriterl.games.hosted.probe.source import Source
 from spriterl.games.hosted.process import HostedCrash
@@ -81,7 +81,7 @@ class Trials(ABC):
         self.notes: list[str] = []
         self.advice: list[str] = []
         self.crash: HostedCrash | None = None
-        self.frames = self.starts = self._hangs = self._stages = 0
+        self.seed = self.frames = self.starts = self._hangs = self._stages = 0
         self.exploring = True
         """Until this is cleared, a trial begins at the game's first frame, and is not judged."""
         self._bar = bar
@@ -191,7 +191,7 @@ class Trials(ABC):
         return self.decisions(plan[:length])
 
     def _new_order(self) -> Start:
-        order = self.settings.order(0)
+        order = self.settings.order(self.seed)
         if self.exploring:
             return order._replace(taps=(), guesses=self.settings.first_guesses, exploring=True)
         if not self.source.spells(order.score):
@@ -238,7 +238,8 @@ class Trials(ABC):
 
     def _hold(self, move: Move, pictured: bool) -> Report:
         held, traced = tuple(self.settings.action(move.action)), pictured and move.ask == "trace"
-        report = self._process.hold(Hold(held, move.frames, move.seconds, pictured, traced))
+        hold = Hold(held, move.frames, move.seconds, pictured, traced)
+        report = gestures.performed(hold, self._process.hold)
         self.frames += report.frames
         self._bar.update(self._stages - 1, self.frames)
         return report

@@ -25,7 +25,9 @@ def random_play(trials: Trials, seconds: float) -> Plan:
     """Plan random play with the actions that have been chosen."""
     assert trials.settings.size
     chosen = map(trials.settings.action, trials.settings.keys or ())
-    held = keys.actions(chosen, (4, 3), keys.sides(trials.settings.size))
+    size = keys.sides(trials.settings.size)
+    grid = keys.grid(trials.settings.mouse or "0", size)
+    held = keys.actions(chosen, grid if grid.area else (4, 3), size)
     return trials.random_play([keys.spelt(action) for action in held[1:]], seconds)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import pygame
 from pygame.event import Event
 
-from spriterl.games.hosted.keys import Held
+from spriterl.games.hosted.keys import DRAGGING, Held
 from spriterl.games.hosted.pygame.clocks import StandIns, Time
 from spriterl.games.hosted.pygame.key_codes import KeyState, constants
 
@@ -71,7 +71,7 @@ class Controls:
             self._held = held
             self._collect()
             self._press(KeyState(held).codes)
-            self._point(held.place or self._place, held.buttons)
+            self._point(held.place or self._place, held.buttons, DRAGGING in held)
 
     def events(self, held: Held) -> list[Any]:
         """Hold these keys, and take the events that it causes."""
@@ -104,9 +104,10 @@ class Controls:
         if kind == pygame.KEYDOWN and self._typing and text and text.isprintable():
             self._send(pygame.TEXTINPUT, text=text)
 
-    def _point(self, place: tuple[int, int], buttons: list[int]) -> None:
-        """A button that is held at a new place is a new click there."""
-        kept = [button for button in self._buttons if button in buttons and place == self._place]
+    def _point(self, place: tuple[int, int], buttons: list[int], dragging: bool) -> None:
+        """A button that is held at a new place is a new click there, unless it is `dragging`."""
+        stays = dragging or place == self._place
+        kept = [button for button in self._buttons if button in buttons and stays]
         self._click(pygame.MOUSEBUTTONUP, set(self._buttons) - set(kept))
         self._buttons = kept
         self._move(place)
