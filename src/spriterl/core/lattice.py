@@ -101,7 +101,9 @@ def _thirds(start: float, pitch: float, tiles: int, length: int) -> np.ndarray:
             edge = start + pitch * (tile + _RIM + (1 - 2 * _RIM) * third / 3) + 0.5
             first = min(max(int(edge), 0), length - 1)
             thirds[tile, third, 0] = first
-            thirds[tile, third, 1] = min(max(int(edge + pitch * (1 - 2 * _RIM) / 3), first + 1), length)
+            thirds[tile, third, 1] = min(
+                max(int(edge + pitch * (1 - 2 * _RIM) / 3), first + 1), length
+            )
     return thirds
 
 
@@ -112,7 +114,7 @@ def _whole(across: "_Axis", down: "_Axis") -> Lattice | None:
         return None
     # What repeats at one pitch also does at its multiples.
     smallest = _PITCHES[np.argmax(likeness >= 0.75 * likeness.max())]
-    rough = _PITCHES[np.argmax(likeness * (_PITCHES < 1.25 * smallest))]
+    rough = _PITCHES[np.argmax(likeness * (1.25 * smallest > _PITCHES))]
     pitches = (rough * np.linspace(0.94, 1.06, 151)).tolist()
     pitch = max(pitches, key=lambda pitch: across.sharpness(pitch) + down.sharpness(pitch))
     waves = across.wave(pitch), down.wave(pitch)
@@ -120,6 +122,7 @@ def _whole(across: "_Axis", down: "_Axis") -> Lattice | None:
         return None
     (left, columns), (top, rows) = across.tiles(pitch), down.tiles(pitch)
     return Lattice(left, top, pitch, columns, rows)
+
 
 class _Axis:
     """This looks at the cuts across the last axis of the changes. Cut n lies before pixel n."""
@@ -136,13 +139,15 @@ class _Axis:
 
     def likeness(self, pitch: float) -> float:
         """Correlate the changes, and their edges, with themselves at this shift."""
-        ripples = self._profiles - uniform_filter1d(self._profiles, round(pitch) | 1, mode="constant")
+        ripples = self._profiles - uniform_filter1d(
+            self._profiles, round(pitch) | 1, mode="constant"
+        )
         shifted = [np.interp(self._cuts + pitch, self._cuts, ripple, 0, 0) for ripple in ripples]
         return float((ripples * shifted).sum() / ((ripples**2).sum() + 1e-12))
 
     def sharpness(self, pitch: float) -> float:
         """Tell how exactly the edges of the changes repeat at this pitch."""
-        harmonics = _HARMONICS[_HARMONICS < pitch / 2, None]
+        harmonics = _HARMONICS[pitch / 2 > _HARMONICS, None]
         turns = np.exp(2j * np.pi * harmonics * self._cuts / pitch)
         return float((abs(turns @ self._edges) ** 2).sum())
 

@@ -90,7 +90,9 @@ class BoardReader:
         lattice = self._board.lattice
         assert lattice
         before, self._looks = self._looks, tile_looks(picture, lattice)
-        tokens, unknown = _tokens(self._board.codebook, self._looks, lattice.tolerance, lattice.pitch)
+        tokens, unknown = _tokens(
+            self._board.codebook, self._looks, lattice.tolerance, lattice.pitch
+        )
         if self._collecting and len(before) and len(self._new) < _MOST_NEW and unknown.any():
             resting = self._looks[unknown & (self._looks == before).all(1)]
             self._new |= {look.tobytes(): look for look in resting[:_MOST_NEW]}
@@ -111,7 +113,10 @@ class BoardReader:
         left, top, pitch, columns, _ = self._board.lattice
         tiles = np.flatnonzero(self._tokens)
         pieces = np.zeros(len(tiles), DETECTION)
-        pieces["x"], pieces["y"] = left + 1.5 + tiles % columns * pitch, top + 1.5 + tiles // columns * pitch
+        pieces["x"], pieces["y"] = (
+            left + 1.5 + tiles % columns * pitch,
+            top + 1.5 + tiles // columns * pitch,
+        )
         pieces["width"] = pieces["height"] = pitch - 2
         pieces["kind"] = self._tokens[tiles] % MAX_KINDS
         return pieces

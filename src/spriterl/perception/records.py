@@ -138,6 +138,7 @@ def with_scenery(
     pictures: tuple[np.ndarray, np.ndarray],
     view: tuple[int, int, int, int, int],
     size: tuple[int, int],
+    ring: bool,
 ) -> np.ndarray:
     """`pictures` are this one and its background, and `size` is the player's usual one.
 
@@ -149,7 +150,7 @@ def with_scenery(
     head.dx, head.dy = min(max(dx, -127), 127), min(max(dy, -127), 127)
     if head.players:
         centre = np.int64(objects[0].x), np.int64(objects[0].y)
-        cells = cells_around(pictures[0], pictures[1], centre, size)
+        cells = cells_around(pictures[0], pictures[1], centre, size, ring)
     else:
         cells = cells_of_screen(pictures[0], pictures[1])
     return np.concatenate((record, cells.view(np.uint8)))

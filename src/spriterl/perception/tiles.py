@@ -1,7 +1,8 @@
 """Cells over the picture list the inks in them. They need no objects to have been found.
 
 A grid is centred on the player. Where there is no player, one covers the screen instead, and has
-only what differs from the background.
+only what differs from the background. Where the view moves, the finder may take things for scenery,
+so a ring of larger cells goes around the player's grid.
 """
 
 import numpy as np
@@ -13,6 +14,8 @@ CELL = np.dtype([("column", "u1"), ("row", "u1"), ("cover", "u1"), ("ink", "u1")
 """This is one ink in one cell. It covers under an eighth of it, under half, or more."""
 OUTSIDE = INKS  # in place of an ink, beyond the picture's edge
 SIDE = 7  # cells across the grid around the player
+FAR = 128  # is added to the column of a cell in the ring
+_FAR_SIDE = 3  # cells of the grid, to a side of one in the ring
 SCREEN_CELL = 16  # pixels
 MAX_CELLS = 2 * (256 // SCREEN_CELL) ** 2
 _SMALLEST, _LARGEST = 6, 16  # pixels on a side of a cell, which is otherwise the player's size
@@ -21,18 +24,28 @@ _SAMPLE = 12  # pixels between those that vote on the ground
 
 @kernel
 def cells_around(
-    picture: np.ndarray, background: np.ndarray, centre: tuple[int, int], size: tuple[int, int]
+    picture: np.ndarray,
+    background: np.ndarray,
+    centre: tuple[int, int],
+    size: tuple[int, int],
+    ring: bool,
 ) -> np.ndarray:
     """Return CELL records as words. The background's commonest ink is left out."""
-    out, counts = np.empty(2 * SIDE**2, np.uint32), np.zeros((2, INKS), np.int32)
+    out, counts = np.empty(4 * SIDE**2, np.uint32), np.zeros((2, INKS), np.int32)
     width, height = min(max(size[0], _SMALLEST), _LARGEST), min(max(size[1], _SMALLEST), _LARGEST)
     ground, n = _ground(background, counts[0]), 0
-    for row in range(SIDE):
-        for column in range(SIDE):
-            left = centre[0] + (column - SIDE // 2) * width - width // 2
-            top = centre[1] + (row - SIDE // 2) * height - height // 2
-            box = (left, top, left + width, top + height)
-            n = _cell(out, n, row << 8 | column, (picture, background), ground, box, counts)
+    for far in range(1 + ring):
+        for row in range(SIDE):
+            for column in range(SIDE):
+                across, down = column - SIDE // 2, row - SIDE // 2
+                if far and not (across or down):
+                    continue
+                left = centre[0] + across * width - width // 2
+                top = centre[1] + down * height - height // 2
+                box, name = (left, top, left + width, top + height), row << 8 | column + far * FAR
+                if not far or _overlaps(box, picture):
+                    n = _cell(out, n, name, (picture, background), ground, box, counts)
+        width, height = _FAR_SIDE * width, _FAR_SIDE * height
     return out[:n]
 
 
@@ -94,6 +107,11 @@ def _changed(
 
 
 @leaf
+def _overlaps(box: tuple[int, int, int, int], picture: np.ndarray) -> bool:
+    return box[2] > 0 and box[3] > 0 and box[0] < picture.shape[1] and box[1] < picture.shape[0]
+
+
+@leaf
 def _cell(
     out: np.ndarray,
     n: int,
@@ -106,11 +124,11 @@ def _cell(
     """Add the cell's two commonest inks, but for the ground's or the background's."""
     (left, top, right, bottom), (picture, background) = box, pictures
     height, width, _ = picture.shape
-    if right <= 0 or bottom <= 0 or left >= width or top >= height:
+    if not _overlaps(box, picture):
         out[n] = name | OUTSIDE << 24
         return n + 1
-    kinds, pixels, stride = 0, 0, 1 + (right - left > 8)
-    for y in range(max(top, 0) + 1, min(bottom, height), 2):
+    kinds, pixels, stride = 0, 0, 1 + (right - left > 8) + (right - left > _LARGEST)
+    for y in range(max(top, 0) + 1, min(bottom, height), max(stride, 2)):
         for x in range(max(left, 0) + stride // 2, min(right, width), stride):
             uy, ux = np.uint64(y), np.uint64(x)
             ink = ink_at(picture, uy, ux)

@@ -45,10 +45,11 @@ class Returns(NamedTuple):
 
 
 class QLambda:
-    """The rule trains any `SequenceLearner`. Its owner keeps `transform` up to date."""
+    """The rule trains any `SequenceLearner`. Its owner keeps `transform`, γ and λ up to date."""
 
     def __init__(self, learner: SequenceLearner, rng: np.random.Generator) -> None:
         self.learner, self.rng = learner, rng
+        self.gamma, self.lambda_ = learner.settings.gamma, learner.settings.lambda_
         self.transform, self.meter = RewardTransform(), Meter()
 
     def learn(self, replay: SequenceReplay, added: Sequence[Span], replay_ratio: int) -> None:
@@ -61,16 +62,15 @@ class QLambda:
 
     def targets(self, replay: SequenceReplay, starts: np.ndarray) -> np.ndarray:
         """Compute y for the sequences that start at these steps."""
-        settings = self.learner.settings
-        found = self.returns(replay, starts, SEQUENCE, settings.lambda_)
+        found = self.returns(replay, starts, SEQUENCE, self.lambda_)
         gaps = (found.q.max(1) - found.q_taken).astype(float)
-        return found.targets(found.actions, found.returns - settings.advantage * gaps)
+        return found.targets(found.actions, found.returns - self.learner.settings.advantage * gaps)
 
     def returns(
         self, replay: SequenceReplay, starts: np.ndarray, length: int, lambda_: float
     ) -> Returns:
         """Compute G for sequences of up to `length` decisions. Each is listed from its end back."""
-        gamma, transform = self.learner.settings.gamma, self.transform
+        gamma, transform = self.gamma, self.transform
         slots, continues = replay.sequences(starts[::-1].copy(), length)
         steps = replay.rings.steps.take(slots)
         q = self.learner.replay_values(replay.rings, slots)

@@ -61,6 +61,9 @@ class NetworkAgentSettings(Settings):
     ±5, and `clip` at ±1."""
     curiosity: float = Field(0.005, ge=0, le=100)
     """This is a decision's mean count-based bonus, in units of reward, while no rewards come."""
+    puzzle_gamma: Probability = 0.95
+    puzzle_lambda: Probability = 0.4
+    """These replace the learner's on a board with no player, where later moves are mostly luck."""
     lives: bool = True
     """Whether a return ends where the picture shows a lost life."""
     relevance: bool = True  # whether irrelevant kinds are dropped, where the encoder has kinds
@@ -92,6 +95,7 @@ class NetworkAgent(ParallelAgent):
         self._bonus: CountBonus | None = None
         self._filter: RelevanceFilter | None = None
         self._counter: LifeCounter | None = None
+        self._objects = encoder if isinstance(encoder, Objects) else None
         if isinstance(encoder, Objects):
             if settings.lives and encoder.view == "picture":
                 self._counter = LifeCounter()
@@ -110,8 +114,8 @@ class NetworkAgent(ParallelAgent):
     def explorer(self, copy: int, rng: np.random.Generator) -> Explorer:
         place_of = place_id if self._bonus else None
         usual = copy, self.encoder, self.learner, self._exploration, place_of, rng
-        if self._counter and isinstance(self.encoder, Objects):
-            return WatchfulExplorer(self._counter, self.encoder.shape, *usual)
+        if self._counter and self._objects:
+            return WatchfulExplorer(self._counter, self._objects.shape, *usual)
         return EpsilonExplorer(*usual)
 
     def _exploration(self) -> ExplorationParameters:
@@ -120,23 +124,32 @@ class NetworkAgent(ParallelAgent):
         settings, rewards = self._settings, self._rewards
         start = max(START_EPSILON, settings.epsilon) if self._head_start else 1
         start = max(_GUIDED_EPSILON, settings.epsilon) if self._demonstrations else start
-        has_bonus = self._bonus and isinstance(self.encoder, Objects) and self.encoder.has_player
+        has_bonus = self._bonus and self._objects and self._objects.has_player
         counted = rewards.decisions - max(
             self._demonstrated, 0 if has_bonus else rewards.unrewarded
         )
         epsilon = linear_schedule(start, settings.epsilon, settings.epsilon_decisions, counted)
         hold = settings.hold and epsilon > settings.epsilon
-        return ExplorationParameters(epsilon, hold, rewards.break_loops)
+        return ExplorationParameters(epsilon, hold, self._break_loops)
+
+    @property
+    def _is_puzzle(self) -> bool:
+        return bool(self._objects and self._objects.is_puzzle)
+
+    @property
+    def _break_loops(self) -> bool:
+        """A puzzle waits for ever on a move that does nothing, however dense its rewards."""
+        return self._rewards.break_loops or self._is_puzzle
 
     def carry_over(self, new_actions: Mapping[int, NewAction]) -> None:
-        if isinstance(self.encoder, Objects) and self.encoder.mirrors:
-            self.encoder.mirrors.add_actions(new_actions)
+        if self._objects and self._objects.mirrors:
+            self._objects.mirrors.add_actions(new_actions)
         self._head_start.begin(self._rewards)
         self._demonstrated = self._rewards.decisions
 
     def player(self, rng: np.random.Generator) -> Actor:
         epsilon = self._settings.test_epsilon
-        return Player(self.encoder, self.learner, epsilon, rng, self._rewards.break_loops)
+        return Player(self.encoder, self.learner, epsilon, rng, self._break_loops)
 
     def update(self, segments: Sequence[State]) -> None:
         rule, replay, replay_ratio = self._rule, self._replay, self._settings.replays
@@ -150,7 +163,7 @@ class NetworkAgent(ParallelAgent):
         if self._bonus:
             self._bonus.count(_column(segments, "landmarks"), _column(segments, "rewards"))
             rule.transform = self._bonus.added_to(rule.transform)
-        if self._filter and not (isinstance(self.encoder, Objects) and self.encoder.points):
+        if self._filter and not (self._objects and self._objects.places.pointing):
             self._filter.update(rule, replay, added, _column(segments, "scores"))
         ratio = self._head_start.replay_ratio(replay_ratio, self._settings.replay, self._rewards)
         rule.learn(replay, added, ratio)
@@ -174,6 +187,9 @@ class NetworkAgent(ParallelAgent):
         decisions = sum(ending not in LAST for ending in _column(segments, "endings").tolist())
         self._rewards.add(_column(segments, "rewards"), decisions)
         self._rule.transform = self._rewards.transform(self._settings.rewards)
+        if self._is_puzzle:
+            self._rule.gamma = self._settings.puzzle_gamma
+            self._rule.lambda_ = self._settings.puzzle_lambda
 
     def metrics(self) -> dict[str, float]:
         return self._rule.meter.read() | {"epsilon": self._exploration().epsilon}

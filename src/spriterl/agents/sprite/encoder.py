@@ -9,14 +9,15 @@ import numpy as np
 
 from spriterl.agents.sprite.feature_ids import ID_BITS, feature_ids, kinds_of
 from spriterl.agents.sprite.mirrors import Mirrors
-from spriterl.agents.sprite.pointing import NO_POINTING, Pointing, marked, object_place_ids, tile_place_ids
+from spriterl.agents.sprite.place_ids import marked, object_place_ids, tile_place_ids
+from spriterl.agents.sprite.pointing import Places
 from spriterl.agents.sprite.tile_ids import census_ids, tile_ids
-from spriterl.core.lattice import find_lattice
-from spriterl.perception.board import Board, BoardReader, PairSample
 from spriterl.core.interfaces import Box, Encoder, Found, RandomStep, Sparse, View
+from spriterl.core.lattice import find_lattice
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.perception import legacy
+from spriterl.perception.board import Board, BoardReader, PairSample
 from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS, MAX_KINDS
 from spriterl.perception.finder.finder import Finder
 from spriterl.perception.finder.model import FinderModel
@@ -25,7 +26,14 @@ from spriterl.perception.finder.tracker import Tracker
 from spriterl.perception.player.opposites import find_opposites, velocities
 from spriterl.perception.player.player_model import MAX_STEPS, fit_player
 from spriterl.perception.player.player_tracker import PlayerModel
-from spriterl.perception.records import NO_PICTURE, blank_memory, read, record, split_board, with_board, with_scenery
+from spriterl.perception.records import (
+    NO_PICTURE,
+    blank_memory,
+    record,
+    split_board,
+    with_board,
+    with_scenery,
+)
 from spriterl.perception.tiles import painted_out
 
 
@@ -39,7 +47,8 @@ class ObjectSettings(Settings):
     """Whether there are features of cells of ink, of the camera, and of the place in the world."""
     sharing: bool = True
     """Whether each offset from the player has a second feature, which leaves the kind out."""
-    leads: bool = False
+    ring: bool = True
+    """Whether larger cells surround the player's, where the view moves."""
     tiles: bool = True
     """Whether a board is sought, and its tiles have features."""
     pointing: bool = True
@@ -65,7 +74,7 @@ class Objects(Encoder):
         self._player_model = PlayerModel.blank()
         self._settings, self.shape = settings, shape
         self.mirrors = Mirrors(self.model.lens.shape[1]) if settings.mirrors else None
-        self.board, self.pointing = Board(), NO_POINTING
+        self.board, self.places = Board(), Places()
         self._start(collecting=False)
 
     def _start(self, collecting: bool) -> None:
@@ -91,31 +100,46 @@ class Objects(Encoder):
         return bool(self._player_model.shares.any())
 
     @property
-    def points(self) -> bool:
-        """Tell if its features include those of places."""
-        return bool(len(self.pointing.places))
+    def is_puzzle(self) -> bool:
+        """Tell if the game is played on a board, and has no player on it."""
+        return bool(self.board.lattice) and not self.has_player
+
+    @property
+    def needs_player(self) -> bool:
+        """A puzzle and a game of the mouse can be learned without one."""
+        return not (self.board.lattice or self.places.pointing)
 
     def fit(self, play: Iterable[RandomStep]) -> None:
         latest, sample = deque[tuple[np.ndarray, int]](maxlen=MAX_STEPS), PairSample()
         for step, found in self._fitting(play):
             latest.append((found.copy(), -1 if step.action is None else step.action))
-            if self._settings.tiles and step.view.shape[2:] == (3,):  # Atari's pixels are not square
+            if self._settings.tiles and step.view.shape[2:] == (3,):  # a palette's aren't square
                 sample.add(step.view)
         if latest:
-            steps, taken = zip(*latest, strict=True)
-            actions = np.array(taken)
             if self._settings.pointing and step.scale:
-                self.pointing = Pointing.of(step.names, step.scale * self.model.lens.scale)
-            if self.points:
-                actions = np.where(actions < 0, -1, self.pointing.verbs[actions])
-            if sample.pairs and (lattice := find_lattice([later for _, later in sample.pairs])):
-                self.board.fit(self.pointing.lattice(lattice), sample.pairs)
-            player = fit_player(steps, actions, self.model.profile.scrolls)
-            self._player_model.restore(player._asdict())
-            if self.mirrors and not self.points:
-                moves = velocities(player, steps, actions)
-                self.mirrors.opposites = find_opposites(moves, actions, step.names)
+                self.places.fit(step.names, step.scale * self.model.lens.scale)
+            self._fit_board(sample.pairs)
+            if not (self.places.pointing and self.board.lattice):  # a lit tile is no player
+                steps, actions = zip(*latest, strict=True)
+                self._fit_player(steps, np.array(actions), step.names)
         self.reset()
+
+    def _fit_board(self, pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
+        found = find_lattice([later for _, later in pairs]) if pairs else None
+        if found and (lattice := self.places.lattice(found)):
+            self.board.fit(lattice, pairs)
+
+    def _fit_player(
+        self, steps: Sequence[np.ndarray], actions: np.ndarray, names: Sequence[str]
+    ) -> None:
+        if pointing := self.places.pointing:
+            actions = np.where(actions < 0, -1, pointing.verbs[actions])
+        player = fit_player(steps, actions, self.model.profile.scrolls)
+        self._player_model.restore(player._asdict())
+        if self.mirrors and not pointing:
+            self.mirrors.opposites = find_opposites(
+                velocities(player, steps, actions), actions, names
+            )
 
     def reset(self) -> None:
         self._tracker.reset()
@@ -126,7 +150,8 @@ class Objects(Encoder):
         self._located: tuple[np.ndarray, int] = self.detections, -1
 
     def note_action(self, action: int) -> None:
-        self._memory["action"] = self.pointing.verbs[action] if self.points else action
+        pointing = self.places.pointing
+        self._memory["action"] = pointing.verbs[action] if pointing else action
         if self.board.lattice:
             self._reader.note_action(action)
 
@@ -151,7 +176,8 @@ class Objects(Encoder):
             picture = painted_out(picture, extractor.background, detections, self.kept)
         camera = (extractor.scene, *extractor.camera, *extractor.travel)
         pictures = (picture, extractor.background)
-        return with_scenery(objects, pictures, camera, self._player_model.size)
+        ring = self._settings.ring and not extractor.still
+        return with_scenery(objects, pictures, camera, self._player_model.size, ring)
 
     def _record(self, detections: np.ndarray, picture: np.ndarray, floor: np.ndarray) -> np.ndarray:
         self._located = self._player_tracker.locate(detections, self._memory["action"].item())
@@ -159,25 +185,27 @@ class Objects(Encoder):
         return record(detections, player, self._memory, self.kept, picture, floor)
 
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
-        settings, lattice, record = self._settings, self.board.lattice, records[-1]
+        record, lattice, pointing = records[-1], self.board.lattice, self.places.pointing
         if lattice:
             record, tokens, tried = split_board(record, lattice)
-        ids = feature_ids(record, settings.offsets, settings.sharing, settings.leads, settings.scenery)
+        settings = self._settings
+        ids = feature_ids(record, settings.offsets, settings.sharing, settings.scenery)
+        if pointing and lattice:
+            at_places = marked(tile_place_ids(tokens, tried, pointing))
+            return Sparse(np.concatenate([ids, census_ids(tokens), at_places]))
+        if pointing:
+            return Sparse(np.concatenate([ids, marked(object_place_ids(record, pointing.places))]))
         if lattice:
-            ids = np.concatenate([ids, census_ids(tokens) if self.points else tile_ids(record, tokens, tried, lattice)])
+            ids = np.concatenate([ids, tile_ids(record, tokens, tried, lattice)])
         if self.mirrors:
             self.mirrors.fold(ids)
-        if not self.points:
-            return Sparse(ids)
-        places = self.pointing.places
-        there = tile_place_ids(tokens, tried, lattice, self.pointing) if lattice else object_place_ids(record, places)
-        return Sparse(np.concatenate([ids, marked(there)]))
+        return Sparse(ids)
 
     def found(self) -> Found:
         located, player = self._located
         box = Box(*located[list(Box._fields)][player].item()) if player >= 0 else None
         objects = self.detections[self.kept[self.detections["kind"]]]
-        if self.board.lattice and not self.has_player:
+        if self.board.lattice and self.is_puzzle:
             objects = np.concatenate([self.board.lattice.outside(objects), self._reader.pieces()])
         return Found(objects, box)
 
@@ -211,7 +239,7 @@ class Objects(Encoder):
         mirrors = {"opposites": self.mirrors.opposites} if self.mirrors else {}
         player = self._player_model._asdict()
         parts = nest(finder=self.model.state(), player=player, mirrors=mirrors)
-        board = nest(board=self.board.state(), pointing=self.pointing._asdict())
+        board = nest(board=self.board.state(), places=self.places.state())
         return {"kept": self.kept} | parts | board
 
     def restore(self, state: State) -> None:
@@ -221,7 +249,7 @@ class Objects(Encoder):
             self.mirrors.opposites = state["mirrors/opposites"]
         self._player_model.restore(part(state, "player"))
         self.board.restore(part(state, "board"))
-        self.pointing = Pointing.restored(part(state, "pointing"))
+        self.places.restore(part(state, "places"))
         self.reset()
 
 

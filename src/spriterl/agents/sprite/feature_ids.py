@@ -10,6 +10,7 @@ import numpy as np
 from spriterl.core.kernels import kernel, leaf
 from spriterl.perception.finder.detections import MAX_KINDS
 from spriterl.perception.records import opened
+from spriterl.perception.tiles import FAR
 
 PLAYER, NOBODY = MAX_KINDS, MAX_KINDS + 1  # in place of a kind
 MAX_FEATURES = 256  # of the objects; each cell has one more
@@ -45,20 +46,19 @@ class Feature(IntEnum):
     SCREEN = 21
     CAMERA = 22
     PLACE = 23
-    LEAD_ACROSS = 24
-    LEAD_DOWN = 25
-    TILE = 26
-    SQUARE = 27
-    PAIR = 28
-    RELATION = 29
-    AT = 30
-    RUN = 31
-    BESIDE = 32
-    SIDE = 33
-    UNDER = 34
-    AIM = 35
-    CENSUS = 36
-    TRIED = 37
+    FAR = 24
+    TILE = 25  # Those of a board start here, and `tile_ids.py` has them.
+    SQUARE = 26
+    PAIR = 27
+    RELATION = 28
+    CENSUS = 29
+    TRIED = 30
+    AT = 31  # Those of a place start here, and `place_ids.py` has them.
+    RUN = 32
+    BESIDE = 33
+    SIDE = 34
+    UNDER = 35
+    AIM = 36
 
 
 def _bins(*edges: int) -> np.ndarray:
@@ -106,10 +106,10 @@ def place_id(record: np.ndarray) -> int:
 
 
 @kernel
-def feature_ids(record: np.ndarray, offsets: bool, sharing: bool, leads: bool, scenery: bool) -> np.ndarray:
+def feature_ids(record: np.ndarray, offsets: bool, sharing: bool, scenery: bool) -> np.ndarray:
     """Return the distinct ids of a record."""
     heads, rows, cells = opened(record)
-    own = _object_ids(heads, rows, offsets, leads)
+    own = _object_ids(heads, rows, offsets)
     if sharing:
         own = _with_shared(own)
     if not scenery:
@@ -119,8 +119,8 @@ def feature_ids(record: np.ndarray, offsets: bool, sharing: bool, leads: bool, s
         ids[i] = own[i]
     grid = Feature.NEAR.value if heads[0].players else Feature.SCREEN.value
     for i, cell in enumerate(cells):
-        row = cell.cover << 6 | cell.row
-        ids[len(own) + i] = feature_id(grid, NOBODY, NOBODY, cell.ink, row, cell.column)
+        feature, row = Feature.FAR.value if cell.column & FAR else grid, cell.cover << 6 | cell.row
+        ids[len(own) + i] = feature_id(feature, NOBODY, NOBODY, cell.ink, row, cell.column & ~FAR)
     dx, dy = BINS[SPEED, heads[0].dx], BINS[SPEED, heads[0].dy]
     ids[-2], ids[-1] = feature_id(Feature.CAMERA.value, NOBODY, NOBODY, 0, dy, dx), place_id(record)
     return ids
@@ -138,7 +138,7 @@ def _with_shared(ids: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool, leads: bool) -> np.ndarray:
+def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool) -> np.ndarray:
     """Return at most MAX_FEATURES ids, those of the nearest objects."""
     head = heads[0]
     action, players = head.action, np.int64(head.players)
@@ -148,7 +148,10 @@ def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool, leads: bool)
     n = 2
     for ray in range(head.rays):
         which, reach = 2 * ray + head.thick[ray], BINS[FINE, head.reach[ray]] // 2
-        ids[n], n = feature_id(Feature.RAY.value, PLAYER, NOBODY, which, head.ink[ray], reach), n + 1
+        ids[n], n = (
+            feature_id(Feature.RAY.value, PLAYER, NOBODY, which, head.ink[ray], reach),
+            n + 1,
+        )
     crowds = np.zeros(MAX_KINDS, np.int16)
     for r in range(len(rows)):
         crowds[rows[r].kind] += 1
@@ -164,7 +167,9 @@ def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool, leads: bool)
         moving += not fixed and not own
         name = PLAYER if own else kind
         if fixed and not own:
-            ids[n] = feature_id(Feature.STANDING.value, name, NOBODY, x // 8, y // 8, rows[r].width // 4)
+            ids[n] = feature_id(
+                Feature.STANDING.value, name, NOBODY, x // 8, y // 8, rows[r].width // 4
+            )
         else:
             heading = _heading(rows[r].dx, rows[r].dy)
             ids[n] = feature_id(Feature.REGION.value, name, NOBODY, heading, y // 20, x // 20)
@@ -178,8 +183,6 @@ def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool, leads: bool)
             if detail or fixed:
                 depth = _IN_DETAIL if detail else _IF_CLOSE
             n = _pair_features(ids, n, rows, players, 0, r, depth)
-            if leads and depth >= _CLOSELY:
-                n = _lead_features(ids, n, rows, r)
         if not fixed and moving <= _NEAR:
             n = _neighbour_features(ids, n, rows, players, r, detail)
     return _distinct(ids[:n])[:MAX_FEATURES]
@@ -228,21 +231,6 @@ def _pair_features(
         ids[n] = feature_id(Feature.CHASE_ACROSS.value, first, kind, across, coarse_y, medium_x)
         ids[n + 1] = feature_id(Feature.CHASE_DOWN.value, first, kind, down, coarse_x, medium_y)
         n += 2
-    return n
-
-
-@leaf
-def _lead_features(ids: np.ndarray, n: int, rows: np.ndarray, r: int) -> int:
-    """Say where and when object r will cross the player's row, and its column, if it keeps on."""
-    x, y, dx, dy = rows[r].x - rows[0].x, rows[r].y - rows[0].y, rows[r].dx, rows[r].dy
-    if y * dy < 0:
-        miss, steps = min(max(x - y * dx / dy, -200), 200), min(-y // dy, 100)
-        ids[n] = feature_id(Feature.LEAD_ACROSS.value, PLAYER, rows[r].kind, BINS[SPEED, steps], np.sign(dy) + 1, BINS[FINE, int(miss)])
-        n += 1
-    if x * dx < 0:
-        miss, steps = min(max(y - x * dy / dx, -200), 200), min(-x // dx, 100)
-        ids[n] = feature_id(Feature.LEAD_DOWN.value, PLAYER, rows[r].kind, BINS[SPEED, steps], np.sign(dx) + 1, BINS[FINE, int(miss)])
-        n += 1
     return n
 
 

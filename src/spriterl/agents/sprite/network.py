@@ -18,8 +18,9 @@ from spriterl.agents.sprite import passes, place_passes
 from spriterl.agents.sprite.encoder import Objects
 from spriterl.agents.sprite.feature_ids import ID_BITS
 from spriterl.agents.sprite.passes import IN_AVERAGE, IN_SHARED, Rates, Weights
+from spriterl.agents.sprite.place_ids import PLACE_SHIFT
 from spriterl.agents.sprite.place_passes import MARK
-from spriterl.agents.sprite.pointing import PLACE_SHIFT, Pointing
+from spriterl.agents.sprite.pointing import Pointing
 from spriterl.core.errors import DivergedError
 from spriterl.core.interfaces import Encoder, Features, as_sparse
 from spriterl.core.kernels import kernel
@@ -61,7 +62,7 @@ class EmbeddingNetwork(SequenceLearner):
     ) -> None:
         self.actions, self.settings, width = actions, settings, settings.width
         self.index = EmbeddingIndex()
-        self._encoder = encoder
+        self._places = encoder.places if isinstance(encoder, Objects) else None
         self._pointing: Pointing | None = None
         self._mirrors = encoder.mirrors if isinstance(encoder, Objects) else None
         head = np.zeros((3, actions + 1, width + 1), np.float32)
@@ -77,9 +78,9 @@ class EmbeddingNetwork(SequenceLearner):
 
     def calibrate(self) -> None:
         """Where actions point, the head has two units for each verb, and none for an action."""
-        if self._pointing or not (isinstance(self._encoder, Objects) and self._encoder.points):
+        if self._pointing or not (self._places and self._places.pointing):
             return
-        self._pointing = self._encoder.pointing
+        self._pointing = self._places.pointing
         units = [*range(2 * self._pointing.verbs.max() + 2), -1]
         self.weights = self.weights._replace(head=self.weights.head.take(units, 1, mode="wrap"))
         if self._average:
@@ -88,7 +89,10 @@ class EmbeddingNetwork(SequenceLearner):
     def values(self, features: Features) -> np.ndarray:
         ids, values = as_sparse(features)
         if self._pointing:
-            keys, acting = _with_marks(ids, find_rows(self.index.arrays, ids & _FEATURE)), self._acting
+            keys, acting = (
+                _with_marks(ids, find_rows(self.index.arrays, ids & _FEATURE)),
+                self._acting,
+            )
             table, muted = acting.embeddings, self.weights.muted
             return place_passes.forward(table, muted, acting.head, keys, self._pointing)
         keys, acting = _keys(self.index.arrays, ids, bool(self._mirrors)), self._acting
@@ -133,7 +137,9 @@ class EmbeddingNetwork(SequenceLearner):
         return q
 
     def update(self, batch: Batch) -> Metrics:
-        metrics = self._descend_both(batch, self._pointing) if self._pointing else self._descend(batch)
+        metrics = (
+            self._descend_both(batch, self._pointing) if self._pointing else self._descend(batch)
+        )
         if self._average:
             span = min(self.settings.average, 1 + _AVERAGED * self._adam_steps * passes.BATCH)
             self._average.update(self.weights, self.index.rows, len(batch.targets) / span)

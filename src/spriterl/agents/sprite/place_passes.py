@@ -43,7 +43,9 @@ def forward(
     q = np.empty(len(pointing.verbs), np.float32)
     for action, verb in enumerate(pointing.verbs):
         place = pointing.targets[action]
-        q[action] = outputs[-1, verb] + (outputs[rows[place], units // 2 + verb] if place >= 0 else 0)
+        q[action] = outputs[-1, verb] + (
+            outputs[rows[place], units // 2 + verb] if place >= 0 else 0
+        )
     return q
 
 

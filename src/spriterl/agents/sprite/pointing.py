@@ -1,8 +1,6 @@
 """An action that points is a verb at a place, such as a click on a tile or a shot at a spot.
 
-Its value comes from what lies around the place, by weights that all places share. So a place's
-features are kept apart from the step's: an id has the number of its place, counted from 1, in the
-bits from PLACE_SHIFT up. Three more bits let a place have one feature several times.
+Its value comes from what lies around the place, by weights that all places share.
 """
 
 import re
@@ -11,186 +9,57 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spriterl.agents.sprite.feature_ids import (
-    BINS,
-    COARSE,
-    FINE,
-    ID_BITS,
-    MEDIUM,
-    NOBODY,
-    PLAYER,
-    Feature,
-    feature_id,
-)
-from spriterl.core.kernels import kernel, leaf
 from spriterl.core.lattice import Lattice
 from spriterl.core.state import State
-from spriterl.perception.records import opened
-from spriterl.perception.tiles import SCREEN_CELL
 
-_REPEAT_SHIFT = ID_BITS + 2
-PLACE_SHIFT = _REPEAT_SHIFT + 3
 _FEWEST_PLACES = 10  # with fewer, each is learned as an action of its own
 _MOST_PLACES = 1023
 _AT = re.compile(r"@ *(\d+) *, *(\d+)")
-_OUTSIDE = 255  # in place of a token
-_LINE = 3  # tiles on either side, in which those of the same token are noted
-_NEAR = 16  # pixels
-_OBJECTS = 24  # the nearest to the player, which are seen from each place
-_IN_LINE = 0.35  # radians, within which an object lies in the direction of a place
-_MOST_FEATURES = 24  # of the objects at a place
-_TILE_FEATURES = 1 + 6 * (_LINE + 1) + 8 + 4  # at most: a tile, its runs, and its neighbours
 
 
 class Pointing(NamedTuple):
-    """Without `places` no action points, and each has a verb of its own."""
+    """Kernels take the actions as these arrays."""
 
     verbs: np.ndarray
     """Each action has one. They are numbered from 0."""
     targets: np.ndarray
     """This is each action's row of `places`, or -1."""
     places: np.ndarray
-    """This is (places, 2): x and y in the picture."""
+    """This is (places, 2): x and y in the picture, row by row."""
 
-    @classmethod
-    def of(cls, names: Sequence[str], scale: float) -> "Pointing":
+
+class Places:
+    """This is shared by an encoder's forks. Without `pointing`, no action points."""
+
+    def __init__(self) -> None:
+        self.pointing: Pointing | None = None
+
+    def fit(self, names: Sequence[str], scale: float) -> None:
         """An action points if its name has "@X,Y". `scale` is those pixels to one of ours."""
-        found = [_AT.search(name) for name in names]
-        spots = [(int(at[1]), int(at[2])) if at else None for at in found]
-        places = {spot: n for n, spot in enumerate(dict.fromkeys(filter(None, spots)))}
-        if not _FEWEST_PLACES <= len(places) <= _MOST_PLACES:
-            return NO_POINTING
-        words = [_AT.sub("@", name) for name in names]
-        verbs = {word: n for n, word in enumerate(dict.fromkeys(words))}
-        return cls(
-            np.array([verbs[word] for word in words]),
-            np.array([places[spot] if spot else -1 for spot in spots]),
-            np.array([*places]) / scale,
-        )
+        spots = [(int(at[2]), int(at[1])) if at else None for at in map(_AT.search, names)]
+        places = {spot: n for n, spot in enumerate(sorted(set(filter(None, spots))))}
+        if _FEWEST_PLACES <= len(places) <= _MOST_PLACES:
+            words = [_AT.sub("@", name) for name in names]
+            verbs = {word: n for n, word in enumerate(dict.fromkeys(words))}
+            self.pointing = Pointing(
+                np.array([verbs[word] for word in words]),
+                np.array([places[spot] if spot else -1 for spot in spots]),
+                np.array([(x, y) for y, x in places]) / scale,
+            )
 
-    @classmethod
-    def restored(cls, state: State) -> "Pointing":
-        return cls(**{name: array.copy() for name, array in state.items()}) if state else NO_POINTING
-
-    def lattice(self, found: Lattice) -> Lattice:
-        """Give the board that was found, or exactly that of the places if they are its tiles."""
-        xs, ys = (np.unique(self.places[:, axis]) for axis in (0, 1))
-        if min(len(xs), len(ys)) < 2:
+    def lattice(self, found: Lattice) -> Lattice | None:
+        """Where actions point, a board counts only if the places are its tiles. They give its edges."""
+        if not self.pointing:
             return found
-        pitch = (np.ptp(xs) + np.ptp(ys)) / (len(xs) + len(ys) - 2)
-        if abs(pitch / found.pitch - 1) > 0.05:
-            return found
-        return found._replace(
-            left=float(xs[0] - pitch / 2), top=float(ys[0] - pitch / 2), pitch=float(pitch), columns=len(xs), rows=len(ys)
-        )
+        xs, ys = (np.unique(self.pointing.places[:, axis]) for axis in (0, 1))
+        pitch = float(np.ptp(xs) + np.ptp(ys)) / (len(xs) + len(ys) - 2)
+        if len(xs) * len(ys) != len(self.pointing.places) or abs(pitch / found.pitch - 1) > 0.05:
+            return None
+        return Lattice(xs.item(0) - pitch / 2, ys.item(0) - pitch / 2, pitch, len(xs), len(ys))
 
+    def state(self) -> State:
+        return self.pointing._asdict() if self.pointing else {}
 
-NO_POINTING = Pointing(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 2)))
-
-
-@leaf
-def _at(place: int, repeat: int, feature: int) -> int:
-    return place + 1 << PLACE_SHIFT | repeat << _REPEAT_SHIFT | feature
-
-
-@kernel
-def marked(ids: np.ndarray) -> np.ndarray:
-    """Put an id with the place's number and no feature before the ids of each place."""
-    out, n, last = np.empty(2 * len(ids), np.int64), 0, 0
-    for feature in ids:
-        if feature >> PLACE_SHIFT != last:
-            last = feature >> PLACE_SHIFT
-            out[n], n = last << PLACE_SHIFT, n + 1
-        out[n], n = feature, n + 1
-    return out[:n]
-
-
-@leaf
-def _token(tokens: np.ndarray, y: int, x: int) -> int:
-    inside = 0 <= y < tokens.shape[0] and 0 <= x < tokens.shape[1]
-    return np.int64(tokens[y, x]) if inside else _OUTSIDE
-
-
-@kernel
-def tile_place_ids(tokens: np.ndarray, tried: np.ndarray, lattice: Lattice, pointing: Pointing) -> np.ndarray:
-    """Describe the tile at each place, its neighbours, and the runs of its like that pass by it."""
-    places = pointing.places
-    ids, n = np.empty(len(places) * _TILE_FEATURES + len(tried), np.int64), 0
-    for place in range(len(places)):
-        for action in tried:
-            if pointing.targets[action] == place:
-                vain = feature_id(Feature.TRIED.value, NOBODY, NOBODY, 1, 0, pointing.verbs[action])
-                ids[n], n = _at(place, 0, vain), n + 1
-        x = int(np.floor((places[place, 0] - lattice.left) / lattice.pitch))
-        y = int(np.floor((places[place, 1] - lattice.top) / lattice.pitch))
-        own = _token(tokens, y, x)
-        ids[n], n = _at(place, 0, feature_id(Feature.AT.value, NOBODY, NOBODY, 0, 0, own)), n + 1
-        for line in range(6):
-            down, side, length = line // 3, line % 3 - 1, 0
-            for step in range(-_LINE, _LINE + 2):
-                dy, dx = (step, side) if down else (side, step)
-                if step <= _LINE and (dy or dx) and _token(tokens, y + dy, x + dx) == own:
-                    length += 1
-                elif length:
-                    run = feature_id(Feature.RUN.value, NOBODY, NOBODY, line, step, length)
-                    ids[n], n, length = _at(place, 0, run), n + 1, 0
-        repeat = 0
-        for dy in range(-1, 2):
-            for dx in range(-1, 2):
-                other = _token(tokens, y + dy, x + dx)
-                if other == own:
-                    continue
-                alike = 0 if other == _OUTSIDE else _around(tokens, y + dy, x + dx, own)
-                beside = feature_id(Feature.BESIDE.value, NOBODY, NOBODY, own, other, alike)
-                ids[n], n, repeat = _at(place, repeat, beside), n + 1, repeat + 1
-                if not (dy and dx):
-                    side = feature_id(Feature.SIDE.value, NOBODY, NOBODY, other, dy + 1, dx + 1)
-                    ids[n], n = _at(place, 0, side), n + 1
-    return ids[:n]
-
-
-@leaf
-def _around(tokens: np.ndarray, y: int, x: int, token: int) -> int:
-    """Count the tiles around this one that have the token."""
-    count = 0
-    for dy in range(-1, 2):
-        for dx in range(-1, 2):
-            count += _token(tokens, y + dy, x + dx) == token
-    return count
-
-
-@kernel
-def object_place_ids(record: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Describe the objects and inks at each place, and those in its direction from the player."""
-    heads, rows, cells = opened(record)
-    players, count = np.int64(heads[0].players), min(len(rows), _OBJECTS)
-    bearings = np.empty(count)
-    for r in range(count):
-        bearings[r] = np.arctan2(rows[r].y - rows[0].y, rows[r].x - rows[0].x)
-    ids, n = np.empty(len(places) * (_MOST_FEATURES + 4), np.int64), 0
-    for place in range(len(places)):
-        x, y, first = int(places[place, 0]), int(places[place, 1]), n
-        aim = np.arctan2(y - rows[0].y, x - rows[0].x) if players else 0.0
-        for r in range(len(rows)):
-            if n - first >= _MOST_FEATURES:
-                break
-            kind, dx, dy = rows[r].kind, rows[r].x - x, rows[r].y - y
-            if max(abs(dx) - rows[r].width // 2, abs(dy) - rows[r].height // 2) <= _NEAR // 2:
-                name = PLAYER if r < players else kind
-                across, down = BINS[MEDIUM, dx], BINS[MEDIUM, dy]
-                near = feature_id(Feature.UNDER.value, name, NOBODY, 0, down, across)
-                inside = 2 * abs(dx) <= rows[r].width and 2 * abs(dy) <= rows[r].height
-                over = feature_id(Feature.UNDER.value, name, NOBODY, 1, 0, inside)
-                ids[n], ids[n + 1], n = _at(place, r & 7, near), _at(place, r & 7, over), n + 2
-            if players and 0 < r < count and not rows[r].fixed:
-                off = (bearings[r] - aim + np.pi) % (2 * np.pi) - np.pi
-                if abs(off) <= _IN_LINE:
-                    far = np.hypot(rows[r].x - rows[0].x, rows[r].y - rows[0].y)
-                    miss, reach = BINS[FINE, int(abs(off) * far / 2)], BINS[COARSE, int(far)]
-                    line = feature_id(Feature.AIM.value, kind, NOBODY, 0, reach, miss)
-                    ids[n], n = _at(place, r & 7, line), n + 1
-        for cell in cells[: 0 if players else len(cells)]:
-            if cell.column == x // SCREEN_CELL and cell.row == y // SCREEN_CELL:
-                ink = feature_id(Feature.AT.value, NOBODY, NOBODY, 1, cell.cover, cell.ink)
-                ids[n], n = _at(place, 0, ink), n + 1
-    return ids[:n]
+    def restore(self, state: State) -> None:
+        if state:
+            self.pointing = Pointing(**{name: array.copy() for name, array in state.items()})

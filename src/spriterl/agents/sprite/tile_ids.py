@@ -13,11 +13,16 @@ _SMALL = 36  # tiles, of a board on which each pair of neighbours has features
 
 
 @kernel
-def tile_ids(record: np.ndarray, tokens: np.ndarray, tried: np.ndarray, lattice: Lattice) -> np.ndarray:
+def tile_ids(
+    record: np.ndarray, tokens: np.ndarray, tried: np.ndarray, lattice: Lattice
+) -> np.ndarray:
     heads, rows, _ = opened(record)
     if not heads[0].players:
         return _in_place(tokens, tried)
-    row, column = (rows[0].y - lattice.top) // lattice.pitch, (rows[0].x - lattice.left) // lattice.pitch
+    row, column = (
+        (rows[0].y - lattice.top) // lattice.pitch,
+        (rows[0].x - lattice.left) // lattice.pitch,
+    )
     return _around(tokens, int(row), int(column))
 
 

@@ -15,7 +15,7 @@ def faults(config: Config, episodes: Sequence[Trajectory], film: RandomFilm) -> 
     play = f"{sum(one.last.frames for one in episodes):,} frames of random play"
     unrewarded = kind.is_users and not any(one.last.largest for one in episodes)
     endless = kind.is_users and not any(one.ended_before(cap) for one in episodes)
-    if unrewarded and endless and not film.has_player:
+    if unrewarded and endless and film.lacks_player:
         return [
             *found,
             f"The game has probably never left its menu: in {play} nothing answered the actions, "
@@ -24,7 +24,7 @@ def faults(config: Config, episodes: Sequence[Trajectory], film: RandomFilm) -> 
         ]
     if fault := film.pictures.fault:
         found.append(f"{fault[0].upper()}{fault[1:]}. See in the film that the game is in play.")
-    elif not film.has_player:
+    elif film.lacks_player:
         found.append(hints.no_player("the film"))
     if unrewarded:
         found.append(

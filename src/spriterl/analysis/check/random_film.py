@@ -39,13 +39,18 @@ class RandomFilm:
     pictures: PictureCheck = field(default_factory=PictureCheck)
     kinds: set[int] = field(default_factory=set)
     has_player: bool = False
+    needs_player: bool = True
+
+    @property
+    def lacks_player(self) -> bool:
+        return self.needs_player and not self.has_player
 
 
 def film_random_play(
     game: TapedGame, encoder: Objects, config: Config, path: Path, on_crash: OnCrash, show: bool
 ) -> RandomFilm:
     """Each caption has the score and the action that led to the picture, or says what has ended."""
-    film = RandomFilm(ScreenReadings(config.sections["game"]))
+    film = RandomFilm(ScreenReadings(config.sections["game"]), needs_player=encoder.needs_player)
     seconds = game.repeat / game.frame_rate
     actor = RandomAgent(Settings(), (), game.actions, stream(config.run.seed, "check/actions"))
 

@@ -13,9 +13,9 @@ from spriterl.core.interfaces import Box, Game, Insight, Inspection, Outcome, Sa
 from spriterl.core.lens import Lens
 from spriterl.core.validation import validated
 from spriterl.games.gymnasium.actions import MAX_ACTIONS
+from spriterl.games.hosted import gestures, keys
 from spriterl.games.hosted.keys import NUDGE
 from spriterl.games.hosted.messages import Crop, Hold, Report
-from spriterl.games.hosted import gestures, keys
 from spriterl.games.hosted.probe.steps import probe
 from spriterl.games.hosted.probe.trials import Trials
 from spriterl.games.hosted.process import Connection

@@ -5,6 +5,7 @@ from statistics import fmean, variance
 from typing import Any
 
 from spriterl.agents.random_play import RandomAgent
+from spriterl.agents.sprite.encoder import Objects
 from spriterl.run import hints
 from spriterl.run.final_test.budget import FEWEST
 from spriterl.run.final_test.comparison import LEARNED, Comparison, compare
@@ -102,7 +103,8 @@ def _causes(training: Training, played: Played) -> list[str]:
             "No episode ended by itself, so the bot may sit at a game-over screen, and is never "
             f"told that it has lost. {hints.ends(training.config.kind)}"
         )
-    if not getattr(training.agent.encoder, "has_player", True):
+    encoder = training.agent.encoder
+    if isinstance(encoder, Objects) and encoder.needs_player and not encoder.has_player:
         causes.append(hints.no_player(SEES))
     if rise := _rise(log):
         before, after = map(short_score, rise)

@@ -9,6 +9,12 @@ from spriterl.core.state import SEALED, State, compress, expand, nest, part
 
 Document = dict[str, Any]
 
+_SPRITE_3: dict[str, tuple[str, Document]] = {
+    "agent": ("review_every", {"lives": False, "puzzle_gamma": 0.95, "puzzle_lambda": 0.4}),
+    "encoder": ("rays", {"sharing": False, "ring": False, "tiles": False, "pointing": False}),
+}
+"""Each section has a setting that only that part of `sprite` has, and those that it gains."""
+
 
 def migrate_config(config: Document) -> Document:
     game = _with_episode_rules(migrate_arguments(config["game"]))
@@ -23,6 +29,9 @@ def migrate_config(config: Document) -> Document:
     encoder = config.get("encoder", {})
     if encoder.keys() >= {"rays", "scenery", "finder"}:  # `sprite`'s; the finder is now state
         config = config | {"encoder": {key: encoder[key] for key in encoder if key != "finder"}}
+    for section, (sign, added) in _SPRITE_3.items():
+        if sign in config.get(section, {}):
+            config = config | {section: config[section] | added}
     return config | {"game": game, "fingerprint": None, "search": "auto"}
 
 
