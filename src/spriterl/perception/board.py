@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import kernel, leaf
 from spriterl.core.lattice import LOOK, PICTURES, Lattice, tile_looks
 from spriterl.core.state import State
 from spriterl.perception.finder.detections import DETECTION, MAX_KINDS
@@ -126,16 +126,21 @@ class BoardReader:
         return {"tiles": np.array([*new.values()])} if new else {}
 
 
+@leaf
+def _apart(level: int, other: int) -> int:
+    return int(abs(np.int64(level) - np.int64(other)))
+
+
 @kernel
 def _first_alike(codebook: np.ndarray, look: np.ndarray, tolerance: int, pitch: float) -> int:
     """A token never changes as the codebook grows, since the first that is near enough counts."""
     contrast = 0
     for i in range(LOOK):
-        contrast = max(contrast, abs(np.int64(look[i]) - np.int64(look[_MIDDLE + i % 3])))
+        contrast = max(contrast, _apart(look[i], look[_MIDDLE + i % 3]))
     tolerance = max(tolerance, int(contrast * min(_SLIP / pitch, _MOST_SLIP)))
     for token in range(len(codebook)):
         for i in range(LOOK):
-            if abs(np.int64(codebook[token, i]) - np.int64(look[i])) > tolerance:
+            if _apart(codebook[token, i], look[i]) > tolerance:
                 break
         else:
             return token
@@ -154,7 +159,7 @@ def _tokens(
             for other in range(len(codebook)):
                 distance = 0
                 for i in range(LOOK):
-                    distance += abs(np.int64(codebook[other, i]) - np.int64(look[i]))
+                    distance += _apart(codebook[other, i], look[i])
                 if distance < least:
                     token, least = other, distance
         tokens[tile] = token

@@ -19,11 +19,11 @@ def shares_of_commonest_action(first_reward, later_rewards):
     for reward in [first_reward, *[later_rewards] * 10]:
         explorer.act(blank, reward)
         agent.update([explorer.segment()])
-    trained = [explorer.act(blank, later_rewards) for _ in range(240)]
+    trained = [explorer.act(blank, later_rewards) for _ in range(480)]
     player = agent.player(np.random.default_rng(0))
     player.reset()
-    played = [player.act(blank, 0) for _ in range(240)]
-    return [np.bincount(actions).max() / 240 for actions in (trained, played)]
+    played = [player.act(blank, 0) for _ in range(480)]
+    return [np.bincount(actions).max() / 480 for actions in (trained, played)]
 
 
 @pytest.mark.parametrize("first_reward", [0, 1], ids=["before any reward", "in a loop"])

@@ -43,7 +43,7 @@ def recorded(scene, kept=ALL, pictures=NO_RAYS):
 
 
 def ids(*rows, kept=ALL):
-    return feature_ids(recorded(detections(*rows), kept), True, False)
+    return feature_ids(recorded(detections(*rows), kept), True, False, False)
 
 
 def test_offsets_stay_when_the_whole_scene_moves_and_change_when_one_object_does():
@@ -58,9 +58,9 @@ def test_offsets_stay_when_the_whole_scene_moves_and_change_when_one_object_does
 def test_where_a_fixed_object_stands_is_never_read_as_how_a_moving_one_looks():
     scene = detections((2, 13, 13, 0, 0))
     scene["lean"] = 1  # its size in threes and its lean are 2, 2, 1, as its cell and its width are
-    moving = feature_ids(recorded(scene), True, False)
+    moving = feature_ids(recorded(scene), True, False, False)
     scene["display"] = 1
-    fixed = feature_ids(recorded(scene), True, False)
+    fixed = feature_ids(recorded(scene), True, False, False)
     assert not set(moving[2:]) & set(fixed[2:]) and len(fixed) == 3
 
 
@@ -93,7 +93,7 @@ def test_rays_find_walls_and_pills_and_see_through_objects():
 
 
 def cells_of(scene, picture, background):
-    whole = with_scenery(recorded(scene), (picture, background), (0,) * 5, (10, 10))
+    whole = with_scenery(recorded(scene), (picture, background), (0,) * 5, (10, 10), False)
     return set(opened.py_func(whole)[2].tolist())
 
 
@@ -201,3 +201,34 @@ def test_a_fall_in_scores_after_a_failed_trial_does_not_bring_a_kind_back():
             relevance.add_episode(level)
         kept.append(relevance.review()[2])
     assert kept == [False] * 5 + [True] + [False] * 4
+
+
+def test_two_kinds_at_one_offset_share_features_only_with_sharing():
+    def common(sharing):
+        red, blue = (recorded(detections((1, 80, 80, 0, 0), (k, 150, 20, -2, 0))) for k in (2, 3))
+        return set(feature_ids(red, True, sharing, False)) & set(
+            feature_ids(blue, True, sharing, False)
+        )
+
+    added = np.array(sorted(common(True) - common(False)))
+    assert Feature.APPROACH in added >> 40 and (kinds_of(added)[:, 0] == PLAYER).all()
+
+
+def test_the_ring_shows_what_lies_beyond_the_players_cells():
+    floor = np.zeros((160, 160, 1), np.uint8)
+    picture = floor.copy()
+    picture[70:90, 135:150] = 60  # two cells of the ring to the right
+
+    def new(ring):
+        scene = recorded(detections((1, 77, 77, 0, 0)))
+        with_it, without = (
+            with_scenery(scene, (p, floor), (0,) * 5, (10, 10), ring) for p in (picture, floor)
+        )
+        return set(feature_ids(with_it, True, False, True)) - set(
+            feature_ids(without, True, False, True)
+        )
+
+    assert not new(False)
+    assert [(feature >> 40, feature >> 8 & 63, feature & 255) for feature in new(True)] == [
+        (Feature.FAR, 3, 5)
+    ]

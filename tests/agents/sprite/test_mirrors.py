@@ -70,8 +70,8 @@ def scene_ids(seed, mirror):
         memory["action"] = BOTH[axis, memory["action"]]
     objects = record(detections, 0, memory, np.ones(MAX_KINDS, bool), picture, floor)
     camera = np.where(flips, -moves[1], moves[1]).tolist()
-    whole = with_scenery(objects, (picture, floor), (0, *camera, 0, 0), (7, 7))
-    ids = feature_ids(whole, True, True)
+    whole = with_scenery(objects, (picture, floor), (0, *camera, 0, 0), (7, 7), True)
+    ids = feature_ids(whole, True, True, True)
     absolute = ("COLUMN", "ROW", "CELL", "REGION", "RUN_ACROSS", "RUN_DOWN", "PLACE")
     lopsided = "RAY"  # of two hits as near, a ray takes the one on its left
     return ids[~np.isin(ids >> 40, [Feature[name] for name in (*absolute, lopsided)])]

@@ -155,7 +155,8 @@ def test_values_that_are_not_finite_stop_learning():
 
 def test_it_acts_by_a_running_average_which_survives_a_restore():
     def fresh():
-        return EmbeddingNetwork(NetworkSettings(average=10), None, 3, np.random.default_rng(0))
+        settings = NetworkSettings(average=10, average_share=0)
+        return EmbeddingNetwork(settings, None, 3, np.random.default_rng(0))
 
     net, ids, rate = fresh(), np.array([0, 1]), 1 - np.exp(-5 / 10)
     net.keys(ids)
@@ -172,6 +173,15 @@ def test_it_acts_by_a_running_average_which_survives_a_restore():
     bot = fresh()
     bot.restore(net.exported(10**6))
     np.testing.assert_array_equal(bot.values(Sparse(ids)), net.values(Sparse(ids)))
+
+
+def test_a_young_networks_average_spans_a_share_of_its_targets():
+    net = EmbeddingNetwork(NetworkSettings(average_share=0.5), None, 3, np.random.default_rng(0))
+    net.keys(np.array([0]))
+    before, rings = net.weights.head[0].copy(), replay_of([(np.array([1]), 0, 0.0, 0)]).rings
+    net.update(Batch(rings, np.array([(0, 1, 3.0)] * 64, TARGET)))
+    expected = before + (1 - np.exp(-2)) * (net.weights.head[0] - before)
+    np.testing.assert_allclose(net.state()["average/head"][0], expected, atol=1e-7)
 
 
 def test_features_past_the_cap_on_embeddings_get_none():

@@ -35,7 +35,6 @@ from spriterl.rl.simd import LANES, QUARTER, load, store
 
 _FEATURE = (1 << ID_BITS) - 1  # the bits of an id that name its embedding
 _PLACE_HASTE = 4  # times the step, since a place has a few features where a step has many
-_AVERAGED = 0.03  # of all the targets so far, at most, so that a short run does not lag
 _CAUGHT_UP = 0.04  # of an embedding's last change: with less to go, the average takes all the rest
 
 
@@ -49,6 +48,8 @@ class NetworkSettings(ReturnSettings):
     """There are at most this many embeddings. Features seen after that count for nothing."""
     average: Count = 40_000
     """It acts by a moving average of its weights, over about this many targets."""
+    average_share: Probability = 0.03
+    """That span is at most this share of all the targets, so that a short run does not lag."""
     width: int = Field(LANES, ge=LANES, le=16 * LANES, multiple_of=LANES)
 
 
@@ -141,15 +142,15 @@ class EmbeddingNetwork(SequenceLearner):
             self._descend_both(batch, self._pointing) if self._pointing else self._descend(batch)
         )
         if self._average:
-            span = min(self.settings.average, 1 + _AVERAGED * self._adam_steps * passes.BATCH)
+            span, share = float(self.settings.average), self.settings.average_share
+            span = min(span, share * self._adam_steps * passes.BATCH or span)
             self._average.update(self.weights, self.index.rows, len(batch.targets) / span)
         return metrics
 
     def _descend(self, batch: Batch, haste: float = 1) -> Metrics:
-        optimiser, rates = (self._adam_steps, self._usual_square), self._rates()
-        rates = rates._replace(alpha=np.float32(haste * rates.alpha))
+        optimiser = self._adam_steps, self._usual_square
         metrics, self._adam_steps, self._usual_square = passes.update(
-            self.weights, *batch, rates, self._opposites(), *optimiser
+            self.weights, *batch, self._rates(haste), self._opposites(), *optimiser
         )
         return metrics
 
@@ -173,11 +174,12 @@ class EmbeddingNetwork(SequenceLearner):
         of_steps["value"][pointed] -= term(at_places, of_places["action"])
         return self._descend(Batch(rings._replace(steps=steps), of_steps))
 
-    def _rates(self) -> Rates:
+    def _rates(self, haste: float) -> Rates:
         """Decay falls as the step size's square, which keeps embeddings at the length they have."""
         settings, trained = self.settings, self._adam_steps * passes.BATCH
         share = (settings.settle / trained) ** 0.5 if 0 < settings.settle < trained else 1.0
-        rates = settings.alpha * share, settings.head_alpha * share, settings.decay * share**2
+        alpha = haste * settings.alpha
+        rates = alpha * share, settings.head_alpha * share, settings.decay * share**2
         return Rates(*np.array(rates, np.float32))
 
     def _opposites(self) -> np.ndarray:

@@ -53,7 +53,7 @@ def marked(ids: np.ndarray) -> np.ndarray:
 @leaf
 def _token(tokens: np.ndarray, y: int, x: int) -> int:
     inside = 0 <= y < tokens.shape[0] and 0 <= x < tokens.shape[1]
-    return np.int64(tokens[y, x]) if inside else _OUTSIDE
+    return int(np.int64(tokens[y, x])) if inside else _OUTSIDE
 
 
 @kernel

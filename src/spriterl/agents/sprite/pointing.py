@@ -48,7 +48,7 @@ class Places:
             )
 
     def lattice(self, found: Lattice) -> Lattice | None:
-        """Where actions point, a board counts only if the places are its tiles. They give its edges."""
+        """Where actions point, a board counts only if they point at its tiles."""
         if not self.pointing:
             return found
         xs, ys = (np.unique(self.pointing.places[:, axis]) for axis in (0, 1))

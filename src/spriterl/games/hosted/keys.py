@@ -139,7 +139,7 @@ def actions(chosen: Iterable[Held], grid: tuple[Any, ...], size: tuple[int, int]
     found = [Held()]
     for keys in chosen:
         rest = {reaches.get(key, key) for key in keys} - {EVERY_PLACE}
-        found += [Held(rest | {place}) for place in places] if EVERY_PLACE in keys else [Held(rest)]
+        found += [Held(rest | {place}) for place in places] if EVERY_PLACE in keys else [keys]
     return list(dict.fromkeys(found))
 
 

@@ -61,7 +61,7 @@ def test_moving_is_combined_with_aiming_and_firing(script):
     fire = 'if pygame.mouse.get_pressed()[0]: pygame.draw.line(screen, "red", (x, y), mouse)'
     found = chosen(script, WALK, fire)
     aimed = ["mouse+mouse1", "left+mouse+mouse1", "right+mouse+mouse1"]
-    assert (found["keys"], found["mouse"]) == (["left", "right", *aimed], "3x3")
+    assert (found["keys"], found["mouse"]) == (["left", "right", *aimed], "12x9")
 
 
 def test_a_click_whose_place_does_not_matter_is_one_action(script):

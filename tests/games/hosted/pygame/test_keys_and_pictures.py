@@ -57,7 +57,7 @@ def test_keys_are_read_as_people_type_them(typed):
 
 
 def test_a_number_of_places_is_laid_out_in_the_pictures_shape():
-    assert [grid(n, (640, 480)) for n in ("0", "7", "12", "2x5")] == [
+    assert [grid(n, (640, 480))[:2] for n in ("0", "7", "12", "2x5")] == [
         (0, 0),
         (7, 1),
         (4, 3),

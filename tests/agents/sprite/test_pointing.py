@@ -1,0 +1,67 @@
+"""An action at a place is valued from what lies there."""
+
+import numpy as np
+import pytest
+from board_games import OddOneOut
+
+import spriterl
+from spriterl.agents.sprite.feature_ids import ID_BITS, Feature
+from spriterl.agents.sprite.place_ids import PLACE_SHIFT, object_place_ids, tile_place_ids
+from spriterl.agents.sprite.pointing import Places
+from spriterl.perception.finder.detections import DETECTION, MAX_KINDS
+from spriterl.perception.records import NO_PICTURE, blank_memory, record
+
+GAME, QUIET = "gym:board_games:OddOneOut", {"test.episodes": 0, "game.copies": 2}
+NONE_TRIED = np.zeros(0, np.int16)
+
+
+def grid(side, pitch=10):
+    places = Places()
+    spots = [f"{pitch * x},{pitch * y}" for y in range(side) for x in range(side)]
+    places.fit(["wait", *(f"{verb}@{spot}" for verb in ("dig", "flag") for spot in spots)], 1)
+    return places.pointing
+
+
+def at(ids, place):
+    return sorted(ids[ids >> PLACE_SHIFT == place + 1] & (1 << ID_BITS) - 1)
+
+
+def test_names_give_verbs_and_places_and_a_few_places_stay_plain_actions():
+    pointing = grid(4)
+    assert pointing.verbs.tolist() == [0, *[1] * 16, *[2] * 16]
+    assert pointing.targets.tolist() == [-1, *range(16), *range(16)]
+    assert grid(3) is None
+
+
+def test_a_tile_has_the_same_features_wherever_its_surroundings_lie():
+    tokens = np.random.default_rng(0).integers(0, 4, (12, 12), np.uint8)
+    here, moved = (
+        tile_place_ids(t, NONE_TRIED, grid(12)) for t in (tokens, np.roll(tokens, (3, 2), (0, 1)))
+    )
+    assert at(here, 4 * 12 + 4) == at(moved, 7 * 12 + 6) != at(moved, 4 * 12 + 4)
+
+
+def test_a_place_in_an_objects_direction_sees_it_and_one_in_the_other_does_not():
+    scene = np.zeros(2, DETECTION)
+    scene[["kind", "x", "y", "width", "height"]] = [(1, 48, 48, 4, 4), (2, 148, 48, 4, 4)]
+    step = record(scene, 0, blank_memory(), np.ones(MAX_KINDS, bool), NO_PICTURE, NO_PICTURE)
+    ids = object_place_ids(step, np.array([(20, 50), (90, 50), (150, 50)], float))
+    features = [{feature >> 40 for feature in at(ids, place)} for place in range(3)]
+    assert features == [set(), {Feature.AIM}, {Feature.AIM, Feature.UNDER}]
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("pointing") / "run"
+    spriterl.train(GAME, frames=1000, out=out, settings=QUIET, workers=1, progress=False)
+    return out
+
+
+def test_the_exported_bot_clicks_the_odd_tile_though_it_has_won_at_few_places(run, tmp_path):
+    spriterl.export(run, tmp_path / "odd.bot")
+    bot, game = spriterl.load(tmp_path / "odd.bot"), OddOneOut()
+    picture, score = game.reset(seed=5)[0], 0
+    for _ in range(20):
+        picture, reward, *_ = game.step(bot.act(picture))
+        score += reward
+    assert score >= 18  # Random play has 0.3.
