@@ -24,7 +24,7 @@ from spriterl.agents.sprite.pointing import Pointing
 from spriterl.core.errors import DivergedError
 from spriterl.core.interfaces import Encoder, Features, as_sparse
 from spriterl.core.kernels import kernel
-from spriterl.core.settings import Count
+from spriterl.core.settings import Count, Probability
 from spriterl.core.state import State, nest, part
 from spriterl.rl.compact import compact
 from spriterl.rl.embedding_index import EmbeddingIndex, IndexArrays, find_rows, grown

@@ -133,6 +133,9 @@ def test_keys_the_mouse_and_touch_arrive_as_a_browser_sends_them(played):
     clicks = log(played("i", [1, 0], **click))[-3:]
     assert clicks == ["pointerdown 50 20", "mousedown 50 20", "click 50 20"]
     assert log(played("o", [1, 0], **click)) == ["touch 90 40"]
+    drag = {"keys": "mouse+drag-right", "mouse": "1x1@20,5,10,10", "repeat": 6}
+    presses = [line for line in log(played("i", [1], **drag)) if line.startswith("mousedown")]
+    assert presses == ["mousedown 50 20"]
 
 
 def test_stacked_canvases_are_joined_over_the_background_and_webgl_is_seen(played):

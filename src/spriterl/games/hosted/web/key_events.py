@@ -3,7 +3,7 @@
 from string import ascii_lowercase, digits
 from typing import Any, NamedTuple
 
-from spriterl.games.hosted.keys import BUTTONS, Held, KeyNames
+from spriterl.games.hosted.keys import BUTTONS, DRAGGING, Held, KeyNames
 
 
 class _Key(NamedTuple):
@@ -69,4 +69,5 @@ def fields(held: Held) -> dict[str, Any]:
         "keys": [_KEYS[name]._asdict() for name in sorted(held) if name in _KEYS],
         "buttons": [BUTTONS[name] - 1 for name in sorted(held) if name in BUTTONS],
         "place": held.place,
+        "dragging": DRAGGING in held,
     }

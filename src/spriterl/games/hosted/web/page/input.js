@@ -55,7 +55,7 @@ export class Input {
   }
 
   /** `keys` has the fields of each key's events, and `place` is in the window's pixels. */
-  hold(win, canvas, { keys, buttons, place }) {
+  hold(win, canvas, { keys, buttons, place, dragging }) {
     this.#delayed?.();
     const held = new Map(keys.map((key) => [key.code, key]));
     const target = () => this.#keyTarget(win.document, canvas());
@@ -70,7 +70,8 @@ export class Input {
       this.#press(win, target(), key, false);
       this.#repeating = { key, due: this.clock.now + REPEAT_DELAY, target };
     }
-    if (place || buttons.length || this.#buttons.size) this.#point(win, canvas, buttons, place);
+    if (dragging) this.#drag(win, canvas, place);
+    else if (place || buttons.length || this.#buttons.size) this.#point(win, canvas, buttons, place);
   }
 
   /** Before each frame: repeat the key that was pressed last, as a keyboard does. */
@@ -119,6 +120,11 @@ export class Input {
     } else {
       this.#pressButtons(win, canvas, buttons);
     }
+  }
+
+  #drag(win, canvas, place) {
+    this.#move(win, canvas, place);
+    if (this.#buttons.size) this.#sendTouch(win, "touchmove");
   }
 
   #pressButtons(win, canvas, buttons) {
