@@ -108,7 +108,7 @@ def fitted_finder(play: Iterable[RandomStep]) -> ObjectFinder:
     shape = checked_frame(first.view).shape
     finder = Finder(FinderModel(shape))
     checked = (step._replace(view=checked_frame(step.view, shape)) for step in chain([first], play))
-    for _ in finder.fit(checked):
+    for _ in finder.fit(checked, solids=True):
         pass
     return ObjectFinder(finder)
 
