@@ -265,7 +265,8 @@ class ScriptHost:
 
     def _report(self, pictured: bool) -> Report:
         surface, referee = self._surface(), self._referee
-        length = self._viewer(surface.get_size())(surface).size if pictured else 0
+        viewer = self._viewer(surface.get_size(), self._order.shrink)
+        length = viewer(surface).size if pictured else 0
         events = referee.gain, referee.ended, referee.died, referee.restarted
         insight = self._inspector.take() if self._hold.inspected else None
         report = Report(self._frames, *events, length, insight)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import field_validator
 
+from spriterl.core.lens import Shrink
 from spriterl.games.hosted.expressions import is_plain
 from spriterl.games.hosted.keys import Held
 from spriterl.games.hosted.messages import Start
@@ -20,6 +21,7 @@ class ScriptSettings(HostedSettings):
     worked_out = (*HostedSettings.worked_out, "frame_end", "folder")
 
     frame_end: Literal["flip", "tick", "timer"] | None = None
+    shrink: Shrink = "keep-thin"
     end_on_reset: bool = True
     """Whether a line such as `score = 0` begins a new game, even if the score is 0 already."""
     folder: str | None = None
@@ -40,7 +42,8 @@ class ScriptSettings(HostedSettings):
     def order(self, seed: int) -> Start:
         end_on_reset = self.end_on_reset and self._score_name != ""
         order = super().order(seed)
-        return order._replace(end_on_reset=end_on_reset, frame_end=self.frame_end or "timer")
+        frame_end = self.frame_end or "timer"
+        return order._replace(end_on_reset=end_on_reset, frame_end=frame_end, shrink=self.shrink)
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.script, self.folder)

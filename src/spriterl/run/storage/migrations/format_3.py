@@ -60,10 +60,13 @@ def migrate_label(game: Document) -> Document:
 
 
 def _with_episode_rules(game: Document) -> Document:
-    """In format 2 a script had no lives, and a new game showed only by a fall in its score."""
+    """In format 2 a script had no lives, and a new game showed only by a fall in its score.
+
+    Its window was shrunk by skipping, and a picture that stands still can end an episode.
+    """
     if not str(game.get("name")).startswith("pygame:"):
         return game
-    return game | {"lives": None, "end_on_reset": False}
+    return game | {"lives": None, "end_on_reset": False, "shrink": "skip"}
 
 
 def migrate_state(state: State) -> State:
