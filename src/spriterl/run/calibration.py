@@ -16,6 +16,11 @@ from spriterl.run.rollout import OnCrash, Rollout, Trajectory
 from spriterl.run.tape import taping
 from spriterl.system.progress import progress
 
+_FEWEST_STARTS = (
+    8  # of a user's game, since random play may lose the player off the screen for good
+)
+_SHORTEST = 480  # frames
+
 
 def _raise(crashed: Trajectory) -> None:
     assert crashed.crash and crashed.crash.error
@@ -26,6 +31,7 @@ class RandomPlay:
     """`played` counts the frames of its steps and their branches, and `episodes` lists the play.
 
     It stops short of its `frames` once the game itself has taken `seconds` on the clock.
+    An episode is left after `longest` frames.
     """
 
     def __init__(
@@ -36,9 +42,10 @@ class RandomPlay:
         show: bool,
         on_crash: OnCrash = _raise,
         seconds: float = math.inf,
+        longest: float = math.inf,
     ) -> None:
         self._config, self._view, self._frames, self._show = config, view, frames, show
-        self._on_crash, self._seconds = on_crash, seconds
+        self._on_crash, self._seconds, self._longest = on_crash, seconds, longest
         self.played, self.episodes = 0, list[Trajectory]()
 
     def __iter__(self) -> Generator[RandomStep, None, None]:
@@ -70,13 +77,18 @@ class RandomPlay:
                         end = perf_counter() + left
                         if (self.played >= self._frames or left <= 0) and not first:
                             return
+                        if step.frames >= self._longest:
+                            break
                 if rollout.trajectory.crash:
                     self.played += 1
 
 
 def fit(config: Config, agent: Agent, show: bool, on_crash: OnCrash = _raise) -> RandomPlay:
     """Fit the agent, if it needs that, on a game of its own. Returns that play."""
-    play = RandomPlay(config, agent.view, agent.fit_frames, show, on_crash)
+    longest = (
+        max(agent.fit_frames / _FEWEST_STARTS, _SHORTEST) if config.kind.is_users else math.inf
+    )
+    play = RandomPlay(config, agent.view, agent.fit_frames, show, on_crash, longest=longest)
     if agent.fit_frames:
         agent.fit(play)
     return play

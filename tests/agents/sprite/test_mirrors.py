@@ -53,7 +53,7 @@ def scene_ids(seed, mirror):
     """Of a random scene on 161 × 161 px, drawn in a mirror. Its cells and boxes have middles."""
     rng, flips = np.random.default_rng(seed), np.array([mirror & 1, mirror >> 1], bool)
     picture = np.zeros((161, 168, 1), np.uint8)
-    blocks = (2 * rng.integers(4, size=(23, 23)) * (rng.random((23, 23)) < 0.2)).astype(np.uint8)
+    blocks = (2 * rng.integers(3, size=(23, 23)) * (rng.random((23, 23)) < 0.2)).astype(np.uint8)
     picture[:, :161, 0] = np.flip(
         np.kron(blocks, np.ones((7, 7))), tuple(np.flatnonzero(flips[::-1]))
     )

@@ -17,11 +17,11 @@ from spriterl.games.hosted.settings import HostedSettings
 
 
 class ScriptSettings(HostedSettings):
-    unremarkable = (*HostedSettings.unremarkable, "frame_end", "folder")
-    worked_out = (*HostedSettings.worked_out, "frame_end", "folder")
+    unremarkable = (*HostedSettings.unremarkable, "frame_end", "folder", "shrink")
+    worked_out = (*HostedSettings.worked_out, "frame_end", "folder", "shrink")
 
     frame_end: Literal["flip", "tick", "timer"] | None = None
-    shrink: Shrink = "keep-thin"
+    shrink: Shrink | None = None
     end_on_reset: bool = True
     """Whether a line such as `score = 0` begins a new game, even if the score is 0 already."""
     folder: str | None = None
@@ -42,8 +42,14 @@ class ScriptSettings(HostedSettings):
     def order(self, seed: int) -> Start:
         end_on_reset = self.end_on_reset and self._score_name != ""
         order = super().order(seed)
-        frame_end = self.frame_end or "timer"
-        return order._replace(end_on_reset=end_on_reset, frame_end=frame_end, shrink=self.shrink)
+        frame_end, shrink = self.frame_end or "timer", self.shrink or "skip"
+        return order._replace(end_on_reset=end_on_reset, frame_end=frame_end, shrink=shrink)
+
+    @property
+    def unknown(self) -> list[str]:
+        """The way of shrinking is not worth a set-up of its own."""
+        unknown = super().unknown
+        return [] if unknown == ["shrink"] else unknown
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.script, self.folder)

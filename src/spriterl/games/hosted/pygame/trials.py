@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from spriterl.games.hosted.probe.start_by_lines import find_start
+from spriterl.games.hosted.probe.thin import has_thin_things
 from spriterl.games.hosted.probe.trials import Retry, Trials
 from spriterl.games.hosted.process import HostedCrash
 from spriterl.games.hosted.pygame.pace import find_pace
@@ -29,6 +30,8 @@ class ScriptTrials(Trials):
         find_pace(self, self.given.frame_end)
 
     def finish(self) -> None:
+        if self.given.shrink is None:
+            self.choose(shrink="keep-thin" if has_thin_things(self) else "skip")
         if "input" in self.source.calls:
             self.notes.append('input() is answered with "1"')
 

@@ -1,12 +1,8 @@
 """The steps of the set-up that are a page's own."""
 
 from string import ascii_lowercase, digits
-from typing import Any
-
-import numpy as np
 
 from spriterl.core.errors import SpriterlError
-from spriterl.core.lens import Lens
 from spriterl.core.views import MAX_SIDE
 from spriterl.games.fingerprints import listing
 from spriterl.games.hosted.keys import sides
@@ -16,7 +12,8 @@ from spriterl.games.hosted.probe import places
 from spriterl.games.hosted.probe.screening import acting
 from spriterl.games.hosted.probe.source import Source
 from spriterl.games.hosted.probe.start_by_pictures import find_start
-from spriterl.games.hosted.probe.trials import Move, Plan, Trials, tapping
+from spriterl.games.hosted.probe.thin import has_thin_things
+from spriterl.games.hosted.probe.trials import Plan, Trials, tapping
 from spriterl.games.hosted.web.files import LOCAL, Snapshot
 from spriterl.games.hosted.web.messages import CAPTION_HEIGHT, PageFacts
 from spriterl.games.hosted.web.process import PageConnection
@@ -28,7 +25,6 @@ _OTHER_KEYS = (*"adwsjlikzxcvqefh", "left shift", "left ctrl", "return")
 """P, M, N and R are not among them, since they mostly pause, mute and restart."""
 _FPS = 60
 _MOST_CAPTIONS, _MOST_PLACES = 3, 36
-_THIN = 1.5  # times as many moving pixels must the slower way of shrinking keep, to be chosen
 
 
 class _PageSource(Source):
@@ -85,7 +81,9 @@ class PageTrials(Trials):
 
     def finish(self) -> None:
         if self.given.shrink is None:
-            self.choose(shrink="keep-thin" if self._has_thin_things() else "skip")
+            # Beside a screenshot, keeping what is thin costs little.
+            thin = self.settings.picture == "screenshot" or has_thin_things(self)
+            self.choose(shrink="keep-thin" if thin else "skip")
         if self._facts.error:
             self.notes.append(f"before play, the page raised {self._facts.error}")
         self.notes += self._traffic()
@@ -128,18 +126,6 @@ class PageTrials(Trials):
         """Where any key acts, as in a game that does not repeat, only the usual ones are kept."""
         found = [] if any(acting(self, (), [UNUSED_KEY])) else list(acting(self, (), _OTHER_KEYS))
         self.source.keys_to_try = (*_USUAL_KEYS, *found)
-
-    def _has_thin_things(self) -> bool:
-        """Whether much of what moves would be lost if rows and columns were only skipped."""
-        if self.settings.picture == "screenshot":
-            return True  # which costs little beside the screenshot
-        trial = self.play([Move(seconds=0.25, ask="picture")] * 5)
-        moved: dict[str, Any] = {}
-        for shrink in ("skip", "keep-thin"):
-            lens = Lens(trial[0].answer.shape if trial else (1, 1, 3), shrink)
-            views = np.array([lens.picture(seen.answer) for seen in trial], np.int16)
-            moved[shrink] = np.count_nonzero(np.abs(np.diff(views, axis=0)) > 64)
-        return moved["keep-thin"] > _THIN * moved["skip"]
 
     def _traffic(self) -> list[str]:
         blocked, missing, _ = self._process.ask("traffic")
