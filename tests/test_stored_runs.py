@@ -135,7 +135,8 @@ def scripted(tmp_path):
         config = json.loads(path.read_text())
         config["game"]["name"] = f"pygame:{folder / 'toy_script.py'}"
         path.write_text(json.dumps(config))
-    settings = {f"game.{key}": config["game"][key] for key in ScriptSettings.worked_out}
+    stored = config["game"].keys() & ScriptSettings.worked_out
+    settings = {f"game.{key}": config["game"][key] for key in stored}
     settings["game.score"] = "score"
     spriterl.make_env(config["game"]["name"], settings=settings)
     return folder

@@ -85,9 +85,9 @@ class RandomPlay:
 
 def fit(config: Config, agent: Agent, show: bool, on_crash: OnCrash = _raise) -> RandomPlay:
     """Fit the agent, if it needs that, on a game of its own. Returns that play."""
-    longest = (
-        max(agent.fit_frames / _FEWEST_STARTS, _SHORTEST) if config.kind.is_users else math.inf
-    )
+    longest = math.inf
+    if config.kind.is_users and not config.run.protocol:
+        longest = max(agent.fit_frames / _FEWEST_STARTS, _SHORTEST)
     play = RandomPlay(config, agent.view, agent.fit_frames, show, on_crash, longest=longest)
     if agent.fit_frames:
         agent.fit(play)

@@ -1,4 +1,4 @@
-"""Keeping what is thin makes a large picture slower to shrink, so it is done only where it counts."""
+"""Keeping what is thin makes a picture slower to shrink, so it is done only where it counts."""
 
 import numpy as np
 
