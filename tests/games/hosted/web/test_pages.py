@@ -6,6 +6,7 @@ import pytest
 
 from spriterl.core.errors import GameCrash, SpriterlError, WorkerLost
 from spriterl.core.interfaces import Box, Inspection
+from spriterl.games.hosted.web.files import Answer, Snapshot
 from spriterl.games.hosted.web.settings import PageSettings
 from spriterl.games.port import Port
 
@@ -22,6 +23,7 @@ PAGE = """<!doctype html>
 let score = 0, frames = 0, log = [], found = {}, chance = Math.random();
 const born = Date.now(), pen = over.getContext("2d");
 const note = (...words) => log.push(words.join(" "));
+const KEPT = "https://example.dev/engine.js";
 const modes = {
   t() {
     const since = performance.now(), tell = (what) => () => note(what, performance.now() - since);
@@ -57,6 +59,7 @@ const modes = {
     for (const file of ["level.json", "%2e%2e%2fsecret.json", "link.json", ".env.json"])
       fetch(file).then((r) => note(file, r.status)).then(() => log.sort());
   },
+  k() { document.head.append(Object.assign(document.createElement("script"), { src: KEPT })) },
   c() { setTimeout(function explode() { null.lives }, 70) },
   h() { setTimeout(() => { for (;;); }, 70) },
   r() { setTimeout(() => { alert("over"); location.reload() }, 70) },
@@ -69,7 +72,7 @@ onkeydown = (e) => { onkeydown = null; modes[e.key]?.() };
   requestAnimationFrame(frame);
 })();
 </script>"""
-PATIENT = {"hang_seconds": 30}  # the machine may be busy
+PATIENT = {"download": False, "hang_seconds": 30}  # the machine may be busy
 
 
 @pytest.fixture(scope="module")
@@ -164,6 +167,12 @@ def test_a_screenshot_shows_the_whole_window(played):
 def test_a_local_page_gets_only_the_plain_files_of_its_own_folder(played):
     refused = ["%2e%2e%2fsecret.json 404", ".env.json 404"]
     assert log(played("f", [0])) == [*refused, "level.json 200", "link.json 404"]
+
+
+def test_a_kept_file_is_served_for_a_host_that_browsers_reach_only_by_https(played, file):
+    script = Answer(200, {"Content-Type": "text/javascript"}, b"note('engine')")
+    Snapshot(str(file), ".").keep("https://example.dev/engine.js", script)
+    assert log(played("k")) == ["engine"]
 
 
 def test_expressions_give_the_reward_the_end_and_goals(played):

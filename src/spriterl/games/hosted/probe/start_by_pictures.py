@@ -23,7 +23,7 @@ from spriterl.games.hosted.probe.trials import Move, Plan, Seen, Trials, lively,
 _MOST_FRAMES, _MOST_SECONDS = 50_000, 240
 _START_FRAMES = 250  # a new start of the game costs about as much as so many frames
 _WAITS = (0.5, 1, 2, 3, 5, 8, 12)  # seconds, for a fade, a countdown or a logo
-_COUNTDOWN = 3  # seconds
+_COUNTDOWN = 5  # seconds
 _DEAF = 2  # seconds for which a screen that stands may not yet take input
 _IDLE_SECONDS, _GLANCE = 10, 0.5
 _DEAR = 3  # the price of any way on but the likeliest, which cost 1
@@ -174,7 +174,8 @@ def _search(first: PicturedScreen) -> list[PicturedScreen]:
             break
         if screen.facts:
             for price, onward in _ways_on(screen):
-                heapq.heappush(frontier, (cost + price, next(order), onward))
+                turn = next(order) if price else -next(order)  # a free wait is followed to its end
+                heapq.heappush(frontier, (cost + price, turn, onward))
     return visited
 
 
@@ -183,15 +184,21 @@ def _ways_on(screen: PicturedScreen) -> list[tuple[int, Iterator[PicturedScreen]
     if screen.is_early:
         return [(0, _by_waiting(screen))]
     clicks = _by_clicking(screen)
-    if screen.taps and screen.moves and not screen.responds and _waited(screen) < _COUNTDOWN:
-        return [(0, _by_waiting(screen)), (1, islice(clicks, 1)), (_DEAR, clicks)]
     return [
         (1, _by_confirming(screen)),
         (1, islice(clicks, 1)),
-        (2 if screen.responds else 1, _by_waiting(screen)),
+        (0 if _may_count_down(screen) else 1 + screen.responds, _by_waiting(screen)),
         (2, _by_other_keys(screen)),
         (_DEAR, clicks),
     ]
+
+
+def _may_count_down(screen: PicturedScreen) -> bool:
+    """Whether a tap has led to a screen that moves, and either takes no input or stood before."""
+    taps = screen.taps[:-1] if _waited(screen) else screen.taps
+    if not (taps and screen.moves and _waited(screen) < _COUNTDOWN) or screen.is_played:
+        return False
+    return not screen.responds or not PicturedScreen(screen.trials, taps[:-1]).moves
 
 
 def _by_confirming(screen: PicturedScreen) -> Iterator[PicturedScreen]:

@@ -79,13 +79,7 @@ class Browser:
 
     async def _to_proxy(self, event: dict[str, Any]) -> None:
         """The proxy could not read an https request, so it gets a plain one, unseen by the page."""
-        request = event["request"]
-        headers = [{"name": name, "value": text} for name, text in request["headers"].items()]
-        changes = {
-            "requestId": event["requestId"],
-            "url": request["url"].replace("https", "http", 1),
-            "headers": [*headers, {"name": SECURE, "value": "1"}],
-        }
+        changes = {"requestId": event["requestId"], "url": SECURE + quote(event["request"]["url"])}
         with suppress(PlaywrightError):  # its page has gone
             await self._session.send("Fetch.continueRequest", changes)
 

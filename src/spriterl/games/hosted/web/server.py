@@ -4,6 +4,7 @@ import asyncio
 import re
 import secrets
 from importlib.resources import files
+from urllib.parse import unquote
 
 from aiohttp import web
 
@@ -12,8 +13,9 @@ from spriterl.games.hosted.web.site import Site
 
 OWN = "/__spriterl__/"
 """The files of `page/` are served under this path, on the game's own origin."""
-SECURE = "X-Spriterl-Secure"
-"""This header marks a request for an https URL, which reaches the proxy as one for http."""
+SECURE = "http://secure.localhost/?"
+"""A request for an https URL reaches the proxy as this, with that URL quoted after it. Its own host
+would not do, since browsers know many hosts that they must never reach by plain http."""
 _HEADERS = {
     "Cache-Control": "max-age=31536000, immutable",
     "Access-Control-Allow-Origin": "*",
@@ -49,7 +51,7 @@ class Server:
             answer = _own_file(request.path.removeprefix(OWN))
         elif self.secret in request.headers.get("User-Agent", ""):
             url = request.message.path
-            url = url.replace("http", "https", 1) if SECURE in request.headers else url
+            url = unquote(url.removeprefix(SECURE)) if url.startswith(f"{SECURE}https") else url
             answer = await self._site.answer(request.method, url)
         if not answer:  # the page finds itself offline, which is what it is most likely to bear
             if request.transport:
