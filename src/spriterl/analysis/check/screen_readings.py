@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
+from spriterl.core.interfaces import Box
 from spriterl.core.settings import GameSettings
 from spriterl.games.screen_score.reader import Reader
 from spriterl.games.screen_score.settings import ScoreSettings
@@ -17,8 +18,9 @@ class ScreenReadings:
     """This reads the film's pictures as the game does. For any other score it does nothing."""
 
     def __init__(self, settings: GameSettings) -> None:
-        score = settings if isinstance(settings, ScoreSettings) else ScoreSettings(name="")
-        self._boxes, self._readers = score.boxes, [Reader(digits) for digits in score.known_digits]
+        self._boxes, self._readers = list[Box](), list[Reader]()
+        if isinstance(settings, ScoreSettings):
+            self._boxes, self._readers = settings.boxes, [*map(Reader, settings.known_digits)]
         self._values: list[float | None] = []
         self.caption = ""
 
