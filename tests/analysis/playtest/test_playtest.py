@@ -64,6 +64,16 @@ def test_a_trap_is_one_dead_end_and_is_tried_again_against_its_report(tmp_path):
     assert (len(mended["mended"]), mended["findings"]) == (1, [])
 
 
+@pytest.mark.filterwarnings("ignore:.*episode")
+def test_a_bots_play_is_followed_even_with_no_budget(tmp_path):
+    given = {"settings": {"test.episodes": 0}, "progress": False}
+    run = spriterl.train(GAME, "random", frames=50, out=tmp_path / "run", **given)
+    alone, helped = (
+        playtest(tmp_path, frames=1, goal="has_key", bot=bot) for bot in (None, run.out)
+    )
+    assert helped["goal"]["reached"] and not alone["goal"]["reached"]
+
+
 def test_a_goal_that_never_holds_says_how_near_it_came(tmp_path):
     result = playtest(tmp_path, frames=3000, goal="has_key and x >= 30")
     assert not (result["passed"] or result["goal"]["reached"] or result["findings"])

@@ -22,8 +22,7 @@ from spriterl.run.search.ways import PLAY, Way, actions_of
 from spriterl.system.progress import Bar, counted
 
 _TURN = 600  # decisions of the main search, after which the others have a turn
-_SHARES = {LAUNCH: 0.15, "dead ends": 0.35}  # of the decisions, at most
-_BUTTON_SHARES = {PLAY: 0.4, LAUNCH: 0.9}
+_SHARES = {LAUNCH: 0.2, "dead ends": 0.35}  # of the decisions, at most
 _RECHECK_AT = 0.5  # of the budget: by then the search knows enough to judge earlier dead ends
 _LEAST_PATIENCE, _PATIENCE = 0.25, 4  # seconds, and times the slowest frame, once a hang is known
 
@@ -40,7 +39,7 @@ class Exploration:
         self.refusals: dict[str, str] = {}
         """By set-up: why the game could not be played on."""
         self.searches = {
-            setup: self._search(setup, seed) for setup in _BUTTON_SHARES if setup in setups.configs
+            setup: self._search(setup, seed) for setup in (PLAY, LAUNCH) if setup in setups.configs
         }
         self.main = self.searches[PLAY]
         self.still_dead: dict[str, Suspect] = {}
@@ -53,8 +52,8 @@ class Exploration:
     def _search(self, setup: str, seed: int) -> Search:
         names, playing = self.setups.game().action_names, self.setups.playing
         rng, origin = stream(seed, f"search/{setup}"), Way(setup, seed, actions_of())
-        planner = Planner(names, playing, _BUTTON_SHARES[setup], rng)
-        cells = Cells(len(names), playing)
+        planner = Planner(names, playing, rng, menus=setup == LAUNCH)
+        cells = Cells(len(names), playing, menus=setup == LAUNCH)
         return Search(self.scouts, origin, cells, planner, rng, self._aim, self._hear)
 
     def _aim(self, visit: Visit) -> float:
@@ -122,8 +121,10 @@ class Exploration:
             launch.explore(self._until(launch, _SHARES[LAUNCH] * main.decisions))
         before = main.decisions
         if self._trial_decisions < _SHARES["dead ends"] * before:
+            known = len(self.dead_ends.suspects)
             self.dead_ends.try_next(main, self._goes_on)
-            self._trial_decisions += main.decisions - before
+            if len(self.dead_ends.suspects) == known:  # only those in vain count
+                self._trial_decisions += main.decisions - before
 
     def _until(self, search: Search, decisions: float) -> Callable[[], bool]:
         return lambda: search.decisions < decisions and self._goes_on()

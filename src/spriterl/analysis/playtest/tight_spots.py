@@ -137,7 +137,7 @@ class Timing:
         return TightSpot(frame, change, early, late, self._at(frame), pixels)
 
     def _apart(self, spots: list[TightSpot]) -> list[TightSpot]:
-        """Of the inputs of one manoeuvre, keep the tightest, and of those the last key to go down."""
+        """Keep a manoeuvre's tightest input, and of several the last key to go down."""
         kept: list[TightSpot] = []
         for spot in sorted(
             spots, key=lambda one: (one.window, "press" not in one.change, -one.frame)

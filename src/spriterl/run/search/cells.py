@@ -57,9 +57,13 @@ class Visit(NamedTuple):
 
 
 class Cells:
-    """The first `playing` actions are a bot's. An exit at any other is no end of the game."""
+    """The first `playing` actions are a bot's. An exit at any other is no end of the game.
 
-    def __init__(self, actions: int, playing: int) -> None:
+    For `menus`, a place is the values of the small variables, such as a page and a cursor.
+    """
+
+    def __init__(self, actions: int, playing: int, menus: bool = False) -> None:
+        self._menus = menus
         self.variables, self._playing = VariableModel(actions), playing
         self._screens = Screens()
         self._floors: dict[str, float] = {}
@@ -91,7 +95,7 @@ class Cells:
                 ending = ending or _last_words(outing.seen[number - 1], seen)
                 died |= ending != "won" and not was_lost
             died |= number > 1 and ending == "lost" and not was_lost
-            position = self._position(state, last)
+            position = None if self._menus else self._position(state, last)
             context = last.context if last else Context()
             if not last or not model.slow.isdisjoint(changes):
                 context = frozenset(self._differences(state, model.slow))
@@ -99,6 +103,7 @@ class Cells:
             if not last or not model.few_valued.isdisjoint(changes):
                 details = zlib.crc32(repr(self._differences(state, model.few_valued)).encode())
             place = self._place(state) if position else _picture_cell(seen)
+            place = details if self._menus and state else place
             yield (last := Visit(outing.way, seen, place, position, context, details, ending, died))
 
     def _quits(self, outing: Outing) -> bool:

@@ -23,6 +23,7 @@ _MOVES = re.compile(r"(?i)left|right|up|down|^[wasd](\+|$)")
 _IDLE = 0.3  # the weight of an action that is no move, and of a click among the buttons
 _TURNING, _STANDING = 0.8, 0.12  # of styles; and of those with a button, which only tap that
 _LEAP, _NUDGES = 12, 3  # decisions
+_BUTTONS = (0.4, 0.8)  # of styles have a button, in play and in menus
 _EVIDENCE = 30  # moves
 
 
@@ -39,13 +40,14 @@ class Style(NamedTuple):
 class Planner:
     """The first `playing` actions are a bot's, and the rest are spare.
 
-    Spare ones, and others that are no moves, are the buttons of a `button_share` of the styles.
+    Spare ones, and others that are no moves, are the buttons of some styles.
+    For `menus`, most styles have one, and every key is only tapped.
     """
 
     def __init__(
-        self, names: Sequence[str], playing: int, button_share: float, rng: np.random.Generator
+        self, names: Sequence[str], playing: int, rng: np.random.Generator, menus: bool = False
     ) -> None:
-        self._button_share, self._rng = button_share, rng
+        self._menus, self._rng = menus, rng
         self._is_move = moves = np.array([bool(_MOVES.search(name)) for name in names])
         is_playing = np.arange(len(names)) < playing
         self._even = is_playing / playing
@@ -60,7 +62,9 @@ class Planner:
     @property
     def _needs_taps(self) -> bool:
         """Whether a key acts only as it goes down."""
-        return bool(self._moved[0] > _EVIDENCE and self._moved[1] < 0.05 * self._moved[0])
+        return self._menus or bool(
+            self._moved[0] > _EVIDENCE and self._moved[1] < 0.05 * self._moved[0]
+        )
 
     def even_style(self) -> Style:
         """Give the style of plain random play."""
@@ -69,8 +73,12 @@ class Planner:
     def style(self) -> Style:
         rng = self._rng
         weights = self._prior * rng.dirichlet(np.full(len(self._prior), _CONCENTRATION)) + 1e-12
-        style = Style(weights / weights.sum(), int(rng.choice(_HOLDS)), rng.random() < _TURNING)
-        if not self._buttons.any() or rng.random() >= self._button_share:
+        style = Style(
+            weights / weights.sum(),
+            int(rng.choice(_HOLDS[:3] if self._menus else _HOLDS)),
+            rng.random() < _TURNING,
+        )
+        if not self._buttons.any() or rng.random() >= _BUTTONS[self._menus]:
             return style
         odds = self._buttons * (1.1 - self._ends / self._uses) ** 2  # a key that quits is shunned
         button = int(rng.choice(len(odds), p=odds / odds.sum()))

@@ -38,7 +38,6 @@ _FINDING, _SHRINKING = 0.7, 0.15  # of the search's frames; the rest is for othe
 _FIRST_LOOK = 2000  # decisions, after which a game of chance is left to training
 _SEEDS, _MOST_WAYS = 60, 8
 _LIKE = 0.5  # of a way's score must come again on another seed, or its rewards lay there by chance
-_BUTTON_SHARE = 0.3
 
 
 class RandomRewards(NamedTuple):
@@ -90,7 +89,7 @@ class _Teacher:
         self.frames = min(round(SHARE * (config.run.frames or 0)), MOST_DECISIONS * game.repeat)
         self._best: Visit | None = None
         rng, origin = stream(config.run.seed, "search"), Way(PLAY, config.run.seed, actions_of())
-        planner = Planner(game.action_names, game.actions, _BUTTON_SHARE, rng)
+        planner = Planner(game.action_names, game.actions, rng)
         cells = Cells(game.actions, game.actions)
         self._search = Search(scouts, origin, cells, planner, rng, _score, self._hear)
         self._search.seeds = 1
