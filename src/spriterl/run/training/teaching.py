@@ -33,11 +33,15 @@ from spriterl.system.progress import progress
 FOLDER, SUMMARY = "search", "summary.json"
 LEAST_DECISIONS = 20_000  # in a budget that leaves room for a search
 SHARE, MOST_DECISIONS = 0.2, 60_000  # of the budget, for all that the search plays
-RARE, _TRIAL = 0.02, 500  # rewards in each decision of random play, of which so many are played
+RARE, _TRIAL = 0.01, 600  # rewards in each decision of random play, of which so many are played
 _FINDING, _SHRINKING = 0.7, 0.15  # of the search's frames; the rest is for other seeds
 _FIRST_LOOK = 2000  # decisions, after which a game of chance is left to training
 _SEEDS, _MOST_WAYS = 60, 8
 _LIKE = 0.5  # of a way's score must come again on another seed, or its rewards lay there by chance
+
+
+Spent = Callable[[], float]
+"""This gives the share of a budget on the clock that has passed, or 0 if there is none."""
 
 
 class RandomRewards(NamedTuple):
@@ -45,10 +49,6 @@ class RandomRewards(NamedTuple):
     rewards: int
     best: float
     """This is the highest score that any of its episodes had."""
-
-    @property
-    def are_rare(self) -> bool:
-        return self.rewards < RARE * _TRIAL
 
 
 def may_search(config: Config, agent: Agent) -> bool:
@@ -61,31 +61,31 @@ def may_search(config: Config, agent: Agent) -> bool:
     return bool(allowed and has_room and isinstance(agent, ParallelAgent))
 
 
-def random_rewards(config: Config) -> RandomRewards:
-    """Count the positive rewards of a little random play. It stops once they are not rare."""
+def rare_rewards(config: Config, spent: Spent) -> RandomRewards | None:
+    """Play a little at random. None if rewards are common, or the game too slow for its minutes."""
     found, decisions = RandomRewards(0, 0, 0), 0
     with taping(assembly.build_game(config, "search/trial")) as game:
         actor = RandomAgent(Settings(), (), game.actions, stream(config.run.seed, "search/trial"))
-        while decisions < _TRIAL and found.are_rare:
-            before = found.frames
+        while decisions < _TRIAL:
+            before, decisions = found.frames, decisions + 1  # a game may crash as it starts
             with Rollout(game, actor) as rollout:
                 for step in rollout:
                     count, best = found.rewards + (step.reward > 0), max(found.best, step.score)
-                    found, decisions = (
-                        RandomRewards(before + step.frames, count, best),
-                        decisions + 1,
-                    )
-                    if decisions >= _TRIAL or not found.are_rare:
+                    found = RandomRewards(before + step.frames, count, best)
+                    if count > RARE * _TRIAL or spent() > _TRIAL / LEAST_DECISIONS:
+                        return None
+                    if (decisions := decisions + 1) >= _TRIAL:
                         break
-            decisions += 1  # for a game that crashes as it starts
     return found
 
 
 class _Teacher:
     """It searches in this process, so that the number of workers still changes only the speed."""
 
-    def __init__(self, config: Config, game: TapedGame, scouts: Scouts, usual: RandomRewards):
-        self._scouts, self._usual = scouts, usual
+    def __init__(
+        self, config: Config, game: TapedGame, scouts: Scouts, usual: RandomRewards, spent: Spent
+    ) -> None:
+        self._scouts, self._usual, self._spent = scouts, usual, spent
         self.frames = min(round(SHARE * (config.run.frames or 0)), MOST_DECISIONS * game.repeat)
         self._best: Visit | None = None
         rng, origin = stream(config.run.seed, "search"), Way(PLAY, config.run.seed, actions_of())
@@ -102,10 +102,11 @@ class _Teacher:
 
     def _within(self, share: float) -> Callable[[], bool]:
         last = min(self._scouts.frames + share * self.frames, self.frames)
+        latest = min(self._spent() + share * SHARE, SHARE)
 
         def goes_on() -> bool:
             self.on_play()
-            return self._scouts.frames < last
+            return self._scouts.frames < last and self._spent() < latest
 
         return goes_on
 
@@ -155,14 +156,16 @@ def _merit(visit: Visit) -> tuple[bool, float, int]:
     return visit.ending == "won", _score(visit), -visit.length
 
 
-def search_ways(config: Config, folder: RunFolder, usual: RandomRewards, show: bool) -> int:
+def search_ways(
+    config: Config, folder: RunFolder, usual: RandomRewards, spent: Spent, show: bool
+) -> int:
     """Keep the ways that replay in the run's folder. It returns the frames that this took."""
     with (
         taping(assembly.build_game(config, "search")) as game,
         closing(Scouts({PLAY: config}, Inspection(lines=True), 1)) as scouts,
     ):
         built = {name: array.copy() for name, array in game.state().items()}
-        teacher = _Teacher(config, game, scouts, usual)
+        teacher = _Teacher(config, game, scouts, usual, spent)
         with progress("searching", teacher.frames, "frames", show) as bar:
             teacher.on_play = lambda: bar.update(scouts.frames, scouts.frames)
             played = [Rollout(game, None, tape=way.tape(built)).finish() for way in teacher.ways()]
@@ -171,7 +174,7 @@ def search_ways(config: Config, folder: RunFolder, usual: RandomRewards, show: b
             path = folder.path / FOLDER / f"way-{number}{episodes.SUFFIX}"
             episodes.write(path, one.tape.state(), label_of(config, game, one.last.score))
     watched = 2 * sum(one.last.frames for one in kept)  # as demonstrations are played twice
-    frames = scouts.frames + sum(one.last.frames for one in played) + watched
+    frames = usual.frames + scouts.frames + sum(one.last.frames for one in played) + watched
     score = max((one.last.score for one in kept), default=None)
     write_json(
         folder.path / FOLDER / SUMMARY, {"frames": frames, "ways": len(kept), "score": score}

@@ -148,15 +148,19 @@ class Training:
         config, log = self.config, self.log
         if log.total_frames or not teaching.may_search(config, self.agent):
             return
-        usual = teaching.random_rewards(config)
-        if usual.are_rare:
-            frames = teaching.search_ways(config, self.folder, usual, self.show)
+        if clock := self.clock:
+            clock.start_training()
+
+        def spent() -> float:
+            return clock.share(0, 0) if clock else 0
+
+        if usual := teaching.rare_rewards(config, spent):
+            frames = teaching.search_ways(config, self.folder, usual, spent, self.show)
             say(f"  {teaching.in_words(self.folder)}", self.show)
             if ways := teaching.kept_ways(self.folder):
                 assert isinstance(self.agent, ParallelAgent)
                 demonstrate(config, self.agent, ways, self.show)
             log.total_frames += frames
-        log.fit_frames += usual.frames
 
     def train(self, workers: int | None, stop: StopRequest) -> None:
         """Train until the budget is spent, a signal comes or the game crashes, and then save."""
