@@ -97,7 +97,7 @@ class NetworkAgent(ParallelAgent):
         self._counter: LifeCounter | None = None
         self._objects = encoder if isinstance(encoder, Objects) else None
         if isinstance(encoder, Objects):
-            if settings.lives and encoder.view == "picture":
+            if settings.lives and encoder.view != "objects":
                 self._counter = LifeCounter()
             if settings.curiosity:
                 self._bonus = CountBonus(settings.curiosity)
