@@ -22,7 +22,8 @@ from spriterl.run.search.ways import PLAY, Way, actions_of
 from spriterl.system.progress import Bar, counted
 
 _TURN = 600  # decisions of the main search, after which the others have a turn
-_SHARES = {LAUNCH: 0.2, "dead ends": 0.35}  # of the decisions, at most
+_TRIALS = 0.35  # of its decisions may go to trials of dead ends that acquit
+_MENUS = (0.08, 0.3)  # as many go to the menus: of a game that starts in play, and of another
 _RECHECK_AT = 0.5  # of the budget: by then the search knows enough to judge earlier dead ends
 _LEAST_PATIENCE, _PATIENCE = 0.25, 4  # seconds, and times the slowest frame, once a hang is known
 
@@ -118,9 +119,10 @@ class Exploration:
         main = self.main
         main.explore(self._until(main, main.decisions + _TURN))
         if launch := self.searches.get(LAUNCH):
-            launch.explore(self._until(launch, _SHARES[LAUNCH] * main.decisions))
+            share = _MENUS[bool(self.setups.configs[PLAY].sections["game"].start)]
+            launch.explore(self._until(launch, share * main.decisions))
         before = main.decisions
-        if self._trial_decisions < _SHARES["dead ends"] * before:
+        if self._trial_decisions < _TRIALS * before:
             known = len(self.dead_ends.suspects)
             self.dead_ends.try_next(main, self._goes_on)
             if len(self.dead_ends.suspects) == known:  # only those in vain count

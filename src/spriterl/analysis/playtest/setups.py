@@ -54,7 +54,7 @@ class Setups:
             keys = dict.fromkeys([*settings["keys"], *game.spare_keys(), *lacking])
             config = config.with_game({"keys": tuple(keys), "nudges": game.repeat > 1})
         self.configs = {PLAY: config, FRAMES: config.with_game({"repeat": 1})}
-        if settings.keys() >= _FROM_LAUNCH.keys() and (settings["start"] or settings["over"]):
+        if settings.keys() >= _FROM_LAUNCH.keys():
             self.configs[LAUNCH] = config.with_game(_FROM_LAUNCH)
         for one in self.configs.values():
             trust.remember(one)

@@ -47,6 +47,7 @@ _COUNTER = 6  # values, past which a variable is a mere count, and its facts wei
 _SHALLOW = 0.1  # the weight of a cell near the start, beside the deepest
 _NEW = 8  # tries, after which a territory has half of its weight
 _TIER_MEMORY, _TIER_FLOOR = 0.9, 0.06  # of the running share of a tier's tries that find something
+_FIRST_AIMS = 2.0  # at first, long plays from the best score find most
 _KNOWN_PLACE = 0.05  # of what a new place is worth
 _DOOM = 6  # decisions before a death, in which it is probably too late
 _T = TypeVar("_T")
@@ -112,7 +113,7 @@ class Archive:
         """This counts the places, contexts and lines that it has been the first to see."""
         self.growth = 0.0
         """This counts new lines, places and facts, and a little for a new fact at a place."""
-        self._yields = dict.fromkeys(_SHARES, 0.5)
+        self._yields = dict.fromkeys(_SHARES, 0.5) | {"aims": _FIRST_AIMS}
         self._frontier_deaths = 0.0
         self._known_facts: set[Fact] = set()
         self._values: Counter[str] = Counter()

@@ -51,7 +51,8 @@ class Planner:
         self._is_move = moves = np.array([bool(_MOVES.search(name)) for name in names])
         is_playing = np.arange(len(names)) < playing
         self._even = is_playing / playing
-        self._prior = is_playing * np.where(moves | ~moves[is_playing].any(), 1, _IDLE)
+        is_drawn = is_playing | moves if menus else is_playing  # a menu may need any arrow
+        self._prior = is_drawn * np.where(moves | ~moves[is_playing].any(), 1, _IDLE)
         self._buttons = np.array([_IDLE if "mouse@" in name else 1 for name in names])
         self._nudges = [action for action, name in enumerate(names) if name.endswith(NUDGE)]
         self._buttons[moves & is_playing] = self._buttons[[0, *self._nudges]] = 0
@@ -85,6 +86,10 @@ class Planner:
         if rng.random() < _STANDING:
             style = Style(np.eye(len(odds))[0], 1)
         return style._replace(button=button, period=int(rng.choice(_PERIODS)))
+
+    def taps(self) -> list[Actions]:
+        """Give a short plan for each button, which taps it twice."""
+        return [actions_of([button, 0, 0] * 2) for button in np.flatnonzero(self._buttons).tolist()]
 
     def leap(self, number: int) -> list[int]:
         """Give a footing's try of this number: it holds each move in turn, the last ones first.

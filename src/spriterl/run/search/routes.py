@@ -11,6 +11,7 @@ from spriterl.run.search.cells import Position, Visit
 
 MOST_POSITIONS = 50_000
 _MOST_OPENED = 5000  # positions, in the search for one route
+_LONGEST_MOVE = 6  # decisions between two readings of the position
 _Move = tuple[int, ...]
 
 
@@ -27,7 +28,12 @@ class Routes:
     def hear(self, visits: Sequence[Visit]) -> None:
         for before, after in pairwise(visits):
             start, stop = before.position, after.position
-            if not (start and stop) or after.died or after.ending:
+            if (
+                not (start and stop)
+                or after.died
+                or after.ending
+                or after.length - before.length > _LONGEST_MOVE
+            ):
                 continue
             if start not in self._moves and len(self._moves) >= MOST_POSITIONS:
                 continue

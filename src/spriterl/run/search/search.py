@@ -17,7 +17,7 @@ from spriterl.run.search.ways import Actions, Way, actions_of
 
 _OPENING, _OPENING_LENGTH = 10, 40  # outings of plain random play, from which places are learned
 _LENGTHS = (16, 36)  # decisions in a plan
-_LONGEST = 200  # where the return is by replay, a plan is about as long as that, up to this
+_LONGEST = 150  # where the return is by replay, a plan is about as long as that, up to this
 _SAME_STYLE = 0.5  # of plans have the style that found their cell
 _STEP_BACK = {"usual": 0.15, "frontier": 0.5, "footings": 0}  # of plans start before their cell
 _STEPS, _MOST_BACK = 4, 40  # by up to so many decisions for each try, and in all
@@ -76,7 +76,7 @@ class Search:
         return inner
 
     def open(self, goes_on: Callable[[], bool]) -> None:
-        """Play at random from the origin, to learn what the game's variables are."""
+        """Play at random from the origin, to learn the game's variables. Then tap each button."""
         style = self.planner.even_style()
         plans = (self.planner.plan(style, _OPENING_LENGTH) for n in range(_OPENING))
         jobs = (Job(self.origin, plan, hurried=True) for plan in _while(plans, goes_on))
@@ -87,6 +87,9 @@ class Search:
         for outing in outings:
             self._note(outing, self.cells.visits(outing), style)
         self._refit_at = 2 * self.decisions
+        taps = (Job(self.origin, plan) for plan in self.planner.taps() if goes_on())
+        for outing in self._scouts.play(taps):
+            self._take(outing, None)
 
     def follow(self, way: Way, plan: Actions) -> tuple[Outing, list[Visit]]:
         """Play given actions, such as a bot's, and explore from along them later."""
@@ -141,9 +144,12 @@ class Search:
             way = cell.whole.cut(max(cell.length - back, len(self.origin.actions)))
         length = int(rng.integers(*_LENGTHS))
         length = max(length - len(route), length // 3, min(round(self._returned), _LONGEST))
+        is_long = bool(choice and choice.tier == "aims")  # much of a game comes only with time
+        length = max(length, _LONGEST * is_long)
         position = tuple(axis.name for axis in self.cells.variables.axes)
         plan, turns = self.planner.turning(style, length, route, position)
-        return _Order(Job(way, plan, self.patience, hurried=True, turns=turns), choice, style)
+        job = Job(way, plan, self.patience, hurried=True, detailed=not is_long, turns=turns)
+        return _Order(job, choice, style)
 
     def _first_actions(self, choice: Choice) -> list[int]:
         """A plan may begin with a leap, with more of what led to its cell, or with a route."""
