@@ -62,11 +62,8 @@ class Screen(ABC):
         """Whether any input makes a difference."""
 
     def _is_varied(self, keys: list[str], slowness: float = 1) -> bool:
-        trials = map(self._play_for_end, key_plays(keys, slowness))
+        trials = map(self.play, key_plays(keys, slowness))
         return are_many(trial[-1].picture for trial in trials if trial)
-
-    def _play_for_end(self, plan: Plan) -> list[Seen]:
-        return self.play(plan)
 
 
 def choose_start(screen: Screen) -> None:

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted.keys import strokes
-from spriterl.games.hosted.layouts import LAYOUTS, UNUSED_KEY
-from spriterl.games.hosted.probe.random_input import are_many, click_plays
+from spriterl.games.hosted.layouts import ACROSS, LAYOUTS, UNUSED_KEY
+from spriterl.games.hosted.probe.random_input import are_many, click_plays, key_plays
 from spriterl.games.hosted.probe.screening import acting
 from spriterl.games.hosted.probe.screens import SLOWLY, Screen, choose_start, refuse_inverted
 from spriterl.games.hosted.probe.trials import Move, Plan, Seen, Trials, lively, observed, tapping
@@ -23,6 +23,7 @@ from spriterl.games.hosted.probe.trials import Move, Plan, Seen, Trials, lively,
 _MOST_FRAMES, _MOST_SECONDS = 50_000, 240
 _START_FRAMES = 250  # a new start of the game costs about as much as so many frames
 _WAITS = (0.5, 1, 2, 3, 5, 8, 12)  # seconds, for a fade, a countdown or a logo
+_FPS = 60  # near enough, for every page and console
 _COUNTDOWN = 5  # seconds
 _DEAF = 2  # seconds for which a screen that stands may not yet take input
 _IDLE_SECONDS, _GLANCE = 10, 0.5
@@ -37,7 +38,7 @@ class _Rank(NamedTuple):
 
     is_likely: bool
     is_ready: bool
-    is_steered: bool
+    steering: int
     is_played: bool
     goes_on: bool
     has_numbers: bool
@@ -48,14 +49,14 @@ class PicturedScreen(Screen):
     def rank(self) -> _Rank:
         goes_on = self.is_played and self.goes_on
         has_numbers = bool(self.facts and self.facts.has_numbers)
-        likely = self.is_steered or goes_on or (self.is_played and self._was_started_by_key())
-        return _Rank(likely, self.is_ready, self.is_steered, self.is_played, goes_on, has_numbers)
+        likely = bool(self.steering) or goes_on or (self.is_played and self._was_started_by_key())
+        return _Rank(likely, self.is_ready, self.steering, self.is_played, goes_on, has_numbers)
 
     @cached_property
     def is_played(self) -> bool:
         if self.is_early:
             return False
-        return self.is_steered or self._is_varied(self._some_keys) or self._is_played_by_mouse()
+        return bool(self.steering) or self._is_varied(self._some_keys) or self._is_played_by_mouse()
 
     @cached_property
     def follows_mouse(self) -> bool:
@@ -89,19 +90,29 @@ class PicturedScreen(Screen):
         return keys or (["mouse1"] if source.clicks and self.acts("mouse1") else [])
 
     @cached_property
-    def is_steered(self) -> bool:
-        """Whether two opposite directions each have an effect of their own, and many in all."""
+    def steering(self) -> int:
+        """It is 0 unless two opposite directions each have an effect of their own, and many in all.
+
+        Left and right give 2. Up and down give only 1, since they also move through a menu.
+        """
         pairs = [pair for pair in _OPPOSITES if set(pair) <= set(self.trials.source.keys_to_try)]
         for one, other in pairs if self._some_keys and not self.is_early else ():
             if self.acts(one) and self.acts(other) and self.outlook(one) != self.outlook(other):
                 keys = [key for layout in LAYOUTS[:2] if one in layout for key in layout]
-                return self._is_varied([one, other]) or self._is_varied(keys, SLOWLY)
-        return False
+                if self._is_varied([one, other]) or self._is_varied(keys, SLOWLY):
+                    return 2 if (one, other) in ACROSS else 1
+                break
+        return 0
 
     @cached_property
     def is_early(self) -> bool:
         """Whether keys act in a second or two, but not yet."""
         return bool(self._some_keys) and not any(map(self.acts, [*self._some_keys, "up", "left"]))
+
+    def _is_varied(self, keys: list[str], slowness: float = 1) -> bool:
+        """All plays take as many frames, or a menu with a moving background would pass for play."""
+        trials = map(self._play_for_end, map(_in_whole_frames, key_plays(keys, slowness)))
+        return are_many(trial[-1].picture for trial in trials if trial)
 
     def _play_for_end(self, plan: Plan) -> list[Seen]:
         """Pictures cost more than frames do, so only the last is taken."""
@@ -141,6 +152,13 @@ class PicturedScreen(Screen):
         return not over and lively(trial[:4]) and not lively(trial[-6:])
 
 
+def _in_whole_frames(plan: Plan) -> Plan:
+    """Lengthen each move to whole frames, and take what that adds from the last."""
+    moves = [Move(move.action, max(move.frames, round(move.seconds * _FPS))) for move in plan[:-1]]
+    total = round(sum(move.seconds for move in plan) * _FPS)
+    return *moves, Move(frames=max(total - sum(move.frames for move in moves), 1))
+
+
 def find_start(trials: Trials) -> None:
     if trials.given.start is not None:
         refuse_inverted(PicturedScreen(trials, trials.given.start))
@@ -152,7 +170,12 @@ def find_start(trials: Trials) -> None:
             f"whatever is pressed{trials.excuse()}"
         )
     best = max(visited, key=lambda screen: screen.rank)
-    choose_start(_set_going(best) if best.is_played else best)
+    choose_start(best := _set_going(best) if best.is_played else best)
+    if best.steering == 1 and not best.goes_on:
+        trials.advice.append(
+            "The set-up may have stopped at a menu, since only up and down steer there. If so, "
+            "give the keys that lead into play as game.start"
+        )
 
 
 def _search(first: PicturedScreen) -> list[PicturedScreen]:
@@ -245,11 +268,12 @@ def _seconds(tap: str) -> float:
 
 def _set_going(screen: PicturedScreen) -> PicturedScreen:
     """Add a tap that leads to a screen which is more like play, such as one that serves a ball."""
-    if screen.is_steered and screen.goes_on:
+    if screen.steering and screen.goes_on:
         return screen
     for onward in chain(_by_confirming(screen), islice(_by_clicking(screen), 1)):
-        later = onward if onward.responds else onward.after("1s")
-        gains = later.is_steered > screen.is_steered or (not screen.goes_on and later.goes_on)
+        waits = (onward, onward.after("1s"), onward.after("3s"))
+        later = next((one for one in waits if one.responds and not one.is_early), onward)
+        gains = later.steering > screen.steering or (not screen.goes_on and later.goes_on)
         if gains and later.rank > screen.rank:
             return _set_going(later)
     return screen

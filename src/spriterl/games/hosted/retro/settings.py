@@ -36,7 +36,7 @@ class ConsoleSettings(HostedSettings):
     def first_guesses(self) -> Names:
         buttons = _pad(self.target)[0]
         menu = [button for button in MENU_BUTTONS if button in buttons]
-        return menu[0], *[button for button in ("a", "i", "button") if button in buttons][:1]
+        return menu[0], *[button for button in ("a", "b", "i", "button") if button in buttons]
 
     def action(self, typed: str) -> Held:
         return _pad(self.target)[1].action(typed)
