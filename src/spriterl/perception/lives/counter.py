@@ -171,8 +171,8 @@ def _counts_lives(
     times = [steps[min(loss)] for loss in losses]
     delays = [step - LASTING + 1 - games[n].rewarded for at in times for n, step in at.items()]
     paid = np.mean([((delay >= -LASTING) & (delay <= _REWARD_DELAY)).any() for delay in delays])
-    last = np.array([*times[-1].values()])
-    varies = np.median(abs(last - np.median(last))) >= LASTING
+    spans = [times[-1][n] - times[0][n] for n in times[0].keys() & times[-1]]
+    varies = np.std(spans) >= LASTING
     earns = any((delay > 0).any() for delay in delays)
     spread = np.ptp([_share(at, games) for at in times]) >= _LEAST_SPREAD
     return bool(paid <= 0.5 and varies and spread and earns)

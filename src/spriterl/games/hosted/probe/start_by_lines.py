@@ -4,7 +4,6 @@ import heapq
 import math
 from collections.abc import Iterator
 from itertools import chain, count, islice
-from time import perf_counter
 from typing import NamedTuple
 
 from spriterl.games.hosted.probe.buttons import Buttons
@@ -16,6 +15,7 @@ from spriterl.games.hosted.probe.traced_screens import (
     is_another,
 )
 from spriterl.games.hosted.probe.trials import Trials
+from spriterl.system.cpu_time import family_seconds
 
 _MOST_FRAMES, _MOST_SECONDS, _MOST_SCREENS = 25_000, 20, 60
 _FEW_FRAMES = 3000  # with fewer, as on a slow machine, the search gets twice as long
@@ -45,11 +45,11 @@ def _is_play(screen: TracedScreen) -> bool:
 
 def _search(first: TracedScreen) -> TracedScreen:
     """Visit the screens, the cheapest way first, and return play or else the likeliest one."""
-    trials, order, began = first.trials, count(), perf_counter()
+    trials, order, began = first.trials, count(), family_seconds()
     frontier: list[tuple[int, int, Iterator[_Way]]] = [(0, next(order), iter([_Way(first)]))]
     visited: list[TracedScreen] = []
     while frontier and trials.frames < _MOST_FRAMES and len(visited) < _MOST_SCREENS:
-        if perf_counter() - began > _MOST_SECONDS * (1 if trials.frames > _FEW_FRAMES else 2):
+        if family_seconds() - began > _MOST_SECONDS * (1 if trials.frames > _FEW_FRAMES else 2):
             break
         cost, _, ways = frontier[0]
         if cost > _DEAR and any(s.is_ready and s.follows_mouse for s in visited):

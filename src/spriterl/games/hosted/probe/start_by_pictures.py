@@ -9,7 +9,6 @@ import heapq
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, count, islice, pairwise
-from time import perf_counter
 from typing import NamedTuple
 
 from spriterl.core.errors import SpriterlError
@@ -19,6 +18,7 @@ from spriterl.games.hosted.probe.random_input import are_many, click_plays, key_
 from spriterl.games.hosted.probe.screening import acting
 from spriterl.games.hosted.probe.screens import SLOWLY, Screen, choose_start, refuse_inverted
 from spriterl.games.hosted.probe.trials import Move, Plan, Seen, Trials, lively, observed, tapping
+from spriterl.system.cpu_time import family_seconds
 
 _MOST_FRAMES, _MOST_SECONDS = 50_000, 240
 _START_FRAMES = 250  # a new start of the game costs about as much as so many frames
@@ -180,7 +180,7 @@ def find_start(trials: Trials) -> None:
 
 def _search(first: PicturedScreen) -> list[PicturedScreen]:
     """Visit the screens, the cheapest way first, until one is likely to be play."""
-    trials, order, began = first.trials, count(), perf_counter()
+    trials, order, began = first.trials, count(), family_seconds()
     frontier: list[tuple[int, int, Iterator[PicturedScreen]]] = [(0, next(order), iter([first]))]
     visited, outlooks = list[PicturedScreen](), set[object]()
     while frontier and trials.frames + _START_FRAMES * trials.starts < _MOST_FRAMES:
@@ -193,7 +193,7 @@ def _search(first: PicturedScreen) -> list[PicturedScreen]:
             continue
         outlooks.add(outlook)
         visited.append(screen)
-        if (screen.rank.is_likely and screen.is_ready) or perf_counter() - began > _MOST_SECONDS:
+        if (screen.rank.is_likely and screen.is_ready) or family_seconds() - began > _MOST_SECONDS:
             break
         if screen.facts:
             for price, onward in _ways_on(screen):
