@@ -47,7 +47,7 @@ class Planner:
     def __init__(
         self, names: Sequence[str], playing: int, rng: np.random.Generator, menus: bool = False
     ) -> None:
-        self._menus, self._rng = menus, rng
+        self.menus, self._rng = menus, rng
         self._is_move = moves = np.array([bool(_MOVES.search(name)) for name in names])
         is_playing = np.arange(len(names)) < playing
         self._even = is_playing / playing
@@ -63,7 +63,7 @@ class Planner:
     @property
     def _needs_taps(self) -> bool:
         """Whether a key acts only as it goes down."""
-        return self._menus or bool(
+        return self.menus or bool(
             self._moved[0] > _EVIDENCE and self._moved[1] < 0.05 * self._moved[0]
         )
 
@@ -76,10 +76,10 @@ class Planner:
         weights = self._prior * rng.dirichlet(np.full(len(self._prior), _CONCENTRATION)) + 1e-12
         style = Style(
             weights / weights.sum(),
-            int(rng.choice(_HOLDS[:3] if self._menus else _HOLDS)),
+            int(rng.choice(_HOLDS[:3] if self.menus else _HOLDS)),
             rng.random() < _TURNING,
         )
-        if not self._buttons.any() or rng.random() >= _BUTTONS[self._menus]:
+        if not self._buttons.any() or rng.random() >= _BUTTONS[self.menus]:
             return style
         odds = self._buttons * (1.1 - self._ends / self._uses) ** 2  # a key that quits is shunned
         button = int(rng.choice(len(odds), p=odds / odds.sum()))

@@ -144,7 +144,8 @@ class Search:
             way = cell.whole.cut(max(cell.length - back, len(self.origin.actions)))
         length = int(rng.integers(*_LENGTHS))
         length = max(length - len(route), length // 3, min(round(self._returned), _LONGEST))
-        is_long = bool(choice and choice.tier == "aims")  # much of a game comes only with time
+        # Much of a game comes only with time, but nothing in its menus does.
+        is_long = bool(choice and choice.tier == "aims" and not self.planner.menus)
         length = max(length, _LONGEST * is_long)
         position = tuple(axis.name for axis in self.cells.variables.axes)
         plan, turns = self.planner.turning(style, length, route, position)
