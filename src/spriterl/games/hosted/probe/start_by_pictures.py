@@ -119,9 +119,10 @@ class PicturedScreen(Screen):
         return self.play((*(move._replace(pictured=False) for move in plan[:-1]), plan[-1]))
 
     def _was_started_by_key(self) -> bool:
-        """Whether keys play it, and the one that led here has no more to do."""
+        """Whether keys that confirm nothing play it, and the one that led here is spent."""
         last = next((tap for tap in reversed(self.taps) if not _seconds(tap)), "mouse")
-        return "mouse" not in last and not self.acts(last) and self._is_varied(self._some_keys)
+        keys = [key for key in self._some_keys if key not in self.trials.settings.first_guesses]
+        return "mouse" not in last and not self.acts(last) and self._is_varied(keys)
 
     def _is_played_by_mouse(self) -> bool:
         if self.follows_mouse:
