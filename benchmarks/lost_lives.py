@@ -3,7 +3,7 @@
 python benchmarks/lost_lives.py GAME [GAME ...] [--episodes 8]
 
 Each game is played at random under `dopamine`, with seed 0. An episode is scored with the counter
-that the episodes before it have taught, from the fourth on. The last life of an episode is left out.
+that the episodes before it have taught, from the fourth on. A last life is left out.
 """
 
 import argparse
