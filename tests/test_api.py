@@ -47,7 +47,7 @@ def test_battle_city_is_registered_with_gymnasium():
 def test_the_public_names_are_few_and_all_there():
     classes = ["ObjectFinder", "Run", "SpriterlError"]
     functions = ["evaluate", "explain", "load", "make_encoder", "make_env", "resume", "train"]
-    functions += ["check", "export", "play", "record", "register", "replay", "watch"]
+    functions += ["check", "export", "play", "playtest", "record", "register", "replay", "watch"]
     assert dir(spriterl) == sorted([*classes, *functions, "parts", "wrappers"])
     assert all(callable(getattr(spriterl, name)) for name in [*classes, *functions])
 

@@ -81,15 +81,15 @@ def test_an_encoder_in_a_file_goes_through_a_suite_and_a_report_beside_ours(tmp_
         ("--agent missing.py:Mine", "there is no file missing.py"),
         ("--agent json:JSONDecoder", "should be a subclass"),
         ("--agent spriterl.parts:Encoder", "lacks the method encode"),
-        ("--set agent.revision=3", "the newest of this sprite is 2"),
-        ("--set agent.revision=1", "a new run of sprite takes 2"),
+        ("--set agent.revision=4", "the newest of this sprite is 3"),
+        ("--set agent.revision=1", "a new run of sprite takes 3"),
         ("--set encoder.finder=1", "encoder.finder"),
         ("--agent dqn --set learner.name=sarsa", "'dqn' and the learner 'sarsa' do not fit"),
         ("--agent aod --set encoder.name=image", "'image' and the learner 'aod' do not fit"),
     ],
 )
 def test_what_is_no_agent_is_refused_by_name(words, cause, tmp_path):
-    assert cause in refusal("train", "pong", *words.split(), "--out", tmp_path)
+    assert cause in refusal("train", "pong", *words.split(), "--frames=10", "--out", tmp_path)
 
 
 def test_features_that_are_not_ids_are_refused(tmp_path):
