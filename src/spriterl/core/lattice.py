@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, label, uniform_filter1d
+import scipy  # which loads each of its modules at the first use
 
 from spriterl.core.kernels import kernel
 
@@ -132,14 +132,16 @@ class _Axis:
         lines = np.pad(lines[lines.any(1)], ((0, 0), (0, 1)))
         edges, rates = (lines != np.roll(lines, 1, 1)).sum(0), lines.sum(0)
         self._edges, self._cuts = edges / edges.sum(), np.arange(len(edges))
-        self._profiles = gaussian_filter1d(np.sqrt([self._edges, rates / rates.sum()]), 0.7)
+        self._profiles = scipy.ndimage.gaussian_filter1d(
+            np.sqrt([self._edges, rates / rates.sum()]), 0.7
+        )
         # The sum of products over any two windows comes from these running sums.
         products = lines.T.astype(np.float32) @ lines.astype(np.float32)
         self._sums = np.pad(products.astype(float).cumsum(0).cumsum(1), (1, 0))
 
     def likeness(self, pitch: float) -> float:
         """Correlate the changes, and their edges, with themselves at this shift."""
-        ripples = self._profiles - uniform_filter1d(
+        ripples = self._profiles - scipy.ndimage.uniform_filter1d(
             self._profiles, round(pitch) | 1, mode="constant"
         )
         shifted = [np.interp(self._cuts + pitch, self._cuts, ripple, 0, 0) for ripple in ripples]
@@ -178,10 +180,8 @@ def _board(looks: np.ndarray, tolerance: int) -> tuple[np.ndarray, np.ndarray]:
     `looks` is (pictures, rows, columns, LOOK). The board starts as the largest patch of tiles that
     change. It then takes in each row or column beside it whose tiles start out like its own.
     """
-    from scipy import spatial
-
     live = np.ptp(looks, axis=0).max(-1) > tolerance
-    labels, count = label(live)
+    labels, count = scipy.ndimage.label(live)
     if not count:
         return np.zeros(2, int), np.zeros(2, int)
     patch = labels == np.bincount(labels[live]).argmax()
@@ -190,7 +190,7 @@ def _board(looks: np.ndarray, tolerance: int) -> tuple[np.ndarray, np.ndarray]:
     kept = [np.flatnonzero(count >= 0.4 * np.median(count[count > 0])) for count in counts]
     first, last = np.array([(k[0], k[-1] + 1) for k in kept]).T
     own = looks[0, first[0] : last[0], first[1] : last[1]].reshape(-1, LOOK)
-    distances, _ = spatial.KDTree(np.unique(own, axis=0)).query(
+    distances, _ = scipy.spatial.KDTree(np.unique(own, axis=0)).query(
         looks[0], p=np.inf, distance_upper_bound=tolerance
     )
     alike, before = np.isfinite(distances), None
