@@ -107,11 +107,11 @@ class BoardReader:
         self._looks, self._tokens = state["looks"], state["tokens"]
         self._tried = state["tried"].tolist()
 
-    def pieces(self) -> np.ndarray:
-        """Give the last picture's tiles as DETECTIONs to show, but for those of the ground."""
+    def pieces(self, ground: bool) -> np.ndarray:
+        """Give the last picture's tiles as DETECTIONs to show, with the `ground`'s or without."""
         assert self._board.lattice
         left, top, pitch, columns, _ = self._board.lattice
-        tiles = np.flatnonzero(self._tokens)
+        tiles = np.flatnonzero(ground | (self._tokens > 0))
         pieces = np.zeros(len(tiles), DETECTION)
         pieces["x"], pieces["y"] = (
             left + 1.5 + tiles % columns * pitch,

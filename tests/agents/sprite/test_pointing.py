@@ -12,6 +12,7 @@ from spriterl.perception.finder.detections import DETECTION, MAX_KINDS
 from spriterl.perception.records import NO_PICTURE, blank_memory, record
 
 GAME, QUIET = "gym:board_games:OddOneOut", {"test.episodes": 0, "game.copies": 2}
+QUIET["agent.epsilon_decisions"] = 200  # which would otherwise follow the budget
 NONE_TRIED = np.zeros(0, np.int16)
 
 
@@ -55,6 +56,16 @@ def run(tmp_path_factory):
     out = tmp_path_factory.mktemp("pointing") / "run"
     spriterl.train(GAME, frames=1000, out=out, settings=QUIET, workers=1, progress=False)
     return out
+
+
+def test_a_resumed_run_plays_the_episodes_of_an_unbroken_one(run, tmp_path):
+    spriterl.train(GAME, frames=500, out=tmp_path, settings=QUIET, workers=1, progress=False)
+    spriterl.resume(tmp_path, frames=1000, workers=1, progress=False)
+    broken, whole = (
+        [line.rpartition(",")[0] for line in (folder / "episodes.csv").read_text().split()]
+        for folder in (tmp_path, run)
+    )
+    assert broken == whole
 
 
 def test_the_exported_bot_clicks_the_odd_tile_though_it_has_won_at_few_places(run, tmp_path):

@@ -206,7 +206,8 @@ class Objects(Encoder):
         box = Box(*located[list(Box._fields)][player].item()) if player >= 0 else None
         objects = self.detections[self.kept[self.detections["kind"]]]
         if self.board.lattice and self.is_puzzle:
-            objects = np.concatenate([self.board.lattice.outside(objects), self._reader.pieces()])
+            pieces = self._reader.pieces(ground=bool(self.places.pointing))
+            objects = np.concatenate([self.board.lattice.outside(objects), pieces])
         return Found(objects, box)
 
     def _fitting(self, play: Iterable[RandomStep]) -> Iterator[tuple[RandomStep, np.ndarray]]:

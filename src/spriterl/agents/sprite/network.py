@@ -18,7 +18,7 @@ from spriterl.agents.sprite import passes, place_passes
 from spriterl.agents.sprite.encoder import Objects
 from spriterl.agents.sprite.feature_ids import ID_BITS
 from spriterl.agents.sprite.passes import IN_AVERAGE, IN_SHARED, Rates, Weights
-from spriterl.agents.sprite.place_ids import PLACE_SHIFT
+from spriterl.agents.sprite.place_ids import HEADING, PLACE_SHIFT
 from spriterl.agents.sprite.place_passes import MARK
 from spriterl.agents.sprite.pointing import Pointing
 from spriterl.core.errors import DivergedError
@@ -285,7 +285,7 @@ class _MovingAverage:
 def _with_marks(ids: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Give the keys of features that include those of places. They are never flipped."""
     places = (ids >> PLACE_SHIFT).astype(np.uint32)
-    return np.where((places > 0) & (ids & _FEATURE == 0), MARK - 1 + places, rows << 2)
+    return np.where(ids & _FEATURE == HEADING, MARK - 1 + places, rows << 2)
 
 
 @kernel

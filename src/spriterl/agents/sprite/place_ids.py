@@ -24,6 +24,8 @@ from spriterl.perception.tiles import SCREEN_CELL
 
 _REPEAT_SHIFT = ID_BITS + 2
 PLACE_SHIFT = _REPEAT_SHIFT + 3
+HEADING = NOBODY << 32 | NOBODY << 24 | 255 << 40
+"""This id starts each place's features. It is of no type, and about no kind."""
 _OUTSIDE = 255  # in place of a token
 _LINE = 3  # tiles on either side, in which those of the same token are noted
 _NEAR = 8  # pixels beyond its box, within which an object is at a place
@@ -40,12 +42,12 @@ def _at(place: int, repeat: int, feature: int) -> int:
 
 @kernel
 def marked(ids: np.ndarray) -> np.ndarray:
-    """Put an id with the place's number and no feature before the ids of each place."""
+    """Put a HEADING with the place's number before the ids of each place."""
     out, n, last = np.empty(2 * len(ids), np.int64), 0, 0
     for feature in ids:
         if feature >> PLACE_SHIFT != last:
             last = feature >> PLACE_SHIFT
-            out[n], n = last << PLACE_SHIFT, n + 1
+            out[n], n = last << PLACE_SHIFT | HEADING, n + 1
         out[n], n = feature, n + 1
     return out[:n]
 
