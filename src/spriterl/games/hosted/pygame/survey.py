@@ -2,12 +2,13 @@
 
 import marshal
 import re
+import sys
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from enum import Enum
-from types import ModuleType
+from types import FunctionType, ModuleType, NoneType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -21,6 +22,7 @@ _LONGEST_WORD = 24
 _GETTER = re.compile(r"(get_?)?(score|points)", re.IGNORECASE)
 _COLLECTIONS = (list, set, deque, pygame.sprite.AbstractGroup)
 _DIGESTED, _MOST_DIGESTED = (list, set, frozenset, dict), 1000  # items
+_BARREN = (FunctionType, NoneType, pygame.Surface)
 _COMPUTED: WeakKeyDictionary[type, list[str]] = WeakKeyDictionary()
 
 
@@ -29,22 +31,28 @@ def survey(scopes: list[Scope], modules: list[ModuleType], digests: bool = False
 
     With `digests`, a collection of plain values, such as an inventory or a board, gives a checksum.
     """
+    own = {module.__name__: module for module in modules}
     names: dict[str, Any] = {}
-    for scope in reversed(scopes):
-        names |= names_in(scope)
-    own = {module.__name__ for module in modules}
+    for scope in reversed(scopes):  # hundreds of modules are loaded, and few are the game's
+        held = names_in(scope)
+        names |= {n: held[n] for n in own if n in held} if scope is sys.modules else held
     found: Values = {}
     seen = set[int]()
-    ahead = deque((name, value, 1) for name, value in names.items() if name.isidentifier())
+    library = vars(pygame)  # a star import brings hundreds of its names
+    ahead = deque(
+        (name, value, 1)
+        for name, value in names.items()
+        if library.get(name) is not value and name.isidentifier()
+    )
     while ahead and len(found) + len(seen) < _MOST:
         path, value, depth = ahead.popleft()
         kind = type(value)
-        if "__" in path or (depth == 1 and vars(pygame).get(path) is value):
+        if kind in _BARREN or "__" in path:
             continue
-        if issubclass(kind, Enum):
-            found[f"{path}.name"] = value.name
-        elif kind is bool or (kind is str and len(value) <= _LONGEST_WORD):
+        if kind is bool or (kind is str and len(value) <= _LONGEST_WORD):
             found[path] = value
+        elif issubclass(kind, Enum):
+            found[f"{path}.name"] = value.name
         elif is_number(value):
             with suppress(OverflowError):
                 found[path] = float(value)
@@ -75,15 +83,15 @@ def _computed(kind: type) -> list[str]:
     return _COMPUTED[kind]
 
 
-def _parts(value: Any, own: set[str]) -> Iterator[tuple[str, Any]]:
+def _parts(value: Any, own: Container[str]) -> Iterator[tuple[str, Any]]:
     """Give what it holds, each with the text that leads there. `own` names the game's modules."""
     kind = type(value)
-    if issubclass(kind, dict):
+    if kind.__name__ in ("Rect", "FRect", "Vector2", "Actor"):
+        yield from ((".x", value.x), (".y", value.y))
+    elif issubclass(kind, dict):
         yield from ((f".{k}", v) for k, v in value.items() if type(k) is str and k.isidentifier())
     elif issubclass(kind, list | tuple) and len(value) <= _WIDTH:
         yield from ((f"[{number}]", item) for number, item in enumerate(value))
-    elif kind.__name__ in ("Rect", "FRect", "Vector2", "Actor"):
-        yield from ((".x", value.x), (".y", value.y))
     elif kind is ModuleType and value.__name__ in own:
         yield from ((f".{name}", inner) for name, inner in vars(value).items())
     elif (value if issubclass(kind, type) else kind).__module__ in own:
