@@ -142,17 +142,13 @@ class DeadEnds:
     def _exhausts(self, inner: Search, trial: _Trial, goes_on: Callable[[], bool]) -> bool:
         """Search until nothing new comes. A wide region gets as long as the first win took."""
         quiet = QUIET if trial.is_trap else max(2 * QUIET, self._won_after or 0)
-        discoveries = last_new = 0
 
         def is_open() -> bool:
-            nonlocal discoveries, last_new
-            if inner.archive.discoveries > discoveries:
-                discoveries, last_new = inner.archive.discoveries, inner.decisions
-            busy = inner.decisions < min(last_new + quiet, _LONGEST * quiet)
+            busy = inner.quiet < quiet and inner.decisions < _LONGEST * quiet
             return busy and not trial.acquitted and goes_on()
 
         inner.explore(is_open)
-        return not trial.acquitted and inner.decisions >= last_new + quiet
+        return not trial.acquitted and inner.quiet >= quiet
 
     def _entry(self, before: list[Visit], lead: Lead, trial: _Trial) -> int | None:
         """Find the visit from which on the way is in the dead end. None if it was never free."""

@@ -24,6 +24,7 @@ from spriterl.system.progress import Bar, counted
 _TURN = 600  # decisions of the main search, after which the others have a turn
 _TRIALS = 0.35  # of its decisions may go to trials of dead ends that acquit
 _MENUS = (0.08, 0.3)  # as many go to the menus: of a game that starts in play, and of another
+_STALER = 2  # menus get a whole turn once play has gone so many times longer with nothing new
 _RECHECK_AT = 0.5  # of the budget: by then the search knows enough to judge earlier dead ends
 _LEAST_PATIENCE, _PATIENCE = 0.25, 4  # seconds, and times the slowest frame, once a hang is known
 
@@ -119,8 +120,10 @@ class Exploration:
         main = self.main
         main.explore(self._until(main, main.decisions + _TURN))
         if launch := self.searches.get(LAUNCH):
-            share = _MENUS[bool(self.setups.configs[PLAY].sections["game"].start)]
-            launch.explore(self._until(launch, share * main.decisions))
+            has_menu = bool(self.setups.configs[PLAY].sections["game"].start)
+            is_fresher = has_menu and main.quiet > _STALER * launch.quiet + _TURN
+            last = launch.decisions + _TURN if is_fresher else _MENUS[has_menu] * main.decisions
+            launch.explore(self._until(launch, last))
         before = main.decisions
         if self._trial_decisions < _TRIALS * before:
             known = len(self.dead_ends.suspects)

@@ -10,7 +10,7 @@ that still grows, and then one of its seldom-seen cells.
 import math
 import re
 from collections import Counter
-from collections.abc import Container, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
@@ -28,7 +28,7 @@ _SHARES = {  # of the tries, before each is weighed by what it promises
     "footings": 2,  # the same where the player stands, to a part of a stride
     "places": 3,
     "facts": 6,
-    "contexts": 1,
+    "contexts": 3,
     "firsts": 1,  # the first visit with a line, a value, a set of small values or a colour
     "records": 2,  # the extremes of the place and of the slow numbers
     "aims": 1,  # the best score, or the nearest to the goal
@@ -49,6 +49,9 @@ _NEW = 8  # tries, after which a territory has half of its weight
 _TIER_MEMORY, _TIER_FLOOR = 0.9, 0.06  # of the running share of a tier's tries that find something
 _FIRST_AIMS = 2.0  # at first, long plays from the best score find most
 _KNOWN_PLACE = 0.05  # of what a new place is worth
+_RECORD = 0.2  # the same, for a slow number's new extreme: one that climbs is followed up
+_FEW_CONTEXTS = 100  # past so many, a new one is a mere combination, and is worth ever less
+_USUAL_TRY = 30  # decisions: a longer try must find more to be worth as much
 _DOOM = 6  # decisions before a death, in which it is probably too late
 _T = TypeVar("_T")
 
@@ -77,13 +80,24 @@ class Territory:
     cells: dict[Hashable, Cell] = field(default_factory=dict)
     freshness: float = 1
     tries: int = 0
+    tapped: set[tuple[int, Hashable]] = field(default_factory=set)
+    """The tries in it have tapped each of these buttons at that place."""
+
+    def note_taps(self, visits: Sequence[Visit], button: int) -> None:
+        if len(self.tapped) > MOST_CELLS_IN_ONE:
+            self.tapped.clear()
+        self.tapped.update((button, v.place) for v in visits if v.seen.step.action == button)
+
+    def has_seen(self, place: Hashable, button: int | None) -> bool:
+        """Whether play has been at a place and, if a button is given, has tapped it there."""
+        return place in self.cells if button is None else (button, place) in self.tapped
 
 
 class Choice(NamedTuple):
     tier: str
     cell: Cell
-    visited: Container[Hashable]
-    """These places are nothing new from this cell."""
+    territory: Territory
+    """What this has seen is nothing new from the cell."""
 
 
 class _Arrival(NamedTuple):
@@ -112,7 +126,7 @@ class Archive:
         self.discoveries = 0
         """This counts the places, contexts and lines that it has been the first to see."""
         self.growth = 0.0
-        """This counts new lines, places and facts, and a little for a new fact at a place."""
+        """This counts new lines, places, facts and contexts, and a little for lesser news."""
         self._yields = dict.fromkeys(_SHARES, 0.5) | {"aims": _FIRST_AIMS}
         self._frontier_deaths = 0.0
         self._known_facts: set[Fact] = set()
@@ -147,7 +161,7 @@ class Archive:
         cell.tries += 1
         if tier not in ("places", "facts"):
             territory = self._contexts.get(cell.context, self.places)
-        return Choice(tier, cell, territory.cells)
+        return Choice(tier, cell, territory)
 
     def _promise(self, facts: list[Territory]) -> dict[str, float]:
         """Each tier promises what it has lately found. Two promise more than that.
@@ -164,8 +178,10 @@ class Archive:
         self, choice: Choice, visits: Sequence[Visit], gain: float, costly: bool
     ) -> None:
         """A cell from which play soon dies gives way to another. A costly one is shunned."""
-        cell = choice.cell
-        self._yields[choice.tier] += (1 - _TIER_MEMORY) * (min(gain, 1) - self._yields[choice.tier])
+        cell, tier = choice.cell, choice.tier
+        tries = max(visits[-1].length - visits[0].length, _USUAL_TRY) / _USUAL_TRY if visits else 1
+        surprise = min(gain / tries, 1) - self._yields[tier]
+        self._yields[tier] += (1 - _TIER_MEMORY**tries) * surprise
         if choice.tier in _FAR:
             died = any(visit.died or visit.has_fallen for visit in visits)
             self._frontier_deaths += (1 - _TIER_MEMORY) * (died - self._frontier_deaths)
@@ -255,6 +271,7 @@ class Archive:
             noted = sum(self.facts[fact].boost > 1 for fact in context if fact in self.facts)
             self._contexts[context] = Territory((1 + noted) ** 2)
             self.discoveries += 1
+            self.growth += min(_FEW_CONTEXTS / len(self._contexts), 1) ** 2
 
     def _add_place(self, visit: Visit, arrival: _Arrival) -> None:
         is_new = self._enter(self.places, visit.place, arrival)
@@ -281,10 +298,11 @@ class Archive:
         for name, value in (visit.seen.changes or {}).items():
             if isinstance(value, float) and is_number(value) and model.has_changed(name):
                 leads = name in model.slow and not _is_detail(name)
-                leads |= any(axis.name == name for axis in model.axes)
-                records = self._records if leads else self._firsts["extremes"]
-                self._add_record(records, (name, "highest"), value, arrival)
-                self._add_record(records, (name, "lowest"), -value, arrival)
+                is_axis = any(axis.name == name for axis in model.axes)
+                records = self._records if leads or is_axis else self._firsts["extremes"]
+                for key, height in (((name, "highest"), value), ((name, "lowest"), -value)):
+                    self.growth += _RECORD * (leads and height > self._extremes.get(key, math.inf))
+                    self._add_record(records, key, height, arrival)
 
     def _add_record(self, records: Territory, key: Hashable, value: float, how: _Arrival) -> None:
         if value > (before := self._extremes.get(key, -math.inf)):

@@ -20,7 +20,7 @@ from spriterl.run.tape import Randomness, TapedGame
 from spriterl.run.training.builder import RunBuilder
 
 THUMBNAIL = 32  # pixels on each side
-_SAVE_AFTER, _SAVE_EVERY = 5, 40  # decisions of replay: a save costs about three
+_SAVE_AFTER, _SAVE_EVERY = 12, 40  # decisions of replay: a save costs about ten
 _VARIABLES_PER_STEP = 200  # reading so many costs about as much as a step
 _SLOW_SECONDS = 0.5  # in frames of over a tenth of that, after which an outing may be cut short
 

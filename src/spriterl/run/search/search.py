@@ -1,13 +1,13 @@
 """One search: the loop of choosing a cell, playing on from it, and noting what was seen."""
 
 from collections import deque
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from spriterl.run.search.archive import Archive, Choice
+from spriterl.run.search.archive import Archive, Choice, Territory
 from spriterl.run.search.cells import Cells, Position, Visit
 from spriterl.run.search.plans import Planner, Style
 from spriterl.run.search.routes import Routes
@@ -58,6 +58,8 @@ class Search:
         self._routes = Routes()
         self.decisions = 0
         """This counts the new ones, and none of those by which it returned."""
+        self.quiet = 0
+        """So many of them have come since the last discovery."""
         self.patience: float | None = None
         self.seeds = _MOST_SEEDS if not origin.actions else 1
         self._refit_at, self._returned = 0, 0.0
@@ -125,6 +127,8 @@ class Search:
             if choice:
                 costly, gain = outing.slow or bool(outing.crash), self.archive.growth - growth
                 self.archive.note_outcome(choice, visits, gain, costly)
+                if style.button is not None:
+                    choice.territory.note_taps(visits, style.button)
 
     def _order(self) -> _Order:
         rng, way, route = self._rng, self.origin, list[int]()
@@ -138,7 +142,7 @@ class Search:
             if cell.doomed or rng.random() < _STEP_BACK.get(choice.tier, _STEP_BACK["usual"]):
                 back = int(rng.integers(min(_STEPS * (1 + cell.tries), _MOST_BACK)))
             else:
-                route = self._first_actions(choice)
+                route = self._first_actions(choice, style.button)
             if choice.tier == "footings":
                 style = style._replace(button=None)
             way = cell.whole.cut(max(cell.length - back, len(self.origin.actions)))
@@ -152,7 +156,7 @@ class Search:
         job = Job(way, plan, self.patience, hurried=True, detailed=not is_long, turns=turns)
         return _Order(job, choice, style)
 
-    def _first_actions(self, choice: Choice) -> list[int]:
+    def _first_actions(self, choice: Choice, button: int | None) -> list[int]:
         """A plan may begin with a leap, with more of what led to its cell, or with a route."""
         rng, cell = self._rng, choice.cell
         if choice.tier == "footings":
@@ -161,20 +165,28 @@ class Search:
             last = cell.way.actions[-int(rng.integers(1, _PHRASE + 1)) :].tolist()
             return list(islice(cycle(last if len(set(last)) > 1 else [0, last[0]]), _ROUTE))
         if cell.position and choice.tier != "frontier" and rng.random() < _ROUTED:
-            return self._route(cell.position, choice.visited)
+            return self._route(cell.position, choice.territory, button)
         return []
 
-    def _route(self, start: Position, visited: Container[Hashable]) -> list[int]:
-        """Repeat an event at a place that is not `visited`, or tour the nearest such places."""
+    def _route(self, start: Position, territory: Territory, button: int | None) -> list[int]:
+        """Repeat an event at a place that is new to the territory, or tour the nearest such places.
+
+        With a button, a place is new until that has been tapped there. So an item is used
+        everywhere, and not only where the player happened to go first.
+        """
         routes, passed, tour = self._routes, set[Hashable](), list[int]()
-        events = [place for place in routes.event_places if place not in visited]
+
+        def is_new(place: Hashable) -> bool:
+            return place not in passed and not territory.has_seen(place, button)
+
+        events = [*filter(is_new, routes.event_places)]
         if events and self._rng.random() < _TO_EVENT:
             target = events[self._rng.integers(len(events))]
             actions, way = routes.route(start, lambda at, p: p == target and at in routes.events)
             if actions:
                 return [*actions, *routes.events[way[-1]]]
         while len(tour) < _ROUTE:
-            actions, way = routes.route(start, lambda _, p: p not in visited and p not in passed)
+            actions, way = routes.route(start, lambda _, place: is_new(place))
             if not actions:
                 break
             tour, start = tour + actions, way[-1]
@@ -191,11 +203,13 @@ class Search:
         return visits
 
     def _note(self, outing: Outing, visits: list[Visit], style: Style | None) -> None:
-        self.decisions += max(len(outing.seen) - 1, 1)
+        decisions, discoveries = max(len(outing.seen) - 1, 1), self.archive.discoveries
+        self.decisions += decisions
         self.archive.note_lines(outing.last_lines)
         self.planner.hear(visits)
         self._routes.hear(visits)
         self.archive.add(visits, style, [self._aim(visit) for visit in visits])
+        self.quiet = self.quiet + decisions if self.archive.discoveries == discoveries else 0
         self._listener(outing, visits)
 
 

@@ -11,6 +11,7 @@ from spriterl.run.search.ways import Actions, Way, actions_of
 
 Test = Callable[[Outing, list[Visit]], int | None]
 """This gives the number of decisions after which an outing shows what is sought, if it does."""
+_Span = tuple[int, int]
 _Edit = tuple[int, int, Actions]
 """The actions from a start to a stop are replaced by these."""
 _SHORTEST_LOOP = 2  # decisions
@@ -46,7 +47,7 @@ class Shrinker:
             length = math.inf
             while len(self._way.actions) < _WORTH * length and self._goes_on():
                 length = len(self._way.actions)
-                self._try(self._loops(cell_of))
+                self._cut_out(self._loops(cell_of))
         size = len(self._way.actions) // 2
         while size and self._goes_on():
             self._try(self._deletions(size))
@@ -54,19 +55,29 @@ class Shrinker:
         self._try(self._merges())
         return self._way
 
-    def _loops(self, cell_of: Callable[[Visit], Hashable]) -> Iterator[_Edit]:
-        """Leave out what lies between two visits to one cell. Long loops come before short."""
+    def _loops(self, cell_of: Callable[[Visit], Hashable]) -> list[_Span]:
+        """Find what lies between two visits to one cell. Long loops come before short."""
         way = self._way
         [outing] = self._scouts.play([Job(way.cut(0), way.actions[:-1], self._patience)])
         visits: dict[Hashable, list[int]] = {}
         for visit in self._cells.visits(outing):
             visits.setdefault(cell_of(visit), []).append(visit.length)
         spans = [(at[0], at[-1]) for at in visits.values() if at[-1] - at[0] >= _SHORTEST_LOOP]
-        taken: list[tuple[int, int]] = []
+        taken: list[_Span] = []
         for start, stop in sorted(spans, key=lambda span: span[0] - span[1]):
             if all(stop <= other or start >= end for other, end in taken):
                 taken.append((start, stop))
-        return ((start, stop, actions_of()) for start, stop in sorted(taken, reverse=True))
+        return sorted(taken, reverse=True)
+
+    def _cut_out(self, spans: list[_Span]) -> None:
+        """Try all at once, which is enough where only the player moves, and else one by one."""
+        way, rest = self._way, self._way.actions[:]
+        for start, stop in spans:
+            del rest[start:stop]
+        if len(spans) > 1:
+            self._try(iter([(0, len(way.actions), rest)]))
+        if self._way == way:
+            self._try((start, stop, actions_of()) for start, stop in spans)
 
     def _deletions(self, size: int) -> Iterator[_Edit]:
         stops = range(len(self._way.actions) - 1, 0, -size)

@@ -15,6 +15,7 @@ MOST_VARIABLES, MOST_VALUES = 5000, 64
 _FEW_VALUES = 12  # as a cursor or a dial has
 _LIVELY, _CALM = 0.06, 0.03  # shares of steps with a change, at which a variable changes class
 _BURSTS = 0.5  # of its changes follow another at once, if it is something that moves
+_FLEETING = 0.8  # of its changes last for one step, if it only echoes a key or a collision
 _EVIDENCE = 6  # changes
 _PUNCTUAL = 0.9  # of a clock's changes come at the same decision in every episode
 _TIMED_DECISIONS = 300
@@ -39,6 +40,8 @@ class _History:
     values: set[Any] = field(default_factory=set)
     changes: int = 0
     bursts: int = 0
+    undone: int = 0
+    """So many changes have undone that of the step before."""
     timed: int = 0
     punctual: int = 0
     moves: Counter[tuple[int, bool]] = field(default_factory=Counter)
@@ -51,6 +54,10 @@ class _History:
     @property
     def span(self) -> float:
         return self.highest - self.lowest
+
+    @property
+    def is_fleeting(self) -> bool:
+        return self.undone > 1 and 2 * self.undone >= _FLEETING * self.changes
 
     @property
     def is_clock(self) -> bool:
@@ -109,11 +116,12 @@ class VariableModel:
                 if history := self._history(name, state.get(name)):
                     _note(history, state.get(name), value, step.action)
                     history.bursts += name in last
+                    history.undone += name in last and last[name] == value
                     history.timed += usual is not None
                     history.punctual += usual is not None and usual.get(name) == value
                     touched.add(name)
+            last = {name: state.get(name) for name in changes}  # what they were before
             state |= changes
-            last = changes
             if usual is None and step.decisions <= _TIMED_DECISIONS:
                 self._timeline[step.decisions] = dict(state)
         for name in touched:
@@ -131,7 +139,7 @@ class VariableModel:
         moves = history.bursts > max(_BURSTS * history.changes, _EVIDENCE / 2)
         played = not history.is_clock and all(axis.name != name for axis in self.axes)
         for names, belongs in (
-            (self.slow, played and not (lively or moves)),
+            (self.slow, played and not (lively or moves or history.is_fleeting)),
             (self.few_valued, played and len(history.values) <= _FEW_VALUES),
         ):
             if belongs:

@@ -119,7 +119,7 @@ class _Teacher:
 
         search.open(goes_on)
         search.explore(lambda: goes_on() and search.decisions < _FIRST_LOOK)
-        if self._best and self._usual.rewards and self._is_luck(self._best):
+        if self._best and self._is_luck(self._best):
             return []
         search.explore(goes_on)
         if not (best := self._best):
