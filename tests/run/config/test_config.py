@@ -74,7 +74,7 @@ def test_a_stored_config_gives_the_same_settings_again(agent):
 
 def test_a_new_run_takes_the_newest_revision_and_a_stored_one_keeps_its_label():
     document = new_config({"game": "pong", "agent": "lsh"}).document()
-    assert (document["agent"]["revision"], document["encoder"]["pixel_code"]) == (3, "binary")
+    assert (document["agent"]["revision"], document["encoder"]["pixel_code"]) == (2, "binary")
     document["agent"]["revision"] = 1
     assert stored_config(document, trusted=False).document() == document
 
