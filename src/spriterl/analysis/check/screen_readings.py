@@ -8,7 +8,6 @@ from PIL import Image, ImageDraw
 
 from spriterl.core.interfaces import Box
 from spriterl.core.settings import GameSettings
-from spriterl.games.screen_score.reader import Reader
 from spriterl.games.screen_score.settings import ScoreSettings
 
 SCORE_COLOUR = (255, 255, 0)
@@ -18,6 +17,8 @@ class ScreenReadings:
     """This reads the film's pictures as the game does. For any other score it does nothing."""
 
     def __init__(self, settings: GameSettings) -> None:
+        from spriterl.games.screen_score.reader import Reader  # loads SciPy
+
         self._boxes, self._readers = list[Box](), list[Reader]()
         if isinstance(settings, ScoreSettings):
             self._boxes, self._readers = settings.boxes, [*map(Reader, settings.known_digits)]
