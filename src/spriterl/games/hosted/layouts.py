@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 LAYOUTS = (("left", "right", "up", "down"), ("a", "d", "w", "s"), ("j", "l", "i", "k"))
 ACROSS = (*(layout[:2] for layout in LAYOUTS), ("h", "l"), ("q", "d"))
 DOWN = (*(layout[2:] for layout in LAYOUTS), ("k", "j"), ("z", "s"))
+OPPOSITES = tuple(pair for layout in LAYOUTS[:2] for pair in (layout[:2], layout[2:]))
+"""The pairs of the arrows and of WASD."""
 UNUSED_KEY = "f15"
 """No game names it, so it shows what a game does for any key at all."""
 

@@ -10,7 +10,7 @@ _NEW_PIECE = {"space", "c", "left shift"}  # these may drop or hold a piece, and
 
 def harm_of(trials: Trials, key: str, state: Plan, moves: list[str]) -> str | None:
     """Say what harm a tap of the key does from that state. The `moves` are known to be harmless."""
-    tap, wait = ((Move(), Move(action, 2), Move(frames=2)) for action in (key, ""))
+    tap, wait = _tap(key), _tap("")
     tapped, waited = trials.play(tap, state), trials.play(wait, state)
     if any(seen.restarted for seen in tapped) and not any(seen.restarted for seen in waited):
         return "restarts"
@@ -22,13 +22,20 @@ def harm_of(trials: Trials, key: str, state: Plan, moves: list[str]) -> str | No
         return "pauses"
     if key not in _NEW_PIECE and _undoes(trials, moving + tap, moving + wait, state):
         return "restarts"
-    if moves and len(key) == 1 and _toggles(trials, tap, wait, state):
+    if moves and toggles(trials, key, state):
         return "switches something on and off"
     return None
 
 
-def _toggles(trials: Trials, tap: Plan, wait: Plan, state: Plan) -> bool:
-    """Whether one tap makes a lasting change and a second leaves no trace, as with an overlay."""
+def _tap(key: str) -> Plan:
+    return Move(), Move(key, 2), Move(frames=2)
+
+
+def toggles(trials: Trials, key: str, state: Plan) -> bool:
+    """Whether it is a letter or a digit whose tap lasts until the next, as with an overlay."""
+    if len(key) > 1:
+        return False
+    tap, wait = _tap(key), _tap("")
     plans = ((*taps, _SETTLE) for taps in (wait + wait, tap + wait, tap + tap))
     never, once, twice = (observed(trials.play(plan, state)[-1:]) for plan in plans)
     return twice == never != once

@@ -3,7 +3,14 @@
 from itertools import combinations
 
 from spriterl.games.hosted import keys
-from spriterl.games.hosted.layouts import ACROSS, DOWN, UNUSED_KEY, layout_mates, with_opposites
+from spriterl.games.hosted.layouts import (
+    ACROSS,
+    DOWN,
+    OPPOSITES,
+    UNUSED_KEY,
+    layout_mates,
+    with_opposites,
+)
 from spriterl.games.hosted.probe.harms import harm_of
 from spriterl.games.hosted.probe.trials import Move, Plan, Trials, observed
 
@@ -18,7 +25,7 @@ class Keyboard:
     """`playing` lists the keys that act, and `left_out` gives the reason for each of the others."""
 
     def __init__(self, trials: Trials) -> None:
-        self._trials = trials
+        self._trials, self._order = trials, [*trials.source.keys_to_try, "space", "mouse1"]
         self.playing: list[str] = []
         self.left_out: dict[str, str] = {}
         clicks = trials.source.clicks and trials.given.mouse != "0"
@@ -40,6 +47,7 @@ class Keyboard:
         if not self.playing and self._effect(UNUSED_KEY, ()) != self._effect("", ()):
             self.playing = ["space"]  # since any key plays it
         self._drop_duplicates()
+        self._try_ways_back()
 
     def _later(self, state: Plan, seconds: float) -> Plan:
         """Play on at random for so long, or until a second before the episode ends.
@@ -86,8 +94,7 @@ class Keyboard:
 
     def _drop_duplicates(self) -> None:
         """Keep the first of the keys that do the same, as WASD and the arrows often do."""
-        order = [*self._trials.source.keys_to_try, "space", "mouse1"]
-        self.playing.sort(key=order.index)
+        self.playing.sort(key=self._order.index)
         alike = list(combinations(self.playing, 2))
         shown = set[str]()
         for state in self.states:
@@ -100,6 +107,14 @@ class Keyboard:
             if same and second in self.playing:
                 self.playing.remove(second)
                 self.left_out[second] = f"does what {first} does"
+
+    def _try_ways_back(self) -> None:
+        """Try each idle direction after its opposite, since the player may have faced that way."""
+        for pair in OPPOSITES:
+            for there, back in (pair, pair[::-1]):
+                if there in self.playing and back in self.idle:
+                    self._try_keys([back], (*self._trials.decisions([there] * _HELD), Move()))
+        self.playing.sort(key=self._order.index)
 
     def forget(self, key: str) -> None:
         self.playing, self.idle = ([k for k in ks if k != key] for ks in (self.playing, self.idle))

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from spriterl.core.errors import SpriterlError
 from spriterl.games.hosted.keys import strokes
-from spriterl.games.hosted.layouts import ACROSS, LAYOUTS, UNUSED_KEY
+from spriterl.games.hosted.layouts import ACROSS, LAYOUTS, OPPOSITES, UNUSED_KEY
+from spriterl.games.hosted.probe.harms import toggles
 from spriterl.games.hosted.probe.random_input import are_many, click_plays, key_plays
 from spriterl.games.hosted.probe.screening import acting
 from spriterl.games.hosted.probe.screens import SLOWLY, Screen, choose_start, refuse_inverted
@@ -22,7 +23,7 @@ from spriterl.system.cpu_time import family_seconds
 
 _MOST_FRAMES, _MOST_SECONDS = 50_000, 240
 _START_FRAMES = 250  # a new start of the game costs about as much as so many frames
-_WAITS = (0.5, 1, 2, 3, 5, 8, 12)  # seconds, for a fade, a countdown or a logo
+_WAITS = (0.5, 1, 2, 3, 4, 5, 8, 12)  # seconds, for a fade, a countdown or a logo
 _FPS = 60  # near enough, for every page and console
 _COUNTDOWN = 5  # seconds
 _DEAF = 2  # seconds for which a screen that stands may not yet take input
@@ -30,7 +31,6 @@ _IDLE_SECONDS, _GLANCE = 10, 0.5
 _DEAR = 3  # the price of any way on but the likeliest, which cost 1
 _MOST_WAYS = 6  # by other keys, and by clicks
 _NO_TAP = tapping("")
-_OPPOSITES = [pair for layout in LAYOUTS[:2] for pair in (layout[:2], layout[2:])]
 
 
 class _Rank(NamedTuple):
@@ -84,9 +84,13 @@ class PicturedScreen(Screen):
 
     @cached_property
     def _some_keys(self) -> list[str]:
-        """List a few of the keys that act here, or else the mouse's button if it does."""
+        """List a few of the keys that act here, or else the mouse's button if it does.
+
+        A key that toggles is left out, since one that mutes acts on every screen.
+        """
         source = self.trials.source
-        keys = list(islice(acting(self.trials, self.state, source.keys_to_try), 2))
+        found = acting(self.trials, self.state, source.keys_to_try)
+        keys = list(islice((key for key in found if not toggles(self.trials, key, self.state)), 2))
         return keys or (["mouse1"] if source.clicks and self.acts("mouse1") else [])
 
     @cached_property
@@ -95,7 +99,7 @@ class PicturedScreen(Screen):
 
         Left and right give 2. Up and down give only 1, since they also move through a menu.
         """
-        pairs = [pair for pair in _OPPOSITES if set(pair) <= set(self.trials.source.keys_to_try)]
+        pairs = [pair for pair in OPPOSITES if set(pair) <= set(self.trials.source.keys_to_try)]
         for one, other in pairs if self._some_keys and not self.is_early else ():
             if self.acts(one) and self.acts(other) and self.outlook(one) != self.outlook(other):
                 keys = [key for layout in LAYOUTS[:2] if one in layout for key in layout]
