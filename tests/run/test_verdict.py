@@ -186,7 +186,9 @@ class Invisible(Catch):
     ],
 )
 def test_it_names_a_game_or_an_agent_that_cannot_work(game, agent, words, tmp_path):
-    run = spriterl.train(game, agent, frames=400, out=tmp_path, progress=False)
+    # The ball hops from cell to cell, which makes a board, and a board needs no player.
+    settings = {"encoder.tiles": False} if agent == "sprite" else {}
+    run = spriterl.train(game, agent, frames=400, out=tmp_path, settings=settings, progress=False)
     assert not run.learned and words in " ".join(run.advice)
 
 

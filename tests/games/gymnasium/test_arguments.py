@@ -16,7 +16,7 @@ def test_an_episode_with_a_bare_argument_replays_and_teaches(tmp_path):
     (path,) = episodes.files(tmp_path / "demos")
     tape, label = episodes.read(path)
     label.game["zoom"] = label.game.pop("args.zoom")
-    del label.game["palette"]
+    del label.game["palette"], label.game["shrink"]
     episodes.write(path, tape, label)
     assert document("replay", path)["repeated"]
     flags = ["--demos", path, "--episodes=1", "--set=game.copies=1", "--out", tmp_path / "run"]
