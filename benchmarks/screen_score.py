@@ -1,9 +1,10 @@
 """In how many games is the score that is read from the screen the true one?
 
-python benchmarks/screen_score.py GAMES [NAME ...] [--half tuning] [--runs FOLDER] [--decisions N]
+python benchmarks/screen_score.py GAMES [NAME ...] [--labels FILE] [--runs FOLDER] [--decisions N]
 
 The truth is ALE's reward in the Atari-57, and the labelled score in the games of public_games.toml,
-of which GAMES has checkouts. In alphabetical order, every other game of each list is held out.
+of which GAMES has checkouts. The reader was developed on those. With --labels, the games are those
+of another such file, and count as unseen.
 A script's set-up is taken from its run in FOLDER, if public_games.py has made one.
 Each game's row is kept in docs/results/screen-score.csv, and the table is made from all the rows.
 """
@@ -34,8 +35,8 @@ from spriterl.run.config.config import new_config
 
 ROWS = Path(__file__).parents[1] / "docs" / "results" / "screen-score.csv"
 COLUMNS = (
-    *("kind", "game", "half", "decisions", "found", "advised", "exact", "with_points"),
-    *("highest", "largest_reward", "largest_true_reward", "reading_us"),
+    *("kind", "game", "repository", "group", "decisions", "found", "advised", "exact"),
+    *("with_points", "highest", "largest_reward", "largest_true_reward", "reading_us"),
 )
 UNSHOWN = {"2048", "brawler", "breakout", "car-racer", "solarwolf"}
 """These scripts' labelled score is no count of points on the screen."""
@@ -46,19 +47,19 @@ RETRY_DECISIONS = 1500  # that such an episode may use, with those that are take
 TAKEN_BACK = 40  # decisions, at the least
 
 
-def halves():
-    """Give each game's kind and half."""
-    suite = files("spriterl.suites").joinpath("builtin/atari57.toml").read_text("utf-8")
-    lists = {
-        "atari": tomllib.loads(suite)["games"],
-        "pygame": [label["name"] for label in tomllib.loads(LABELS.read_text("utf-8"))["game"]],
-    }
-    return {
-        (kind, name): "held-out" if place % 2 else "tuning"
-        for kind, names in lists.items()
-        for place, name in enumerate(sorted(names))
-        if kind == "atari" or name not in UNSHOWN
-    }
+def listed_games(options):
+    """Yield the first cells of each game's row, and its settings."""
+    group = "unseen" if options.labels else "development"
+    if not options.labels:
+        suite = files("spriterl.suites").joinpath("builtin/atari57.toml").read_text("utf-8")
+        for name in tomllib.loads(suite)["games"]:
+            yield {"kind": "atari", "game": name, "group": group}, {"name": name}
+    for label in tomllib.loads((options.labels or LABELS).read_text("utf-8"))["game"]:
+        if label["name"] not in UNSHOWN:
+            run = options.runs / label["name"] / "config.json"
+            known = json.loads(run.read_text("utf-8"))["game"] if run.exists() else {}
+            row = {"kind": "pygame", "game": label["name"], "repository": label["repository"]}
+            yield row | {"group": group}, known | settings_of(label, options.games)
 
 
 def random_episode(game, actions, limit):
@@ -135,13 +136,6 @@ def measure(settings, kind, decisions):
         return compare(choice, episodes(game, kind, decisions), game.repeat / game.frame_rate)
 
 
-def script_settings(name, options):
-    labels = tomllib.loads(LABELS.read_text("utf-8"))["game"]
-    run = options.runs / name / "config.json"
-    known = json.loads(run.read_text("utf-8"))["game"] if run.exists() else {}
-    return known | settings_of(next(one for one in labels if one["name"] == name), options.games)
-
-
 def stored_rows():
     lines = ROWS.read_text("utf-8").splitlines() if ROWS.exists() else []
     return {(row["kind"], row["game"]): row for row in csv.DictReader(lines)}
@@ -156,31 +150,31 @@ def keep(row):
 
 
 def print_table(rows):
-    print("| games | all | read exactly | refused | misread, with advice | misread, unsaid |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for half in ("held-out", "tuning"):
-        for kind in DECISIONS:
-            some = [row for row in rows if (row["half"], row["kind"]) == (half, kind)]
-            missed = [row["advised"] for row in some if int(row["exact"]) < 0.9 * EPISODES]
-            counts = len(some), len(some) - len(missed), *map(missed.count, ("", "1", "0"))
-            print(f"| {kind}, {half} | {' | '.join(map(str, counts))} |")
+    print(
+        "| games | all | read exactly | of those, with advice | refused | misread, with advice "
+        "| misread, unsaid |\n|---|--:|--:|--:|--:|--:|--:|"
+    )
+    for group, kind in sorted({(row["group"], row["kind"]) for row in rows}):
+        some = [row for row in rows if (row["group"], row["kind"]) == (group, kind)]
+        exact = [row["advised"] for row in some if int(row["exact"]) >= 0.9 * EPISODES]
+        missed = [row["advised"] for row in some if int(row["exact"]) < 0.9 * EPISODES]
+        counts = len(some), len(exact), exact.count("1"), *map(missed.count, ("", "1", "0"))
+        print(f"| {kind}, {group} | {' | '.join(map(str, counts))} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("games", type=lambda text: Path(text).resolve())
     parser.add_argument("names", nargs="*", help="only these games")
-    parser.add_argument("--half", choices=("tuning", "held-out", "none"))
+    parser.add_argument("--labels", type=Path, help="of unseen games, in place of the usual ones")
     parser.add_argument("--runs", type=Path, default=Path("runs/public-games"))
     parser.add_argument("--decisions", type=int, help="after which an episode is cut")
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # of episodes that are cut
-    for (kind, name), half in halves().items():
-        if options.half in (None, half) and name in (options.names or [name]):
-            settings = {"name": name} if kind == "atari" else script_settings(name, options)
-            decisions = options.decisions or DECISIONS[kind]
-            row = {"kind": kind, "game": name, "half": half, "decisions": decisions}
-            keep(row | measure(settings, kind, decisions))
+    for row, settings in listed_games(options):
+        if not options.names or row["game"] in options.names:
+            decisions = options.decisions or DECISIONS[row["kind"]]
+            keep(row | {"decisions": decisions} | measure(settings, row["kind"], decisions))
     print_table(stored_rows().values())
 
 

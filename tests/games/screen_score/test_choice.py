@@ -28,6 +28,7 @@ SCREENS = {
     "minutes and seconds": lambda t, n: [(LEFT, f"0:{t:02}"), (BELOW, f"{n}")],
     "lives": lambda t, n: [(LEFT, f"{9 - n}"), (BELOW, f"{n}")],
     "a level": lambda t, n: [(LEFT, f"{1 + n}"), (BELOW, f"{10 * n}")],
+    "misses": lambda t, n: [(LEFT, f"MISSES: {7 * n}"), (BELOW, f"{n}")],
     "a high score that keeps up": lambda t, n: [(LEFT, f"High score: {n}"), (BELOW, f"Score: {n}")],
     "coins": lambda t, n: [(LEFT, f"Coins: {n}"), (BELOW, f"Score: {n // 2}")],
 }
@@ -42,7 +43,29 @@ def test_a_runners_score_rises_like_a_clock_beside_its_high_score():
     def screen(time, _):
         return [((90, 8), f"HI 00123  {9 * time:05}")]
 
-    assert places(screen) == ([RIGHT], "")
+    found, advice = places(screen)
+    assert found == [RIGHT] and "also changed with no input" in advice
+
+
+@pytest.mark.parametrize("pace", [0, 1])
+def test_of_two_unlabelled_counts_the_advice_names_the_box_of_the_other(pace):
+    def screen(_, n):
+        return [(LEFT, f"{25 * n}"), (BELOW, f"{pace * n}")]
+
+    found, advice = places(screen)
+    box = Box(*map(int, advice.split("game.score=screen:")[1].rstrip(".").split(",")))
+    assert found == [LEFT] and places(screen, [box])[0] == [BELOW]
+
+
+def test_a_number_that_rose_only_once_is_taken_with_advice():
+    assert "too seldom" in places(lambda t, n: [(LEFT, f"{n // 2}")])[1]
+
+
+def test_a_stake_that_play_loses_from_is_a_score_and_a_countdown_is_not():
+    screen = trial(lambda t, n: [(LEFT, f"{500 - 3 * t}"), (BELOW, f"{2000 - 4 * n}")])
+    choice = choose([screen], [])
+    assert (choice.digits[0].start, choice.digits[0].loss) == (2000, 4)
+    assert "fell from its start" in choice.advice[0]
 
 
 def test_a_score_that_never_changed_is_taken_with_advice():

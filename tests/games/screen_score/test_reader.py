@@ -34,6 +34,13 @@ def pixel_font(score):
     return picture
 
 
+def interlaced(score):
+    picture = pixel_font(score)
+    picture[::2] = 0
+    picture[:, :200] = np.roll(picture[:, :200], 1, 0)  # the lowest digit alone is on the odd rows
+    return picture
+
+
 LOOKS = {
     "canvas text": lambda n: drawn(((8, 8), f"Score: {n}")),
     "small": lambda n: drawn(((8, 8), f"Score: {n}"), size=12),
@@ -49,6 +56,7 @@ LOOKS = {
         stroke_fill="black",
     ),
     "pixel font": pixel_font,
+    "interlaced": interlaced,
 }
 
 

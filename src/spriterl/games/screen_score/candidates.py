@@ -35,17 +35,19 @@ _FARTHEST_NEIGHBOUR = 2.2  # widths
 
 
 class Candidate(NamedTuple):
+    """A number on the screen, with a reading, or None, for each picture of the trial."""
+
     digits: Digits
     box: Box
-    """What it has filled."""
+    """The box that holds its readings."""
     idle: list[Reading | None]
     played: list[list[Reading | None]]
-    """These have a reading for each picture of the trial."""
     samples: list[tuple[Reading, np.ndarray]]
     """A few of its readings with their pictures, from the shortest to the longest."""
 
 
 def candidates(trial: Trial, within: Box | None) -> list[Candidate]:
+    """Search a few of the trial's pictures for numbers, and read each number in all of them."""
     pictures = [*chain(*trial.played)]
     pictures = [picture for picture in pictures if picture.shape == pictures[-1].shape]
     places = np.linspace(len(pictures) - 1, 0, min(_SEARCHED, len(pictures)), False, dtype=int)
@@ -119,8 +121,10 @@ def _sightings(picture: np.ndarray) -> Iterator[tuple[bool, Digits]]:
 
 
 def _masks(picture: np.ndarray) -> Iterator[tuple[bool, np.ndarray]]:
-    """Yield the pixels above and below each threshold."""
-    tried, is_pixel_art = set(), Image.fromarray(picture).getcolors(_FEW_COLOURS) is not None
+    """Yield the pixels above and below each threshold, also with gaps of one row bridged."""
+    is_pixel_art = Image.fromarray(picture).getcolors(_FEW_COLOURS) is not None
+    may_be_interlaced = is_pixel_art and max(picture.shape) < _LARGE
+    tried = set()
     for threshold in _THRESHOLDS:
         for above in np.ascontiguousarray(np.moveaxis(picture, 2, 0)) > threshold:
             if (key := np.packbits(above).tobytes()) in tried:
@@ -128,9 +132,7 @@ def _masks(picture: np.ndarray) -> Iterator[tuple[bool, np.ndarray]]:
             tried.add(key)
             for light, mask in ((True, above), (False, ~above)):
                 yield light, mask
-                if (
-                    is_pixel_art and max(picture.shape) < _LARGE
-                ):  # its strokes may have gaps of a row
+                if may_be_interlaced:
                     bridged = mask.copy()
                     bridged[1:-1] |= mask[:-2] & mask[2:]
                     yield light, bridged
@@ -153,12 +155,13 @@ def _ink_of(glyph: Glyph, picture: np.ndarray) -> tuple[tuple[int, ...], int]:
 
 
 def _measured(digits: Digits, pictures: list[np.ndarray]) -> Digits:
-    """Measure the pitch between neighbours, or else guess it from the widths near by."""
+    """Make the ink stricter if the strokes bear it, and measure or guess the pitch."""
     lines = _lines(digits, pictures)
     strict = digits._replace(contrast=min(digits.contrast, _SOLID_CONTRAST))
     strict_lines = _lines(strict, pictures)
     solid = sum(np.mean(g.ink[g.ink > 0] == FULL) >= _SOLID for g in chain(*strict_lines))
-    if solid >= _SOLID * sum(map(len, lines)):
+    breaks = any(map(_breaks_a_digit, lines, strict_lines))
+    if solid >= _SOLID * sum(map(len, lines)) and not breaks:
         digits, lines = strict, strict_lines
     widths = sorted([digits.height // 2, *(glyph.width for glyph in chain(*lines))])
     width = widths[len(widths) * 3 // 4]
@@ -166,6 +169,11 @@ def _measured(digits: Digits, pictures: list[np.ndarray]) -> Digits:
     if pitches := [pitch for pitch in pitches if pitch <= _FARTHEST_NEIGHBOUR * width]:
         return digits._replace(pitch=max(round(median_low(pitches)), width))
     return digits._replace(pitch=round(_LONE_PITCH * width))
+
+
+def _breaks_a_digit(line: list[Glyph], strict_line: list[Glyph]) -> bool:
+    """A thin 0 may fall apart into strokes, each of which passes for a digit."""
+    return any(sum(one.left <= part.centre < one.right for part in strict_line) > 1 for one in line)
 
 
 def _lines(digits: Digits, pictures: list[np.ndarray]) -> list[list[Glyph]]:
@@ -177,6 +185,7 @@ def _lines(digits: Digits, pictures: list[np.ndarray]) -> list[list[Glyph]]:
 
 
 def _extent(reader: Reader, readings: list[Reading]) -> Box:
+    """Give the box that holds all these readings, with a margin."""
     digits, rows = reader.digits, margin(reader.digits.height) - 1
     left = max(min(reading.left for reading in readings) - rows, 0)
     right = max(reading.right for reading in readings) + rows
@@ -185,6 +194,7 @@ def _extent(reader: Reader, readings: list[Reading]) -> Box:
 
 
 def _followed(digits: Digits, trial: Trial) -> Candidate | None:
+    """Read a number in every picture of the trial."""
     reader, episodes = Reader(digits), [trial.idle, *trial.played]
     idle, *played = ([reader.read(reader.strip.of(p)) for p in one] for one in episodes)
     seen = [(r, p) for r, p in zip(chain(idle, *played), chain(*episodes), strict=True) if r]

@@ -12,6 +12,7 @@ from spriterl.games.screen_score.trial import Trial
 
 _OFF_CENTRE = 0.12  # of the picture's width, for the middle between two players' scores
 _LISTED = 5
+_MEND = "See its box in the film of `spriterl check`, or name another."
 _REVERSE = (
     "Two numbers are taken for the player's score and a rival's, whose points count against it. "
     "For the reverse, use --set game.score={}."
@@ -19,9 +20,10 @@ _REVERSE = (
 
 
 class Choice(NamedTuple):
+    """`boxes` and `digits` have the score first, and then any rival's."""
+
     boxes: list[Box]
     digits: list[Digits]
-    """These are the score's, and then any rival's."""
     note: str
     advice: list[str]
 
@@ -30,10 +32,9 @@ def choose(trials: Iterable[Trial], boxes: list[Box]) -> Choice:
     """Find the score, or the number in each of the user's boxes, in as few trials as will do."""
     chosen, others = (_in_boxes(trials, boxes), []) if boxes else _sought(trials)
     found = [number.box for number in chosen]
-    if len(chosen) == 1:
-        advice = _doubts(chosen[0])
-    else:
-        advice = [] if boxes else [_REVERSE.format(spelt(found[::-1]))]
+    advice = _reading_doubts(chosen[0]) if len(chosen) == 1 else []
+    if not boxes:
+        advice += _choice_doubts(chosen, others)
     note = (
         f"the score is on the screen (game.score={spelt(boxes or found)}); in trial play it was "
         f"legible in {chosen[0].seen:.0%} of the pictures, and read "
@@ -76,8 +77,9 @@ def _in_boxes(trials: Iterable[Trial], boxes: list[Box]) -> list[Number]:
 
 
 def _numbers(trial: Trial, within: Box | None) -> list[Number]:
+    """Give the trial's numbers, the likeliest score first."""
     numbers = [Number(candidate, trial.interval) for candidate in candidates(trial, within)]
-    known = [number for number in numbers if number.is_clock or number.label == "other"]
+    known = [n for n in numbers if n.is_plain or n.is_clock or n.label == "other"]
     numbers = [n for n in numbers if not any(n.is_part_of(other) for other in known)]
     return sorted(numbers, key=lambda number: -number.merit)
 
@@ -105,12 +107,53 @@ def _listing(numbers: list[Number]) -> str:
     return listed and f"; other numbers: {listed}"
 
 
-def _doubts(score: Number) -> list[str]:
-    mend = "See its box in the film of `spriterl check`, or name another."
+def _reading_doubts(score: Number) -> list[str]:
+    """Say if the trial failed to show that the number is read well."""
     if score.seen < RARELY_SEEN:
-        return [f"The score could be read in only {score.seen:.0%} of trial play. {mend}"]
+        return [f"The score could be read in only {score.seen:.0%} of trial play. {_MEND}"]
     if not (score.rises or score.falls):
-        return [f"The number that is taken for the score never changed in trial play. {mend}"]
-    if score.falls and not score.climbs_far:
-        return [f"The score fell in trial play, so it may be misread. {mend}"]
+        return [f"The number that is taken for the score never changed in trial play. {_MEND}"]
+    if score.falls and not (score.climbs_far or score.is_stake):
+        return [f"The score fell in trial play, so it may be misread. {_MEND}"]
     return []
+
+
+def _choice_doubts(chosen: list[Number], others: list[Number]) -> list[str]:
+    """Say if another number may be the score, or if little speaks for the chosen one."""
+    if len(chosen) == 2:
+        advice = [_REVERSE.format(spelt(number.box for number in reversed(chosen)))]
+        if not all(number.is_plain for number in chosen):
+            advice.append(f"The two numbers were often unclear, so they may be scenery. {_MEND}")
+        return advice
+    score = chosen[0]
+    taken = f"The number at {spelt([score.box])} ({score}) is taken for the score"
+    if other := next((number for number in others if _competes(number, score)), None):
+        return [
+            f"{taken}, but another ({other}) may be it. "
+            f"For that one, use --set game.score={spelt([other.box])}."
+        ]
+    if weakness := _weakness(score):
+        return [f"{taken}, but it has no label that says so, and {weakness}. {_MEND}"]
+    return []
+
+
+def _competes(other: Number, score: Number) -> bool:
+    """Tell if the other may be the score, which may wait at zero while the misses climb."""
+    same_place = other.digits.lies_in(score.box) or score.digits.lies_in(other.box)
+    settled_by_label = score.label == "score" and other.label != "score"
+    if same_place or settled_by_label or not other.is_plausible:
+        return False
+    return other.climbs_far or (other.is_plain and (other.climbs or other.waits or other.is_stake))
+
+
+def _weakness(score: Number) -> str | None:
+    """Say why a number with no label may not be the score, though it changed."""
+    if score.label == "score" or not (score.rises or score.falls):
+        return None
+    if score.is_stake:
+        return "it fell from its start, as health would"
+    if not score.needs_input:
+        return "it also changed with no input, as time would"
+    if not (score.climbs_far or (score.is_convincing and score.is_plain)):
+        return "it changed too seldom, or too unclearly, to be sure"
+    return None

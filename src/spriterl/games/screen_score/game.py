@@ -22,7 +22,7 @@ Maker = Callable[[Any, np.random.Generator], Game]
 
 
 class ScreenScored(GameWrapper):
-    """Its rewards depend on the settings and the episode's pictures alone, so it adds no state."""
+    """This game's rewards are the changes in the score that its pictures show."""
 
     def __init__(self, make: Maker, settings: ScoreSettings, rng: np.random.Generator) -> None:
         chosen, notes, advice = ({}, [], []) if settings.known_digits else _work_out(make, settings)
@@ -47,7 +47,7 @@ class ScreenScored(GameWrapper):
         own = self._scoreboard.tallies[0]
         if own.refused:
             warnings.warn(
-                "the score on the screen made a leap that is too large to believe, so it was not "
+                "the score on the screen made a leap that looks like a misread, so it was not "
                 "rewarded; `spriterl check` shows what is read",
                 stacklevel=1,
             )

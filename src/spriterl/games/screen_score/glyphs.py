@@ -9,6 +9,7 @@ from scipy import ndimage
 from spriterl.games.screen_score.recognition import FULL, recognise
 
 _LEAST_INK = 3  # out of FULL. Just under half keeps a thin, smoothed stroke in one piece.
+_LOWEST_INTERLACED = 9  # rows, of a glyph that is drawn on every other one
 _NEIGHBOURS = np.ones((3, 3), bool)
 
 
@@ -38,14 +39,18 @@ class Glyph(NamedTuple):
         return self.top + self.height
 
     @property
-    def character(self) -> str:
-        gap = self.height - np.count_nonzero(self.ink.any(1))
+    def guesses(self) -> str:
+        """Give the characters that it may be, the likeliest first."""
+        inked_rows = self.ink.any(1)
+        if self.height >= _LOWEST_INTERLACED and not inked_rows[1::2].any():
+            return recognise(self.ink[::2].repeat(2, 0))
+        gap = self.height - np.count_nonzero(inked_rows)
         is_colon = 5 * gap >= self.height >= 2 * self.width  # which the network takes for a 1
-        return ":" if is_colon else recognise(self.ink)[0]
+        return ":" if is_colon else recognise(self.ink)
 
     @property
-    def second_guesses(self) -> str:
-        return recognise(self.ink)[1:]
+    def character(self) -> str:
+        return self.guesses[0]
 
 
 def distances(picture: np.ndarray, colour: tuple[int, ...] | np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from spriterl.games.screen_score.settings import Digits
 _REACH = 9  # pitches to either side, so that a number may grow whichever way it is aligned
 _NEXT_DIGIT = 1.35  # pitches, at most. A space makes it 1.5 in most fonts.
 _NEXT_GROUP = 2.2  # pitches, at most, with a comma or a point between
+_SPACE = 0.3  # of the height, at the least
 _UNEVEN = 0.16  # of the height, by which a digit's top or bottom may miss the line's
 _WIDEST = 1.3  # pitches. What is wider may be digits that touch.
 _SLIMMEST = 24  # widths, for the height of a 1. What is slimmer is a line of the scenery.
@@ -43,7 +44,7 @@ def margin(height: int) -> int:
 
 
 class Reader:
-    """What it reads depends on the strip alone. It remembers only to save time."""
+    """This reads one number. A reading depends on the strip alone; the caches only save time."""
 
     def __init__(self, digits: Digits) -> None:
         reach, rows = _REACH * digits.pitch, margin(digits.height)
@@ -95,6 +96,31 @@ class Reader:
     def _read_new_ink(self, pixels: bytes, rows: int) -> Reading | None:
         ink = np.frombuffer(pixels, np.uint8).reshape(rows, -1)
         line = self._line(ink)
+        if not (span := self._span(line)):
+            return None
+        first, last = span
+        number = line[first : last + 1]
+        sign = "-" if first and self._is_minus(line[first - 1], number[0]) else ""
+        text = "".join(glyph.character if self._is_digit(glyph) else "." for glyph in number)
+        doubts = [
+            (place, guess)
+            for place, glyph in enumerate(number)
+            if text[place] != "."
+            for guess in glyph.guesses[1:]
+        ]
+        others = [text[:k] + guess + text[k + 1 :] for k, guess in doubts if guess.isdigit()]
+        return Reading(
+            value=_value(sign + text),
+            left=self.strip.x + number[0].left,
+            right=self.strip.x + number[-1].right,
+            digits=len(number),
+            whole=not self._may_go_on(ink, line, first, last),
+            sure=all(guess != OTHER for _, guess in doubts),
+            others=tuple(_value(sign + other) for other in others),
+        )
+
+    def _span(self, line: list[Glyph]) -> tuple[int, int] | None:
+        """Give the places in the line of the number's first and last digits."""
         places = [place for place, glyph in enumerate(line) if self._is_digit(glyph)]
         if not places:
             return None
@@ -105,27 +131,29 @@ class Reader:
             first += step
         while step := self._step(line, last, 1):
             last += step
-        number = line[first : last + 1]
-        sign = "-" if first and self._is_minus(line[first - 1], number[0]) else ""
-        text = "".join(g.character if self._is_digit(g) else "." for g in number)
-        guesses = [(k, c) for k, g in enumerate(number) if text[k] != "." for c in g.second_guesses]
-        others = (_value(sign + text[:k] + c + text[k + 1 :]) for k, c in guesses if c.isdigit())
-        sure = all(guess != OTHER for _, guess in guesses)
-        whole = not self._may_go_on(ink, line, first, last)
-        left, right = self.strip.x + number[0].left, self.strip.x + number[-1].right
-        return Reading(_value(sign + text), left, right, len(number), whole, sure, (*others,))
+        if 0 < first < last and self._ends_word(*line[first - 1 : first + 2]):
+            first += self._step(line, first, 1)
+        return first, last
+
+    def _ends_word(self, before: Glyph, glyph: Glyph, after: Glyph) -> bool:
+        """The last letter of "POINTS 12" may pass for a digit, but a space follows it."""
+        gap, space = glyph.left - before.right, after.left - glyph.right
+        is_text = before.character.isalpha() or before.width > 2 * before.height  # letters touch
+        return is_text and space > max(2 * gap, _SPACE * self.digits.height)
 
     def _line(self, ink: np.ndarray) -> list[Glyph]:
         """List the glyphs from left to right, without what lies off the line or crosses it."""
-        slack, bottom = margin(self.digits.height) - 1, self._top + self.digits.height
+        top, bottom = self._top, self._top + self.digits.height
+        slack = margin(self.digits.height) - 1
         parts = [
             part
             for part in glyphs.pieces(ink)
-            if self._top - slack <= part.top < bottom and self._top < part.bottom <= bottom + slack
+            if top - slack <= part.top <= bottom and top <= part.bottom <= bottom + slack
         ]
         return [one for glyph in glyphs.stacked(parts) for one in self._separated(glyph)]
 
     def _separated(self, glyph: Glyph) -> list[Glyph]:
+        """Cut a wide glyph apart, if all its parts are then digits."""
         pitch = self.digits.pitch
         if glyph.width > _WIDEST * pitch and self._fills_line(glyph):
             for count in (max(round(glyph.width / pitch), 2), math.ceil(glyph.width / pitch)):

@@ -35,19 +35,25 @@ def features(ink: np.ndarray) -> np.ndarray:
 
 def recognise(ink: np.ndarray) -> str:
     """Give the characters that a glyph may be, the likeliest first. Each glyph is judged once."""
-    return _recognise(ink.tobytes(), len(ink))
+    return _recognise(ink.tobytes(), len(ink))[0]
+
+
+def log_odds(ink: np.ndarray) -> np.ndarray:
+    """Give each of `CHARACTERS` its log odds against the likeliest, with no favour to digits."""
+    return _recognise(ink.tobytes(), len(ink))[1]
 
 
 @lru_cache(_REMEMBERED)
-def _recognise(pixels: bytes, height: int) -> str:
+def _recognise(pixels: bytes, height: int) -> tuple[str, np.ndarray]:
     values = features(np.frombuffer(pixels, np.uint8).reshape(height, -1))
     *hidden, output = _layers()
     for layer in hidden:
         values = np.maximum(values @ layer[:-1] + layer[-1], 0)
     odds = values @ output[:-1] + output[-1]
+    plain = odds - odds.max()
     odds[:10] += _DIGIT_PRIOR
     order = np.argsort(-odds, kind="stable")
-    return "".join(CHARACTERS[k] for k in order[:3] if odds[k] > odds.max() - _DOUBT)
+    return "".join(CHARACTERS[k] for k in order[:3] if odds[k] > odds.max() - _DOUBT), plain
 
 
 @cache

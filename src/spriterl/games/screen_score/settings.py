@@ -14,7 +14,7 @@ _BOX = re.compile(r"[(\[]?(\d{1,5}),(\d{1,5}),([1-9]\d{0,4}),([1-9]\d{0,4})[)\]]
 _DIGITS = re.compile(
     r"x=(\d{1,5}) y=(\d{1,5}) height=([1-9]\d{0,3}) pitch=([1-9]\d{0,3}) ink=([0-9a-f]{6}) "
     r"contrast=([1-7]?[1-9]\d|[1-7]0\d) start=(-?\d{1,15}) gain=(\d{1,15}) "
-    r"blank=(\d{1,15})"
+    r"blank=(\d{1,15})(?: loss=(\d{1,15}))?"
 )
 
 
@@ -33,9 +33,11 @@ class Digits(NamedTuple):
     start: int = 0
     """Its value as an episode begins."""
     gain: int = 0
-    """The most that it rose by at once in trial play."""
+    """What it usually rose by in trial play."""
     blank: int = 0
     """A number that stands in its place before the first point, such as the game's year."""
+    loss: int = 0
+    """What it usually fell by in trial play, if it is a stake that play loses from."""
 
     def __str__(self) -> str:
         fields = self._asdict() | {"ink": bytes(self.ink).hex()}
@@ -45,7 +47,7 @@ class Digits(NamedTuple):
     def of(cls, text: str) -> Self:
         if not (match := _DIGITS.fullmatch(text.strip())):
             raise ValueError("is worked out from game.score=screen, so leave it out")
-        x, y, height, pitch, ink, contrast, *counts = match.groups()
+        x, y, height, pitch, ink, contrast, *counts = match.groups("0")
         place = int(x), int(y), int(height), int(pitch)
         return cls(*place, tuple(bytes.fromhex(ink)), int(contrast), *map(int, counts))
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from spriterl.games.screen_score.reader import Reading
 from spriterl.games.screen_score.settings import Digits
 
-# Sizes of a change, as multiples of the largest gain so far.
+# Sizes of a change, as multiples of the usual gain. A change beyond the likely is a leap.
 _USUAL = 2  # It is paid at once.
-_LIKELY = 20  # It is paid at the second reading, or at the episode's end.
-_POSSIBLE = 100  # It is paid when it has lasted. A larger one is never paid,
-_GROWTH = 5  # unless it is within this multiple of the score.
-_UNSEEN_GAIN = 100  # stands in for the largest gain until there has been one
+_LIKELY = 20  # It is paid at the second reading. No reading is worth more by itself.
+_POSSIBLE = 100  # It is paid in full when the score has gone on from there. A larger one never is.
+_UNSEEN_GAIN = 100  # stands in for the usual gain until there has been one
 _REMAINDER = 0.1  # of the score. No penalty leaves less.
 _LASTING_SECONDS = 1.0
 _RESTART_SECONDS = 0.25
@@ -26,94 +25,140 @@ class Tally:
     """The time between two readings."""
     value: float
     """The number as it is believed to be."""
-    largest: float = 0
-    """The largest gain that this episode has paid."""
-    doubted: float | None = None
+    latest: float = 0
+    """The latest change."""
+    repeated: float = 0
+    """The most that two changes in a row have both gained. One alone may be a misread."""
+    doubted: Reading | None = None
     """The first of the latest readings, if they all disagree with `value` in the same way."""
     times: int = 0
     """How many such readings there have been."""
+    unpaid: float = 0
+    """The part of the latest leap or restart that was not rewarded, and is free to be undone."""
+    owed: bool = False
+    """Whether `unpaid` is a bonus, which is due when the score rises again."""
     restarted: bool = False
     """Whether the number has gone back to its start, as in a new game."""
     refused: bool = False
-    """Whether a change was too large to be paid."""
+    """Whether a leap was taken for a misread."""
 
     def see(self, reading: Reading | None, last: bool = False) -> float:
         """Give the reward for a step's reading. `last` says that the episode ends with it."""
         if reading is None or self._tells_nothing(reading):
-            return self._pay(self.doubted) if last and self._is_likely(self.doubted) else 0
-        value = self._interpreted(reading)
+            if last and self.doubted and self._is_likely(self.doubted.value):
+                return self._accept(self.doubted)
+            return 0
+        reading = reading._replace(value=self._interpreted(reading))
+        value = reading.value
         if value == self.value:
             self.doubted = None
             return 0
-        if self.doubted is None or not self._bears_out(self.doubted, value):
-            self.doubted, self.times = value, 0
+        if self.doubted is None or not self._bears_out(self.doubted.value, value):
+            self.doubted, self.times = reading, 0
         self.times += 1
         if self._is_likely(value):
-            usual = reading.whole and value - self.value <= _USUAL * self._known_gain
-            return self._pay(value) if usual or last or self.times > 1 else 0
-        at_start = self._is_start(self.doubted)
-        if at_start or self._is_collapse(self.doubted):
-            hidden = self.value % 10**reading.digits == value  # as when a sprite covers the 1 of 10
-            lasted = self._has_lasted(_LASTING_SECONDS if hidden else _RESTART_SECONDS)
-            if lasted and (at_start or value > self.doubted):
-                self.value, self.doubted, self.restarted = self.doubted, None, True
+            at_once = reading.whole and self._is_usual(value)
+            return self._accept(reading) if at_once or last or self.times > 1 else 0
+        first = self.doubted.value
+        if (self._is_start(first) or self._is_collapse(first)) and not self._undoes(value):
+            if self._is_new_game(first, reading):
+                self.unpaid, self.owed = first - self.value, False
+                self.value, self.doubted, self.restarted = first, None, True
             return 0
-        return self._pay(value) if self._has_lasted(_LASTING_SECONDS) else 0
+        return self._accept(reading) if self._has_lasted(_LASTING_SECONDS) else 0
+
+    def _accept(self, reading: Reading) -> float:
+        """Believe the reading from now on, and give its reward."""
+        change = reading.value - self.value
+        if self._undoes(reading.value):
+            change = reward = change + self.unpaid
+            self.unpaid, self.owed = 0, False
+        elif abs(change) > self._limit:
+            reward = self._leap(reading)
+        elif self.owed and change > 0:
+            reward = change + self.unpaid
+            self.unpaid, self.owed = 0, False
+        else:
+            reward = change
+        if 0 < change <= self._limit:
+            self.repeated = max(self.repeated, min(change, self.latest))
+        self.value, self.latest, self.doubted = reading.value, min(change, reward), None
+        return reward
+
+    def _leap(self, reading: Reading) -> float:
+        """Give what a leap is paid now. It may be a bonus, a misread, or some other number."""
+        change = reading.value - self.value
+        clear = reading.whole and reading.sure and not self._has_one_more_digit(reading)
+        believed = clear and abs(change) <= _POSSIBLE * self._gain
+        reward = math.copysign(self._limit, change) if believed else 0
+        self.unpaid, self.owed = change - reward, believed and change > 0
+        self.refused |= not believed
+        return reward
 
     def _tells_nothing(self, reading: Reading) -> bool:
         """Something beside the number may hide a digit of it, or pass for one more."""
         if reading.value == self.digits.blank and self.value == 0:
             return True
-        read, known = f"{reading.value:.0f}", f"{self.value:.0f}"
-        return not reading.whole and (reading.value < self.value or known in (read[1:], read[:-1]))
+        lower = reading.value < self.value
+        return not reading.whole and (lower or self._has_one_more_digit(reading))
+
+    def _has_one_more_digit(self, reading: Reading) -> bool:
+        read = f"{reading.value:.0f}"
+        return f"{self.value:.0f}" in (read[1:], read[:-1])
 
     def _interpreted(self, reading: Reading) -> float:
-        """A score seldom falls, so a doubtful glyph is taken for a digit with which it does not."""
-        if reading.value >= self.value:
-            return reading.value
-        return min(
-            (v for v in reading.others if v == self.value or self._is_likely(v)),
-            default=reading.value,
-        )
+        """A doubtful glyph is taken for a digit with which the score neither falls nor leaps."""
+        for value in (reading.value, *sorted(reading.others)):
+            if value == self.value or self._is_likely(value):
+                return value
+        return reading.value
 
     @property
-    def _known_gain(self) -> float:
-        return max(self.largest, self.digits.gain)
+    def _seen_gain(self) -> float:
+        return max(self.repeated, self.digits.gain)
 
     @property
     def _gain(self) -> float:
-        return self._known_gain or _UNSEEN_GAIN
+        return self._seen_gain or _UNSEEN_GAIN
 
-    def _is_likely(self, value: float | None) -> bool:
-        return value is not None and 0 < value - self.value <= _LIKELY * self._gain
+    @property
+    def _limit(self) -> float:
+        return _LIKELY * max(self._gain, self.digits.loss)
+
+    def _is_usual(self, value: float) -> bool:
+        return -_USUAL * self.digits.loss <= value - self.value <= _USUAL * self._seen_gain
+
+    def _is_likely(self, value: float) -> bool:
+        return -_LIKELY * self.digits.loss <= value - self.value <= self._limit
+
+    def _undoes(self, value: float) -> bool:
+        """Tell if the number is back where it was before the latest leap or restart."""
+        change = value - self.value
+        net = abs(change + self.unpaid)
+        return not self._is_usual(value) and net < abs(change) and net <= self._limit
 
     def _bears_out(self, doubted: float, value: float) -> bool:
-        """A later reading may lie above the doubted one, since the score moves on meanwhile."""
+        """A later reading may lie beyond the doubted one, since the score moves on meanwhile."""
         same_side = (value > self.value) == (doubted > self.value)
-        return same_side and 0 <= value - doubted <= _LIKELY * self._gain * self.times
+        pace = (value - doubted) / self.times
+        return same_side and -_LIKELY * self.digits.loss <= pace <= self._limit
 
     def _is_start(self, value: float) -> bool:
         """A score that rises by itself has left zero by the first decision."""
         start = self.digits.start
-        lowest = max(start - _LIKELY * self._known_gain, min(start, 0))
+        lowest = max(start - _LIKELY * self._seen_gain, min(start, 0))
         return lowest <= value <= start < self.value
 
     def _is_collapse(self, value: float) -> bool:
-        """This is a new game if the number rises from there, and otherwise is no score at all."""
+        """Tell if nearly the whole score is gone, which is no penalty."""
         nearly_all = 0 <= value - self.digits.start < _REMAINDER * (self.value - self.digits.start)
-        # After a leap that was refused, a fall is more likely the way back.
-        return nearly_all and self.value - value > _USUAL * self._gain and not self.refused
+        return nearly_all and self.value - value > _USUAL * self._gain
+
+    def _is_new_game(self, first: float, reading: Reading) -> bool:
+        """After a collapse the number must rise, or else it is another one in the score's place."""
+        hidden = self.value % 10**reading.digits == reading.value  # a sprite covers the 1 of 10
+        lasted = self._has_lasted(_LASTING_SECONDS if hidden else _RESTART_SECONDS)
+        return lasted and (self._is_start(first) or reading.value > first)
 
     def _has_lasted(self, seconds: float) -> bool:
         return self.times >= max(math.ceil(seconds / self.seconds), 2)
-
-    def _pay(self, value: float | None) -> float:
-        assert value is not None
-        change, before = value - self.value, self.value
-        self.value, self.doubted = value, None
-        if abs(change) > max(_POSSIBLE * self._gain, _GROWTH * min(abs(before), abs(value))):
-            self.refused = True
-            return 0
-        # A fall may undo a misread, which must not make larger ones believable.
-        self.largest = max(self.largest, change) if change > 0 else 0
-        return change
