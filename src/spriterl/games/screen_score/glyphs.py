@@ -41,10 +41,9 @@ class Glyph(NamedTuple):
     @property
     def guesses(self) -> str:
         """Give the characters that it may be, the likeliest first."""
-        inked_rows = self.ink.any(1)
-        if self.height >= _LOWEST_INTERLACED and not inked_rows[1::2].any():
+        if self.height >= _LOWEST_INTERLACED and not self.ink[1::2].any():
             return recognise(self.ink[::2].repeat(2, 0))
-        gap = self.height - np.count_nonzero(inked_rows)
+        gap = self.height - np.count_nonzero(self.ink.any(1))
         is_colon = 5 * gap >= self.height >= 2 * self.width  # which the network takes for a 1
         return ":" if is_colon else recognise(self.ink)
 
