@@ -108,7 +108,7 @@ def test_an_edit_during_a_run_reaches_no_copy_no_worker_and_no_test(game, tmp_pa
     monkeypatch.setattr(training.Training, "train", edit_and_train)
     settings = {"game": KNOWN | {"copies": 2}, "encoder.fit_frames": 20}
     run = spriterl.train(
-        f"pygame:{game}", episodes=150, out=tmp_path / "run", settings=settings, workers=2
+        f"pygame:{game}", episodes=40, out=tmp_path / "run", settings=settings, workers=2
     )
     assert {*run.scores, *run.test_scores} == {1}
 

@@ -148,7 +148,7 @@ def test_an_exception_in_the_game_reaches_the_user_and_the_checkpoint_stays(tmp_
 
 
 def test_sprite_walks_to_a_coin_that_lies_still_in_a_new_place_each_time(tmp_path):
-    assert spriterl.train(Coin, frames=20_000, out=tmp_path, progress=False).score > 0.9
+    assert spriterl.train(Coin, frames=10_000, out=tmp_path, progress=False).score > 0.9
 
 
 def test_a_bot_gives_make_env_the_numbers_that_it_takes(trained):
