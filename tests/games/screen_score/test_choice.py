@@ -106,3 +106,10 @@ def test_a_later_trial_is_played_only_while_nothing_has_scored():
 def test_where_no_score_can_be_read_it_says_so(boxes, words):
     with pytest.raises(SpriterlError, match=words):
         places(lambda t, n: [(LEFT, f"{t}"), (BELOW, "GAME ON")], boxes)
+
+
+def test_a_score_that_keeps_losing_a_digit_is_doubted():
+    shown = [1, 5, 9, 11, 1, 14, 17, 1, 21, 23, 2, 27, 31, 1, 35, 38, 41]
+    screens = [drawn((LEFT, f"Score: {number}")) for number in shown for _ in range(3)]
+    (advice,) = choose([Trial(screens[:3], [screens], 1.0)], []).advice
+    assert "often dropped" in advice

@@ -12,6 +12,7 @@ from spriterl.games.screen_score.trial import Trial
 
 _OFF_CENTRE = 0.12  # of the picture's width, for the middle between two players' scores
 _LISTED = 5
+_OFTEN = 0.2  # drops for each rise, which neither penalties nor new games explain
 _MEND = "See its box in the film of `spriterl check`, or name another."
 _REVERSE = (
     "Two numbers are taken for the player's score and a rival's, whose points count against it. "
@@ -115,6 +116,8 @@ def _reading_doubts(score: Number) -> list[str]:
         return [f"The number that is taken for the score never changed in trial play. {_MEND}"]
     if score.falls and not (score.climbs_far or score.is_stake):
         return [f"The score fell in trial play, so it may be misread. {_MEND}"]
+    if score.falls and score.falls + score.returns > _OFTEN * score.rises and not score.is_stake:
+        return [f"The score often dropped in trial play, so a digit may go unread. {_MEND}"]
     return []
 
 
