@@ -32,7 +32,7 @@ lint: .venv/.installed-for-tests
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The tests start hundreds of interpreters. Without cached bytecode each compiles our sources anew.
+# The tests start many interpreters. Without cached bytecode each compiles our sources anew.
 pytest: .venv/.installed-for-tests
 	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
