@@ -137,11 +137,16 @@ class Timing:
         return TightSpot(frame, change, early, late, self._at(frame), pixels)
 
     def _apart(self, spots: list[TightSpot]) -> list[TightSpot]:
-        """Keep a manoeuvre's tightest input, and of several the last key to go down."""
+        """Keep a manoeuvre's tightest input, and of several the last key to go down.
+
+        An input in the second before it only seems tight, since its trials take that one in.
+        """
         kept: list[TightSpot] = []
         for spot in sorted(
             spots, key=lambda one: (one.window, "press" not in one.change, -one.frame)
         ):
-            if all(abs(spot.frame - other.frame) > self._horizon / 2 for other in kept):
+            if not any(
+                -self._horizon <= spot.frame - one.frame <= self._horizon / 2 for one in kept
+            ):
                 kept.append(spot)
         return kept[:MOST_SPOTS]
