@@ -51,6 +51,11 @@ class PageSettings(HostedSettings):
         return self.name.partition(":")[2]
 
     @property
+    def script(self) -> Path | None:
+        """Its file, if it is local. An exported bot that misses it asks for --game."""
+        return None if is_url(self.page) else Path(self.page)
+
+    @property
     def title(self) -> str:
         return self.page if is_url(self.page) else Path(self.page).name
 
