@@ -35,16 +35,8 @@ from spriterl.games.hosted.web.game import PageGame
 LABELS = Path(__file__).with_suffix(".toml")
 ROWS = Path(__file__).parents[1] / "docs" / "results" / "public-pages.csv"
 COLUMNS = (
-    *(
-        "game",
-        "engine",
-        "held_out",
-        "faults",
-        "advice",
-        "start",
-        "keys",
-        "mouse",
-    ),
+    *("game", "engine", "held_out", "first_faults", "first_repeats"),
+    *("faults", "advice", "start", "keys", "mouse"),
     *("picture", "webgl", "shrink", "repeats", "step_ms", "reset_ms", "screenshot_loop_ms"),
     *("score_from", "minutes", "workers", "frames", "score", "blind_score", "verdict"),
 )
@@ -195,8 +187,11 @@ def stored_rows():
 
 
 def keep(name, values):
+    """A held-out page's first result stays, since the set-up may then be changed for it."""
     rows = stored_rows()
-    rows[name] = rows.get(name, {"game": name}) | values
+    row = rows[name] = rows.get(name, {"game": name}) | values
+    if row.get("held_out") and not row.get("first_repeats"):
+        row |= {"first_faults": row["faults"], "first_repeats": row["repeats"]}
     with ROWS.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, COLUMNS, lineterminator="\n")
         writer.writeheader()
@@ -205,8 +200,11 @@ def keep(name, values):
 
 
 def print_tables(rows):
-    groups = [[row for row in rows if bool(row["held_out"]) == held] for held in (False, True)]
-    print("| | pages that it was built on | held-out pages |\n|---|--:|--:|")
+    built_on, held = ([row for row in rows if bool(row["held_out"]) == h] for h in (False, True))
+    first = [row | {key: row[f"first_{key}"] for key in ("faults", "repeats")} for row in held]
+    groups = built_on, first, held
+    print("| | pages that it was built on | held out, first run | held out, now |")
+    print("|---|--:|--:|--:|")
     for what, counts, holds in (
         ("reach play with the right actions", "engine", lambda row: not row["faults"]),
         ("repeat under one seed", "engine", lambda row: row["repeats"] == "True"),
@@ -229,7 +227,7 @@ def main():
     parser.add_argument("--frames", type=int, help="a budget in place of the minutes")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--runs", type=Path, default=Path("runs/public-pages"))
-    parser.add_argument("--screen", action="store_true", help="train with game.score=screen")
+    parser.add_argument("--screen", action="store_true", help="game.score=screen, and no game.over")
     parser.add_argument("--only", choices=("set-up", "training", "tables"))
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # of episodes that are cut, and requests that are blocked
@@ -240,7 +238,8 @@ def main():
         if options.only in (None, "set-up"):
             keep(name, set_up(label, given))
         if options.only in (None, "training"):
-            given |= {"score": "screen"} if options.screen else {}
+            if options.screen:
+                given = {key: given[key] for key in given.keys() - {"over"}} | {"score": "screen"}
             keep(name, train(given, options.runs / name, options))
     print_tables(list(stored_rows().values()))
 
