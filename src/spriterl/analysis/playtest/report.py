@@ -100,7 +100,8 @@ class Report:
         goal = self._found.watch.goal if self._found.watch else None
         timing = Timing(self._scouts, self._main.cells, self._setups.game(), goal)
         goes_on = self._found.budget.allowance(self._scouts, *_TIMING)
-        self._spots = timing.tight_spots(self._route.way, goes_on)
+        deaths = [*self._found.trails.deaths.values()]
+        self._spots = timing.tight_spots(self._route.way, deaths, goes_on)
         self._page["all_timed"] = timing.complete
 
     def _draw(self) -> None:

@@ -5,10 +5,11 @@ together with all that follows. It passes if a second later the player lives, an
 it would have been.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from spriterl.analysis.playtest.reach import Death
 from spriterl.analysis.playtest.setups import FRAMES
 from spriterl.core.interfaces import Game
 from spriterl.games.hosted.keys import NUDGE
@@ -21,6 +22,7 @@ from spriterl.run.search.ways import Actions, Way, actions_of
 LOOSE = 4  # frames: an input that may be so early or so late is no tight spot
 MOST_SPOTS = 6
 _HORIZON_SECONDS = 1
+_AT_ONCE = 8  # inputs
 _NEAR = 1.5  # cells
 
 
@@ -49,7 +51,10 @@ class Timing:
         self._horizon = max(round(_HORIZON_SECONDS * game.frame_rate), 2 * LOOSE)
         self.complete = True
 
-    def tight_spots(self, way: Way, goes_on: Callable[[], bool]) -> list[TightSpot]:
+    def tight_spots(
+        self, way: Way, deaths: Sequence[Death], goes_on: Callable[[], bool]
+    ) -> list[TightSpot]:
+        """The inputs near most `deaths` are tried first."""
         frames, names = actions_of(), list(self._game.action_names)
         for action in way.actions:
             usual = names.index(names[action].removesuffix(NUDGE))
@@ -61,36 +66,43 @@ class Timing:
         if self._frames <= len(frames) - self._game.repeat:  # it plays otherwise frame by frame
             return []
         changes = [n for n in range(LOOSE, self._frames) if frames[n] != frames[n - 1]]
-        for shift in (LOOSE, -LOOSE):
-            changes = self._failing(changes, shift, goes_on)
+        changes = self._tight(sorted(changes, key=lambda n: -self._danger(n, deaths)), goes_on)
         slack = {(frame, sign): LOOSE - 1 for frame in changes for sign in (-1, 1)}
         for sign in (-1, 1):
             passing = changes
             for size in range(1, LOOSE):
-                failing = self._failing(passing, sign * size, lambda: True)
+                failing = self._failing(passing, sign * size)
                 slack |= {(frame, sign): size - 1 for frame in failing}
                 passing = [frame for frame in passing if frame not in failing]
         spots = [self._spot(frame, slack[frame, -1], slack[frame, 1]) for frame in changes]
         return self._apart(spots)
 
-    def _failing(self, changes: list[int], shift: int, goes_on: Callable[[], bool]) -> list[int]:
-        """List the changes that cannot be moved so in either manner. Untried ones are left out."""
+    def _tight(self, changes: list[int], goes_on: Callable[[], bool]) -> list[int]:
+        """Judge a few at a time, so that those which were tried count if the time runs out."""
+        tight: list[int] = []
+        while changes and goes_on():
+            few, changes = changes[:_AT_ONCE], changes[_AT_ONCE:]
+            tight += self._failing(self._failing(few, LOOSE), -LOOSE)
+        self.complete = not changes
+        return tight
+
+    def _danger(self, frame: int, deaths: Sequence[Death]) -> int:
+        """Count the search's deaths that lie about as far across as the player is at a frame."""
+        if not (here := self._at(frame).position):
+            return 0
+        reach = _NEAR * self._cells.variables.axes[0].cell
+        return sum(d.count for d in deaths if d.position and abs(d.position[0] - here[0]) <= reach)
+
+    def _failing(self, changes: list[int], shift: int) -> list[int]:
+        """List the changes that cannot be moved so in either manner."""
         for alone in (True, False):
-            tried: list[int] = []
-
-            def jobs(
-                frames: list[int] = changes, alone: bool = alone, tried: list[int] = tried
-            ) -> Iterator[Job]:
-                for frame in frames:
-                    if goes_on():
-                        tried.append(frame)
-                        start = self._way.cut(frame - LOOSE)
-                        yield Job(start, self._moved(frame, shift, alone), detailed=False)
-
-            visits = [self._cells.visits(outing) for outing in self._scouts.play(jobs())]
-            self.complete &= len(tried) == len(changes)
+            jobs = [
+                Job(self._way.cut(frame - LOOSE), self._moved(frame, shift, alone), detailed=False)
+                for frame in changes
+            ]
+            visits = [self._cells.visits(outing) for outing in self._scouts.play(jobs)]
             changes = [
-                n for n, seen in zip(tried, visits, strict=True) if not self._passes(n, seen)
+                n for n, seen in zip(changes, visits, strict=True) if not self._passes(n, seen)
             ]
         return changes
 
