@@ -9,8 +9,10 @@ WAYS = {"left": (0, -1), "right": (0, 1), "up": (-1, 0), "down": (1, 0)}
 
 
 def drawn(tiles, pitch, corner=(24, 8), inset=0.15, shape=(208, 176, 3)):
-    """Tile 0 is empty, and any other is a square of its colour."""
+    """On a grey board, tile 0 is empty, and any other is a square of its colour."""
     picture = np.full(shape, 20, np.uint8)
+    (top, left), (rows, columns) = corner, np.round(np.multiply(tiles.shape, pitch)).astype(int)
+    picture[top : top + rows, left : left + columns] = 50
     for (row, column), tile in np.ndenumerate(tiles):
         if tile:
             top, left = corner[0] + row * pitch, corner[1] + column * pitch

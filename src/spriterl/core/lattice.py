@@ -21,7 +21,6 @@ _CHANGE = 24  # levels of one channel, which shading and noise stay under
 _CLEAR = 0.22  # the least correlation of the changes with themselves, a tile further on
 _APART = 0.05  # the least by which a cut between tiles parts the changes more than others do
 _PHASES = 16
-_HARMONICS = np.arange(1, 7)
 _RIM = 0.08  # of a tile's side, which its look leaves out
 _OVERHANG = 0.25  # of a tile, which may lie outside the picture
 
@@ -115,8 +114,8 @@ def _whole(across: "_Axis", down: "_Axis") -> Lattice | None:
     # What repeats at one pitch also does at its multiples.
     smallest = _PITCHES[np.argmax(likeness >= 0.75 * likeness.max())]
     rough = _PITCHES[np.argmax(likeness * (1.25 * smallest > _PITCHES))]
-    pitches = (rough * np.linspace(0.94, 1.06, 151)).tolist()
-    pitch = max(pitches, key=lambda pitch: across.sharpness(pitch) + down.sharpness(pitch))
+    pitches = rough * np.linspace(0.94, 1.06, 241)
+    pitch = pitches.item(np.argmax(across.sharpness(pitches) + down.sharpness(pitches)))
     waves = across.wave(pitch), down.wave(pitch)
     if min(map(abs, waves)) < _APART:
         return None
@@ -131,9 +130,9 @@ class _Axis:
         lines = changes.reshape(-1, changes.shape[-1])
         lines = np.pad(lines[lines.any(1)], ((0, 0), (0, 1)))
         edges, rates = (lines != np.roll(lines, 1, 1)).sum(0), lines.sum(0)
-        self._edges, self._cuts = edges / edges.sum(), np.arange(len(edges))
+        self._cuts = np.arange(len(edges))
         self._profiles = scipy.ndimage.gaussian_filter1d(
-            np.sqrt([self._edges, rates / rates.sum()]), 0.7
+            np.sqrt([edges / edges.sum(), rates / rates.sum()]), 0.7
         )
         # The sum of products over any two windows comes from these running sums.
         products = lines.T.astype(np.float32) @ lines.astype(np.float32)
@@ -147,11 +146,13 @@ class _Axis:
         shifted = [np.interp(self._cuts + pitch, self._cuts, ripple, 0, 0) for ripple in ripples]
         return float((ripples * shifted).sum() / ((ripples**2).sum() + 1e-12))
 
-    def sharpness(self, pitch: float) -> float:
-        """Tell how exactly the edges of the changes repeat at this pitch."""
-        harmonics = _HARMONICS[pitch / 2 > _HARMONICS, None]
-        turns = np.exp(2j * np.pi * harmonics * self._cuts / pitch)
-        return float((abs(turns @ self._edges) ** 2).sum())
+    def sharpness(self, pitches: np.ndarray) -> np.ndarray:
+        """Tell how exactly the edges of the changes repeat at all the multiples of each pitch."""
+        edges = self._profiles[0]
+        ripple = edges - np.convolve(edges, np.full(5, 1 / 5), "same")
+        echoes = np.correlate(ripple, ripple, "full")[len(edges) - 1 :]
+        shifts = pitches[:, None] * np.arange(1, len(edges) / pitches.mean())
+        return np.asarray(np.interp(shifts, self._cuts, echoes, right=0).sum(1))
 
     def wave(self, pitch: float) -> complex:
         """Give the depth and the phase with which the two sides of a cut change apart."""

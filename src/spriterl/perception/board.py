@@ -16,7 +16,7 @@ from spriterl.perception.records import MOST_TRIED
 MAX_TOKENS = 254
 _MOST_NEW = 32  # looks, for each merge
 _MIDDLE = 12  # where a look has the colour of the tile's middle
-_SLIP, _MOST_SLIP = 4.5, 0.3
+_SLIP, _MOST_SLIP = 12, 0.6
 """Tiles lie differently on the pixels, which moves a look by up to this / pitch of its contrast."""
 _NO_LOOKS = np.zeros((0, LOOK), np.uint8)
 
@@ -131,16 +131,23 @@ def _apart(level: int, other: int) -> int:
     return int(abs(np.int64(level) - np.int64(other)))
 
 
-@kernel
-def _first_alike(codebook: np.ndarray, look: np.ndarray, tolerance: int, pitch: float) -> int:
-    """A token never changes as the codebook grows, since the first that is near enough counts."""
+@leaf
+def _contrast(look: np.ndarray) -> int:
     contrast = 0
     for i in range(LOOK):
         contrast = max(contrast, _apart(look[i], look[_MIDDLE + i % 3]))
-    tolerance = max(tolerance, int(contrast * min(_SLIP / pitch, _MOST_SLIP)))
+    return contrast
+
+
+@kernel
+def _first_alike(codebook: np.ndarray, look: np.ndarray, tolerance: int, pitch: float) -> int:
+    """A token never changes as the codebook grows, since the first that is near enough counts."""
+    own, share = _contrast(look), min(_SLIP / pitch, _MOST_SLIP)
     for token in range(len(codebook)):
+        slip = int(share * max(own, _contrast(codebook[token])))
+        outer, middle = max(tolerance, slip), max(tolerance, slip // 3)
         for i in range(LOOK):
-            if _apart(codebook[token, i], look[i]) > tolerance:
+            if _apart(codebook[token, i], look[i]) > (middle if i // 3 == _MIDDLE // 3 else outer):
                 break
         else:
             return token

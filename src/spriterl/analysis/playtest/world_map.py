@@ -74,9 +74,10 @@ class WorldMap:
         archive = self._search.archive
         cells = {p: c for p, c in archive.places.cells.items() if not c.doomed}
         placed = [place for place in cells if isinstance(place, tuple)]
+        axes = min(map(len, placed), default=0)  # they are found, and dropped, during the search
         ends = [
             cells[extreme(placed, key=lambda place: place[axis])]
-            for axis in range(min(len(placed[0]), 2) if placed else 0)
+            for axis in range(min(axes, 2))
             for extreme in (max, min)
         ]
         stages = [
