@@ -16,9 +16,7 @@ from spriterl.run.rollout import OnCrash, Rollout, Trajectory
 from spriterl.run.tape import taping
 from spriterl.system.progress import progress
 
-_FEWEST_STARTS = (
-    8  # of a user's game, since random play may lose the player off the screen for good
-)
+_FEWEST_STARTS = 8  # of a user's game, whose player may leave the screen for good
 _SHORTEST = 480  # frames
 
 

@@ -89,14 +89,12 @@ class EmbeddingNetwork(SequenceLearner):
 
     def values(self, features: Features) -> np.ndarray:
         ids, values = as_sparse(features)
+        acting = self._acting
         if self._pointing:
-            keys, acting = (
-                _with_marks(ids, find_rows(self.index.arrays, ids & _FEATURE)),
-                self._acting,
-            )
+            keys = _with_marks(ids, find_rows(self.index.arrays, ids & _FEATURE))
             table, muted = acting.embeddings, self.weights.muted
             return place_passes.forward(table, muted, acting.head, keys, self._pointing)
-        keys, acting = _keys(self.index.arrays, ids, bool(self._mirrors)), self._acting
+        keys = _keys(self.index.arrays, ids, bool(self._mirrors))
         if values is None:
             values = NO_VALUES
         return passes.forward(acting.embeddings, self.weights.muted, acting.head, keys, values)

@@ -4,10 +4,9 @@ A user names one as "tap" or "drag-left". Among a game's actions it has its plac
 from there to its end, as in "drag:-64,0+mouse@96,112". A swap taps the one and then the other.
 """
 
-import re
 from collections.abc import Callable
 
-from spriterl.games.hosted.keys import DRAGGING, GESTURE, Held
+from spriterl.games.hosted.keys import DRAGGING, GESTURE, PLACE, Held
 from spriterl.games.hosted.messages import Hold, Report
 
 FRAMES = 6  # to a decision, which are enough for any gesture
@@ -18,24 +17,25 @@ def phases(held: Held) -> list[Held]:
     gesture = next(filter(None, map(GESTURE.fullmatch, held)), None)
     if not gesture or not held.place:
         return [held]
-    (x, y), rest = held.place, {key for key in held if not re.match("mouse@", key)} - {gesture[0]}
-    start = f"mouse@{x},{y}"
+    (x, y), dx, dy = held.place, int(gesture["dx"] or 0), int(gesture["dy"] or 0)
+    start, end = f"mouse@{x},{y}", f"mouse@{max(x + dx, 0)},{max(y + dy, 0)}"
     turns = [{start}, {start, "mouse1"}]
-    if gesture["kind"]:
-        end = f"mouse@{max(x + int(gesture['dx']), 0)},{max(y + int(gesture['dy']), 0)}"
-        moving = {end, "mouse1", DRAGGING} if gesture["kind"] == "drag" else {end}
-        turns += [moving, {end}] if gesture["kind"] == "drag" else [moving, {end, "mouse1"}, {end}]
-    else:
-        turns.append({start})
-    return [Held(rest | turn) for turn in turns]
+    if gesture["kind"] == "drag":
+        turns.append({end, "mouse1", DRAGGING})
+    elif gesture["kind"] == "swap":
+        turns += [{end}, {end, "mouse1"}]
+    rest = {key for key in held if not PLACE.fullmatch(key)} - {gesture[0]}
+    return [Held(rest | turn) for turn in (*turns, {end})]
 
 
 def performed(hold: Hold, play: Callable[[Hold], Report]) -> Report:
     """Play each phase but the last for one frame, and sum up the reports."""
     *firsts, last = phases(Held(hold.keys))
+    if not firsts:
+        return play(hold)
     holds = [hold._replace(keys=tuple(held), frames=1, seconds=0) for held in firsts]
     holds.append(hold._replace(keys=tuple(last), frames=max(hold.frames - len(firsts), 1)))
-    total = play(holds[0] if firsts else hold)
+    total = play(holds[0])
     for following in holds[1:]:
         if total.ended:
             break
