@@ -1,5 +1,7 @@
 """What a page sees and shows. One page serves these tests, and `game.start` picks what it does."""
 
+from contextlib import suppress
+
 import numpy as np
 import psutil
 import pytest
@@ -223,8 +225,9 @@ def test_a_hang_spares_other_copies_and_a_killed_browser_is_no_crash_and_leaves_
     assert other.step(0).reward == 4
     started = set(psutil.Process().children(True)) - before
     for process in started:
-        if "--type=renderer" in " ".join(process.cmdline()):
-            process.kill()
+        with suppress(psutil.NoSuchProcess):  # the renderer that hung may have ended already
+            if "--type=renderer" in " ".join(process.cmdline()):
+                process.kill()
     with pytest.raises(WorkerLost, match="the browser has died"):
         other.step(0)
     _, alive = psutil.wait_procs(started, 0)
