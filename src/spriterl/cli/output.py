@@ -90,7 +90,6 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         "scored_episodes": scored,
         "settings": {k: v for k, v in config.document().items() if k in config.sections},
         "crashes": result.crashes,
-        "search": teaching.summary(RunFolder(result.out)),
         "advice": result.advice,
         **{key: test.get(key) for key in ("blind_policy", "probability_of_improvement")},
         "published": [score._asdict() for score in others],
@@ -111,7 +110,7 @@ def run(result: "Run") -> tuple[dict[str, Any], str]:
         f"  {result.frames:,} frames and {result.episodes:,} episodes of training, "
         f"in {result.seconds:,.0f} s{fitted}",
     ]
-    if document["search"]:
+    if result.search:
         lines += [wrapped(teaching.in_words(RunFolder(result.out)), "  ", "  ")]
     if result.origin:
         lines += [f"  it started from an agent that had {result.origin}"]

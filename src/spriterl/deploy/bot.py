@@ -26,8 +26,8 @@ class Bot:
 
     @property
     def repeat(self) -> int:
-        """The frames from one decision to the next."""
-        return self._port.repeat
+        """The frames from its last decision to the next. Only a nudge makes them differ."""
+        return self._port.frames(self._action)
 
     def reset(self) -> None:
         """Call this before each episode. It lets go of its keys."""

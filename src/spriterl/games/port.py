@@ -12,6 +12,7 @@ from spriterl.core.lens import Shrink
 from spriterl.core.views import MAX_SIDE, checked, resized
 from spriterl.games.gymnasium.actions import MAX_ACTIONS, ActionMap
 from spriterl.games.gymnasium.picture_reader import Reader
+from spriterl.games.hosted.keys import NUDGE
 from spriterl.games.hosted.pygame import key_codes, pictures
 from spriterl.games.palette import Palette, quantise, to_rgb
 
@@ -76,6 +77,11 @@ class Port(BaseModel):
 
     def _checked(self, picture: Any, name: View) -> np.ndarray:
         return checked(picture, name, self.shapes[name], "observation")
+
+    def frames(self, action: int) -> int:
+        """Return the frames for which an action lasts."""
+        is_nudge = self.action_names and self.action_names[action].endswith(NUDGE)
+        return 1 if is_nudge else self.repeat
 
     def number(self, action: int) -> int:
         """Return what a user passes to a game from `make_env`."""

@@ -75,6 +75,8 @@ class EpsilonExplorer(Explorer):
 
     def _see(self, view: np.ndarray, reward: float, ending: Ending) -> Sparse:
         self._episode.score, self._died = self._episode.score + reward, False
+        if reward > 0:  # a loop that pays is not broken
+            self._loops.recent.clear()
         features = as_sparse(self._sight.see(view))
         landmark = 0
         if self._place_of and ending not in (Ending.TERMINATED, Ending.DIED):

@@ -71,6 +71,9 @@ class RewardStatistics:
         return RewardTransform(self.unit, 0.5 if rule == "root" else 1.0, _LIMIT)
 
     @property
-    def break_loops(self) -> bool:
-        """Where rewards are dense or only punish, a loop may be the best play."""
-        return self.lost + self.won <= _DENSE * self.decisions and (self.won > 0 or not self.lost)
+    def are_dense(self) -> bool:
+        return self.lost + self.won > _DENSE * self.decisions
+
+    @property
+    def only_punish(self) -> bool:
+        return self.lost > 0 and not self.won

@@ -4,7 +4,7 @@ import os
 import signal
 import warnings
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
@@ -27,6 +27,7 @@ from spriterl.run.storage import checkpoint
 from spriterl.run.storage.folder import RunFolder
 from spriterl.run.stored_run import StoredAgent, StoredRun, open_stored
 from spriterl.run.tape import Tape
+from spriterl.run.training import teaching
 from spriterl.run.training.clock import Clock
 from spriterl.run.training.pacing import checked_workers
 from spriterl.run.training.setup import settled
@@ -75,6 +76,8 @@ class Run:
 
     origin: str | None = None
     """What its agent had been trained on before, if it started from a stored one."""
+    search: dict[str, Any] | None = None
+    """If it searched for rare rewards: the `frames` of that, its `ways`, and their best `score`."""
 
     def __repr__(self) -> str:
         return f"<Run {self.agent} on {self.game}: score {self.score:g}, in {self.out}>"
@@ -199,11 +202,12 @@ def _complete(
 ) -> Run:
     """Do whatever is left of fitting, training, drawing and testing."""
     folder = training.folder
-    with stop_requests() as stop:
+    with stop_requests() as stop, ExitStack() as rebuilt:
         try:
             observer.announce(training, notes)
             folder.write_episodes(training.log)
             if not folder.has_checkpoint:
+                training = _after_search(training, rebuilt)
                 _prepare(training, observer, demos)
             if not training.done():
                 training.train(workers, stop)
@@ -219,6 +223,19 @@ def _complete(
     return _finished(training, test)
 
 
+def _after_search(training: Training, rebuilt: ExitStack) -> Training:
+    """Search if that is due. A way that takes more actions needs a new game and a new agent."""
+    folder, clock, show = training.folder, training.clock, training.show
+    config = teaching.search_if_due(training.config, training.agent, folder, clock, show)
+    if config is training.config:
+        return training
+    training.close()
+    training.game.close()
+    folder.write_config(config.document())
+    game = rebuilt.enter_context(closing(assembly.build_game(config, "train")))
+    return rebuilt.enter_context(closing(_training(config, folder, game, show, clock, None)))
+
+
 def _prepare(training: Training, observer: Observer, demos: Sequence[Tape]) -> None:
     config, agent = training.config, training.agent
     if not config.run.start:
@@ -227,6 +244,9 @@ def _prepare(training: Training, observer: Observer, demos: Sequence[Tape]) -> N
         if isinstance(training.game, RewardSum):
             training.game.count_fitting(play)
     observer.show_first_look(training)
+    if searched := teaching.summary(training.folder):
+        training.log.total_frames += searched["frames"]
+        demos = teaching.kept_ways(training.folder)
     if demos and isinstance(agent, ParallelAgent):
         demonstrate(config, agent, demos, training.show)
     training.save()
@@ -258,6 +278,7 @@ def _finished(training: Training, test: dict[str, Any]) -> Run:
         agent=config.agent,
         seed=config.run.seed,
         origin=config.run.origin,
+        search=teaching.summary(folder),
         fit_frames=log.fit_frames,
         seconds=round(log.total_seconds, 3),
         scores=log.scores,

@@ -130,16 +130,19 @@ class NetworkAgent(ParallelAgent):
         )
         epsilon = linear_schedule(start, settings.epsilon, settings.epsilon_decisions, counted)
         hold = settings.hold and epsilon > settings.epsilon
-        return ExplorationParameters(epsilon, hold, self._break_loops)
+        return ExplorationParameters(epsilon, hold, self._breaks_loops(hears_rewards=True))
 
     @property
     def _is_puzzle(self) -> bool:
         return bool(self._objects and self._objects.is_puzzle)
 
-    @property
-    def _break_loops(self) -> bool:
-        """A puzzle waits for ever on a move that does nothing, however dense its rewards."""
-        return self._rewards.break_loops or self._is_puzzle
+    def _breaks_loops(self, hears_rewards: bool) -> bool:
+        """A loop may be the best play where rewards only punish, or where it pays.
+
+        Only an explorer hears whether it does. A puzzle waits for ever on a move that does nothing.
+        """
+        may_pay = self._rewards.are_dense and not hears_rewards
+        return self._is_puzzle or not (self._rewards.only_punish or may_pay)
 
     def carry_over(self, new_actions: Mapping[int, NewAction]) -> None:
         if self._objects and self._objects.mirrors:
@@ -149,7 +152,8 @@ class NetworkAgent(ParallelAgent):
 
     def player(self, rng: np.random.Generator) -> Actor:
         epsilon = self._settings.test_epsilon
-        return Player(self.encoder, self.learner, epsilon, rng, self._break_loops)
+        break_loops = self._breaks_loops(hears_rewards=False)
+        return Player(self.encoder, self.learner, epsilon, rng, break_loops)
 
     def update(self, segments: Sequence[State]) -> None:
         rule, replay, replay_ratio = self._rule, self._replay, self._settings.replays

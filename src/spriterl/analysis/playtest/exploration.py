@@ -15,6 +15,7 @@ from spriterl.core.seeding import stream
 from spriterl.run.search.cells import Cells, Visit
 from spriterl.run.search.goal import Goal
 from spriterl.run.search.plans import Planner
+from spriterl.run.search.play_screen import PlayScreen
 from spriterl.run.search.scout import Outing
 from spriterl.run.search.scouts import Scouts
 from spriterl.run.search.search import Search
@@ -40,6 +41,7 @@ class Exploration:
         self.watch = GoalWatch(goal) if goal else None
         self.refusals: dict[str, str] = {}
         """By set-up: why the game could not be played on."""
+        self._play_screen = PlayScreen()
         self.searches = {
             setup: self._search(setup, seed) for setup in (PLAY, LAUNCH) if setup in setups.configs
         }
@@ -55,7 +57,7 @@ class Exploration:
         names, playing = self.setups.game().action_names, self.setups.playing
         rng, origin = stream(seed, f"search/{setup}"), Way(setup, seed, actions_of())
         planner = Planner(names, playing, rng, menus=setup == LAUNCH)
-        cells = Cells(len(names), playing, menus=setup == LAUNCH)
+        cells = Cells(len(names), playing, self._play_screen if setup == LAUNCH else None)
         return Search(self.scouts, origin, cells, planner, rng, self._aim, self._hear)
 
     def _aim(self, visit: Visit) -> float:
@@ -70,6 +72,7 @@ class Exploration:
         if outing.refusal:
             self.refusals.setdefault(outing.way.setup, outing.refusal)
         if outing.way.setup == PLAY:
+            self._play_screen.hear(outing)
             self.slow_frames.hear(outing)
             self.dead_ends.hear(visits)
             self.trails.hear(visits)

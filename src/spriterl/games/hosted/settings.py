@@ -38,8 +38,11 @@ class HostedSettings(RgbSettings):
     size: str | None = None
     fall: Literal["restart", "penalty"] | None = None
     """What it means when the score goes back to its start."""
-    nudges: bool = False
-    """Whether each key that moves has a second action, which lasts for a single frame."""
+    nudges: bool | None = None
+    """Whether each key that moves has a second action, which lasts for a single frame.
+
+    By default it has none, unless a search in training finds a way that takes such moves.
+    """
     still_seconds: float = Field(5.0, ge=0, le=86_400)
     hang_seconds: float = Field(5.0, gt=0, le=86_400)
     max_frames: PositiveCount = 18_000

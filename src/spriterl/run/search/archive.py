@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from spriterl.run.search.cells import Context, Fact, Position, Visit
+from spriterl.run.search.cells import PLAYING, Context, Fact, Position, Visit
 from spriterl.run.search.plans import Style
 from spriterl.run.search.scout import THUMBNAIL
 from spriterl.run.search.variables import MOST_VALUES, VariableModel, is_number
@@ -216,6 +216,11 @@ class Archive:
             arrival = _Arrival(
                 visit.whole, visit.length, style, doomed, visit.position, visit.context
             )
+            if visit.place == PLAYING:  # from there a game may be paused, or played to its end
+                self._enter(self.places, PLAYING, arrival)
+                self._add_record(self._aims, "aim", aim, arrival)
+                last = None
+                continue
             self._add_firsts(visit, arrival, new_lines)
             if not last or visit.context != last.context:
                 self._add_facts(visit.context, visits[-1].context, new_lines > 0)

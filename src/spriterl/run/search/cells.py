@@ -12,12 +12,15 @@ from spriterl.run.search.endings import (
     flattened,
     touches_goal,
 )
+from spriterl.run.search.play_screen import PlayScreen
 from spriterl.run.search.scout import THUMBNAIL, Changes, Observation, Outing
 from spriterl.run.search.variables import VariableModel, is_number
 from spriterl.run.search.ways import Way
 
 FALLEN = "fallen"
 """This is the cell of all places far below any where the player has stopped falling."""
+PLAYING = "playing"
+"""In a search of menus, this is the one cell of all play."""
 _FALL = 12  # cells
 _BLOCK, _GREY_STEP = 4, 32  # a picture's cell is its thumbnail in such blocks and steps of grey
 
@@ -59,11 +62,12 @@ class Visit(NamedTuple):
 class Cells:
     """The first `playing` actions are a bot's. An exit at any other is no end of the game.
 
-    For `menus`, a place is the values of the small variables, such as a page and a cursor.
+    A search of menus gives `play`, which is left to another search. Its places are the values of
+    the small variables, such as a page and a cursor.
     """
 
-    def __init__(self, actions: int, playing: int, menus: bool = False) -> None:
-        self._menus = menus
+    def __init__(self, actions: int, playing: int, play: PlayScreen | None = None) -> None:
+        self._play = play
         self.variables, self._playing = VariableModel(actions), playing
         self._screens = Screens()
         self._floors: dict[str, float] = {}
@@ -95,7 +99,7 @@ class Cells:
                 ending = ending or _last_words(outing.seen[number - 1], seen)
                 died |= ending != "won" and not was_lost
             died |= number > 1 and ending == "lost" and not was_lost
-            position = None if self._menus else self._position(state, last)
+            position = None if self._play else self._position(state, last)
             context = last.context if last else Context()
             if not last or not model.slow.isdisjoint(changes):
                 context = frozenset(self._differences(state, model.slow))
@@ -103,7 +107,8 @@ class Cells:
             if not last or not model.few_valued.isdisjoint(changes):
                 details = zlib.crc32(repr(self._differences(state, model.few_valued)).encode())
             place = self._place(state) if position else _picture_cell(seen)
-            place = details if self._menus and state else place
+            if self._play and state:
+                place = PLAYING if self._play.is_shown(seen.insight.lines) else details
             yield (last := Visit(outing.way, seen, place, position, context, details, ending, died))
 
     def _quits(self, outing: Outing) -> bool:

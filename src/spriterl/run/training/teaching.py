@@ -13,6 +13,7 @@ from spriterl.core.interfaces import Agent, Inspection
 from spriterl.core.parallel import ParallelAgent
 from spriterl.core.seeding import stream
 from spriterl.core.settings import Settings
+from spriterl.games.hosted.keys import NUDGE
 from spriterl.run import assembly
 from spriterl.run.config.config import Config
 from spriterl.run.kept_episodes import label_of
@@ -27,8 +28,9 @@ from spriterl.run.search.ways import PLAY, Way, actions_of
 from spriterl.run.storage import episodes
 from spriterl.run.storage.folder import RunFolder
 from spriterl.run.tape import Tape, TapedGame, taping
+from spriterl.run.training.clock import Clock
 from spriterl.system.files import read_json, write_json
-from spriterl.system.progress import progress
+from spriterl.system.progress import progress, say
 
 FOLDER, SUMMARY = "search", "summary.json"
 LEAST_DECISIONS = 20_000  # in a budget that leaves room for a search
@@ -61,11 +63,49 @@ def may_search(config: Config, agent: Agent) -> bool:
     return bool(allowed and has_room and isinstance(agent, ParallelAgent))
 
 
-def rare_rewards(config: Config, spent: Spent) -> RandomRewards | None:
+def search_if_due(
+    config: Config, agent: Agent, folder: RunFolder, clock: Clock | None, show: bool
+) -> Config:
+    """Keep ways to rare rewards in the run's folder, and give the config that plays them."""
+    if not may_search(config, agent):
+        return config
+    if clock:
+        clock.start_training()
+
+    def spent() -> float:
+        return clock.share(0, 0) if clock else 0
+
+    if not (usual := _rare_rewards(config, spent)):
+        return config
+    finer = _with_nudges(config)
+    ways, frames, needs_nudges = _found_ways(finer, usual, spent, show)
+    config = finer if needs_nudges else config
+    _keep(ways, config, folder, usual._replace(frames=usual.frames + frames))
+    say(f"  {in_words(folder)}", show)
+    if needs_nudges:
+        say("  that way has moves of a single frame, so the bot has them too (game.nudges)", show)
+    return config
+
+
+def _with_nudges(config: Config) -> Config:
+    """Let the search move by single frames, where the game can and the user has not decided."""
+    settings = config.sections["game"]
+    if getattr(settings, "nudges", False) is None and settings.repeat > 1:
+        return config.with_game({"nudges": True})
+    return config
+
+
+def _whole_actions(game: TapedGame) -> int:
+    """Count those that are no nudges. They come first."""
+    return game.actions - sum(name.endswith(NUDGE) for name in game.action_names)
+
+
+def _rare_rewards(config: Config, spent: Spent) -> RandomRewards | None:
     """Play a little at random. None if rewards are common, or the game too slow for its minutes."""
     found, decisions = RandomRewards(0, 0, 0), 0
     with taping(assembly.build_game(config, "search/trial")) as game:
-        actor = RandomAgent(Settings(), (), game.actions, stream(config.run.seed, "search/trial"))
+        rng = stream(config.run.seed, "search/trial")
+        actor = RandomAgent(Settings(), (), _whole_actions(game), rng)
         while decisions < _TRIAL:
             before, decisions = found.frames, decisions + 1  # a game may crash as it starts
             with Rollout(game, actor) as rollout:
@@ -89,7 +129,7 @@ class _Teacher:
         self.frames = min(round(SHARE * (config.run.frames or 0)), MOST_DECISIONS * game.repeat)
         self._best: Visit | None = None
         rng, origin = stream(config.run.seed, "search"), Way(PLAY, config.run.seed, actions_of())
-        planner = Planner(game.action_names, game.actions, rng)
+        planner = Planner(game.action_names, _whole_actions(game), rng)
         cells = Cells(game.actions, game.actions)
         self._search = Search(scouts, origin, cells, planner, rng, _score, self._hear)
         self._search.seeds = 1
@@ -156,30 +196,37 @@ def _merit(visit: Visit) -> tuple[bool, float, int]:
     return visit.ending == "won", _score(visit), -visit.length
 
 
-def search_ways(
-    config: Config, folder: RunFolder, usual: RandomRewards, spent: Spent, show: bool
-) -> int:
-    """Keep the ways that replay in the run's folder. It returns the frames that this took."""
+def _found_ways(
+    config: Config, usual: RandomRewards, spent: Spent, show: bool
+) -> tuple[list[Way], int, bool]:
+    """Give the ways, the frames that they took to find, and whether they have a nudge."""
     with (
         taping(assembly.build_game(config, "search")) as game,
         closing(Scouts({PLAY: config}, Inspection(lines=True), 1)) as scouts,
     ):
-        built = {name: array.copy() for name, array in game.state().items()}
         teacher = _Teacher(config, game, scouts, usual, spent)
         with progress("searching", teacher.frames, "frames", show) as bar:
             teacher.on_play = lambda: bar.update(scouts.frames, scouts.frames)
-            played = [Rollout(game, None, tape=way.tape(built)).finish() for way in teacher.ways()]
+            ways = teacher.ways()
+        whole = _whole_actions(game)
+        return ways, scouts.frames, any(action >= whole for way in ways for action in way.actions)
+
+
+def _keep(ways: list[Way], config: Config, folder: RunFolder, usual: RandomRewards) -> None:
+    """Store those that replay to more than random play scores, and a summary of the search."""
+    with taping(assembly.build_game(config, "search")) as game:
+        built = {name: array.copy() for name, array in game.state().items()}
+        played = [Rollout(game, None, tape=way.tape(built)).finish() for way in ways]
         kept = [one for one in played if not one.crash and one.last.score > usual.best]
         for number, one in enumerate(kept, 1):
             path = folder.path / FOLDER / f"way-{number}{episodes.SUFFIX}"
             episodes.write(path, one.tape.state(), label_of(config, game, one.last.score))
     watched = 2 * sum(one.last.frames for one in kept)  # as demonstrations are played twice
-    frames = usual.frames + scouts.frames + sum(one.last.frames for one in played) + watched
+    frames = usual.frames + sum(one.last.frames for one in played) + watched
     score = max((one.last.score for one in kept), default=None)
     write_json(
         folder.path / FOLDER / SUMMARY, {"frames": frames, "ways": len(kept), "score": score}
     )
-    return frames
 
 
 def summary(folder: RunFolder) -> dict[str, Any] | None:

@@ -15,7 +15,6 @@ from spriterl.core.state import State, nest, pack, part, unpack
 from spriterl.run import stored_run
 from spriterl.run.config.config import Config
 from spriterl.run.crashes import Crashes
-from spriterl.run.demos import demonstrate
 from spriterl.run.final_test.budget import expected_frames
 from spriterl.run.storage import checkpoint
 from spriterl.run.storage.folder import RunFolder
@@ -26,7 +25,7 @@ from spriterl.run.training.clock import Clock
 from spriterl.run.training.logs import TrainingLogs, tensorboard_writer
 from spriterl.run.training.pacing import Pacing
 from spriterl.run.training.pipeline import build_play
-from spriterl.system.progress import progress, say, short_count
+from spriterl.system.progress import progress, short_count
 from spriterl.system.stopping import StopRequest
 
 _SAVING_SHARE = 0.02  # of the time, at most
@@ -143,28 +142,8 @@ class Training:
         if self.clock and done:
             self.store_budget(self.log.total_frames + math.ceil(new_frames * (1 / done - 1)))
 
-    def _search_if_due(self) -> None:
-        """Before the first frame of training, find ways to a game's rare rewards."""
-        config, log = self.config, self.log
-        if log.total_frames or not teaching.may_search(config, self.agent):
-            return
-        if clock := self.clock:
-            clock.start_training()
-
-        def spent() -> float:
-            return clock.share(0, 0) if clock else 0
-
-        if usual := teaching.rare_rewards(config, spent):
-            frames = teaching.search_ways(config, self.folder, usual, spent, self.show)
-            say(f"  {teaching.in_words(self.folder)}", self.show)
-            if ways := teaching.kept_ways(self.folder):
-                assert isinstance(self.agent, ParallelAgent)
-                demonstrate(config, self.agent, ways, self.show)
-            log.total_frames += frames
-
     def train(self, workers: int | None, stop: StopRequest) -> None:
         """Train until the budget is spent, a signal comes or the game crashes, and then save."""
-        self._search_if_due()
         self._builder.ways = teaching.kept_ways(self.folder)
         if self._unplayed:
             self._play.restore(self._unplayed)
