@@ -6,6 +6,7 @@ from spriterl.analysis.playtest import config_for
 from spriterl.core.interfaces import Insight, Inspection
 from spriterl.run.rollout import Step
 from spriterl.run.search.cells import Cells
+from spriterl.run.search.play_screen import PlayScreen
 from spriterl.run.search.scout import Job, Observation, Outing
 from spriterl.run.search.scouts import Scouts
 from spriterl.run.search.shrinking import Shrinker
@@ -43,3 +44,17 @@ def test_all_the_detours_of_a_way_go_in_one_try():
         short = Shrinker(scouts, cells, test, lambda: len(tries) < 2).shrink(way)
         [outing] = scouts.play([Job(START, short.actions)])
     assert short.actions.tolist() == [LEFT] * 12 and cells.visits(outing)[-1].position[0] == 0
+
+
+def test_a_pause_and_a_menu_are_told_from_play_by_their_lines():
+    def lines(*numbers):
+        return {"game.py": frozenset(numbers)}
+
+    drawing, moving, scoring, menu = range(20), range(20, 30), [30], [31]
+    steps = [lines(*drawing, *moving, *scoring), *[lines(*drawing, *moving)] * 3, lines(*drawing)]
+    screen = PlayScreen()
+    seen = [Observation(Step(), Insight(ran, {}), None, None) for ran in [lines(*menu), *steps]]
+    screen.hear(Outing(START, seen))
+    assert [screen.is_shown(ran) for ran in steps] == [True, True, True, True, False]
+    assert not screen.is_shown(lines(*drawing, *moving, *menu))
+    assert not PlayScreen().is_shown({})

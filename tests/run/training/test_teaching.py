@@ -47,3 +47,44 @@ def test_the_bot_learns_the_way_and_a_resumed_run_goes_on_as_an_unbroken_one(tmp
     spriterl.resume(tmp_path / "b", frames=14_000, **given)
     broken = spriterl.resume(tmp_path / "b", frames=16_000, **given)
     assert broken.scores == whole.scores != run.scores
+
+
+# A decision moves by 4 px. The prize is paid for standing between two strides, just before a pit.
+PRIZE = """
+import pygame
+screen, x, y, score, stood = pygame.display.set_mode((80, 40)), 0, 20, 0, 0
+while not score and x < 44:
+    pygame.event.get()
+    keys = pygame.key.get_pressed()
+    x = max(x + keys[pygame.K_RIGHT] - keys[pygame.K_LEFT], 0)
+    stood = stood + 1 if x == 41 else 0
+    score = int(stood > 4)
+    screen.fill("black")
+    screen.fill("white", (x, y, 6, 6))
+    pygame.display.flip()
+"""
+
+
+@pytest.mark.filterwarnings("ignore:an episode was cut")
+@pytest.mark.parametrize(("nudges", "lengths"), [(None, [4, 4, 4, 1, 1]), (False, [4, 4, 4])])
+def test_a_bot_gets_moves_of_one_frame_if_its_way_needs_them(
+    nudges, lengths, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(teaching, "LEAST_DECISIONS", 1)
+    monkeypatch.setattr(teaching, "SHARE", 0.99)
+    monkeypatch.setattr(teaching, "_TRIAL", 100)
+    monkeypatch.setattr(teaching, "_SEEDS", 1)
+    monkeypatch.setattr("spriterl.rl.demonstrations.Demonstrations.pretrain", lambda _: None)
+    monkeypatch.setattr("spriterl.run.training.trainer.Training.done", lambda _: True)
+    script = tmp_path / "prize.py"
+    script.write_text(PRIZE)
+    game = {"score": "score", "keys": "left,right", "repeat": 4, "nudges": nudges}
+    settings = {"game": game, "test.episodes": 0, "encoder.fit_frames": 100}
+    frames = 10_000 if nudges is None else 600
+    with pytest.warns(UserWarning, match="no episode has ended"):
+        run = spriterl.train(
+            f"pygame:{script}", frames=frames, out=tmp_path / "run", settings=settings, workers=1
+        )
+    assert run.search["score"] == (1 if nudges is None else None)
+    bot = spriterl.load(run.out)
+    assert [bot._port.frames(action) for action in range(bot._port.actions)] == lengths
