@@ -164,6 +164,12 @@ def set_up(label, given):
     }
 
 
+def worked_out(row):
+    """Give the settings that a row has from the set-up, so that training need not repeat that."""
+    keys = ("start", "keys", "mouse", "picture", "webgl", "shrink") if row.get("keys") else ()
+    return {key: row[key] for key in keys}
+
+
 def train(given, out, options):
     budget = {"frames": options.frames} if options.frames else {"minutes": options.minutes}
     budget["workers"] = options.workers
@@ -240,6 +246,7 @@ def main():
         if options.only in (None, "training"):
             if options.screen:
                 given = {key: given[key] for key in given.keys() - {"over"}} | {"score": "screen"}
+            given |= worked_out(stored_rows().get(name, {}))
             keep(name, train(given, options.runs / name, options))
     print_tables(list(stored_rows().values()))
 

@@ -38,7 +38,7 @@ class Lens:
         if self._stride > 1:
             kept = _columns(picture[:: self._stride], self._stride)
             if self.shrink == "keep-thin":
-                _add_thin(kept, picture, self._stride, span)
+                add_thin(kept, *_block_extremes(picture, self._stride), span)
             picture = kept
         if self._zoom > 1:
             picture = picture.repeat(self._zoom, 1).repeat(self._zoom, 0)
@@ -58,20 +58,20 @@ def _columns(picture: np.ndarray, stride: int) -> np.ndarray:
     return copy
 
 
-def _add_thin(kept: np.ndarray, frame: np.ndarray, stride: int, span: float) -> None:
+def add_thin(kept: np.ndarray, top: np.ndarray, bottom: np.ndarray, span: float = 255) -> None:
     """Write into `kept` what stands out of plain ground and lies wholly between kept pixels.
 
-    Each kept pixel is the top left of a block of the frame. Where the block's four corners are
-    alike, each channel takes the block's value that is furthest from them. So a line or a shot
-    keeps its exact colour, while a sprite that covers a corner keeps its size.
+    Each kept pixel is the top left of a block of the frame, whose highest and lowest values are
+    `top` and `bottom`. Where the block's four corners are alike, each channel takes the one that
+    is further from them. So a line or a shot keeps its exact colour, while a sprite that covers a
+    corner keeps its size.
     """
-    if frame.dtype == bool:  # which cannot be subtracted
-        kept, frame = kept.view(np.uint8), frame.view(np.uint8)
+    if kept.dtype == bool:  # which cannot be subtracted
+        kept, top, bottom = (one.view(np.uint8) for one in (kept, top, bottom))
     plain, far = (
-        share * span if frame.dtype.kind == "f" else int(share * span)
+        share * span if kept.dtype.kind == "f" else int(share * span)
         for share in (_PLAIN, _STANDS_OUT)
     )
-    top, bottom = _block_extremes(frame, stride)
     rise, fall = top - kept, kept - bottom
     high, low = (_over_corners(pick, kept) for pick in (np.maximum, np.minimum))
     marked = _any_channel(np.maximum(rise, fall) > far)

@@ -62,6 +62,13 @@ const modes = {
       fetch(file).then((r) => note(file, r.status)).then(() => log.sort());
   },
   k() { document.head.append(Object.assign(document.createElement("script"), { src: KEPT })) },
+  l() {
+    Object.assign(over, { width: 701, height: 560 });
+    for (let x = 40; x < 701; x += 20) {
+      pen.fillStyle = ["yellow", "black", "lime"][x % 3];
+      pen.fillRect(x, x / 4, 1, 200);
+    }
+  },
   c() { setTimeout(function explode() { null.lives }, 70) },
   h() { setTimeout(() => { for (;;); }, 70) },
   r() { setTimeout(() => { alert("over"); location.reload() }, 70) },
@@ -152,11 +159,12 @@ def test_stacked_canvases_are_joined_over_the_background_and_webgl_is_seen(playe
         np.testing.assert_array_equal(game.crop(Box(8, 9, 200, 4)), expected[9:13, 8:])
 
 
-@pytest.mark.parametrize("shrink", ["skip", "keep-thin"])
-def test_the_view_is_the_lens_of_the_full_picture_with_its_captions(played, shrink):
-    game = played("x", [0], size="701x584", captions=1, shrink=shrink)
+@pytest.mark.parametrize(("shrink", "lines"), [("skip", 11), ("keep-thin", 22)])
+def test_the_view_is_the_lens_of_the_full_picture_with_its_captions(played, shrink, lines):
+    game = played("l", [0], size="701x584", captions=1, shrink=shrink)
     picture = game.full_picture()
     np.testing.assert_array_equal(Port.of(game).view(picture, "rgb"), game.view("rgb"))
+    assert (game.view("rgb")[60, :, 1] == 255).sum() == lines
     assert picture[560:, :100].max() == 255 and picture[560:, 200:].max() == 0
 
 

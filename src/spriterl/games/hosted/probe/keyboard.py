@@ -6,7 +6,7 @@ from spriterl.games.hosted import keys
 from spriterl.games.hosted.layouts import (
     ACROSS,
     DOWN,
-    OPPOSITES,
+    LAYOUTS,
     UNUSED_KEY,
     layout_mates,
     with_opposites,
@@ -47,7 +47,7 @@ class Keyboard:
         if not self.playing and self._effect(UNUSED_KEY, ()) != self._effect("", ()):
             self.playing = ["space"]  # since any key plays it
         self._drop_duplicates()
-        self._try_ways_back()
+        self._try_turns()
 
     def _later(self, state: Plan, seconds: float) -> Plan:
         """Play on at random for so long, or until a second before the episode ends.
@@ -108,12 +108,12 @@ class Keyboard:
                 self.playing.remove(second)
                 self.left_out[second] = f"does what {first} does"
 
-    def _try_ways_back(self) -> None:
-        """Try each idle direction after its opposite, since the player may have faced that way."""
-        for pair in OPPOSITES:
-            for there, back in (pair, pair[::-1]):
-                if there in self.playing and back in self.idle:
-                    self._try_keys([back], (*self._trials.decisions([there] * _HELD), Move()))
+    def _try_turns(self) -> None:
+        """Try each idle direction after the others, since the player may have faced that way."""
+        for layout in LAYOUTS[:2]:
+            for there in [key for key in layout if key in self.playing]:
+                if idle := [key for key in layout if key in self.idle]:
+                    self._try_keys(idle, (*self._trials.decisions([there] * _HELD), Move()))
         self.playing.sort(key=self._order.index)
 
     def forget(self, key: str) -> None:

@@ -101,12 +101,21 @@ class PicturedScreen(Screen):
         """
         pairs = [pair for pair in OPPOSITES if set(pair) <= set(self.trials.source.keys_to_try)]
         for one, other in pairs if self._some_keys and not self.is_early else ():
-            if self.acts(one) and self.acts(other) and self.outlook(one) != self.outlook(other):
-                keys = [key for layout in LAYOUTS[:2] if one in layout for key in layout]
+            keys = [key for layout in LAYOUTS[:2] if one in layout for key in layout]
+            if self._turns(one, keys) and self._turns(other, keys):
+                if self.outlook(one) == self.outlook(other) and self.acts(one):
+                    continue
                 if self._is_varied([one, other]) or self._is_varied(keys, SLOWLY):
                     return 2 if (one, other) in ACROSS else 1
                 break
         return 0
+
+    def _turns(self, key: str, layout: list[str]) -> bool:
+        """Whether a direction acts, if only after another: the player may be going that way."""
+        if self.acts(key):
+            return True
+        first = next(filter(self.acts, layout), None)
+        return first is not None and self.outlook(first, key) != self.outlook(first, "")
 
     @cached_property
     def is_early(self) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from spriterl.core.errors import SpriterlError, stack_traceback
 from spriterl.core.interfaces import Box
-from spriterl.core.lens import Lens
+from spriterl.core.lens import Lens, add_thin
 from spriterl.games.hosted.frame_host import Failed, FrameHost, Machine, serve
 from spriterl.games.hosted.keys import Held
 from spriterl.games.hosted.messages import Failure, Hold, Start, Values, hung
@@ -54,7 +54,8 @@ class Page(Machine):
         self._reading: dict[str, Any] = {}
         self._shrunk: np.ndarray | None = None
         self._full: np.ndarray | None = None
-        self._stride = max(int(Lens(order.size or self._launch.window).scale), 1)
+        stride = max(int(Lens(order.size or self._launch.window).scale), 1)
+        self._shrinking = {"stride": stride, "extremes": order.shrink != "skip" and stride > 1}
         for setting in _SETTINGS if self._loads == 1 else ():
             self._check(f"game.{setting}", getattr(order, setting))
         self._ask(
@@ -76,13 +77,12 @@ class Page(Machine):
         self._playing, self._goals = playing, hold.expressions
         expressions = {setting: getattr(self._order, setting) for setting in _SETTINGS}
         in_picture = playing and self._reads_canvas
-        shrinks = hold.pictured and self._reads_canvas and self._order.shrink == "skip"
         answer, pixels = self._ask(
             "run",
             held=key_events.fields(Held(hold.keys)) | {"inPicture": in_picture},
             frames=frames,
             expressions=expressions | {"playing": playing, "goals": hold.expressions},
-            picture=shrinks and {"stride": self._stride},
+            picture=hold.pictured and self._reads_canvas and self._shrinking,
         )
         self._shrunk, self._full = _array(answer, pixels) if pixels else None, None
         for how, url in answer["blocked"]:
@@ -101,7 +101,7 @@ class Page(Machine):
 
     def picture(self) -> np.ndarray:
         if self._full is None:
-            self._full = self._canvas(1) if self._reads_canvas else self._screenshot()
+            self._full = self._canvas() if self._reads_canvas else self._screenshot()
         return self._full
 
     def crop(self, box: Box) -> np.ndarray:
@@ -114,14 +114,18 @@ class Page(Machine):
             or min(inside[2:]) < 1
         ):
             return box.of(self.picture())
-        return self._canvas(1, inside)
+        return self._canvas(box=inside)
 
     def view(self, lens: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         if not self._reads_canvas and self._options.digests:
             return np.array([self._ask("digest")[0]["digest"]], np.int32)
-        if not self._reads_canvas or self._order.shrink != "skip":
+        if not self._reads_canvas:
             return lens(self.picture())
-        return lens(self._canvas(self._stride) if self._shrunk is None else self._shrunk)
+        small = self._canvas(**self._shrinking) if self._shrunk is None else self._shrunk
+        if self._shrinking["extremes"]:
+            small, top, bottom = np.split(small.copy(), 3)
+            add_thin(small, top, bottom)
+        return lens(small)
 
     def values(self) -> Values:
         found = self._ask("values", names=self._site.declared())[0]["values"]
@@ -174,8 +178,8 @@ class Page(Machine):
         self._ask("paint", painted=False)
         return picture
 
-    def _canvas(self, stride: int, box: Box | None = None) -> np.ndarray:
-        answer, pixels = self._ask("picture", stride=stride, box=box)
+    def _canvas(self, **options: Any) -> np.ndarray:
+        answer, pixels = self._ask("picture", **options)
         if "unreadable" in answer:
             raise SpriterlError(
                 f"its canvas cannot be read ({answer['unreadable']}); "

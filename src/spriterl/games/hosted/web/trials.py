@@ -6,7 +6,7 @@ from spriterl.core.errors import SpriterlError
 from spriterl.core.views import MAX_SIDE
 from spriterl.games.fingerprints import listing
 from spriterl.games.hosted.keys import sides
-from spriterl.games.hosted.layouts import UNUSED_KEY
+from spriterl.games.hosted.layouts import UNUSED_KEY, layout_mates, with_opposites
 from spriterl.games.hosted.messages import Start
 from spriterl.games.hosted.probe import places
 from spriterl.games.hosted.probe.screening import acting
@@ -125,7 +125,8 @@ class PageTrials(Trials):
     def _find_keys(self) -> None:
         """Where any key acts, as in a game that does not repeat, only the usual ones are kept."""
         found = [] if any(acting(self, (), [UNUSED_KEY])) else list(acting(self, (), _OTHER_KEYS))
-        self.source.keys_to_try = (*_USUAL_KEYS, *found)
+        kept = {*_USUAL_KEYS, *found, *layout_mates(with_opposites(found))}
+        self.source.keys_to_try = tuple(key for key in self.source.keys_to_try if key in kept)
 
     def _traffic(self) -> list[str]:
         blocked, missing, _ = self._process.ask("traffic")

@@ -2,6 +2,7 @@
 // A request is JSON. An answer is the length of its JSON, that JSON, and then any picture.
 
 import { Episode } from "./episode.js";
+import { withExtremes } from "./extremes.js";
 import { buttons, survey } from "./survey.js";
 
 const HEARTBEAT = 250; // milliseconds between the signs of life in a long request
@@ -42,7 +43,8 @@ const requests = {
     const result = await episode.run(held, frames, expressions);
     return { ...result, ...(picture && requests.picture(picture)) };
   },
-  picture: ({ stride, box }) => episode.camera.picture(stride, box ?? undefined),
+  picture: ({ stride = 1, box, extremes }) =>
+    extremes ? withExtremes(episode.camera.picture(1), stride) : episode.camera.picture(stride, box),
   digest: () => episode.camera.digest(),
   facts: () => episode.facts(),
   values: ({ names }) => ({ values: survey(episode.window, episode.builtIns, names) }),
