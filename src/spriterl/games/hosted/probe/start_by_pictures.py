@@ -8,7 +8,7 @@ since the outcome depends on when Space is pressed.
 import heapq
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, count, islice, pairwise
+from itertools import chain, count, cycle, islice, pairwise
 from typing import NamedTuple
 
 from spriterl.core.errors import SpriterlError
@@ -21,7 +21,7 @@ from spriterl.games.hosted.probe.screens import SLOWLY, Screen, choose_start, re
 from spriterl.games.hosted.probe.trials import Move, Plan, Seen, Trials, lively, observed, tapping
 from spriterl.system.cpu_time import family_seconds
 
-_MOST_FRAMES, _MOST_SECONDS = 50_000, 240
+_MOST_FRAMES, _MOST_SECONDS = 100_000, 240
 _START_FRAMES = 250  # a new start of the game costs about as much as so many frames
 _WAITS = (0.5, 1, 2, 3, 4, 5, 8, 12)  # seconds, for a fade, a countdown or a logo
 _FPS = 60  # near enough, for every page and console
@@ -245,7 +245,10 @@ def _by_confirming(screen: PicturedScreen) -> Iterator[PicturedScreen]:
 def _by_other_keys(screen: PicturedScreen) -> Iterator[PicturedScreen]:
     if not screen.acts(UNUSED_KEY):
         keys = acting(screen.trials, screen.state, screen.trials.source.menu_keys)
-        yield from map(screen.after, islice(keys, _MOST_WAYS))
+        at_once = filter(
+            screen.acts, keys
+        )  # one that came late in a trial may have met a new screen
+        yield from map(screen.after, islice(at_once, _MOST_WAYS))
 
 
 def _by_clicking(screen: PicturedScreen) -> Iterator[PicturedScreen]:
@@ -256,10 +259,12 @@ def _by_clicking(screen: PicturedScreen) -> Iterator[PicturedScreen]:
 
 
 def _by_waiting(screen: PicturedScreen) -> Iterator[PicturedScreen]:
-    """Wait a little longer than for this screen, or until its picture changes if that stands."""
+    """Wait until the screen takes input, or its picture changes, or else a little longer."""
     waited = _waited(screen)
     waits = [seconds for seconds in _WAITS if seconds > waited]
-    if waits and not screen.moves:
+    if waits and screen.moves and not screen.responds and (deaf := _seconds_deaf(screen)):
+        waits = [waited + deaf]
+    elif waits and not screen.moves:
         steps = [Move(seconds=later - now) for now, later in pairwise([waited, *waits])]
         pictures = observed(screen.play(tuple(steps)))
         changes = [
@@ -269,6 +274,25 @@ def _by_waiting(screen: PicturedScreen) -> Iterator[PicturedScreen]:
     for seconds in waits[:1]:
         taps = screen.taps[:-1] if waited else screen.taps
         yield PicturedScreen(screen.trials, (*taps, f"{seconds:g}s"))
+
+
+def _seconds_deaf(screen: PicturedScreen) -> float:
+    """Find how long a logo or a countdown lasts, by pressing many keys all through it.
+
+    It gives 0 if they never act.
+    """
+    trials, frames = screen.trials, round(_GLANCE * _FPS / 2)
+    tried, confirming = trials.source.keys_to_try, trials.settings.first_guesses
+    sides = [[key for key in side if key in tried] for side in zip(*OPPOSITES, strict=True)]
+    chords = ["+".join([*side, *confirming]) for side in sides]
+
+    def pictures(actions: list[str]) -> list[Seen]:
+        presses = islice(cycle(actions), round(_WAITS[-1] / _GLANCE))
+        moves = ((Move(one, frames, pictured=False), Move("", frames)) for one in presses)
+        return screen.play(tuple(chain(*moves)))[1::2]
+
+    pairs = enumerate(zip(pictures(chords), pictures([""]), strict=False))
+    return next((number * _GLANCE for number, (one, other) in pairs if one != other), 0)
 
 
 def _waited(screen: Screen) -> float:
