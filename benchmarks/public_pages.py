@@ -170,12 +170,17 @@ def worked_out(row):
     return {key: row[key] for key in keys}
 
 
-def train(given, out, options):
-    budget = {"frames": options.frames} if options.frames else {"minutes": options.minutes}
-    budget["workers"] = options.workers
-    flags = [f"--{key}={value}" for key, value in (budget | {"out": out}).items()]
-    flags += [f"--set=game.{key}={value}" for key, value in given.items() if key != "name"]
-    command = [sys.executable, "-m", "spriterl", "train", given["name"], "--json", *flags]
+def train(given, out, row, options):
+    """A run that is there already goes on for so many more minutes, which its row adds up."""
+    budget = {"minutes": options.minutes, "workers": options.workers}
+    flags = [f"--{key}={value}" for key, value in budget.items()]
+    if out.exists():
+        words = ["resume", out]
+        budget["minutes"] += float(row["minutes"])
+    else:
+        words = ["train", given["name"], f"--out={out}"]
+        words += [f"--set=game.{key}={value}" for key, value in given.items() if key != "name"]
+    command = [sys.executable, "-m", "spriterl", *words, "--json", *flags]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     budget["score_from"] = "screen" if given.get("score") == "screen" else "an expression"
     if done.returncode:
@@ -230,7 +235,6 @@ def main():
     parser.add_argument("pages", type=Path)
     parser.add_argument("names", nargs="*", help="only these pages")
     parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument("--frames", type=int, help="a budget in place of the minutes")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--runs", type=Path, default=Path("runs/public-pages"))
     parser.add_argument("--screen", action="store_true", help="game.score=screen, and no game.over")
@@ -246,8 +250,8 @@ def main():
         if options.only in (None, "training"):
             if options.screen:
                 given = {key: given[key] for key in given.keys() - {"over"}} | {"score": "screen"}
-            given |= worked_out(stored_rows().get(name, {}))
-            keep(name, train(given, options.runs / name, options))
+            row = stored_rows().get(name, {})
+            keep(name, train(given | worked_out(row), options.runs / name, row, options))
     print_tables(list(stored_rows().values()))
 
 

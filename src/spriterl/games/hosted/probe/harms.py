@@ -22,8 +22,6 @@ def harm_of(trials: Trials, key: str, state: Plan, moves: list[str]) -> str | No
         return "pauses"
     if key not in _NEW_PIECE and _undoes(trials, moving + tap, moving + wait, state):
         return "restarts"
-    if moves and toggles(trials, key, state):
-        return "switches something on and off"
     return None
 
 

@@ -11,7 +11,7 @@ from spriterl.games.hosted.layouts import (
     layout_mates,
     with_opposites,
 )
-from spriterl.games.hosted.probe.harms import harm_of
+from spriterl.games.hosted.probe.harms import harm_of, toggles
 from spriterl.games.hosted.probe.trials import Move, Plan, Trials, observed
 
 MOST_ACTIONS = 18  # up to which keys are combined
@@ -36,6 +36,8 @@ class Keyboard:
         """These are pressed on the way into play."""
         self._modifiers: dict[str, object] = {}
         """These act only beside a move, and each has its effect there."""
+        self._found_in: dict[str, Plan] = {}
+        """Each key that plays was first seen to act in this state."""
         self._try_keys(self.idle, ())
         self.states = [(), self._later((), _EARLY)]
         self._try_keys(self.idle, self.states[1])
@@ -48,6 +50,7 @@ class Keyboard:
             self.playing = ["space"]  # since any key plays it
         self._drop_duplicates()
         self._try_turns()
+        self._drop_toggles()
 
     def _later(self, state: Plan, seconds: float) -> Plan:
         """Play on at random for so long, or until a second before the episode ends.
@@ -69,6 +72,7 @@ class Keyboard:
                 self.left_out[key] = harm
             else:
                 self.playing.append(key)
+                self._found_in[key] = state
 
     def _effect(self, action: str, state: Plan) -> tuple[object, ...]:
         plan = self._trials.decisions([action] * _HELD + [""] * _RELEASED)
@@ -91,6 +95,14 @@ class Keyboard:
             return False
         self._modifiers[key] = observed(with_key)
         return True
+
+    def _drop_toggles(self) -> None:
+        """Beside keys that move, one that toggles is an option. Without them it may be the game."""
+        moves = with_opposites(self.playing)
+        for key in [key for key in self.playing if moves and key not in moves]:
+            if toggles(self._trials, key, self._found_in[key]):
+                self.playing.remove(key)
+                self.left_out[key] = "switches something on and off"
 
     def _drop_duplicates(self) -> None:
         """Keep the first of the keys that do the same, as WASD and the arrows often do."""
