@@ -69,6 +69,10 @@ const modes = {
       pen.fillRect(x, x / 4, 1, 200);
     }
   },
+  a() {
+    const brush = under.getContext("2d");
+    setInterval(() => { brush.fillStyle = `rgb(${frames % 7} 0 0)`; brush.fillRect(0, 0, 9, 9) }, 20);
+  },
   c() { setTimeout(function explode() { null.lives }, 70) },
   h() { setTimeout(() => { for (;;); }, 70) },
   r() { setTimeout(() => { alert("over"); location.reload() }, 70) },
@@ -166,6 +170,14 @@ def test_the_view_is_the_lens_of_the_full_picture_with_its_captions(played, shri
     np.testing.assert_array_equal(Port.of(game).view(picture, "rgb"), game.view("rgb"))
     assert (game.view("rgb")[60, :, 1] == 255).sum() == lines
     assert picture[560:, :100].max() == 255 and picture[560:, 200:].max() == 0
+
+
+def test_an_episode_is_cut_where_the_page_only_repeats_an_animation(played):
+    game = played("a", score="Math.min(frames, 20)", still_seconds=0.2)
+    outcomes = [game.step(0) for _ in range(60)]
+    last_point = max(number for number, outcome in enumerate(outcomes) if outcome.reward)
+    assert [outcome.truncated for outcome in outcomes].index(True) == last_point + 30
+    assert not any(outcome.terminated for outcome in outcomes)
 
 
 def test_a_screenshot_shows_the_whole_window(played):

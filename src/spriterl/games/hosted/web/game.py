@@ -1,7 +1,9 @@
 """A game in a page as it stands, played in a headless browser."""
 
+from spriterl.core.interfaces import Outcome
 from spriterl.games.hosted import keys
 from spriterl.games.hosted.game import HostedGame
+from spriterl.games.hosted.stillness import Repetition
 from spriterl.games.hosted.web.settings import PageSettings
 from spriterl.games.hosted.web.trials import PageTrials
 
@@ -13,6 +15,18 @@ class PageGame(HostedGame):
     Settings, Trials = PageSettings, PageTrials
     own_end = "the page reloads"
     _settings: PageSettings
+
+    def reset(self) -> int:
+        limit = 0 if self._settings.over else self._settings.still_seconds
+        self._repetition = Repetition(limit, self.frame_rate)
+        return super().reset()
+
+    def step(self, action: int) -> Outcome:
+        """Many a page keeps its end out of reach of game.over, and goes on drawing after it."""
+        outcome, report = super().step(action), self._report
+        assert report
+        cut = self._repetition.cuts(report.picture, report.gain, report.frames)
+        return outcome._replace(truncated=True) if cut and not outcome.terminated else outcome
 
     def spare_keys(self) -> list[str]:
         """Its code is not read, so these are the keys that pages most often use."""
