@@ -50,7 +50,7 @@ class Repetition:
     """
 
     def __init__(self, still_seconds: float, frame_rate: float) -> None:
-        self._limit = _REPEATING * still_seconds * frame_rate or math.inf
+        self._limit = round(_REPEATING * still_seconds * frame_rate) or math.inf
         self._latest: deque[int] = deque(maxlen=_LONGEST_LOOP)
         self._frames = 0
 
