@@ -2,6 +2,7 @@
 
 python benchmarks/playtest.py planted [NAME ...] [--seconds 600] [--seed 0]
 python benchmarks/playtest.py coverage GAMES [NAME ...] [--seconds 600]
+python benchmarks/playtest.py public GAMES [NAME ...] [--seconds 600]
 python benchmarks/playtest.py goal GAME EXPR [--seconds 600] [--seed 0]
 
 Times are the CPU seconds of the search and of all its processes, with one worker, so 600 stand for
@@ -10,23 +11,24 @@ five minutes on two cores. GAMES is as for public_games.py.
 planted   Each game is searched until it has a suspect for each of its faults. A finding counts once
           it has replayed, and is false if it fits no fault.
 coverage  Random held keys play for the whole time. The search then runs until it has as many lines.
+public    Each game gets a whole playtest with no setting, for so many seconds on the clock. Its
+          report goes to runs/playtests.
 """
 
 import argparse
 import time
 import tomllib
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-import psutil
-
+import spriterl
 from spriterl.analysis.playtest import Budget, config_for, exploring
 from spriterl.analysis.playtest.earlier import Earlier
 from spriterl.analysis.playtest.findings import confirmed
 from spriterl.core.interfaces import Inspection
 from spriterl.run.search.goal import Goal
+from spriterl.system.cpu_time import family_seconds
 from spriterl.system.progress import progress
 
 HERE = Path(__file__).parent
@@ -53,14 +55,6 @@ PLANTED = {  # each fault's kind, and a part of its summary
 }
 
 
-def cpu_seconds():
-    total = 0
-    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
-        with suppress(psutil.Error):
-            total += sum(process.cpu_times()[:4])
-    return total
-
-
 class CpuBudget(Budget):
     """It is spent after so many CPU seconds, or once `is_done` holds. It looks once a second."""
 
@@ -69,11 +63,11 @@ class CpuBudget(Budget):
         self._seconds, self.used, self._next = seconds, 0, 0
 
     def start(self, is_done):
-        self._is_done, self._first, self._done = is_done, cpu_seconds(), False
+        self._is_done, self._first, self._done = is_done, family_seconds(), False
 
     def spent(self, scouts):
         if not self._done and (time.perf_counter() > self._next or self._is_done(quickly=True)):
-            self.used, self._next = cpu_seconds() - self._first, time.perf_counter() + 1
+            self.used, self._next = family_seconds() - self._first, time.perf_counter() + 1
             self._done = self._is_done(quickly=False)
         return 1 if self._done else self.used / self._seconds
 
@@ -109,8 +103,8 @@ def random_lines(found, seconds):
     """Count the lines that random play reaches, which holds each action for three decisions."""
     game, planner, lines = found.setups.game(), found.main.planner, set()
     game.inspect(Inspection(lines=True))
-    end, over = cpu_seconds() + seconds, True
-    while cpu_seconds() < end:
+    end, over = family_seconds() + seconds, True
+    while family_seconds() < end:
         for action in planner.plan(planner.even_style(), 100):
             try:
                 over = (game.reset() and False) if over else any(game.step(action)[2:4])
@@ -121,9 +115,13 @@ def random_lines(found, seconds):
     return len(lines)
 
 
+def script_of(label, games):
+    return f"pygame:{games / label['repository'] / label['entry']}"
+
+
 def coverage(label, games, seconds):
     settings = {"game.score": label["score"], "game.over": label.get("over")}
-    config = config_for(f"pygame:{games / label['repository'] / label['entry']}", 0, settings)
+    config = config_for(script_of(label, games), 0, settings)
     with exploring(config, CpuBudget(seconds), None, Earlier(), 1) as found:
         target = random_lines(found, seconds)
 
@@ -137,6 +135,19 @@ def coverage(label, games, seconds):
     return share
 
 
+def public(label, games, seconds):
+    game, out = script_of(label, games), Path("runs/playtests", label["name"])
+    try:
+        result = spriterl.playtest(game, out, minutes=seconds / 60, workers=1, progress=False)
+    except spriterl.SpriterlError as error:
+        print(f"{label['name']}: refused, as {error}")
+        return
+    run = 1 - sum(map(len, result["unrun_lines"].values())) / result["statements"]
+    print(f"{label['name']}: {run:.0%} of its statements in {result['seconds']:.0f} s")
+    for finding in result["findings"]:
+        print(f"  {finding['summary']} ({finding['decisions']} decisions)")
+
+
 def goal(game, expression, seconds, seed):
     config = config_for(game, seed, {})
     with exploring(config, CpuBudget(seconds), Goal(expression), Earlier(), 1) as found:
@@ -146,7 +157,7 @@ def goal(game, expression, seconds, seed):
 
 def main():
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("what", choices=["planted", "coverage", "goal"])
+    parser.add_argument("what", choices=["planted", "coverage", "public", "goal"])
     parser.add_argument("words", nargs="*")
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--seed", type=int, default=0)
@@ -162,8 +173,10 @@ def main():
         games, *names = given.words
         labels = tomllib.loads((HERE / "public_games.toml").read_text())["game"]
         labels = [label for label in labels if label["name"] in names or not names]
-        shares = [coverage(label, Path(games), given.seconds) for label in labels]
-        print(f"The median search takes {median(shares):.2f} of random play's time.")
+        measure = coverage if given.what == "coverage" else public
+        shares = [measure(label, Path(games), given.seconds) for label in labels]
+        if measure is coverage:
+            print(f"The median search takes {median(shares):.2f} of random play's time.")
 
 
 if __name__ == "__main__":

@@ -17,11 +17,10 @@ import sys
 import tomllib
 import warnings
 import zlib
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-import psutil
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from public_games import action_faults, first_sentence, game_settings
@@ -31,6 +30,7 @@ from spriterl.core.errors import GameCrash
 from spriterl.core.interfaces import Inspection
 from spriterl.games.hosted.web.files import Answer
 from spriterl.games.hosted.web.game import PageGame
+from spriterl.system.cpu_time import family_seconds
 
 LABELS = Path(__file__).with_suffix(".toml")
 ROWS = Path(__file__).parents[1] / "docs" / "results" / "public-pages.csv"
@@ -43,15 +43,6 @@ COLUMNS = (
 SEEDS, DECISIONS = 2, 100  # each seed is played in two browsers, for up to so many decisions
 TIMED, SCREENSHOTS = {"canvas": 150, "screenshot": 30}, 10  # decisions
 REAL_TIME_MS = 1000 * 4 / 60
-
-
-def cpu_seconds():
-    """Count this process and all below it, the browser's among them."""
-    total, own = 0.0, psutil.Process()
-    for process in (own, *own.children(recursive=True)):
-        with suppress(psutil.Error):
-            total += sum(process.cpu_times()[:4])
-    return total
 
 
 def settings_of(label, pages):
@@ -94,11 +85,11 @@ def speeds(game, decisions):
     """Give the CPU milliseconds of a step and of a reset, in all processes together."""
     stepping, resets, steps = 0.0, [], 0
     while steps < decisions or len(resets) < 3:
-        began = cpu_seconds()
+        began = family_seconds()
         game.reset()
-        resets.append((reset := cpu_seconds()) - began)
+        resets.append((reset := family_seconds()) - began)
         steps += sum(1 for _ in random_play(game, decisions // 3))
-        stepping += cpu_seconds() - reset
+        stepping += family_seconds() - reset
     return round(1000 * stepping / steps, 2), round(1000 * statistics.median(resets))
 
 
@@ -127,12 +118,12 @@ def screenshot_loop(settings):
         page.clock.install(time=0)
         page.goto(snapshot.url)
         page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 2)
-        began = cpu_seconds()
+        began = family_seconds()
         for _ in range(SCREENSHOTS):
             page.keyboard.press("Space")
             page.clock.run_for(round(REAL_TIME_MS))
             np.asarray(Image.open(io.BytesIO(page.screenshot())))
-        return round(1000 * (cpu_seconds() - began) / SCREENSHOTS, 1)
+        return round(1000 * (family_seconds() - began) / SCREENSHOTS, 1)
 
 
 def set_up(label, given):

@@ -1,11 +1,11 @@
 """In how many games is the score that is read from the screen the true one?
 
-python benchmarks/screen_score.py GAMES [NAME ...] [--labels FILE] [--runs FOLDER] [--decisions N]
+python benchmarks/screen_score.py GAMES [NAME ...] [--labels FILE | --pages] [--decisions N]
 
 The truth is ALE's reward in the Atari-57, and the labelled score in the games of public_games.toml,
 of which GAMES has checkouts. The reader was developed on those. With --labels, the games are those
-of another such file, and count as unseen.
-A script's set-up is taken from its run in FOLDER, if public_games.py has made one.
+of another such file, and with --pages those of public_pages.toml. Both count as unseen.
+A script's set-up is taken from its run in --runs, if public_games.py has made one.
 Each game's row is kept in docs/results/screen-score.csv, and the table is made from all the rows.
 """
 
@@ -22,6 +22,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import public_pages
 from public_games import LABELS, settings_of
 
 from spriterl import SpriterlError
@@ -42,7 +43,7 @@ UNSHOWN = {"2048", "brawler", "breakout", "car-racer", "solarwolf"}
 """These scripts' labelled score is no count of points on the screen."""
 EPISODES = 10
 RETRIED = 2  # of an Atari game's episodes, in which a lost life is taken back
-DECISIONS = {"atari": 600, "pygame": 300}  # after which an episode is cut
+DECISIONS = {"atari": 600, "pygame": 300, "web": 150}  # after which an episode is cut
 RETRY_DECISIONS = 1500  # that such an episode may use, with those that are taken back
 TAKEN_BACK = 40  # decisions, at the least
 
@@ -60,6 +61,16 @@ def listed_games(options):
             known = json.loads(run.read_text("utf-8"))["game"] if run.exists() else {}
             row = {"kind": "pygame", "game": label["name"], "repository": label["repository"]}
             yield row | {"group": group}, known | settings_of(label, options.games)
+
+
+def listed_pages(options):
+    """Do the same for the pages whose labelled score is shown. Each has a row for captions."""
+    rows = public_pages.stored_rows()
+    for label in tomllib.loads(public_pages.LABELS.read_text("utf-8"))["game"]:
+        if "score" in label and label["name"] != "treasure-hunter":
+            settings = public_pages.settings_of(label, options.games) | {"captions": 1}
+            row = {"kind": "web", "game": label["name"], "repository": label["repository"]}
+            yield row | {"group": "unseen"}, settings | public_pages.worked_out(rows[label["name"]])
 
 
 def random_episode(game, actions, limit):
@@ -167,11 +178,12 @@ def main():
     parser.add_argument("games", type=lambda text: Path(text).resolve())
     parser.add_argument("names", nargs="*", help="only these games")
     parser.add_argument("--labels", type=Path, help="of unseen games, in place of the usual ones")
+    parser.add_argument("--pages", action="store_true", help="GAMES is as for public_pages.py")
     parser.add_argument("--runs", type=Path, default=Path("runs/public-games"))
     parser.add_argument("--decisions", type=int, help="after which an episode is cut")
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # of episodes that are cut
-    for row, settings in listed_games(options):
+    for row, settings in (listed_pages if options.pages else listed_games)(options):
         if not options.names or row["game"] in options.names:
             decisions = options.decisions or DECISIONS[row["kind"]]
             keep(row | {"decisions": decisions} | measure(settings, row["kind"], decisions))
