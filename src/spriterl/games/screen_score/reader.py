@@ -133,13 +133,20 @@ class Reader:
             last += step
         if 0 < first < last and self._ends_word(*line[first - 1 : first + 2]):
             first += self._step(line, first, 1)
+        for place in range(max(first + 1, last - 2), last):  # "15, Level" has no decimal point
+            if not self._is_digit(line[place]) and self._is_spaced(*line[place - 1 : place + 2]):
+                return first, place - 1
         return first, last
+
+    def _is_spaced(self, before: Glyph, glyph: Glyph, after: Glyph) -> bool:
+        """Whether a space follows the glyph."""
+        gap, space = glyph.left - before.right, after.left - glyph.right
+        return space >= 2 * gap and space > _SPACE * self.digits.height
 
     def _ends_word(self, before: Glyph, glyph: Glyph, after: Glyph) -> bool:
         """The last letter of "POINTS 12" may pass for a digit, but a space follows it."""
-        gap, space = glyph.left - before.right, after.left - glyph.right
         is_text = before.character.isalpha() or before.width > 2 * before.height  # letters touch
-        return is_text and space > max(2 * gap, _SPACE * self.digits.height)
+        return is_text and self._is_spaced(before, glyph, after)
 
     def _line(self, ink: np.ndarray) -> list[Glyph]:
         """List the glyphs from left to right, without what lies off the line or crosses it."""
