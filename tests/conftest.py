@@ -1,12 +1,15 @@
 import functools
 import gc
 import os
+import weakref
+from collections import defaultdict
 
 import numpy as np
 import pytest
 from hypothesis import settings
 
 import spriterl
+from spriterl.games.atari.game import Atari
 
 gc.set_threshold(100_000)  # Numba makes millions of objects as it compiles
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -48,12 +51,34 @@ def real_screens():
     return screens
 
 
+@pytest.fixture(scope="session")
+def recycling_load():
+    """Loading a ROM takes longer than most tests play. So a freed emulator serves the next game."""
+    load, free, first_states = Atari._load, defaultdict(list), {}
+
+    def recycled(game, seed):
+        given = game._settings
+        kind = given.name, given.sticky, given.mode, given.difficulty
+        if free[kind] and (kind, seed) in first_states:
+            (ale := free[kind].pop()).restoreState(first_states[kind, seed])
+        else:
+            ale = load(game, seed)
+            first_states[kind, seed] = ale.cloneState(include_rng=True)
+        weakref.finalize(game, free[kind].append, ale)
+        del free[kind][:-10]
+        return ale
+
+    return recycled
+
+
 @pytest.fixture(autouse=True)
-def frugal(request, monkeypatch):
+def frugal(request, monkeypatch, recycling_load):
     """Workers start only where a test asks, and pictures and blind play only where one looks."""
     monkeypatch.setattr("spriterl.run.training.pacing.cpu_count", lambda: 1)
     monkeypatch.setattr("spriterl.run.precompile.cpu_count", lambda: 1)
     monkeypatch.setattr("os.fsync", lambda _: None)
+    if request.path.parent.name != "atari":
+        monkeypatch.setattr(Atari, "_load", recycling_load)
     if request.path.stem not in ("test_cli", "test_curve"):
         monkeypatch.setattr("spriterl.analysis.reports.curve.save_curve", lambda *_: None)
     if request.path.stem not in ("test_conditions", "test_crashes", "test_small_pictures"):

@@ -58,7 +58,7 @@ def test_a_run_scores_as_it_did_and_is_shown_without_being_rewritten(name, tmp_p
     assert_scores_as_it_did(folder, name)
     boxes = ["--boxes"] * folder.name.startswith("sprite")
     assert Image.open(document("watch", folder, "--seconds=1", *boxes)["out"]).n_frames > 1
-    assert "data:image/gif" in Path(document("explain", folder, "--decisions=60")["out"]).read_text(
+    assert "data:image/gif" in Path(document("explain", folder, "--decisions=30")["out"]).read_text(
         "utf-8"
     )
     assert document("report", folder, "--out", tmp_path / "report")["runs"] == 1

@@ -71,7 +71,7 @@ def test_it_reads_other_colours_signs_and_fractions_but_no_words():
     assert read(drawn(((60, 8), "386"), fill=NIGHT, background=(255, 255, 255))) == 386
     assert read(drawn(((54, 8), "-25"))) == -25
     assert read(drawn(((60, 8), "12.5"))) == 12.5
-    assert read(drawn(((60, 8), "12, 5 left"))) == 12
+    assert read(drawn(((60, 8), "10"), ((80, 8), ","), ((87, 8), "5 left"))) == 10
     assert read(drawn(((40, 8), "THE END"))) is None
     assert read(drawn()) is None
     assert read(drawn(((60, 8), "386"))[:5]) is None

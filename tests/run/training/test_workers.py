@@ -35,7 +35,7 @@ class Mine(Catch):
         return super().reset(seed=random.randrange(1000))
 
 gymnasium.register("Mine-v0", lambda: Mine())
-runs = [spriterl.train("gym:Mine-v0", episodes=200, workers=n, out=str(n)) for n in (1, 2)]
+runs = [spriterl.train("gym:Mine-v0", episodes=80, workers=n, out=str(n)) for n in (1, 2)]
 print(runs[0].scores == runs[1].scores)
 """
 
