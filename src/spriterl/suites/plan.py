@@ -16,6 +16,7 @@ from spriterl.run import assembly
 from spriterl.run.config import trust
 from spriterl.run.config.config import Config, new_config, setting_keys, settings_of, stored_config
 from spriterl.run.storage.folder import CONFIG, RunFolder
+from spriterl.run.training import teaching
 from spriterl.run.training.setup import settled
 from spriterl.suites.definition import Suite
 from spriterl.suites.folder import SuiteFolder
@@ -74,6 +75,8 @@ def plan(suite: Suite, folder: SuiteFolder, trusted: bool) -> list[Planned]:
         if config.kind.is_users:
             with closing(assembly.build_game(config.pinned(), "train")) as built:
                 config, _ = settled(config, built)
+            if teaching.may_add_nudges(config):  # which would give its seeds different actions
+                config = config.with_game({"nudges": False})
         trust.remember(config)
         values = config.settings()
         swept = "".join(f"+{key}={values[key]}" for key in sorted(own))

@@ -9,6 +9,9 @@ from spriterl.run import assembly
 from spriterl.run.config.config import new_config
 from spriterl.run.storage.folder import RunFolder
 from spriterl.run.training import teaching
+from spriterl.suites.definition import read_suite
+from spriterl.suites.folder import SuiteFolder
+from spriterl.suites.plan import plan
 
 GAME = "gym:corridor:Corridor"
 SETTINGS = {"game.max_frames": 60, "game.copies": 2, "test.episodes": 0, "encoder.fit_frames": 300}
@@ -88,3 +91,13 @@ def test_a_bot_gets_moves_of_one_frame_if_its_way_needs_them(
     assert run.search["score"] == (1 if nudges is None else None)
     bot = spriterl.load(run.out)
     assert [bot._port.frames(action) for action in range(bot._port.actions)] == lengths
+
+
+def test_the_seeds_of_a_suite_keep_the_same_actions(tmp_path):
+    (script := tmp_path / "prize.py").write_text(PRIZE)
+    game = {"score": "score", "keys": "left,right", "repeat": 4}
+    lines = [f'games = ["pygame:{script.as_posix()}"]', 'agents = ["sprite"]', "seeds = [0, 1]"]
+    lines += ["[settings.game]", *(f"{key} = {value!r}" for key, value in game.items())]
+    (tmp_path / "suite.toml").write_text("\n".join(lines))
+    runs = plan(read_suite(str(tmp_path / "suite.toml"), {}), SuiteFolder(tmp_path / "out"), True)
+    assert [teaching.may_add_nudges(run.config) for run in runs] == [False, False]

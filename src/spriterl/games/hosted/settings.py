@@ -21,7 +21,15 @@ _MOUSE = re.compile(r"\d{1,4}|[1-9]\d?x[1-9]\d?(@(-?\d{1,5},){2}[1-9]\d{0,4},[1-
 class HostedSettings(RgbSettings):
     """Their expressions are in Python, unless a kind says otherwise."""
 
-    unremarkable: ClassVar[Names] = ("mouse", "start", "fps", "size", "fall", "hang_seconds")
+    unremarkable: ClassVar[Names] = (
+        "mouse",
+        "start",
+        "fps",
+        "size",
+        "fall",
+        "nudges",
+        "hang_seconds",
+    )
     worked_out: ClassVar[Names] = ("keys", "mouse", "start", "repeat", "fps", "size", "fall")
     takes_expressions = True
 

@@ -77,7 +77,7 @@ def search_if_due(
 
     if not (usual := _rare_rewards(config, spent)):
         return config
-    finer = _with_nudges(config)
+    finer = config.with_game({"nudges": True}) if may_add_nudges(config) else config
     ways, frames, needs_nudges = _found_ways(finer, usual, spent, show)
     config = finer if needs_nudges else config
     _keep(ways, config, folder, usual._replace(frames=usual.frames + frames))
@@ -87,12 +87,10 @@ def search_if_due(
     return config
 
 
-def _with_nudges(config: Config) -> Config:
-    """Let the search move by single frames, where the game can and the user has not decided."""
+def may_add_nudges(config: Config) -> bool:
+    """Whether the game can move by single frames, and the user has not said if it should."""
     settings = config.sections["game"]
-    if getattr(settings, "nudges", False) is None and settings.repeat > 1:
-        return config.with_game({"nudges": True})
-    return config
+    return getattr(settings, "nudges", False) is None and settings.repeat > 1
 
 
 def _whole_actions(game: TapedGame) -> int:

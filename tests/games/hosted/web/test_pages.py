@@ -71,7 +71,10 @@ const modes = {
   },
   a() {
     const brush = under.getContext("2d");
-    setInterval(() => { brush.fillStyle = `rgb(${frames % 7} 0 0)`; brush.fillRect(0, 0, 9, 9) }, 20);
+    setInterval(() => {
+      brush.fillStyle = `rgb(${frames % 7} 0 0)`;
+      brush.fillRect(0, 0, 9, 9);
+    }, 20);
   },
   c() { setTimeout(function explode() { null.lives }, 70) },
   h() { setTimeout(() => { for (;;); }, 70) },
