@@ -102,20 +102,25 @@ class PicturedScreen(Screen):
         pairs = [pair for pair in OPPOSITES if set(pair) <= set(self.trials.source.keys_to_try)]
         for one, other in pairs if self._some_keys and not self.is_early else ():
             keys = [key for layout in LAYOUTS[:2] if one in layout for key in layout]
-            if self._turns(one, keys) and self._turns(other, keys):
-                if self.outlook(one) == self.outlook(other) and self.acts(one):
-                    continue
+            is_across = (one, other) in ACROSS
+            if self._differ(one, other) or (is_across and self._turn(one, other, keys)):
                 if self._is_varied([one, other]) or self._is_varied(keys, SLOWLY):
-                    return 2 if (one, other) in ACROSS else 1
+                    return 2 if is_across else 1
                 break
         return 0
 
-    def _turns(self, key: str, layout: list[str]) -> bool:
-        """Whether a direction acts, if only after another: the player may be going that way."""
-        if self.acts(key):
-            return True
-        first = next(filter(self.acts, layout), None)
-        return first is not None and self.outlook(first, key) != self.outlook(first, "")
+    def _differ(self, one: str, other: str) -> bool:
+        return self.acts(one) and self.acts(other) and self.outlook(one) != self.outlook(other)
+
+    def _turn(self, one: str, other: str, layout: list[str]) -> bool:
+        """Whether a player who is already going one way takes each of these after a turn.
+
+        It is not asked of Up and Down, since Up may also be the jump that starts a game.
+        """
+        idle = [key for key in (one, other) if not self.acts(key)]
+        if not (idle and (first := next(filter(self.acts, layout), None))):
+            return False
+        return all(self.outlook(first, key) != self.outlook(first, "") for key in idle)
 
     @cached_property
     def is_early(self) -> bool:
