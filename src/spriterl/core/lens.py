@@ -38,7 +38,8 @@ class Lens:
         if self._stride > 1:
             kept = _columns(picture[:: self._stride], self._stride)
             if self.shrink == "keep-thin":
-                add_thin(kept, *_block_extremes(picture, self._stride), span)
+                top, bottom = _block_extremes(picture, self._stride)
+                add_thin(kept, top, bottom, span)
             picture = kept
         if self._zoom > 1:
             picture = picture.repeat(self._zoom, 1).repeat(self._zoom, 0)

@@ -57,21 +57,15 @@ def test_a_fault_in_our_code_inside_its_process_is_ours(script):
     assert not game.raised(fault.value)
 
 
-def test_a_sound_script_is_learned_with_no_crash(tmp_path):
-    words = ["train", f"pygame:{SCRIPT}", "--set=game.score=score", "--set=game.copies=2"]
-    run = document(*words, "--frames=12k", "--workers=1", "--out", tmp_path)
-    assert run["score"] > 4.5 and not run["crashes"]  # random play has 0.7 of 5
-
-
 def test_sigterm_to_a_whole_job_on_workers_saves_it_and_it_resumes_to_the_same(tmp_path):
     words = ["train", f"pygame:{SCRIPT}", "--set=game.score=score", "--set=game.copies=2"]
-    words += ["--set=encoder.fit_frames=500", "--set=test.episodes=0"]
-    words += ["--frames=4k", "--workers=2", "--out"]
-    document(*words, tmp_path / "whole")
+    words += ["--frames=12k", "--workers=2", "--out"]
+    whole = document(*words, tmp_path / "whole")
+    assert whole["score"] > 4.5  # random play has 0.7 of 5
     log = tmp_path / "stopped" / "episodes.csv"
     with subprocess.Popen([sys.executable, "-m", "spriterl", *words, log.parent]) as job:
-        while job.poll() is None and not (log.exists() and log.read_text().count("\n") > 10):
-            time.sleep(0.02)
+        while job.poll() is None and not (log.exists() and log.read_text().count("\n") > 40):
+            time.sleep(0.005)
         parent = psutil.Process(job.pid)
         family = [*parent.children(recursive=True), parent]
         for process in family:
