@@ -173,9 +173,11 @@ def main():
         games, *names = given.words
         labels = tomllib.loads((HERE / "public_games.toml").read_text())["game"]
         labels = [label for label in labels if label["name"] in names or not names]
-        measure = coverage if given.what == "coverage" else public
-        shares = [measure(label, Path(games), given.seconds) for label in labels]
-        if measure is coverage:
+        if given.what == "public":
+            for label in labels:
+                public(label, Path(games), given.seconds)
+        else:
+            shares = [coverage(label, Path(games), given.seconds) for label in labels]
             print(f"The median search takes {median(shares):.2f} of random play's time.")
 
 

@@ -108,7 +108,7 @@ class HostedGame(Game):
         order, self._report = self._settings.order(int(self._rng.integers(2**32))), None
         lines = bool(self._inspection and self._inspection.lines)
         report = self._process.start(order._replace(lines=lines))
-        limit = 0 if self._settings.over else self._settings.still_seconds
+        limit = self._settings.still_limit
         self._frames, self._stillness = 0, Stillness(limit, self.frame_rate, self.actions)
         self._see(report, 0)
         return 0

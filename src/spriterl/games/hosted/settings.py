@@ -61,6 +61,11 @@ class HostedSettings(RgbSettings):
         return self.held_for or 4
 
     @property
+    def still_limit(self) -> float:
+        """The seconds that the picture may stand. It is 0, for no limit, if `over` is named."""
+        return 0 if self.over else self.still_seconds
+
+    @property
     def unknown(self) -> list[str]:
         """The settings that trial play has yet to work out."""
         given = self.model_dump()

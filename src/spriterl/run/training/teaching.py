@@ -80,7 +80,7 @@ def search_if_due(
     finer = config.with_game({"nudges": True}) if may_add_nudges(config) else config
     ways, frames, needs_nudges = _found_ways(finer, usual, spent, show)
     config = finer if needs_nudges else config
-    _keep(ways, config, folder, usual._replace(frames=usual.frames + frames))
+    _keep(ways, config, folder, usual.best, usual.frames + frames)
     say(f"  {in_words(folder)}", show)
     if needs_nudges:
         say("  that way has moves of a single frame, so the bot has them too (game.nudges)", show)
@@ -210,17 +210,17 @@ def _found_ways(
         return ways, scouts.frames, any(action >= whole for way in ways for action in way.actions)
 
 
-def _keep(ways: list[Way], config: Config, folder: RunFolder, usual: RandomRewards) -> None:
-    """Store those that replay to more than random play scores, and a summary of the search."""
+def _keep(ways: list[Way], config: Config, folder: RunFolder, to_beat: float, frames: int) -> None:
+    """Store those that replay to a higher score, and a summary of a search of so many frames."""
     with taping(assembly.build_game(config, "search")) as game:
         built = {name: array.copy() for name, array in game.state().items()}
         played = [Rollout(game, None, tape=way.tape(built)).finish() for way in ways]
-        kept = [one for one in played if not one.crash and one.last.score > usual.best]
+        kept = [one for one in played if not one.crash and one.last.score > to_beat]
         for number, one in enumerate(kept, 1):
             path = folder.path / FOLDER / f"way-{number}{episodes.SUFFIX}"
             episodes.write(path, one.tape.state(), label_of(config, game, one.last.score))
     watched = 2 * sum(one.last.frames for one in kept)  # as demonstrations are played twice
-    frames = usual.frames + sum(one.last.frames for one in played) + watched
+    frames += sum(one.last.frames for one in played) + watched
     score = max((one.last.score for one in kept), default=None)
     write_json(
         folder.path / FOLDER / SUMMARY, {"frames": frames, "ways": len(kept), "score": score}

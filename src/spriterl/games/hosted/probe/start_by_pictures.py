@@ -250,10 +250,8 @@ def _by_confirming(screen: PicturedScreen) -> Iterator[PicturedScreen]:
 def _by_other_keys(screen: PicturedScreen) -> Iterator[PicturedScreen]:
     if not screen.acts(UNUSED_KEY):
         keys = acting(screen.trials, screen.state, screen.trials.source.menu_keys)
-        at_once = filter(
-            screen.acts, keys
-        )  # one that came late in a trial may have met a new screen
-        yield from map(screen.after, islice(at_once, _MOST_WAYS))
+        # A key that came late in a trial may have met a new screen, so each is tried alone too.
+        yield from map(screen.after, islice(filter(screen.acts, keys), _MOST_WAYS))
 
 
 def _by_clicking(screen: PicturedScreen) -> Iterator[PicturedScreen]:

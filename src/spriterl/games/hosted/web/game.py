@@ -17,8 +17,7 @@ class PageGame(HostedGame):
     _settings: PageSettings
 
     def reset(self) -> int:
-        limit = 0 if self._settings.over else self._settings.still_seconds
-        self._repetition = Repetition(limit, self.frame_rate)
+        self._repetition = Repetition(self._settings.still_limit, self.frame_rate)
         return super().reset()
 
     def step(self, action: int) -> Outcome:
