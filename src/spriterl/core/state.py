@@ -30,6 +30,11 @@ def part(state: State, name: str) -> State:
     return {key.removeprefix(prefix): a for key, a in state.items() if key.startswith(prefix)}
 
 
+def copied(state: State) -> State:
+    """A state may share its arrays with its owner. This one stays as it is now."""
+    return {name: array.copy() for name, array in state.items()}
+
+
 def pack(value: Any) -> np.ndarray:
     """A small JSON value, such as a generator's `bit_generator.state`, as an array."""
     return np.frombuffer(json.dumps(value).encode(), np.uint8)

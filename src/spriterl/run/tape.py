@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from spriterl.core.interfaces import Game, Outcome, View
-from spriterl.core.state import State, nest, part
+from spriterl.core.state import State, copied, nest, part
 from spriterl.games.wrapper import GameWrapper
 
 _CHECK_EVERY = 32  # decisions
@@ -54,7 +54,7 @@ class TapedGame(GameWrapper):
         """The last view that it gave, by name."""
 
     def reset(self) -> int:
-        start = {name: array.copy() for name, array in self.game.state().items()}
+        start = copied(self.game.state())
         self.tape = Tape(start)
         seed = zlib.crc32(b"".join(start[name].tobytes() for name in sorted(start)))
         random.seed(seed)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spriterl.core.lattice import Lattice
-from spriterl.core.state import State
+from spriterl.core.state import State, copied
 
 _FEWEST_PLACES = 10  # with fewer, each is learned as an action of its own
 _MOST_PLACES = 1023
@@ -62,4 +62,4 @@ class Places:
 
     def restore(self, state: State) -> None:
         if state:
-            self.pointing = Pointing(**{name: array.copy() for name, array in state.items()})
+            self.pointing = Pointing(**copied(state))

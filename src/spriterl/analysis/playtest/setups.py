@@ -9,7 +9,7 @@ from spriterl.analysis.check import concerns_the_game
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Actor, Game, Inspection
 from spriterl.core.seeding import stream
-from spriterl.core.state import State
+from spriterl.core.state import State, copied
 from spriterl.games.hosted.keys import NUDGE
 from spriterl.run import assembly
 from spriterl.run.config import trust
@@ -64,7 +64,7 @@ class Setups:
     def game(self, setup: str = PLAY) -> TapedGame:
         if setup not in self._games:
             game = TapedGame(assembly.build_game(self.configs[setup], "search"))
-            self._games[setup] = game, {name: a.copy() for name, a in game.state().items()}
+            self._games[setup] = game, copied(game.state())
         return self._games[setup][0]
 
     @contextmanager

@@ -10,6 +10,7 @@ from PIL import Image
 
 from spriterl.core.errors import SpriterlError
 from spriterl.core.interfaces import Game, Insight, Inspection
+from spriterl.core.state import copied
 from spriterl.run import assembly
 from spriterl.run.config.config import Config
 from spriterl.run.rollout import Step, crash_of
@@ -86,7 +87,7 @@ class _Hosted:
 
     def __init__(self, config: Config) -> None:
         self.game: Game = assembly.build_game(config, "search")
-        self.built = {name: array.copy() for name, array in self.game.state().items()}
+        self.built = copied(self.game.state())
         self.taped = TapedGame(self.game)
         self.evaluates = False
         self.opening = Insight()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spriterl.core.interfaces import Actor, Game
-from spriterl.core.state import State, nest, part
+from spriterl.core.state import State, copied, nest, part
 from spriterl.run.tape import Tape
 
 
@@ -35,7 +35,7 @@ class Guide(Actor):
             game.restore(self._own_start)
             self._own_start = {}
         elif self._ways:
-            self._own_start = {name: array.copy() for name, array in game.state().items()}
+            self._own_start = copied(game.state())
             rng = np.random.default_rng(zlib.crc32(self._own_start["rng"].tobytes()))
             way = self._ways[int(rng.integers(len(self._ways)))]
             game.restore(way.start)

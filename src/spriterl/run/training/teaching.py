@@ -13,6 +13,7 @@ from spriterl.core.interfaces import Agent, Inspection
 from spriterl.core.parallel import ParallelAgent
 from spriterl.core.seeding import stream
 from spriterl.core.settings import Settings
+from spriterl.core.state import copied
 from spriterl.games.hosted.keys import NUDGE
 from spriterl.run import assembly
 from spriterl.run.config.config import Config
@@ -213,7 +214,7 @@ def _found_ways(
 def _keep(ways: list[Way], config: Config, folder: RunFolder, to_beat: float, frames: int) -> None:
     """Store those that replay to a higher score, and a summary of a search of so many frames."""
     with taping(assembly.build_game(config, "search")) as game:
-        built = {name: array.copy() for name, array in game.state().items()}
+        built = copied(game.state())
         played = [Rollout(game, None, tape=way.tape(built)).finish() for way in ways]
         kept = [one for one in played if not one.crash and one.last.score > to_beat]
         for number, one in enumerate(kept, 1):
