@@ -55,6 +55,7 @@ class DeepQ(Learner):
         self.actions, self.gamma = actions, settings.gamma
         self._settings = settings
         torch.set_num_threads(settings.threads)
+        torch.backends.cudnn.deterministic = True  # or a seed would not repeat its run on a GPU
         self._device = tensors.find_device(settings.device)
         encoder.move_to(self._device)
         with tensors.seeded(rng):
