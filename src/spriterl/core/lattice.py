@@ -20,9 +20,12 @@ _FEWEST = 3  # tiles on a side
 _CHANGE = 24  # levels of one channel, which shading and noise stay under
 _CLEAR = 0.22  # the least correlation of the changes with themselves, a tile further on
 _APART = 0.05  # the least by which a cut between tiles parts the changes more than others do
+_STEPS_APART = 0.12  # the same for a tile map, where any of several pitches may be taken
+_LIGHT = 0.4  # of the picture: where more changes in a step, the light has, or the scene
 _PHASES = 16
 _RIM = 0.08  # of a tile's side, which its look leaves out
 _OVERHANG = 0.25  # of a tile, which may lie outside the picture
+_EXACT = 10  # the tolerance where all tiles lie alike on the pixels
 
 Windows = tuple[np.ndarray, np.ndarray]  # their starts and ends
 
@@ -45,15 +48,20 @@ class Lattice(NamedTuple):
     @property
     def tolerance(self) -> int:
         """Two looks are alike if no number differs by more. Small tiles are sampled coarsely."""
-        return min(round(5 + 300 / self.pitch), 24)
+        return min(round(5 + 300 / self.pitch), 24 if self.pitch % 1 else _EXACT)
+
+    def snapped(self) -> "Lattice":
+        """Give it a whole pitch, if no tile then moves by a quarter of a pixel."""
+        pitch = float(round(self.pitch))
+        is_near = abs(pitch - self.pitch) * max(self.columns, self.rows) < 0.25
+        return self._replace(pitch=pitch) if is_near else self
 
 
 def find_lattice(pictures: Sequence[np.ndarray]) -> Lattice | None:
     """Give the board that these RGB pictures show, if they show one."""
     picked = np.unique(np.linspace(0, len(pictures) - 1, PICTURES).astype(int))
     stack = np.stack([pictures[n] for n in picked])
-    far = np.maximum(stack[1:], stack[:-1]) - np.minimum(stack[1:], stack[:-1]) > _CHANGE
-    changes = far[..., 0] | far[..., 1] | far[..., 2]
+    changes = _changes(stack[:-1], stack[1:])
     if not changes.any():
         return None
     if not (whole := _whole(_Axis(changes), _Axis(changes.swapaxes(1, 2)))):
@@ -66,6 +74,32 @@ def find_lattice(pictures: Sequence[np.ndarray]) -> Lattice | None:
         return None
     top, left = (first * pitch + (top, left)).tolist()
     return Lattice(left, top, pitch, columns, rows)
+
+
+def find_tile_map(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> Lattice | None:
+    """Give the lattice of a view that scrolls by whole tiles. Each pair is two pictures in a row.
+
+    Over longer times whole regions change together. In one step only the tiles on their rims do,
+    but their texture repeats at shorter pitches too, so each pitch that repeats is tried.
+    """
+    changes = _changes(*np.stack(pairs, 1))
+    changes = changes[changes.mean((1, 2)) < _LIGHT]
+    if not changes.any():
+        return None
+    across, down = _Axis(changes), _Axis(changes.swapaxes(1, 2))
+    peaks, _ = scipy.signal.find_peaks(_likeness(across, down), height=_CLEAR)
+    pitches = [_refined(across, down, rough) for rough in _PITCHES[peaks]]
+    apart = [_apartness(across, down, pitch) for pitch in pitches]
+    if max(apart, default=0) < _STEPS_APART:
+        return None
+    lattice = _covering(across, down, pitches[np.argmax(apart)])
+    fits = min(lattice.rows, lattice.columns) >= _FEWEST
+    return lattice if fits and lattice.rows * lattice.columns <= MOST_TILES else None
+
+
+def _changes(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    far = np.maximum(before, after) - np.minimum(before, after) > _CHANGE
+    return np.asarray(far[..., 0] | far[..., 1] | far[..., 2])
 
 
 @kernel
@@ -108,17 +142,30 @@ def _thirds(start: float, pitch: float, tiles: int, length: int) -> np.ndarray:
 
 def _whole(across: "_Axis", down: "_Axis") -> Lattice | None:
     """Find the lattice, over the whole picture."""
-    likeness = np.array([min(across.likeness(p), down.likeness(p)) for p in _PITCHES])
+    likeness = _likeness(across, down)
     if likeness.max() < _CLEAR:
         return None
     # What repeats at one pitch also does at its multiples.
     smallest = _PITCHES[np.argmax(likeness >= 0.75 * likeness.max())]
     rough = _PITCHES[np.argmax(likeness * (1.25 * smallest > _PITCHES))]
+    pitch = _refined(across, down, rough)
+    return _covering(across, down, pitch) if _apartness(across, down, pitch) >= _APART else None
+
+
+def _likeness(across: "_Axis", down: "_Axis") -> np.ndarray:
+    return np.array([min(across.likeness(pitch), down.likeness(pitch)) for pitch in _PITCHES])
+
+
+def _refined(across: "_Axis", down: "_Axis", rough: float) -> float:
     pitches = rough * np.linspace(0.94, 1.06, 241)
-    pitch = pitches.item(np.argmax(across.sharpness(pitches) + down.sharpness(pitches)))
-    waves = across.wave(pitch), down.wave(pitch)
-    if min(map(abs, waves)) < _APART:
-        return None
+    return float(pitches[np.argmax(across.sharpness(pitches) + down.sharpness(pitches))])
+
+
+def _apartness(across: "_Axis", down: "_Axis", pitch: float) -> float:
+    return min(abs(across.wave(pitch)), abs(down.wave(pitch)))
+
+
+def _covering(across: "_Axis", down: "_Axis", pitch: float) -> Lattice:
     (left, columns), (top, rows) = across.tiles(pitch), down.tiles(pitch)
     return Lattice(left, top, pitch, columns, rows)
 

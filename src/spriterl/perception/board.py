@@ -11,13 +11,14 @@ from spriterl.core.kernels import kernel, leaf
 from spriterl.core.lattice import LOOK, PICTURES, Lattice, tile_looks
 from spriterl.core.state import State
 from spriterl.perception.finder.detections import DETECTION, MAX_KINDS
-from spriterl.perception.records import MOST_TRIED
+from spriterl.perception.records import MOST_TRIED, Tiles
 
 MAX_TOKENS = 254
 _MOST_NEW = 32  # looks, for each merge
 _MIDDLE = 12  # where a look has the colour of the tile's middle
 _SLIP, _MOST_SLIP = 12, 0.6
-"""Tiles lie differently on the pixels, which moves a look by up to this / pitch of its contrast."""
+"""Unless the pitch is whole, tiles lie differently on the pixels. That moves a look by up to
+this / pitch of its contrast."""
 _NO_LOOKS = np.zeros((0, LOOK), np.uint8)
 
 
@@ -47,7 +48,7 @@ class Board:
 
     def fit(self, lattice: Lattice, pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
         """Each pair is two pictures in a row."""
-        self.lattice = lattice
+        self.lattice = lattice = lattice.snapped()
         both = np.array([[tile_looks(picture, lattice) for picture in pair] for pair in pairs])
         resting = both[:, 1][(both[:, 0] == both[:, 1]).all(-1)]
         looks, counts = np.unique([*resting, both[0, 0, 0]], axis=0, return_counts=True)
@@ -77,16 +78,14 @@ class BoardReader:
 
     def reset(self) -> None:
         self._looks, self._tokens, self._tried = _NO_LOOKS, np.zeros(0, np.uint8), list[int]()
+        self._shown = np.zeros(256, bool)
 
     def note_action(self, action: int) -> None:
         if action not in self._tried:
             self._tried = [action, *self._tried[: MOST_TRIED - 1]]
 
-    def read(self, picture: np.ndarray) -> tuple[np.ndarray, list[int]]:
-        """Give a token for each tile, row by row, and the actions that have failed to change them.
-
-        A look with no token takes the nearest one.
-        """
+    def read(self, picture: np.ndarray) -> Tiles:
+        """A look with no token takes the nearest one."""
         lattice = self._board.lattice
         assert lattice
         before, self._looks = self._looks, tile_looks(picture, lattice)
@@ -98,14 +97,16 @@ class BoardReader:
             self._new |= {look.tobytes(): look for look in resting[:_MOST_NEW]}
         if not np.array_equal(tokens, self._tokens):
             self._tokens, self._tried = tokens, []
-        return tokens, self._tried
+            self._shown[tokens] = True
+        return Tiles(tokens.reshape(lattice.rows, -1), np.array(self._tried, int), self._shown)
 
     def state(self) -> State:
-        return {"looks": self._looks, "tokens": self._tokens, "tried": np.array(self._tried, int)}
+        tried = np.array(self._tried, int)
+        return {"looks": self._looks, "tokens": self._tokens, "tried": tried, "shown": self._shown}
 
     def restore(self, state: State) -> None:
         self._looks, self._tokens = state["looks"], state["tokens"]
-        self._tried = state["tried"].tolist()
+        self._tried, self._shown = state["tried"].tolist(), state["shown"].copy()
 
     def pieces(self, ground: bool) -> np.ndarray:
         """Give the last picture's tiles as DETECTIONs to show, with the `ground`'s or without."""
@@ -142,7 +143,7 @@ def _contrast(look: np.ndarray) -> int:
 @kernel
 def _first_alike(codebook: np.ndarray, look: np.ndarray, tolerance: int, pitch: float) -> int:
     """A token never changes as the codebook grows, since the first that is near enough counts."""
-    own, share = _contrast(look), min(_SLIP / pitch, _MOST_SLIP)
+    own, share = _contrast(look), min(_SLIP / pitch, _MOST_SLIP) if pitch % 1 else 0.0
     for token in range(len(codebook)):
         slip = int(share * max(own, _contrast(codebook[token])))
         outer, middle = max(tolerance, slip), max(tolerance, slip // 3)

@@ -1,11 +1,11 @@
 """A record is what `sprite` keeps of a step: the objects, the last action and the surroundings.
 
 It is flat bytes: one HEAD; an OBJECT for each object, the player first and then the nearest
-to it; then any CELLs; and for a board, the actions tried and its tokens, in a whole number
-of CELLs. Replays store it, so a change of layout needs a migration.
+to it; then any CELLs; and for a board, its `Tiles`, in a whole number of CELLs.
+Replays store it, so a change of layout needs a migration.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,8 +45,20 @@ MEMORY = np.dtype([("action", "<i4"), ("player", "<i4"), ("rest", "<i4")])
 NO_PICTURE = np.zeros((0, 0, 1), np.uint8)
 _HEAD_BYTES, _OBJECT_BYTES = HEAD.itemsize, OBJECT.itemsize
 MOST_TRIED = 16  # actions are remembered, of those that have left a board as it was
+_TRIED_BYTES, _SHOWN_BYTES = 2 * MOST_TRIED, 256 // 8
 _LONGEST_REST = 200
 _THICK = 6  # pixels along a ray: a wall, not a pill
+
+
+class Tiles(NamedTuple):
+    """This is what is known of a board at one step."""
+
+    tokens: np.ndarray
+    """This is (rows, columns)."""
+    tried: np.ndarray
+    """These actions have failed to change the tokens, the latest first."""
+    shown: np.ndarray
+    """This tells of each of 256 tokens whether the episode has shown it."""
 
 
 def blank_memory() -> np.ndarray:
@@ -67,19 +79,23 @@ def read(record: np.ndarray) -> tuple[np.void, np.ndarray]:
     return heads[0], objects
 
 
-def with_board(record: np.ndarray, tokens: np.ndarray, tried: list[int]) -> np.ndarray:
-    actions = np.array(tried + [-1] * (MOST_TRIED - len(tried)), "<i2").view(np.uint8)
-    padding = np.zeros(-len(tokens) % CELL.itemsize, np.uint8)
-    return np.concatenate([record, actions, tokens, padding])
+def with_board(record: np.ndarray, tiles: Tiles) -> np.ndarray:
+    tried = np.full(MOST_TRIED, -1, "<i2")
+    tried[: len(tiles.tried)] = tiles.tried
+    padding = np.zeros(-tiles.tokens.size % CELL.itemsize, np.uint8)
+    parts = record, tried.view(np.uint8), np.packbits(tiles.shown), tiles.tokens.ravel(), padding
+    return np.concatenate(parts)
 
 
-def split_board(record: np.ndarray, lattice: Lattice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the rest of a record, its (rows, columns) tokens, and the actions that were tried."""
-    tiles = lattice.rows * lattice.columns
-    start = len(record) - tiles - -tiles % CELL.itemsize
-    end, tokens = start - 2 * MOST_TRIED, record[start : start + tiles].reshape(lattice.rows, -1)
-    tried = record[end:start].view("<i2")
-    return record[:end], tokens, tried[tried >= 0]
+def split_board(record: np.ndarray, lattice: Lattice) -> tuple[np.ndarray, Tiles]:
+    """Return what `with_board` was given."""
+    count = lattice.rows * lattice.columns
+    start = len(record) - count - -count % CELL.itemsize
+    tokens = record[start : start + count].reshape(lattice.rows, -1)
+    shown = np.unpackbits(record[start - _SHOWN_BYTES : start]).view(bool)
+    end = start - _SHOWN_BYTES - _TRIED_BYTES
+    tried = record[end : end + _TRIED_BYTES].view("<i2")
+    return record[:end], Tiles(tokens, tried[tried >= 0], shown)
 
 
 @kernel

@@ -191,8 +191,9 @@ class NetworkAgent(ParallelAgent):
         decisions = sum(ending not in LAST for ending in _column(segments, "endings").tolist())
         self._rewards.add(_column(segments, "rewards"), decisions)
         self._rule.transform = self._rewards.transform(self._settings.rewards)
-        if self._is_puzzle:
+        if self._is_puzzle or (self._objects and self._objects.is_tile_map):
             self._rule.gamma = self._settings.puzzle_gamma
+        if self._is_puzzle:
             self._rule.lambda_ = self._settings.puzzle_lambda
 
     def metrics(self) -> dict[str, float]:

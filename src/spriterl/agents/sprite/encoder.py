@@ -11,9 +11,9 @@ from spriterl.agents.sprite.feature_ids import ID_BITS, feature_ids, kinds_of
 from spriterl.agents.sprite.mirrors import Mirrors
 from spriterl.agents.sprite.place_ids import marked, object_place_ids, tile_place_ids
 from spriterl.agents.sprite.pointing import Places
-from spriterl.agents.sprite.tile_ids import census_ids, tile_ids
+from spriterl.agents.sprite.tile_ids import census_ids, shown_ids, tile_ids
 from spriterl.core.interfaces import Box, Encoder, Found, RandomStep, Sparse, View
-from spriterl.core.lattice import find_lattice
+from spriterl.core.lattice import find_lattice, find_tile_map
 from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.perception import legacy
@@ -105,6 +105,11 @@ class Objects(Encoder):
         return bool(self.board.lattice) and not self.has_player
 
     @property
+    def is_tile_map(self) -> bool:
+        """Tell if the game is played on a board that scrolls under the player."""
+        return bool(self.board.lattice) and self._player_model.is_anchored
+
+    @property
     def needs_player(self) -> bool:
         """A puzzle and a game of the mouse can be learned without one."""
         return not (self.board.lattice or self.places.pointing)
@@ -122,11 +127,17 @@ class Objects(Encoder):
             if not (self.places.pointing and self.board.lattice):  # a lit tile is no player
                 steps, actions = zip(*latest, strict=True)
                 self._fit_player(steps, np.array(actions), step.names)
+            if self._player_model.is_anchored and not (self.board.lattice or self.places.pointing):
+                self._fit_tile_map(sample.pairs)
         self.reset()
 
     def _fit_board(self, pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
         found = find_lattice([later for _, later in pairs]) if pairs else None
         if found and (lattice := self.places.lattice(found)):
+            self.board.fit(lattice, pairs)
+
+    def _fit_tile_map(self, pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
+        if pairs and (lattice := find_tile_map(pairs)):
             self.board.fit(lattice, pairs)
 
     def _fit_player(
@@ -164,7 +175,7 @@ class Objects(Encoder):
             record = self._surveyed(detections, picture)
         else:  # The tokens say all that the board's pieces would, and no cells are needed.
             record = self._record(lattice.outside(detections), NO_PICTURE, NO_PICTURE)
-        return with_board(record, *self._reader.read(picture))
+        return with_board(record, self._reader.read(picture))
 
     def _surveyed(self, detections: np.ndarray, picture: np.ndarray) -> np.ndarray:
         extractor = self._tracker.extractor
@@ -187,16 +198,18 @@ class Objects(Encoder):
     def features(self, records: Sequence[np.ndarray]) -> Sparse:
         record, lattice, pointing = records[-1], self.board.lattice, self.places.pointing
         if lattice:
-            record, tokens, tried = split_board(record, lattice)
+            record, tiles = split_board(record, lattice)
         settings = self._settings
         ids = feature_ids(record, settings.offsets, settings.sharing, settings.scenery)
         if pointing and lattice:
-            at_places = marked(tile_place_ids(tokens, tried, pointing))
-            return Sparse(np.concatenate([ids, census_ids(tokens), at_places]))
+            at_places = marked(tile_place_ids(tiles.tokens, tiles.tried, pointing))
+            return Sparse(np.concatenate([ids, census_ids(tiles.tokens), at_places]))
         if pointing:
             return Sparse(np.concatenate([ids, marked(object_place_ids(record, pointing.places))]))
         if lattice:
-            ids = np.concatenate([ids, tile_ids(record, tokens, tried, lattice)])
+            ids = np.concatenate([ids, tile_ids(record, tiles, lattice)])
+        if self.is_tile_map:
+            ids = np.concatenate([ids, shown_ids(tiles.shown)])
         if self.mirrors:
             self.mirrors.fold(ids)
         return Sparse(ids)

@@ -59,6 +59,7 @@ class Feature(IntEnum):
     SIDE = 34
     UNDER = 35
     AIM = 36
+    SHOWN = 37
 
 
 def _bins(*edges: int) -> np.ndarray:

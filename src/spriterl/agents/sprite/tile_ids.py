@@ -5,7 +5,7 @@ import numpy as np
 from spriterl.agents.sprite.feature_ids import NOBODY, Feature, feature_id
 from spriterl.core.kernels import kernel
 from spriterl.core.lattice import Lattice
-from spriterl.perception.records import opened
+from spriterl.perception.records import Tiles, opened
 
 REACH = 5  # tiles, around the player
 GROUND = 0  # the commonest token, which needs no feature
@@ -13,17 +13,15 @@ _SMALL = 36  # tiles, of a board on which each pair of neighbours has features
 
 
 @kernel
-def tile_ids(
-    record: np.ndarray, tokens: np.ndarray, tried: np.ndarray, lattice: Lattice
-) -> np.ndarray:
+def tile_ids(record: np.ndarray, tiles: Tiles, lattice: Lattice) -> np.ndarray:
     heads, rows, _ = opened(record)
     if not heads[0].players:
-        return _in_place(tokens, tried)
+        return _in_place(tiles.tokens, tiles.tried)
     row, column = (
         (rows[0].y - lattice.top) // lattice.pitch,
         (rows[0].x - lattice.left) // lattice.pitch,
     )
-    return _around(tokens, int(row), int(column))
+    return _around(tiles.tokens, int(row), int(column))
 
 
 @kernel
@@ -38,6 +36,11 @@ def census_ids(tokens: np.ndarray) -> np.ndarray:
             size = int(np.sqrt(64 * count / tokens.size))
             ids[n], n = feature_id(Feature.CENSUS.value, NOBODY, NOBODY, 0, token, size), n + 1
     return ids[:n]
+
+
+def shown_ids(shown: np.ndarray) -> np.ndarray:
+    """Say which tokens the episode has shown. On a tile map that tells much of what was done."""
+    return np.flatnonzero(shown) | feature_id.py_func(Feature.SHOWN.value, NOBODY, NOBODY, 0, 0, 0)
 
 
 @kernel

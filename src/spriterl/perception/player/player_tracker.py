@@ -65,6 +65,11 @@ class PlayerModel(NamedTuple):
     def size(self) -> tuple[int, int]:
         return self.traits.item(_WIDTH), self.traits.item(_HEIGHT)
 
+    @property
+    def is_anchored(self) -> bool:
+        """Tell if a camera keeps the player in one place on the screen."""
+        return bool(self.traits[_ANCHOR_X] >= 0)
+
     def merge(self, statistics: State) -> None:
         """A look that random play seldom showed becomes the player's, as it proves itself."""
         if "proofs" in statistics:
