@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spriterl.agents.sprite.coarse_ids import coarse_ids
 from spriterl.agents.sprite.feature_ids import MAX_FEATURES, PLAYER, Feature, feature_ids, kinds_of
 from spriterl.agents.sprite.relevance import Relevance
 from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS, MAX_KINDS
@@ -53,6 +54,34 @@ def test_offsets_stay_when_the_whole_scene_moves_and_change_when_one_object_does
 
     assert offsets(20, 30) == offsets(90, 100) and len(offsets(20, 30)) == 7
     assert not offsets(20, 30) & offsets(20, -10)
+
+
+def coarse(feature, *rows, widths=6):
+    scene = detections((1, 80, 150, 0, 0), *rows)
+    scene["width"][1:] = widths
+    found = coarse_ids(recorded(scene), False)
+    return set(found[found >> 40 == feature])
+
+
+def test_only_the_nearest_of_each_kind_has_a_direction_and_a_small_move_keeps_it():
+    near, far, other = (2, 110, 60, 1, 0), (2, 10, 10, 1, 0), (3, 10, 10, 1, 0)
+    alone = coarse(Feature.DIRECTION, near)
+    assert alone == coarse(Feature.DIRECTION, far, near) < coarse(Feature.DIRECTION, other, near)
+    assert alone == coarse(Feature.DIRECTION, (2, 114, 52, -3, 2))
+    assert not alone & coarse(Feature.DIRECTION, (2, 50, 60, 1, 0))
+
+
+def test_balls_that_will_hit_the_player_together_share_a_crossing_and_one_that_leaves_has_none():
+    straight = coarse(Feature.CROSSING, (2, 80, 130, 0, 2))
+    assert straight and straight < coarse(Feature.CROSSING, (2, 20, 100, 6, 5))
+    assert not straight & coarse(Feature.CROSSING, (2, 80, 130, 3, 2))
+    assert not coarse(Feature.CROSSING, (2, 80, 130, 0, -2))
+
+
+def test_a_long_object_and_a_short_one_share_the_gap_to_their_nearer_edge():
+    short = coarse(Feature.GAP, (2, 90, 150, 1, 0))
+    assert len(short & coarse(Feature.GAP, (2, 90, 150, 1, 0), widths=60)) == 1
+    assert not short & coarse(Feature.GAP, (2, 63, 150, 1, 0), widths=60)  # with the same middle
 
 
 def test_where_a_fixed_object_stands_is_never_read_as_how_a_moving_one_looks():

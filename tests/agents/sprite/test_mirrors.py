@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from spriterl.agents.sprite.coarse_ids import coarse_ids
 from spriterl.agents.sprite.encoder import Objects, ObjectSettings
 from spriterl.agents.sprite.feature_ids import ID_BITS, Feature, feature_ids
 from spriterl.agents.sprite.mirrors import Mirrors
@@ -71,7 +72,7 @@ def scene_ids(seed, mirror):
     objects = record(detections, 0, memory, np.ones(MAX_KINDS, bool), picture, floor)
     camera = np.where(flips, -moves[1], moves[1]).tolist()
     whole = with_scenery(objects, (picture, floor), (0, *camera, 0, 0), (7, 7), True)
-    ids = feature_ids(whole, True, True, True)
+    ids = np.concatenate([feature_ids(whole, True, True, True), coarse_ids(whole, True)])
     absolute = ("COLUMN", "ROW", "CELL", "REGION", "RUN_ACROSS", "RUN_DOWN", "PLACE")
     lopsided = "RAY"  # of two hits as near, a ray takes the one on its left
     return ids[~np.isin(ids >> 40, [Feature[name] for name in (*absolute, lopsided)])]

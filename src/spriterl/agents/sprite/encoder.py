@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from spriterl.agents.sprite.coarse_ids import coarse_ids
 from spriterl.agents.sprite.feature_ids import ID_BITS, feature_ids, kinds_of
 from spriterl.agents.sprite.mirrors import Mirrors
 from spriterl.agents.sprite.place_ids import marked, object_place_ids, tile_place_ids
@@ -47,6 +48,8 @@ class ObjectSettings(Settings):
     """Whether there are features of cells of ink, of the camera, and of the place in the world."""
     sharing: bool = True
     """Whether each offset from the player has a second feature, which leaves the kind out."""
+    coarse: bool = True
+    """Whether offsets from the player have coarse features too."""
     ring: bool = True
     """Whether larger cells surround the player's, where the view moves."""
     tiles: bool = True
@@ -199,20 +202,28 @@ class Objects(Encoder):
         record, lattice, pointing = records[-1], self.board.lattice, self.places.pointing
         if lattice:
             record, tiles = split_board(record, lattice)
-        settings = self._settings
-        ids = feature_ids(record, settings.offsets, settings.sharing, settings.scenery)
+        parts = self._object_ids(record)
         if pointing and lattice:
             at_places = marked(tile_place_ids(tiles.tokens, tiles.tried, pointing))
-            return Sparse(np.concatenate([ids, census_ids(tiles.tokens), at_places]))
-        if pointing:
-            return Sparse(np.concatenate([ids, marked(object_place_ids(record, pointing.places))]))
-        if lattice:
-            ids = np.concatenate([ids, tile_ids(record, tiles, lattice)])
-        if self.is_tile_map:
-            ids = np.concatenate([ids, shown_ids(tiles.shown)])
-        if self.mirrors:
+            parts += [census_ids(tiles.tokens), at_places]
+        elif pointing:
+            parts += [marked(object_place_ids(record, pointing.places))]
+        elif lattice:
+            parts += [tile_ids(record, tiles, lattice)]
+            parts += [shown_ids(tiles.shown)] if self.is_tile_map else []
+        ids = np.concatenate(parts)
+        if self.mirrors and not pointing:
             self.mirrors.fold(ids)
         return Sparse(ids)
+
+    def _object_ids(self, record: np.ndarray) -> list[np.ndarray]:
+        """A tile map's tokens say all that the fine features would, and those only add noise."""
+        settings, parts = self._settings, []
+        if not self.is_tile_map:
+            parts += [feature_ids(record, settings.offsets, settings.sharing, settings.scenery)]
+        if settings.offsets and settings.coarse:
+            parts += [coarse_ids(record, settings.sharing)]
+        return parts
 
     def found(self) -> Found:
         located, player = self._located

@@ -47,19 +47,22 @@ class Feature(IntEnum):
     CAMERA = 22
     PLACE = 23
     FAR = 24
-    TILE = 25  # Those of a board start here, and `tile_ids.py` has them.
-    SQUARE = 26
-    PAIR = 27
-    RELATION = 28
-    CENSUS = 29
-    TRIED = 30
-    AT = 31  # Those of a place start here, and `place_ids.py` has them.
-    RUN = 32
-    BESIDE = 33
-    SIDE = 34
-    UNDER = 35
-    AIM = 36
-    SHOWN = 37
+    DIRECTION = 25  # The coarse ones start here, and `coarse_ids.py` has them.
+    CROSSING = 26
+    GAP = 27
+    TILE = 28  # Those of a board start here, and `tile_ids.py` has them.
+    SQUARE = 29
+    PAIR = 30
+    RELATION = 31
+    CENSUS = 32
+    TRIED = 33
+    SHOWN = 34
+    AT = 35  # Those of a place start here, and `place_ids.py` has them.
+    RUN = 36
+    BESIDE = 37
+    SIDE = 38
+    UNDER = 39
+    AIM = 40
 
 
 def _bins(*edges: int) -> np.ndarray:
@@ -68,13 +71,14 @@ def _bins(*edges: int) -> np.ndarray:
     return 32 + np.sign(values) * np.searchsorted(edges, abs(values))
 
 
-FINE, MEDIUM, COARSE, SPEED = range(4)
+FINE, MEDIUM, COARSE, SPEED, SIGN = range(5)
 BINS = np.array(
     [
         _bins(1, 4, 7, 10, 13, 16, 22, 28, 34, 40, 46, 52, 68, 84, 100, 116, 132, 164),
         _bins(3, 11, 19, 27, 39, 55, 79, 111),
         _bins(7, 23, 56),
         _bins(0, 2, 4, 7, 11, 16),
+        _bins(0),
     ],
     np.uint8,
 )
@@ -112,7 +116,7 @@ def feature_ids(record: np.ndarray, offsets: bool, sharing: bool, scenery: bool)
     heads, rows, cells = opened(record)
     own = _object_ids(heads, rows, offsets)
     if sharing:
-        own = _with_shared(own)
+        own = with_shared(own)
     if not scenery:
         return own
     ids = np.empty(len(own) + len(cells) + 2, np.int64)
@@ -128,14 +132,14 @@ def feature_ids(record: np.ndarray, offsets: bool, sharing: bool, scenery: bool)
 
 
 @kernel
-def _with_shared(ids: np.ndarray) -> np.ndarray:
+def with_shared(ids: np.ndarray) -> np.ndarray:
     """Add a copy of each offset from the player, without the object's kind."""
     both, n = np.empty(2 * len(ids), np.int64), len(ids)
     for i, feature in enumerate(ids):
         both[i] = feature
         if feature >> 32 & 255 == PLAYER and feature >> 24 & 255 < MAX_KINDS:
             both[n], n = feature & ~(255 << 24) | NOBODY << 24, n + 1
-    return _distinct(both[:n])
+    return distinct(both[:n])
 
 
 @kernel
@@ -186,7 +190,7 @@ def _object_ids(heads: np.ndarray, rows: np.ndarray, offsets: bool) -> np.ndarra
             n = _pair_features(ids, n, rows, players, 0, r, depth)
         if not fixed and moving <= _NEAR:
             n = _neighbour_features(ids, n, rows, players, r, detail)
-    return _distinct(ids[:n])[:MAX_FEATURES]
+    return distinct(ids[:n])[:MAX_FEATURES]
 
 
 @leaf
@@ -256,7 +260,7 @@ def _neighbour_features(
 
 
 @kernel
-def _distinct(ids: np.ndarray) -> np.ndarray:
+def distinct(ids: np.ndarray) -> np.ndarray:
     """Return the ids without repeats, in their order. It overwrites them."""
     slots = np.zeros(1024, np.int16)  # 1 + an index of the result
     n = 0

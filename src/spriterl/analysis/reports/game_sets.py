@@ -35,6 +35,7 @@ ATARI_100K = {
 TUNED = {
     *("asterix", "beam_rider", "boxing", "breakout", "freeway", "ms_pacman", "pong", "qbert"),
     *("seaquest", "space_invaders", "montezuma_revenge", "venture", *ATARI_10),
+    *("assault", "demon_attack", "up_n_down"),
     *(f"gym:Gameworld-{name}-v0" for name in ("Aviate", "Bounce", "Cross", "Drive", "Explode")),
     *(f"gym:procgen-{name}-v0" for name in ("bigfish", "chaser", "coinrun", "dodgeball")),
     *(f"gym:procgen-{name}-v0" for name in ("fruitbot", "leaper", "maze", "starpilot")),

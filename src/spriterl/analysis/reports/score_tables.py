@@ -16,7 +16,7 @@ from spriterl.system.progress import short_score
 _OTHER_TERMS = "‡ Under another protocol or budget than {}, so not directly comparable."
 _UNFINISHED = "† No seed has finished: this is the score so far."
 _TUNED = "Tuned games are those that sprite was designed on."
-_NEARLY_ALL = 0.94  # of a set's games: some papers lack two of the 36 untouched ones
+_NEARLY_ALL = 0.93  # of a set's games: some papers lack two of the 33 untouched ones
 
 
 class MethodScores(NamedTuple):

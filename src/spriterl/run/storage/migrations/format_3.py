@@ -11,7 +11,7 @@ Document = dict[str, Any]
 
 _SPRITE_3: dict[str, tuple[str, Document]] = {
     "agent": ("review_every", {"lives": False, "puzzle_gamma": 0.95, "puzzle_lambda": 0.4}),
-    "encoder": ("rays", {"sharing": False, "ring": False, "tiles": False, "pointing": False}),
+    "encoder": ("rays", dict.fromkeys(("sharing", "coarse", "ring", "tiles", "pointing"), False)),
     "learner": ("head_alpha", {"average_share": 0.0}),
 }
 """Each section has a setting that only that part of `sprite` has, and those that it gains."""
