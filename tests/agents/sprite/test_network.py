@@ -190,15 +190,18 @@ def test_features_past_the_cap_on_embeddings_get_none():
     assert net.keys(np.array([3, 52])).tolist() == [4 * 4, 0]
 
 
-def test_a_kinds_embeddings_give_way_to_their_mean():
-    net, steps = network(), [np.array([1, 2, 5]), np.array([3, 5])]
+def test_a_kinds_embeddings_and_their_shared_copies_give_way_to_their_mean():
+    net, steps = network(), [np.array([1, 2, 4, 5]), np.array([3, 5])]
+    copies = np.zeros(FEATURES + 1, np.uint32)
+    copies[2] = 4
     owners = np.full((FEATURES + 1, 2), 200, np.uint8)
     owners[[1, 2, 3], 1] = 7
     rings = replay_of([(rows, 0, 0.0, 0) for rows in steps]).rings
-    kinds, q = passes.ablated_values(net.weights, rings, np.arange(2), owners)
+    kinds, q = passes.ablated_values(net.weights, rings, np.arange(2), owners, copies)
     assert kinds.tolist() == [7]
     np.testing.assert_allclose(q[1], [naive_values(net, rows) for rows in steps], atol=1e-4)
-    np.testing.assert_allclose(q[0, 1], naive_values(net, [1, 2, 3, 5], [0.5] * 3 + [1]), atol=1e-4)
+    without = naive_values(net, [1, 2, 3, 4, 5], [0.5] * 4 + [1])
+    np.testing.assert_allclose(q[0, 1], without, atol=1e-4)
 
 
 @pytest.mark.parametrize(("most", "valued"), [(5, False), (400, False), (400, True)])

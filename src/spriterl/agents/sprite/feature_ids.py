@@ -131,14 +131,27 @@ def feature_ids(record: np.ndarray, offsets: bool, sharing: bool, scenery: bool)
     return ids
 
 
+@leaf
+def shared_id(feature: int) -> int:
+    """Leave the object's kind out of an offset from the player. Any other feature gives -1."""
+    if feature >> 32 & 255 == PLAYER and feature >> 24 & 255 < MAX_KINDS:
+        return feature & ~(255 << 24) | NOBODY << 24
+    return -1
+
+
+@kernel
+def shared_ids(ids: np.ndarray) -> np.ndarray:
+    return np.array([shared_id(feature) for feature in ids])
+
+
 @kernel
 def with_shared(ids: np.ndarray) -> np.ndarray:
     """Add a copy of each offset from the player, without the object's kind."""
     both, n = np.empty(2 * len(ids), np.int64), len(ids)
     for i, feature in enumerate(ids):
         both[i] = feature
-        if feature >> 32 & 255 == PLAYER and feature >> 24 & 255 < MAX_KINDS:
-            both[n], n = feature & ~(255 << 24) | NOBODY << 24, n + 1
+        if shared_id(feature) >= 0:
+            both[n], n = shared_id(feature), n + 1
     return distinct(both[:n])
 
 

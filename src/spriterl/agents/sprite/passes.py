@@ -241,12 +241,14 @@ def _adam(head: np.ndarray, gradient: np.ndarray, alpha: float, steps: float) ->
 
 @kernel(nogil=True)
 def ablated_values(
-    weights: Weights, rings: Rings, slots: np.ndarray, owners: np.ndarray
+    weights: Weights, rings: Rings, slots: np.ndarray, owners: np.ndarray, copies: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give the kinds that show, and (kinds + 1, steps, actions): Q without each, and then Q.
 
-    `owners` is (rows, 2): the kinds that each embedding is about. A kind's embeddings give way to
-    their mean over the steps, since their constant part is only a bias.
+    `owners` is (rows, 2): the kinds that each embedding is about. `copies` has the row of its
+    shared copy, or 0. That goes with it, or a kind's effect would only be how it differs from
+    other kinds. A kind's embeddings give way to their mean over the steps, since their constant
+    part is only a bias.
     """
     table, muted, head, width = (
         weights.embeddings,
@@ -270,6 +272,8 @@ def ablated_values(
                 part = parts[numbers[kind]]
                 for lane in range(0, width, LANES):
                     vector = load(table, row * width + lane, key & 3)
+                    if copies[row]:
+                        vector = vector + load(table, copies[row] * width + lane, key & 3)
                     store(part, m * width + lane, 0, load(part, m * width + lane, 0) + vector)
 
     kinds, shown = np.empty(len(parts) - 1, np.int64), 0

@@ -16,10 +16,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from spriterl.agents.sprite.encoder import Objects
+from spriterl.agents.sprite.feature_ids import shared_ids
 from spriterl.agents.sprite.network import EmbeddingNetwork
 from spriterl.agents.sprite.passes import ablated_values
 from spriterl.core.state import State, nest, numbers, part, restore_numbers
 from spriterl.perception.finder.detections import MAX_KINDS
+from spriterl.rl.embedding_index import find_rows
 from spriterl.rl.q_lambda import QLambda
 from spriterl.rl.sequence_replay import SequenceReplay, Span
 
@@ -149,7 +151,8 @@ class RelevanceFilter:
         if self._rounds % 2 == 0:  # half of the steps say enough
             found = rule.returns(replay, replay.covering(added, _HORIZON), _HORIZON, _LAMBDA)
             if len(found.slots):
-                kinds, q = ablated_values(weights, replay.rings, found.slots, self._owners())
+                owners, copies = self._owners(), self._copies()
+                kinds, q = ablated_values(weights, replay.rings, found.slots, owners, copies)
                 relevance.add(kinds, q, found.actions, found.returns.astype(np.float32))
         if self._rounds % self._review_rounds == 0:
             self.kept[:], owners = relevance.review(), self._owners()
@@ -157,6 +160,12 @@ class RelevanceFilter:
 
     def _owners(self) -> np.ndarray:
         return self._encoder.kinds_of(self._network.index.ids(first=0))
+
+    def _copies(self) -> np.ndarray:
+        """Give the row of each embedding's shared copy, or 0."""
+        index = self._network.index
+        ids = shared_ids(index.ids(first=0))
+        return find_rows(index.arrays, np.maximum(ids, 0)) * (ids >= 0)
 
     def state(self) -> State:
         return self._relevance.state() | {"rounds": np.array([self._rounds])}

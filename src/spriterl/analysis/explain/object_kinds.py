@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spriterl.agents.sprite.feature_ids import PLAYER
+from spriterl.agents.sprite.feature_ids import PLAYER, shared_ids
 from spriterl.analysis.explain.decisions import Decision
 from spriterl.analysis.film import kind_colour
 from spriterl.analysis.gallery import Gallery, kind_name
@@ -76,13 +76,15 @@ def kinds_and_pairs(
 
 
 def _effects(agent: Any, play: Sequence[Decision]) -> dict[int, float]:
-    """Measure how far the actions' advantages move when each kind's features are left out."""
+    """Measure how far the actions' advantages move without a kind's features and their copies."""
     effects: dict[int, float] = defaultdict(float)
     for step in play:
         ids = agent.encoder.features([step.record]).ids
         owners, values = agent.encoder.kinds_of(ids), agent.learner.values(Sparse(ids))
         for kind in np.unique(owners[owners <= PLAYER]).tolist():
-            change = values - agent.learner.values(Sparse(ids[(owners != kind).all(1)]))
+            own = (owners == kind).any(1)
+            others = ids[~own & ~np.isin(ids, shared_ids(ids[own]))]
+            change = values - agent.learner.values(Sparse(others))
             effects[kind] += float(abs(change - change.mean()).mean())
     return effects
 
