@@ -5,7 +5,8 @@ import pytest
 from safetensors.numpy import load, load_file, save, save_file
 
 import spriterl
-from spriterl.agents.sprite.encoder import Objects, ObjectSettings, TrueObjects
+from spriterl.agents.sprite.encoder import Objects, ObjectSettings
+from spriterl.agents.sprite.true_objects import TrueObjects
 from spriterl.core.interfaces import RandomStep
 
 FLOOR, ROOM, RED, BLUE = (20, 60, 20), (90, 0, 90), (230, 40, 40), (60, 120, 250)

@@ -19,7 +19,7 @@ from spriterl.core.settings import PositiveCount, Settings
 from spriterl.core.state import State, nest, part
 from spriterl.perception import legacy
 from spriterl.perception.board import Board, BoardReader, PairSample
-from spriterl.perception.finder.detections import DETECTION, MAX_DETECTIONS, MAX_KINDS
+from spriterl.perception.finder.detections import MAX_KINDS
 from spriterl.perception.finder.finder import Finder
 from spriterl.perception.finder.model import FinderModel
 from spriterl.perception.finder.scenes import FLOOR
@@ -126,21 +126,24 @@ class Objects(Encoder):
         if latest:
             if self._settings.pointing and step.scale:
                 self.places.fit(step.names, step.scale * self.model.lens.scale)
-            self._fit_board(sample.pairs)
-            if not (self.places.pointing and self.board.lattice):  # a lit tile is no player
+            if self.places.pointing:
+                self._fit_board(sample.pairs)
+            if not self.board.lattice:  # a tile that lights under the pointer is no player
                 steps, actions = zip(*latest, strict=True)
                 self._fit_player(steps, np.array(actions), step.names)
-            if self._player_model.is_anchored and not (self.board.lattice or self.places.pointing):
-                self._fit_tile_map(sample.pairs)
+            if not self.places.pointing:
+                self._fit_board(sample.pairs)
         self.reset()
 
     def _fit_board(self, pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
-        found = find_lattice([later for _, later in pairs]) if pairs else None
+        """Where a camera follows the player, only a map that scrolls by whole tiles is a board."""
+        if not pairs:
+            return
+        if self._player_model.is_anchored:
+            found = find_tile_map(pairs)
+        else:
+            found = find_lattice([later for _, later in pairs])
         if found and (lattice := self.places.lattice(found)):
-            self.board.fit(lattice, pairs)
-
-    def _fit_tile_map(self, pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
-        if pairs and (lattice := find_tile_map(pairs)):
             self.board.fit(lattice, pairs)
 
     def _fit_player(
@@ -276,58 +279,3 @@ class Objects(Encoder):
         self.board.restore(part(state, "board"))
         self.places.restore(part(state, "places"))
         self.reset()
-
-
-class TrueObjects(Objects):
-    """This gives the same features of the game's true objects, as a yardstick for the finder."""
-
-    view: View = "objects"
-
-    def __init__(
-        self, settings: ObjectSettings, shape: tuple[int, ...], rng: np.random.Generator
-    ) -> None:
-        super().__init__(settings, (8, 8), rng)  # as a picture, 160 px wide like Battle City
-        self._moving = np.zeros(MAX_KINDS, bool)
-
-    def _start(self, collecting: bool) -> None:
-        super()._start(collecting=False)
-        self._collecting, self._moved = collecting, np.zeros(MAX_KINDS, bool)
-
-    def statistics(self) -> State:
-        kinds = np.flatnonzero(self._moved & ~self._moving)
-        self._moved[:] = False
-        return {"moving": kinds} if len(kinds) else {}
-
-    def merge(self, statistics: State) -> None:
-        if statistics:
-            self._moving[statistics["moving"]] = True
-
-    def state(self) -> State:
-        return super().state() | {"moving": self._moving}
-
-    def restore(self, state: State) -> None:
-        super().restore(state)
-        self._moving[:] = state["moving"]
-
-    def _fitting(self, play: Iterable[RandomStep]) -> Iterator[tuple[RandomStep, np.ndarray]]:
-        fork = self.fork(collecting=True)
-        for step in play:
-            if step.first:
-                fork.reset()
-            fork.observe(step.view)
-            self.merge(fork.statistics())
-            yield step, fork.detections
-
-    def observe(self, view: np.ndarray) -> np.ndarray:
-        true = view[view[:, 0] >= 0][-MAX_DETECTIONS:]
-        detections = np.zeros(len(true), DETECTION)
-        for name, column in zip(("family", "x", "y", "width", "height"), true.T, strict=True):
-            detections[name] = column
-        detections = self._tracker.follow(detections)
-        detections["kind"] = detections["family"] + 1
-        moving = self._moving.copy()
-        moving[detections["kind"][detections["travelled"] > 0]] = True
-        detections["fixed"] = detections["display"] = ~moving[detections["kind"]]
-        if self._collecting:
-            self._moved |= moving
-        return self._record(detections, NO_PICTURE, NO_PICTURE)

@@ -15,7 +15,7 @@ from spriterl.run.config.overrides import dotted
 DEFAULT_AGENT = "sprite"
 DEFAULT_PROTOCOL = "ale2018"
 
-_TRUE_OBJECTS = "agents.sprite.encoder:TrueObjects"
+_TRUE_OBJECTS = "agents.sprite.true_objects:TrueObjects"
 _EXTRAS = {"torch": "deep", "ray": "cluster", "tensorboard": "tensorboard", "av": "video"}
 
 
