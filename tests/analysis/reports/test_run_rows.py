@@ -113,7 +113,7 @@ def test_the_sets_of_games_give_the_published_medians_and_keep_untouched_games_a
         rows(HEADER + "".join(f"{g},sprite,dopamine,2M frames,,{h}\n" for g, (_, h) in humans))
     )
     ours = table["sprite"]
-    assert ours["sprite's tuned games (21)"] == ours["untouched games (34)"] == "100.0% / 100.0%"
+    assert ours["sprite's tuned games (24)"] == ours["untouched games (31)"] == "100.0% / 100.0%"
     assert ours["Atari-10's estimate"] == f"{101**0.9809 - 1:.1f}%"  # the weights' sum
     assert table["dreamerv3"]["Atari-57 (55)"] == "27.5% / 32.3%"  # its median of all 57 is 28.0%
     assert table["BBF at replay ratio 2"]["Atari-57 (55)"] == "80.1% / 98.8%"

@@ -379,8 +379,9 @@ def test_a_hanging_script_goes_when_its_parent_is_killed(script, tmp_path):
         child, scratch = json.loads(parent.stdout.readline())
         assert os.getpgid(child) != os.getpgid(parent.pid)  # so Ctrl-C does not reach it
         parent.send_signal(signal.SIGKILL)
+    traces = Path(f"/proc/{child}/cwd"), Path(scratch)
     for _ in range(500):
-        if not Path(f"/proc/{child}/cwd").exists():
+        if not any(trace.exists() for trace in traces):
             break
         time.sleep(0.02)
-    assert not Path(f"/proc/{child}/cwd").exists() and not Path(scratch).exists()
+    assert not any(trace.exists() for trace in traces)
