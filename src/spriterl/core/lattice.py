@@ -70,7 +70,7 @@ def find_lattice(pictures: Sequence[np.ndarray]) -> Lattice | None:
     looks = np.array([tile_looks(picture, whole) for picture in stack])
     first, last = _board(looks.reshape(len(stack), rows, columns, LOOK), whole.tolerance)
     rows, columns = (last - first).tolist()
-    if min(rows, columns) < _FEWEST or rows * columns > MOST_TILES:
+    if not _fits(rows, columns):
         return None
     top, left = (first * pitch + (top, left)).tolist()
     return Lattice(left, top, pitch, columns, rows)
@@ -93,8 +93,11 @@ def find_tile_map(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> Lattice | N
     if max(apart, default=0) < _STEPS_APART:
         return None
     lattice = _covering(across, down, pitches[np.argmax(apart)])
-    fits = min(lattice.rows, lattice.columns) >= _FEWEST
-    return lattice if fits and lattice.rows * lattice.columns <= MOST_TILES else None
+    return lattice if _fits(lattice.rows, lattice.columns) else None
+
+
+def _fits(rows: int, columns: int) -> bool:
+    return min(rows, columns) >= _FEWEST and rows * columns <= MOST_TILES
 
 
 def _changes(before: np.ndarray, after: np.ndarray) -> np.ndarray:
