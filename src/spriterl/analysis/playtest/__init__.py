@@ -80,7 +80,8 @@ def exploring(
         wanted = [name for episode in earlier.episodes for name in episode.actions]
         setups = Setups(config, game, wanted)
     with closing(setups):
-        inspection = Inspection(True, expressions, hasty=setups.try_out(config.run.seed))
+        setups.try_out(config.run.seed)
+        inspection = Inspection(True, expressions, hasty=setups.may_hurry)
         with closing(Scouts(setups.configs, inspection, workers)) as scouts:
             yield Exploration(setups, scouts, budget, goal, config.run.seed)
 

@@ -14,7 +14,6 @@ from spriterl.analysis.playtest.crashes import cause_of, identity_of
 from spriterl.analysis.playtest.dead_ends import lingering
 from spriterl.analysis.playtest.setups import Setups
 from spriterl.analysis.playtest.suspects import Suspect
-from spriterl.core.interfaces import Inspection
 from spriterl.run.rollout import Trajectory
 from spriterl.run.search.ways import Way
 
@@ -98,7 +97,7 @@ def _replayed(suspect: Suspect, way: Way, setups: Setups) -> Finding | None:
 def _slow_frame(suspect: Suspect, way: Way, setups: Setups) -> Finding | None:
     timings = []
     for _ in range(_TIMINGS):
-        with setups.replaying(way, Inspection()) as rollout:
+        with setups.replaying(way) as rollout:
             for _ in rollout:
                 pass
         if rollout.trajectory.crash:

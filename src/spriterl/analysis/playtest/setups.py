@@ -53,6 +53,10 @@ class Setups:
             lacking = [name for name in names if name not in game.action_names]
             keys = dict.fromkeys([*settings["keys"], *game.spare_keys(), *lacking])
             config = config.with_game({"keys": tuple(keys), "nudges": game.repeat > 1})
+        self.may_hurry = bool(settings.get("skip_drawing"))
+        """Whether the search may skip drawing. What it finds is replayed with every frame."""
+        if self.may_hurry:
+            config = config.with_game({"skip_drawing": False})
         self.configs = {PLAY: config, FRAMES: config.with_game({"repeat": 1})}
         if settings.keys() >= _FROM_LAUNCH.keys():
             self.configs[LAUNCH] = config.with_game(_FROM_LAUNCH)
@@ -68,19 +72,17 @@ class Setups:
         return self._games[setup][0]
 
     @contextmanager
-    def replaying(
-        self, way: Way, inspection: Inspection | None = None, actor: Actor | None = None
-    ) -> Iterator[Rollout]:
+    def replaying(self, way: Way, actor: Actor | None = None) -> Iterator[Rollout]:
         """Play a way as `replay` would, with no saved state and no tracing. An actor plays on."""
         game = self.game(way.setup)
-        game.inspect(inspection or Inspection())
+        game.inspect(Inspection())
         rollout = Rollout(game, actor, tape=way.tape(self._games[way.setup][1]))
         with Randomness().own(), warnings.catch_warnings(action="ignore"), rollout:
             yield rollout
 
-    def replayed(self, way: Way, inspection: Inspection | None = None) -> Trajectory:
+    def replayed(self, way: Way) -> Trajectory:
         """Its tape has a checksum of every picture but for the last of an episode."""
-        with self.replaying(way, inspection) as rollout:
+        with self.replaying(way) as rollout:
             for step in rollout:
                 if not step.over:
                     self.game(way.setup).check()
@@ -89,14 +91,10 @@ class Setups:
     def repeats(self, way: Way) -> bool:
         return self.replayed(way).checksum == self.replayed(way).checksum
 
-    def try_out(self, seed: int) -> bool:
-        """Find whether it `is_repeatable`, and say whether it shows the same pictures in haste."""
+    def try_out(self, seed: int) -> None:
+        """Find whether it `is_repeatable`."""
         drawn = stream(seed, "search/trial").integers(self.playing, size=_TRIAL // 4)
-        way = Way(PLAY, seed, actions_of(drawn.repeat(4).tolist()))
-        first, second = self.replayed(way), self.replayed(way, Inspection(hasty=True))
-        if first.checksum != second.checksum:
-            self.is_repeatable = first.checksum == self.replayed(way).checksum
-        return first.checksum == second.checksum
+        self.is_repeatable = self.repeats(Way(PLAY, seed, actions_of(drawn.repeat(4).tolist())))
 
     def close(self) -> None:
         while self._games:

@@ -121,7 +121,7 @@ class HostedGame(Game):
             hold = hold._replace(
                 inspected=True,
                 expressions=asked.expressions,
-                hasty=asked.hasty,
+                hasty=hold.hasty or asked.hasty,
                 patience=asked.patience,
             )
         report = gestures.performed(hold, self._process.hold)

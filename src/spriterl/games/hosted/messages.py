@@ -55,10 +55,11 @@ class Hold(NamedTuple):
     seconds: float = 0
     pictured: bool = True
     traced: bool = False
+    hasty: bool = False
+    """Whether only the last frame is drawn."""
     inspected: bool = False
     """Whether the report has an `insight`. The rest are then as in an `Inspection`."""
     expressions: tuple[str, ...] = ()
-    hasty: bool = False
     patience: float | None = None
 
 

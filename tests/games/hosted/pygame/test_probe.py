@@ -31,8 +31,7 @@ def test_the_keys_that_play_are_chosen_and_stored_so_that_no_copy_probes_again(s
     assert game.chosen == {
         **{"keys": ["left", "right", "z", "left+z", "right+z"], "mouse": "0", "start": []},
         **{"repeat": 2, "fps": 30, "size": "64x48", "frame_end": "flip", "fall": "penalty"},
-        "shrink": "skip",
-        "folder": ".",
+        **{"shrink": "skip", "folder": ".", "skip_drawing": False},
     }
     assert game.notes[0] == "6 actions (game.keys): no key, left, right, z, left+z, right+z"
     again = script("raise ValueError", probed=True, **game.chosen)

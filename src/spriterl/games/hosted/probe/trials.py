@@ -36,6 +36,7 @@ class Move(NamedTuple):
     ask: str | None = None
     """The game's process is asked this afterwards."""
     pictured: bool = True
+    hasty: bool = False
 
 
 Plan = tuple[Move, ...]
@@ -238,7 +239,7 @@ class Trials(ABC):
 
     def _hold(self, move: Move, pictured: bool) -> Report:
         held, traced = tuple(self.settings.action(move.action)), pictured and move.ask == "trace"
-        hold = Hold(held, move.frames, move.seconds, pictured, traced)
+        hold = Hold(held, move.frames, move.seconds, pictured, traced, move.hasty)
         report = gestures.performed(hold, self._process.hold)
         self.frames += report.frames
         self._bar.update(self._stages - 1, self.frames)

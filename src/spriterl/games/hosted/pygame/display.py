@@ -10,6 +10,7 @@ from spriterl.games.hosted.pygame.clocks import StandIns, Time
 
 _POLLS = 100  # looks at the events, with no wait and no flip, that make a frame
 _FRAME_TIMER = 100  # milliseconds: a slower timer does not set a game's frame rate
+_NOWHERE = (0, 0, 0, 0)
 
 
 class Screen:
@@ -35,6 +36,24 @@ class Screen:
         self._unshown = self._polls = self._rounds = 0
         self._waited, self._ever_waited, self._just_waited = True, False, False
         self._same_frame = False
+        self._clipped: tuple[Any, Any] | None = None
+
+    def skip_drawing(self) -> None:
+        """Let nothing reach the display until this frame ends."""
+        if (display := pygame.display.get_surface()) is not None:
+            self._clipped = display, display.get_clip()
+            display.set_clip(_NOWHERE)
+
+    def _draw_again(self) -> None:
+        """A script that has set a clip of its own keeps it."""
+        if self._clipped:
+            (display, before), self._clipped = self._clipped, None
+            is_open = display is pygame.display.get_surface()
+            if is_open and not display.get_clip():
+                display.set_clip(before)
+
+    def blot(self) -> None:
+        self.surface.fill("magenta")
 
     def _flip(self, *areas: Any, **named: Any) -> None:
         self._show(pygame.display.get_surface())
@@ -81,6 +100,7 @@ class Screen:
             self.time.now += 1 if self._ever_waited and not self._polls else self._period
         self._unshown = self._polls = self._rounds = 0
         self._waited = self._just_waited = False
+        self._draw_again()
         self._ended()
 
     def _quit(self) -> None:

@@ -4,14 +4,11 @@ from functools import cache
 from pathlib import Path
 from time import process_time
 from types import FrameType
-from typing import Any
 
 from spriterl.games.hosted.expressions import Expression
 from spriterl.games.hosted.lookup import Scope, names_in
 from spriterl.games.hosted.readings import keep_highest, number_of
 from spriterl.games.line_counter import LineCounter
-
-_NOWHERE = (0, 0, 0, 0)
 
 
 class Inspector:
@@ -28,26 +25,16 @@ class Inspector:
         self._values: dict[str, float | str] = {}
         self._returning: list[Scope] = []
         self._slowest, self._began = 0.0, process_time()
-        self._clipped: tuple[Any, Any] | None = None
 
     def measure_lines(self) -> None:
         """Start coverage.py. It must come before the script's code, and never stops."""
         self._lines = self._lines or LineCounter(self._files, is_copy=True)
 
-    def begin_frame(self, unseen: Any) -> None:
-        """Drawing on the Surface `unseen`, if there is one, is skipped for this frame."""
-        if unseen is not None:
-            self._clipped = unseen, unseen.get_clip()
-            unseen.set_clip(_NOWHERE)
+    def begin_frame(self) -> None:
         self._began = process_time()
 
-    def end_frame(self, display: Any) -> None:
+    def end_frame(self) -> None:
         self._slowest = max(self._slowest, process_time() - self._began)
-        if self._clipped:
-            surface, before = self._clipped
-            if surface is display and not surface.get_clip():  # the game has set none of its own
-                surface.set_clip(before)
-        self._clipped = None
 
     def evaluate(self, texts: tuple[str, ...], scopes: list[Scope]) -> None:
         """Keep each expression's highest value. A function that has just returned counts too."""

@@ -24,7 +24,7 @@ import pygame
 from spriterl.core.errors import SpriterlError, users_traceback
 from spriterl.games.hosted import keys, messages, opening
 from spriterl.games.hosted.messages import Facts, Failure, Hold, Load, Report, Start
-from spriterl.games.hosted.pygame import call_stack, forks, key_codes, pictures
+from spriterl.games.hosted.pygame import call_stack, fonts, forks, key_codes, pictures
 from spriterl.games.hosted.pygame.clocks import StandIns, joined
 from spriterl.games.hosted.pygame.confinement import Confinement, remove
 from spriterl.games.hosted.pygame.controls import Controls
@@ -69,7 +69,7 @@ class ScriptHost:
         self._screen = screen = Screen(self._frame, self._refuse)
         self._controls = Controls(screen.time, screen.polled, screen.idle)
         self._mixer = Mixer(screen.time)
-        parts = screen, screen.time, self._controls, self._mixer
+        parts = screen, screen.time, self._controls, self._mixer, fonts
         stand_ins = joined(*(part.stand_ins() for part in parts), _compiled_savers(confinement))
         os.environ.update(launch.variables)
         sys.path[:0] = launch.search_path
@@ -206,9 +206,10 @@ class ScriptHost:
             frames += 1
             if hold.traced:
                 self._tracer.trace_frame(self._stack)
+            if hold.hasty and frames < hold.frames:
+                self._screen.skip_drawing()
             if hold.inspected:
-                unseen = hold.hasty and frames < hold.frames
-                self._inspector.begin_frame(pygame.display.get_surface() if unseen else None)
+                self._inspector.begin_frame()
             yield
             if hold.inspected:
                 self._inspect(self._stack)
@@ -218,7 +219,7 @@ class ScriptHost:
                 self._referee.judge(call_stack.scopes(self._stack))
 
     def _inspect(self, stack: list[Any]) -> None:
-        self._inspector.end_frame(pygame.display.get_surface())
+        self._inspector.end_frame()
         if self._hold.expressions:
             self._inspector.evaluate(self._hold.expressions, call_stack.scopes(stack))
 
@@ -345,6 +346,7 @@ class ScriptHost:
     _questions: Any = {  # noqa: RUF012
         "facts": _facts,
         "picture": lambda self: pictures.rgb(self._surface()),
+        "blot": lambda self: self._screen.blot(),
         "files": lambda self: self._python.own_files(),
         "values": _survey,
         "variables": lambda self: self._survey(digests=True),

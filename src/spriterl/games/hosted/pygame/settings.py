@@ -15,13 +15,17 @@ from spriterl.games.hosted.pygame.process import ScriptProcess
 from spriterl.games.hosted.pygame.snapshot import Snapshot
 from spriterl.games.hosted.settings import HostedSettings
 
+_OPTIONAL = ("shrink", "skip_drawing")
+
 
 class ScriptSettings(HostedSettings):
-    unremarkable = (*HostedSettings.unremarkable, "frame_end", "folder", "shrink")
-    worked_out = (*HostedSettings.worked_out, "frame_end", "folder", "shrink")
+    unremarkable = (*HostedSettings.unremarkable, "frame_end", "folder", *_OPTIONAL)
+    worked_out = (*HostedSettings.worked_out, "frame_end", "folder", *_OPTIONAL)
 
     frame_end: Literal["flip", "tick", "timer"] | None = None
     shrink: Shrink | None = None
+    skip_drawing: bool | None = None
+    """Whether only the last frame of each decision is drawn."""
     end_on_reset: bool = True
     """Whether a line such as `score = 0` begins a new game, even if the score is 0 already."""
     folder: str | None = None
@@ -47,9 +51,9 @@ class ScriptSettings(HostedSettings):
 
     @property
     def unknown(self) -> list[str]:
-        """The way of shrinking is not worth a set-up of its own."""
+        """The optional ones are not worth a set-up of their own."""
         unknown = super().unknown
-        return [] if unknown == ["shrink"] else unknown
+        return [] if set(unknown) <= set(_OPTIONAL) else unknown
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.script, self.folder)

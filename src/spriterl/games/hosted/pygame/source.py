@@ -26,6 +26,8 @@ _BETWEEN_GAMES = re.compile(r"over|start|reset|menu|won|win|dead|lost|active|pla
 _POINTER = re.compile(r"(?i)get_pos|collidepoint|m[xy]|(mouse|click)_?(pos\w*|x|y)")
 _HOLDING = {"get_pressed", "KEYUP", "keyboard"}
 _CLICKS = {"MOUSEBUTTONDOWN", "MOUSEBUTTONUP", "on_mouse_down", "on_mouse_up"}
+_PIXEL_READERS = {"get_at", "surfarray", "PixelArray", "from_threshold", "get_buffer", "get_view"}
+_DRAWING = {"blit", "blits", "fill", "draw", "get_clip", "render_to"}
 _MENU_LIBRARIES = {"pygame_menu", "pygame_gui", "pygame_widgets"}  # which read the mouse themselves
 
 
@@ -95,6 +97,14 @@ class ScriptSource(Source):
                 for test in tests
             )
         }
+
+    @property
+    def reads_drawing(self) -> bool:
+        """Whether play may depend on pixels, or on the rectangle that a drawing call returns."""
+        unused = {node.value for node in self._nodes if isinstance(node, ast.Expr)}
+        used = (n.func for n in self._nodes if isinstance(n, ast.Call) and n not in unused)
+        called = {_name(part) for function in used for part in ast.walk(function)}
+        return bool(self.names & _PIXEL_READERS or called & _DRAWING)
 
     def may_play_later(self, key: str) -> bool:
         tests = self._tests.get(key, [])

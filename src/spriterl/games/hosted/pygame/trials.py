@@ -7,6 +7,7 @@ from spriterl.games.hosted.probe.start_by_lines import find_start
 from spriterl.games.hosted.probe.thin import has_thin_things
 from spriterl.games.hosted.probe.trials import Retry, Trials
 from spriterl.games.hosted.process import HostedCrash
+from spriterl.games.hosted.pygame.haste import may_skip_drawing
 from spriterl.games.hosted.pygame.pace import find_pace
 from spriterl.games.hosted.pygame.settings import ScriptSettings
 from spriterl.games.hosted.pygame.snapshot import Snapshot
@@ -32,6 +33,8 @@ class ScriptTrials(Trials):
     def finish(self) -> None:
         if self.given.shrink is None:
             self.choose(shrink="keep-thin" if has_thin_things(self) else "skip")
+        if self.given.skip_drawing is None:
+            self.choose(skip_drawing=may_skip_drawing(self, self.source))
         if "input" in self.source.calls:
             self.notes.append('input() is answered with "1"')
 

@@ -66,7 +66,7 @@ def _with_episode_rules(game: Document) -> Document:
     """
     if not str(game.get("name")).startswith("pygame:"):
         return game
-    return game | {"lives": None, "end_on_reset": False, "shrink": "skip"}
+    return game | {"lives": None, "end_on_reset": False, "shrink": "skip", "skip_drawing": False}
 
 
 def migrate_state(state: State) -> State:
