@@ -19,6 +19,8 @@ from safetensors.numpy import load, save
 
 from spriterl.agents.sprite.encoder import Objects, ObjectSettings
 from spriterl.core.interfaces import RandomStep
+from spriterl.perception.finder.detections import DETECTION
+from spriterl.perception.player.player_model import fit_player
 from spriterl.perception.records import read
 
 
@@ -169,3 +171,30 @@ def test_a_snakes_head_is_the_player_though_its_lives_are_short():
         for n, (action, frame, _) in enumerate(life)
     ]
     assert players(fitted(play), play[:6])[1:] == [(x + 4, y + 4) for *_, (x, y) in steps[1:6]]
+
+
+def scrolling_player(scene):
+    """The kinds of the player, for a `scene(time, x, y)` of (track, kind, x, y) around a walk."""
+    steps, actions, last = [], [], {}
+    for time, action, at in walk(300, 20, 76, 0):
+        rows = [
+            (track, kind, x - 4, y - 4, 8, 8, *np.subtract((x, y), last.get(track, (x, y))), 9)
+            for track, kind, x, y in scene(time, *at)
+        ]
+        last = {track: (x, y) for track, _, x, y in scene(time, *at)}
+        steps.append(np.zeros(len(rows), DETECTION))
+        steps[-1][["track", "kind", "x", "y", "width", "height", "dx", "dy", "age"]] = rows
+        actions.append(-1 if action is None else action)
+    model = fit_player(steps, np.array(actions), (96, 96, 3), scrolls=True)
+    return np.flatnonzero(model.shares > 0.2).tolist()
+
+
+def test_a_ship_that_keeps_the_middle_is_the_player_though_only_a_wall_seems_to_obey():
+    assert scrolling_player(lambda t, x, y: [(1, 1, 48, 48), (2, 2, 96 - x, 16 - y // 8)]) == [1]
+
+
+def test_road_marks_that_pass_through_the_middle_are_not_the_player():
+    def road(time, x, y):
+        return [(1, 1, x, 88), (2 + time // 2, 2, 48, 47 + 3 * (time % 2))]
+
+    assert scrolling_player(road) == [1]

@@ -24,6 +24,8 @@ class ExplorationParameters(NamedTuple):
     epsilon: float
     hold: bool
     break_loops: bool
+    chances: list[float] | None = None
+    """A held random action is drawn with these, or else uniformly."""
 
 
 @dataclass
@@ -87,7 +89,7 @@ class EpsilonExplorer(Explorer):
     def _choose(self, features: Sparse) -> int:
         if self._parameters is None:
             self._parameters = self._schedule()
-        epsilon, hold, break_loops = self._parameters
+        epsilon, hold, break_loops, chances = self._parameters
         rng, episode, actions = self._rng, self._episode, self._learner.actions
         if break_loops and rng.random() < self._loops.epsilon(features.ids):
             return int(rng.integers(actions))
@@ -95,7 +97,7 @@ class EpsilonExplorer(Explorer):
             return epsilon_greedy(self._learner.values(features), epsilon, rng)
         # Holds start at the rate that leaves ε as the share of random actions.
         if not episode.hold and rng.random() < epsilon / (_MEAN_HOLD - (_MEAN_HOLD - 1) * epsilon):
-            episode.held = int(rng.integers(actions))
+            episode.held = int(rng.choice(actions, p=chances))
             episode.hold = min(int(rng.zipf(2)), _LONGEST_HOLD)
         if episode.hold:
             episode.hold -= 1

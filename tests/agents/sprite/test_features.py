@@ -164,7 +164,8 @@ def test_the_player_is_the_kind_that_follows_the_actions():
         steps.append(
             detections((2, 0, 0, rng.integers(3) - 1, 1), (5, 0, 0, 0, obeyed - 1), *crowd)
         )
-    assert np.flatnonzero(fit_player(steps, actions, scrolls=False).shares > 0.2).tolist() == [5]
+    player = fit_player(steps, actions, (210, 160), scrolls=False)
+    assert np.flatnonzero(player.shares > 0.2).tolist() == [5]
 
 
 def test_a_kind_whose_effect_is_false_is_dropped_and_kept_again_once_it_comes_true():

@@ -34,6 +34,14 @@ def test_names_give_verbs_and_places_and_a_few_places_stay_plain_actions():
     assert grid(3) is None
 
 
+def test_exploring_presses_a_key_as_often_among_many_places_as_among_few():
+    for side in (4, 20):
+        pointing = grid(side)
+        assert np.bincount(pointing.verbs, pointing.chances()) == pytest.approx(
+            [1 / 9, 4 / 9, 4 / 9]
+        )
+
+
 def test_a_tile_has_the_same_features_wherever_its_surroundings_lie():
     tokens = np.random.default_rng(0).integers(0, 4, (12, 12), np.uint8)
     here, moved = (

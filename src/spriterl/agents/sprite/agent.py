@@ -11,6 +11,7 @@ from spriterl.agents.sprite.encoder import Objects
 from spriterl.agents.sprite.explorer import LOST_GAMES, WatchfulExplorer
 from spriterl.agents.sprite.feature_ids import place_id
 from spriterl.agents.sprite.network import EmbeddingNetwork
+from spriterl.agents.sprite.pointing import Pointing
 from spriterl.agents.sprite.relevance import RelevanceFilter
 from spriterl.core.interfaces import Actor, Encoder, NewAction, RandomStep
 from spriterl.core.parallel import STATISTICS, Explorer, ParallelAgent
@@ -130,7 +131,12 @@ class NetworkAgent(ParallelAgent):
         )
         epsilon = linear_schedule(start, settings.epsilon, settings.epsilon_decisions, counted)
         hold = settings.hold and epsilon > settings.epsilon
-        return ExplorationParameters(epsilon, hold, self._breaks_loops(hears_rewards=True))
+        chances = self._pointing.chances() if self._pointing and hold else None
+        return ExplorationParameters(epsilon, hold, self._breaks_loops(hears_rewards=True), chances)
+
+    @property
+    def _pointing(self) -> Pointing | None:
+        return self._objects.places.pointing if self._objects else None
 
     @property
     def _is_puzzle(self) -> bool:
@@ -167,7 +173,7 @@ class NetworkAgent(ParallelAgent):
         if self._bonus:
             self._bonus.count(_column(segments, "landmarks"), _column(segments, "rewards"))
             rule.transform = self._bonus.added_to(rule.transform)
-        if self._filter and not (self._objects and self._objects.places.pointing):
+        if self._filter and not self._pointing:
             self._filter.update(rule, replay, added, _column(segments, "scores"))
         ratio = self._head_start.replay_ratio(replay_ratio, self._settings.replay, self._rewards)
         rule.learn(replay, added, ratio)

@@ -151,7 +151,7 @@ class Objects(Encoder):
     ) -> None:
         if pointing := self.places.pointing:
             actions = np.where(actions < 0, -1, pointing.verbs[actions])
-        player = fit_player(steps, actions, self.model.profile.scrolls)
+        player = fit_player(steps, actions, self.model.lens.shape, self.model.profile.scrolls)
         self._player_model.restore(player._asdict())
         if self.mirrors and not pointing:
             self.mirrors.opposites = find_opposites(

@@ -14,6 +14,7 @@ from spriterl.core.state import State, copied
 
 _FEWEST_PLACES = 10  # with fewer, each is learned as an action of its own
 _MOST_PLACES = 1023
+_VERB_WEIGHT = 4  # in a random action, a verb that points counts as this many keys
 _AT = re.compile(r"@ *(\d+) *, *(\d+)")
 
 
@@ -26,6 +27,11 @@ class Pointing(NamedTuple):
     """This is each action's row of `places`, or -1."""
     places: np.ndarray
     """This is (places, 2): x and y in the picture, row by row."""
+
+    def chances(self) -> list[float]:
+        """Give each action's chance in exploring. Uniform draws would hardly ever press a key."""
+        weights = np.minimum(_VERB_WEIGHT / np.bincount(self.verbs)[self.verbs], 1)
+        return list(weights / weights.sum())
 
 
 class Places:

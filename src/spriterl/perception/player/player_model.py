@@ -23,7 +23,10 @@ _SEEDS = 3  # kinds that are tried as the player
 _PRIOR = 20  # moves, of which an action's own must outweigh all actions'
 _BESIDE = 0.25  # of a kind's steps show the player as something else, if it is OTHER
 _APART = 32  # pixels between separate objects
-_PRESENT = 0.6  # of the steps show a player that points or steers
+_PRESENT = 0.6  # of the steps show a player that points, steers or keeps the middle
+_STEADY = 0.8  # the least `steadiness` of a path that is one object's
+_MIDDLE = 1 / 32  # of each of the picture's sides, from its centre
+_LARGEST = 1 / 4  # of each side, for a player that keeps the middle
 
 
 class _Seed(NamedTuple):
@@ -32,16 +35,29 @@ class _Seed(NamedTuple):
     rows: np.ndarray
 
 
-def fit_player(steps: Sequence[np.ndarray], actions: np.ndarray, scrolls: bool) -> PlayerModel:
+def fit_player(
+    steps: Sequence[np.ndarray], actions: np.ndarray, shape: tuple[int, ...], scrolls: bool
+) -> PlayerModel:
     """Fit to the detections of each step, and the action that led to it, or -1.
 
-    The kinds whose moves depend most on the actions are each followed as the player, which shows
-    what else it is drawn as. The one whose path depends most on them stays.
+    Under a camera that follows the player, everything else moves with the actions too. So in a view
+    that scrolls, what keeps the middle of the picture is the player, however it moves.
     """
     play = _Play(steps, actions, scrolls)
+    model = _fit_by_moves(play) or _fit_without_direction(play)
+    if scrolls and not model.is_anchored and len(rows := play.in_the_middle(shape)):
+        return play.model(rows, 0, False)
+    return model
+
+
+def _fit_by_moves(play: "_Play") -> PlayerModel | None:
+    """Follow as the player each of the kinds whose moves depend most on the actions.
+
+    That shows what else it is drawn as. The one whose path depends most on them stays.
+    """
     seeds = [play.seed(kind) for kind in np.setdiff1d(play.detections["kind"], UNKNOWN)]
     seeds.sort(key=lambda seed: -seed.evidence)
-    best, most = PlayerModel.blank(), 0.0
+    best, most = None, 0.0
     for evidence, lag, rows in seeds[:_SEEDS]:
         if evidence < max(_SURE, seeds[0].evidence / 4):
             break
@@ -53,7 +69,7 @@ def fit_player(steps: Sequence[np.ndarray], actions: np.ndarray, scrolls: bool) 
         evidence = play.dependence(rows, lag) * play.steadiness(rows) * play.solitude(rows)
         if evidence > most:
             best, most = model, evidence
-    return best if most else _fit_without_direction(play)
+    return best
 
 
 def _fit_without_direction(play: "_Play") -> PlayerModel:
@@ -120,7 +136,7 @@ class _Play:
         tries = [
             _Seed(self.dependence(rows, lag), lag, rows)
             for number, rows in enumerate(self._witnesses(kind))
-            if not number or self.steadiness(rows) > 0.8
+            if not number or self.steadiness(rows) > _STEADY
             for lag in (0, 1)
         ]
         best = max(tries, key=lambda seed: seed.evidence)
@@ -157,6 +173,17 @@ class _Play:
                 and np.ptp(_centres(own), axis=0).max() > _APART
             ):
                 yield rows
+
+    def in_the_middle(self, shape: tuple[int, ...]) -> np.ndarray:
+        """Return the detections of what stays there, and does not only pass as road marks do."""
+        own, sides = self.detections, np.array([shape[1], shape[0]])
+        central = (abs(_centres(own) - sides / 2) <= _MIDDLE * sides).all(1)
+        small = (own["width"] <= _LARGEST * sides[0]) & (own["height"] <= _LARGEST * sides[1])
+        rows = np.flatnonzero(central & small & (own["missed"] == 0))
+        rows = rows[np.argsort(-own["width"][rows] * own["height"][rows], kind="stable")]
+        rows = rows[np.unique(self._time[rows], return_index=True)[1]]
+        stays = len(rows) > _PRESENT * len(self._steps) and self.steadiness(rows) > _STEADY
+        return rows if stays else rows[:0]
 
     def pointing(self, rows: np.ndarray, lag: int) -> float:
         """Test if the place depends on the action."""
