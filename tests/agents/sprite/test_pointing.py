@@ -6,7 +6,7 @@ from board_games import OddOneOut
 
 import spriterl
 from spriterl.agents.sprite.feature_ids import ID_BITS, Feature
-from spriterl.agents.sprite.place_ids import PLACE_SHIFT, object_place_ids, tile_place_ids
+from spriterl.agents.sprite.place_ids import PLACE_SHIFT, lane_ids, object_place_ids, tile_place_ids
 from spriterl.agents.sprite.pointing import Places
 from spriterl.perception.finder.detections import DETECTION, MAX_KINDS
 from spriterl.perception.records import NO_PICTURE, blank_memory, record
@@ -57,6 +57,21 @@ def test_a_place_in_an_objects_direction_sees_it_and_one_in_the_other_does_not()
     ids = object_place_ids(step, np.array([(20, 50), (90, 50), (150, 50)], float))
     features = [{feature >> 40 for feature in at(ids, place)} for place in range(3)]
     assert features == [set(), {Feature.AIM}, {Feature.AIM, Feature.UNDER}]
+
+
+@pytest.mark.parametrize("along, across", [("x", "y"), ("y", "x")])
+def test_the_lane_that_a_ball_will_reach_looks_alike_wherever_the_ball_comes_from(along, across):
+    def landing(start, drift, lane):
+        """A ball reaches the paddle's line after 10 steps, at start + 10 × drift."""
+        scene = np.zeros(2, DETECTION)
+        scene[["kind", along, across]] = [(1, 5, 90), (2, start, 50)]
+        scene[1][f"d{along}"], scene[1][f"d{across}"] = drift, 4
+        step = record(scene, 0, blank_memory(), np.ones(MAX_KINDS, bool), NO_PICTURE, NO_PICTURE)
+        places = np.array([(10.0 * n, 48) for n in range(16)])
+        return set(at(lane_ids(step, places if along == "x" else places[:, ::-1].copy()), lane))
+
+    assert len(landing(20, 3, lane=5) & landing(140, -2, lane=12)) == 1
+    assert not landing(20, 3, lane=5) & landing(140, -2, lane=9)
 
 
 @pytest.fixture(scope="module")

@@ -70,16 +70,16 @@ def _crossings(ids: np.ndarray, n: int, rows: np.ndarray, r: int) -> int:
     kind, x, y = rows[r].kind, rows[r].x - rows[0].x, rows[r].y - rows[0].y
     dx, dy, feature = rows[r].dx, rows[r].dy, Feature.CROSSING.value
     if y * dy < 0 and -y / dy < _HORIZON:
-        when, miss = _crossing(-y / dy, x, dx)
+        when, miss = crossing(-y / dy, x, dx)
         ids[n], n = feature_id(feature, PLAYER, kind, 2 * when, BINS[SIGN, y], miss), n + 1
     if x * dx < 0 and -x / dx < _HORIZON:
-        when, miss = _crossing(-x / dx, y, dy)
+        when, miss = crossing(-x / dx, y, dy)
         ids[n], n = feature_id(feature, PLAYER, kind, 2 * when + 1, miss, BINS[SIGN, x]), n + 1
     return n
 
 
 @leaf
-def _crossing(steps: float, offset: int, speed: int) -> tuple[int, int]:
+def crossing(steps: float, offset: int, speed: int) -> tuple[int, int]:
     """Bin the time, and the offset on the other axis at that time."""
     miss = min(max(int(offset + speed * steps), -_FURTHEST), _FURTHEST)
     return int(np.log2(steps + 1)), BINS[MEDIUM, miss]

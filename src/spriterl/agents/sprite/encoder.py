@@ -10,7 +10,7 @@ import numpy as np
 from spriterl.agents.sprite.coarse_ids import coarse_ids
 from spriterl.agents.sprite.feature_ids import ID_BITS, feature_ids, kinds_of
 from spriterl.agents.sprite.mirrors import Mirrors
-from spriterl.agents.sprite.place_ids import marked, object_place_ids, tile_place_ids
+from spriterl.agents.sprite.place_ids import lane_ids, marked, object_place_ids, tile_place_ids
 from spriterl.agents.sprite.pointing import Places
 from spriterl.agents.sprite.tile_ids import census_ids, shown_ids, tile_ids
 from spriterl.core.interfaces import Box, Encoder, Found, RandomStep, Sparse, View
@@ -210,7 +210,8 @@ class Objects(Encoder):
             at_places = marked(tile_place_ids(tiles.tokens, tiles.tried, pointing))
             parts += [census_ids(tiles.tokens), at_places]
         elif pointing:
-            parts += [marked(object_place_ids(record, pointing.places))]
+            describe = lane_ids if pointing.is_line else object_place_ids
+            parts += [marked(describe(record, pointing.places))]
         elif lattice:
             parts += [tile_ids(record, tiles, lattice)]
             parts += [shown_ids(tiles.shown)] if self.is_tile_map else []

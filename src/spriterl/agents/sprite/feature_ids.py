@@ -63,6 +63,7 @@ class Feature(IntEnum):
     SIDE = 38
     UNDER = 39
     AIM = 40
+    LANE = 41
 
 
 def _bins(*edges: int) -> np.ndarray:

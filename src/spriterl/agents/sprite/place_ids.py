@@ -6,6 +6,7 @@ A place's features are kept apart from the step's: an id has the number of its p
 
 import numpy as np
 
+from spriterl.agents.sprite.coarse_ids import crossing
 from spriterl.agents.sprite.feature_ids import (
     BINS,
     COARSE,
@@ -14,6 +15,7 @@ from spriterl.agents.sprite.feature_ids import (
     MEDIUM,
     NOBODY,
     PLAYER,
+    SIGN,
     Feature,
     feature_id,
 )
@@ -32,6 +34,7 @@ _NEAR = 8  # pixels beyond its box, within which an object is at a place
 _OBJECTS = 24  # the nearest to the player, which are seen from each place
 _IN_LINE = 0.35  # radians, within which an object lies in the direction of a place
 _MOST_FEATURES = 24  # of the objects at a place
+_LANE_OBJECTS = 8  # the nearest that move, which are seen from each lane
 _TILE_FEATURES = 1 + 6 * (_LINE + 1) + 8 + 4  # at most: a tile, its runs, and its neighbours
 
 
@@ -139,4 +142,35 @@ def object_place_ids(record: np.ndarray, places: np.ndarray) -> np.ndarray:
             if cell.column == x // SCREEN_CELL and cell.row == y // SCREEN_CELL:
                 ink = feature_id(Feature.AT.value, NOBODY, NOBODY, 1, cell.cover, cell.ink)
                 ids[n], n = _at(place, 0, ink), n + 1
+    return ids[:n]
+
+
+@kernel
+def lane_ids(record: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Where the places form a line, as a paddle's do, tell where each object is along that line.
+
+    For one that approaches the player's line, tell too when and where it will reach it.
+    """
+    heads, rows, _ = opened(record)
+    players, is_row = np.int64(heads[0].players), places[0, 1] == places[-1, 1]
+    moving = [r for r in range(players, len(rows)) if not rows[r].fixed][:_LANE_OBJECTS]
+    ids, n = np.empty(len(places) * 2 * len(moving), np.int64), 0
+    for place in range(len(places)):
+        for repeat, r in enumerate(moving):
+            one, x, y = rows[r], int(places[place, 0]), int(places[place, 1])
+            if is_row:
+                along, away = one.x - x, one.y - (rows[0].y if players else y)
+                drift, speed = one.dx, one.dy
+            else:
+                along, away = one.y - y, one.x - (rows[0].x if players else x)
+                drift, speed = one.dy, one.dx
+            depth, offset = BINS[COARSE, away], BINS[MEDIUM, along]
+            here = feature_id(
+                Feature.LANE.value, one.kind, NOBODY, BINS[SIGN, speed], depth, offset
+            )
+            ids[n], n = _at(place, repeat, here), n + 1
+            if away * speed < 0:
+                when, miss = crossing(-away / speed, along, drift)
+                there = feature_id(Feature.LANE.value, one.kind, NOBODY, 0, when, miss)
+                ids[n], n = _at(place, repeat, there), n + 1
     return ids[:n]

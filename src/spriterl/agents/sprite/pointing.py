@@ -28,6 +28,11 @@ class Pointing(NamedTuple):
     places: np.ndarray
     """This is (places, 2): x and y in the picture, row by row."""
 
+    @property
+    def is_line(self) -> bool:
+        """Tell if the places form one row or one column."""
+        return bool((self.places == self.places[0]).all(0).any())
+
     def chances(self) -> list[float]:
         """Give each action's chance in exploring. Uniform draws would hardly ever press a key."""
         weights = np.minimum(_VERB_WEIGHT / np.bincount(self.verbs)[self.verbs], 1)

@@ -68,7 +68,7 @@ def test_several_flips_between_ticks_are_one_frame_and_a_paddle_gets_a_row_of_pl
             clock.tick(45)
         """
     game = script(text, probed=True)
-    wanted = {"keys": ["mouse"], "mouse": "9x1", "fps": 45, "frame_end": "tick", "fall": "penalty"}
+    wanted = {"keys": ["mouse"], "mouse": "16x1", "fps": 45, "frame_end": "tick", "fall": "penalty"}
     assert wanted.items() <= game.chosen.items()
     assert game.action_keys[1] == {"mouse@3,24"}
     assert play(game, [1]) == [(-3, 3, False, False, False)]

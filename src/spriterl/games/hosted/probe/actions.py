@@ -64,7 +64,7 @@ def _pointer(trials: Trials, keyboard: Keyboard) -> tuple[str, str | None]:
     keys = [key for key in keyboard.playing if key != "mouse1" and key not in keyboard.idle]
     across, down = mouse.follows()
     if across != down:
-        return action, "9x1" if across else "1x9"
+        return action, "16x1" if across else "1x16"
     if moves := with_opposites(keys):
         if mouse.clicks_at_places():
             return action, _AIMING_PLACES
