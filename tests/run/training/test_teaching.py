@@ -93,6 +93,36 @@ def test_a_bot_gets_moves_of_one_frame_if_its_way_needs_them(
     assert [bot._port.frames(action) for action in range(bot._port.actions)] == lengths
 
 
+# Of three doors, one scores and two end the game. The first few open at the same keys on any seed.
+DOORS = """
+import random, pygame
+screen, score, keys = pygame.display.set_mode((80, 40)), 0, (pygame.K_a, pygame.K_b, pygame.K_c)
+for frame in range(1, 1000):
+    pygame.event.get()
+    if frame % 8 == 0:
+        door = score % 3 if score < {fixed} else random.randrange(3)
+        if not pygame.key.get_pressed()[keys[door]]:
+            break
+        score += 1
+    screen.fill("black")
+    screen.fill("white", (frame % 80, 20, 6, 6))
+    pygame.display.flip()
+"""
+
+
+@pytest.mark.parametrize(("fixed", "is_taught"), [(0, False), (1, False), (1000, True)])
+def test_a_way_is_kept_only_if_its_rewards_come_again_on_other_seeds(
+    fixed, is_taught, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(teaching, "_FIRST_LOOK", 0)
+    monkeypatch.setattr(teaching, "_SEEDS", 1)
+    (script := tmp_path / "doors.py").write_text(DOORS.format(fixed=fixed))
+    game = {"name": f"pygame:{script}", "score": "score", "keys": "a,b,c", "repeat": 4}
+    config, usual = new_config({"game": game, "frames": 25_000}), teaching.RandomRewards(0, 0, 0)
+    ways, _, _ = teaching._found_ways(config, usual, spent=lambda: 0, show=False)
+    assert bool(ways) == is_taught
+
+
 def test_the_seeds_of_a_suite_keep_the_same_actions(tmp_path):
     (script := tmp_path / "prize.py").write_text(PRIZE)
     game = {"score": "score", "keys": "left,right", "repeat": 4}

@@ -40,7 +40,7 @@ RARE, _TRIAL = 0.01, 600  # rewards in each decision of random play, of which so
 _FINDING, _SHRINKING = 0.7, 0.15  # of the search's frames; the rest is for other seeds
 _FIRST_LOOK = 2000  # decisions, after which a game of chance is left to training
 _SEEDS, _MOST_WAYS = 60, 8
-_LIKE = 0.5  # of a way's score must come again on another seed, or its rewards lay there by chance
+_LIKE, _RETRIES = 0.5, 5  # a way must score over this share again, on some of so many seeds
 
 
 Spent = Callable[[], float]
@@ -135,8 +135,8 @@ class _Teacher:
         self.on_play: Callable[[], None] = lambda: None
 
     def _hear(self, outing: Outing, visits: list[Visit]) -> None:
-        better = [visit for visit in visits if _score(visit) > self._usual.best]
-        self._best = max([*filter(None, [self._best]), *better], key=_merit, default=None)
+        rewarded = [visit for visit in visits if _score(visit) > 0]
+        self._best = max([*filter(None, [self._best]), *rewarded], key=_merit, default=None)
         self.on_play()
 
     def _within(self, share: float) -> Callable[[], bool]:
@@ -157,11 +157,11 @@ class _Teacher:
             return may_play() and not (self._best and self._best.ending == "won")
 
         search.open(goes_on)
-        search.explore(lambda: goes_on() and search.decisions < _FIRST_LOOK)
-        if self._best and self._is_luck(self._best):
+        search.explore(lambda: goes_on() and (search.decisions < _FIRST_LOOK or not self._best))
+        if not self._best or self._is_luck(self._best):
             return []
         search.explore(goes_on)
-        if not (best := self._best):
+        if _score(best := self._best) <= self._usual.best or self._is_luck(best):
             return []
 
         def test(outing: Outing, visits: list[Visit]) -> int | None:
@@ -183,8 +183,17 @@ class _Teacher:
         return outing
 
     def _is_luck(self, best: Visit) -> bool:
-        again = (self._on_seed(best.way, number).seen for number in range(1, 5))
-        return all(not seen or seen[-1].step.score < _LIKE * _score(best) for seen in again)
+        """A way to rewards that lay there by chance teaches moves that are wrong on other seeds.
+
+        A win must come again once. A lesser score comes more easily by chance, and must come twice.
+        """
+        missing = 1 if best.ending == "won" else 2
+        for number in range(1, _RETRIES + 1):
+            seen = self._on_seed(best.way, number).seen
+            missing -= bool(seen) and seen[-1].step.score > _LIKE * _score(best)
+            if not missing:
+                return False
+        return True
 
 
 def _score(visit: Visit) -> float:
