@@ -185,9 +185,9 @@ class _Teacher:
     def _is_luck(self, best: Visit) -> bool:
         """A way to rewards that lay there by chance teaches moves that are wrong on other seeds.
 
-        A win must come again once. A lesser score comes more easily by chance, and must come twice.
+        A win must come again once. A lesser score comes more easily by chance, so it must on most.
         """
-        missing = 1 if best.ending == "won" else 2
+        missing = 1 if best.ending == "won" else _RETRIES // 2 + 1
         for number in range(1, _RETRIES + 1):
             seen = self._on_seed(best.way, number).seen
             missing -= bool(seen) and seen[-1].step.score > _LIKE * _score(best)
