@@ -2,13 +2,16 @@
 
 import numpy as np
 import pytest
+from board_games import drawn
 
 from spriterl.agents.sprite.coarse_ids import coarse_ids
 from spriterl.agents.sprite.encoder import Objects, ObjectSettings
 from spriterl.agents.sprite.feature_ids import ID_BITS, Feature, feature_ids
 from spriterl.agents.sprite.mirrors import Mirrors
 from spriterl.agents.sprite.network import EmbeddingNetwork, NetworkSettings
-from spriterl.core.interfaces import Sparse
+from spriterl.agents.sprite.tile_ids import _in_place
+from spriterl.core.interfaces import RandomStep, Sparse
+from spriterl.core.lattice import Lattice
 from spriterl.perception.finder.detections import DETECTION, MAX_KINDS
 from spriterl.perception.player.opposites import find_opposites, no_opposites
 from spriterl.perception.records import RAYS, blank_memory, record, with_scenery
@@ -89,6 +92,47 @@ def test_a_scene_and_its_image_fold_to_the_same_features(mirror):
         mirrors.fold(image)
         assert len(set(own)) == len(own)
         assert sorted(own % 2**ID_BITS) == sorted(image % 2**ID_BITS)
+
+
+@pytest.mark.parametrize("shape", [(4, 4), (5, 7), (20, 10)])
+@pytest.mark.parametrize("axes", [(1,), (0,), (0, 1)])
+def test_a_board_and_its_image_fold_to_the_same_features(shape, axes):
+    mirrors, tokens = Mirrors(160), np.random.default_rng(0).integers(4, size=shape, dtype=np.uint8)
+    mirrors.lattice = Lattice(0, 0, 8, *shape[::-1])
+    mirrors.opposites = BOTH
+    tried = np.array([2 if 1 in axes else 1, 4 if 0 in axes else 3])
+    own, image = _in_place(tokens, np.array([1, 3])), _in_place(np.flip(tokens, axes).copy(), tried)
+    assert len(set(own) - set(image)) > len(own) / 3
+    mirrors.fold(own)
+    mirrors.fold(image)
+    assert len(set(own)) == len(own)
+    assert sorted(own % 2**ID_BITS) == sorted(image % 2**ID_BITS)
+
+
+def slid(row):
+    """By the rules of 2048, with a tile's number as its power of two."""
+    tiles, merged = [tile for tile in row if tile], []
+    while tiles:
+        tile = tiles.pop(0)
+        merged.append(tiles.pop(0) + 1 if tiles[:1] == [tile] else tile)
+    return merged + [0] * (len(row) - len(merged))
+
+
+def test_sliding_tiles_are_no_player_and_show_the_opposite_actions():
+    rng, play = np.random.default_rng(0), []
+    for time in range(600):
+        tiles, action = np.zeros((4, 4), int), None
+        if time % 60:
+            action = int(rng.integers(4))  # left, up, right, down
+            tiles = np.rot90([slid(row) for row in np.rot90(play[-1][0], action)], -action).copy()
+        tiles.flat[rng.choice(np.flatnonzero(tiles == tiles.min()))] = 1
+        play.append(
+            (tiles, RandomStep(drawn(tiles, 40, inset=0.05), action is None, action=action))
+        )
+    encoder = Objects(ObjectSettings(), (208, 176, 3), rng)
+    encoder.fit(step for _, step in play)
+    assert encoder.is_puzzle
+    assert encoder.mirrors.opposites[:, :4].tolist() == [[2, 1, 0, 3], [0, 3, 2, 1]]
 
 
 def test_columns_fold_about_the_middle_and_rows_not_at_all():

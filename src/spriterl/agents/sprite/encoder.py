@@ -24,7 +24,7 @@ from spriterl.perception.finder.finder import Finder
 from spriterl.perception.finder.model import FinderModel
 from spriterl.perception.finder.scenes import FLOOR
 from spriterl.perception.finder.tracker import Tracker
-from spriterl.perception.player.opposites import find_opposites, velocities
+from spriterl.perception.player.opposites import centre_of_light, find_opposites, velocities
 from spriterl.perception.player.player_model import MAX_STEPS, fit_player
 from spriterl.perception.player.player_tracker import PlayerModel
 from spriterl.perception.records import (
@@ -119,44 +119,44 @@ class Objects(Encoder):
 
     def fit(self, play: Iterable[RandomStep]) -> None:
         latest, sample = deque[tuple[np.ndarray, int]](maxlen=MAX_STEPS), PairSample()
+        lights = deque[tuple[float, float]](maxlen=MAX_STEPS)
         for step, found in self._fitting(play):
             latest.append((found.copy(), -1 if step.action is None else step.action))
             if self._settings.tiles and step.view.shape[2:] == (3,):  # a palette's aren't square
                 sample.add(step.view)
+                lights.append(centre_of_light(step.view))
         if latest:
+            steps, actions = [found for found, _ in latest], np.array([a for _, a in latest])
             if self._settings.pointing and step.scale:
                 self.places.fit(step.names, step.scale * self.model.lens.scale)
-            if self.places.pointing:
-                self._fit_board(sample.pairs)
-            if not self.board.lattice:  # a tile that lights under the pointer is no player
-                steps, actions = zip(*latest, strict=True)
-                self._fit_player(steps, np.array(actions), step.names)
-            if not self.places.pointing:
-                self._fit_board(sample.pairs)
+            self._fit_player_and_board(steps, actions, sample.pairs)
+            if self.mirrors and not self.places.pointing:
+                if self.is_puzzle:
+                    moves = np.diff(lights, axis=0, prepend=np.nan)
+                else:
+                    moves = velocities(self._player_model, steps, actions)
+                self.mirrors.lattice = self.board.lattice
+                self.mirrors.opposites = find_opposites(moves, actions, step.names)
         self.reset()
 
-    def _fit_board(self, pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
-        """Where a camera follows the player, only a map that scrolls by whole tiles is a board."""
-        if not pairs:
-            return
-        if self._player_model.is_anchored:
-            found = find_tile_map(pairs)
-        else:
-            found = find_lattice([later for _, later in pairs])
-        if found and (lattice := self.places.lattice(found)):
-            self.board.fit(lattice, pairs)
-
-    def _fit_player(
-        self, steps: Sequence[np.ndarray], actions: np.ndarray, names: Sequence[str]
+    def _fit_player_and_board(
+        self,
+        steps: Sequence[np.ndarray],
+        actions: np.ndarray,
+        pairs: Sequence[tuple[np.ndarray, np.ndarray]],
     ) -> None:
-        if pointing := self.places.pointing:
-            actions = np.where(actions < 0, -1, pointing.verbs[actions])
-        player = fit_player(steps, actions, self.model.lens.shape, self.model.profile.scrolls)
-        self._player_model.restore(player._asdict())
-        if self.mirrors and not pointing:
-            self.mirrors.opposites = find_opposites(
-                velocities(player, steps, actions), actions, names
-            )
+        """Where a camera follows the player, only a map that scrolls by whole tiles is a board."""
+        found = find_lattice([later for _, later in pairs]) if pairs else None
+        lattice, pointing = self.places.lattice(found) if found else None, self.places.pointing
+        if not (lattice and pointing):  # a tile that lights under the pointer is no player
+            verbs = np.where(actions < 0, -1, pointing.verbs[actions]) if pointing else actions
+            shape, scrolls = self.model.lens.shape, self.model.profile.scrolls
+            player = fit_player(steps, verbs, shape, scrolls, on_board=bool(lattice))
+            self._player_model.restore(player._asdict())
+        if pairs and self._player_model.is_anchored and not pointing:
+            lattice = find_tile_map(pairs)
+        if lattice:
+            self.board.fit(lattice, pairs)
 
     def reset(self) -> None:
         self._tracker.reset()
@@ -274,9 +274,10 @@ class Objects(Encoder):
     def restore(self, state: State) -> None:
         self.kept[:] = state["kept"]
         self.model.restore(part(state, "finder"))
-        if self.mirrors:
-            self.mirrors.opposites = state["mirrors/opposites"]
         self._player_model.restore(part(state, "player"))
         self.board.restore(part(state, "board"))
         self.places.restore(part(state, "places"))
+        if self.mirrors:
+            self.mirrors.lattice = self.board.lattice
+            self.mirrors.opposites = state["mirrors/opposites"]
         self.reset()

@@ -9,8 +9,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from spriterl.agents.sprite.feature_ids import ID_BITS, Feature
+from spriterl.agents.sprite.tile_ids import SIDES
 from spriterl.core.interfaces import NewAction
 from spriterl.core.kernels import leaf
+from spriterl.core.lattice import Lattice
 from spriterl.perception.player.opposites import no_opposites
 from spriterl.perception.tiles import SCREEN_CELL, SIDE
 
@@ -22,6 +24,8 @@ class Mirrors:
 
     def __init__(self, width: int) -> None:
         self._width = width
+        self.lattice: Lattice | None = None
+        """This is the game's board, which must be set before `opposites`."""
         self.opposites = no_opposites()
 
     @property
@@ -31,7 +35,7 @@ class Mirrors:
 
     @opposites.setter
     def opposites(self, opposites: np.ndarray) -> None:
-        self._opposites, self._images = opposites, _images(self._width, opposites)
+        self._opposites, self._images = opposites, _images(self._width, self.lattice, opposites)
         self.used = int((opposites != no_opposites()).any(1) @ [1, 2])
 
     def add_actions(self, new_actions: Mapping[int, NewAction]) -> None:
@@ -49,7 +53,7 @@ class Mirrors:
         _fold(ids, self._images, self.used)
 
 
-def _images(width: int, opposites: np.ndarray) -> np.ndarray:
+def _images(width: int, lattice: Lattice | None, opposites: np.ndarray) -> np.ndarray:
     """Return (2, features, 3, 256): what an id's last three bytes become, across and down.
 
     A picture's middle column is seldom far from its game's, but its middle row is. So a feature
@@ -92,8 +96,28 @@ def _images(width: int, opposites: np.ndarray) -> np.ndarray:
         Feature.SCREEN: (none, none, column(SCREEN_CELL)),
         Feature.CAMERA: (none, down, across),
     }
+    if lattice:
+        roles |= {
+            Feature.TRIED: (none, none, actions),
+            Feature.SQUARE: (
+                none,
+                (same, lattice.rows - 1 - _BYTE),
+                (lattice.columns - 1 - _BYTE, same),
+            ),
+            Feature.PAIR: (_sides(lattice), none, none),
+            Feature.RELATION: (_sides(lattice), none, none),
+        }
     table = np.array([roles.get(feature, (none, none, none)) for feature in Feature])
     return np.ascontiguousarray(table.transpose(2, 0, 1, 3) & 255, np.uint8)
+
+
+def _sides(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
+    """Return the images of the sides of tiles, which are numbered tile by tile."""
+    tile, side = divmod(_BYTE, len(SIDES))
+    row, column = divmod(tile, lattice.columns)
+    across = row * lattice.columns + lattice.columns - 1 - column, (2 - side) % 4
+    down = (lattice.rows - 1 - row) * lattice.columns + column, -side % 4
+    return 4 * across[0] + across[1], 4 * down[0] + down[1]
 
 
 @leaf

@@ -9,6 +9,7 @@ from spriterl.perception.records import Tiles, opened
 
 REACH = 5  # tiles, around the player
 GROUND = 0  # the commonest token, which needs no feature
+SIDES = (0, 1), (1, 0), (0, -1), (-1, 0)  # rows and columns to a tile's neighbours
 _SMALL = 36  # tiles, of a board on which each pair of neighbours has features
 
 
@@ -58,8 +59,11 @@ def _around(tokens: np.ndarray, row: int, column: int) -> np.ndarray:
 
 @kernel
 def _in_place(tokens: np.ndarray, tried: np.ndarray) -> np.ndarray:
-    """Describe each tile where it lies, and on a small board with its next neighbours too."""
-    (rows, columns), ids, n = tokens.shape, np.empty(5 * tokens.size + len(tried), np.int64), 0
+    """Describe each tile where it lies, and on a small board with its neighbours too.
+
+    Both tiles of a pair describe it, so that each feature has a mirror image.
+    """
+    (rows, columns), ids, n = tokens.shape, np.empty(9 * tokens.size + len(tried), np.int64), 0
     for action in tried:
         ids[n], n = feature_id(Feature.TRIED.value, NOBODY, NOBODY, 0, action >> 8, action), n + 1
     for y in range(rows):
@@ -67,12 +71,13 @@ def _in_place(tokens: np.ndarray, tried: np.ndarray) -> np.ndarray:
             token, place = tokens[y, x], y * columns + x
             if token != GROUND:
                 ids[n], n = feature_id(Feature.SQUARE.value, NOBODY, NOBODY, token, y, x), n + 1
-            for down in range(2 if tokens.size <= _SMALL else 0):
-                if y + down == rows or x + 1 - down == columns:
+            for side in range(len(SIDES) if tokens.size <= _SMALL else 0):
+                row, column = y + SIDES[side][0], x + SIDES[side][1]
+                if not (0 <= row < rows and 0 <= column < columns):
                     continue
-                other, pair = tokens[y + down, x + 1 - down], 2 * place + down
+                other, pair = tokens[row, column], len(SIDES) * place + side
                 relation = 4 * (token == other) + 2 * (token == GROUND) + (other == GROUND)
                 ids[n] = feature_id(Feature.PAIR.value, NOBODY, NOBODY, pair, token, other)
-                ids[n + 1] = feature_id(Feature.RELATION.value, NOBODY, NOBODY, 0, pair, relation)
+                ids[n + 1] = feature_id(Feature.RELATION.value, NOBODY, NOBODY, pair, 0, relation)
                 n += 2
     return ids[:n]

@@ -1,4 +1,7 @@
-"""Opposite actions are mirror images. They are told by how they moved the player in random play."""
+"""Opposite actions are mirror images. They are told by how they moved the player in random play.
+
+A puzzle has no player, so there it is how they moved the picture's light.
+"""
 
 from collections.abc import Sequence
 
@@ -13,6 +16,7 @@ _SURE = 5.0  # standard deviations above chance, of all actions' pushes together
 _BOTH_WAYS = 3.0  # standard errors, of the strongest push each way
 _WEAKEST = 0.35  # of the strongest push
 _ORDER = 0.3  # the cost of pairing actions out of their order, against that of unlike pushes
+_STRIDE = 4  # pixels between those whose light counts
 
 
 def no_opposites() -> np.ndarray:
@@ -32,6 +36,15 @@ def velocities(model: PlayerModel, steps: Sequence[np.ndarray], actions: np.ndar
         if player >= 0 and actions[t] >= 0:
             moves[t] = detections[player]["dx"], detections[player]["dy"]
     return moves
+
+
+def centre_of_light(picture: np.ndarray) -> tuple[float, float]:
+    """Return the mean place of an RGB picture's brightness, across and down, in pixels."""
+    light = picture[::_STRIDE, ::_STRIDE].sum(2) + 1
+    across, down = (
+        np.average(np.arange(len(sums)), weights=sums) for sums in map(light.sum, (0, 1))
+    )
+    return _STRIDE * float(across), _STRIDE * float(down)
 
 
 def find_opposites(moves: np.ndarray, actions: np.ndarray, names: Sequence[str]) -> np.ndarray:

@@ -36,15 +36,22 @@ class _Seed(NamedTuple):
 
 
 def fit_player(
-    steps: Sequence[np.ndarray], actions: np.ndarray, shape: tuple[int, ...], scrolls: bool
+    steps: Sequence[np.ndarray],
+    actions: np.ndarray,
+    shape: tuple[int, ...],
+    scrolls: bool,
+    on_board: bool = False,
 ) -> PlayerModel:
     """Fit to the detections of each step, and the action that led to it, or -1.
 
     Under a camera that follows the player, everything else moves with the actions too. So in a view
     that scrolls, what keeps the middle of the picture is the player, however it moves.
+    On a board, the actions change the tiles' places and looks too, so only moves show a player.
     """
     play = _Play(steps, actions, scrolls)
-    model = _fit_by_moves(play) or _fit_without_direction(play)
+    model = _fit_by_moves(play) or (
+        PlayerModel.blank() if on_board else _fit_without_direction(play)
+    )
     if scrolls and not model.is_anchored and len(rows := play.in_the_middle(shape)):
         return play.model(rows, 0, False)
     return model
