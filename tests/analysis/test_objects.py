@@ -45,8 +45,7 @@ def drawn(canvas, sprite, dtype=np.uint8):
 
 def recorded(path, codec="libx264"):
     with av.open(str(path), "w") as file:
-        stream = file.add_stream(codec, 60, width=90, height=60, pix_fmt="yuv420p")
-        stream.options = {"crf": "18"}
+        stream = file.add_stream(codec, 60, {"crf": "18"}, width=90, height=60, pix_fmt="yuv420p")
         for number in range(COUNT):
             file.mux(stream.encode(av.VideoFrame.from_image(frame(number))))
         file.mux(stream.encode())

@@ -14,6 +14,7 @@ _SIDE = 56  # pixels
 _PITCH = _SIDE + 4
 _LABEL = 150
 _PAPER = (246, 247, 249)
+_FIELDS = ("kind", "x", "y", "width", "height")
 
 
 class Gallery:
@@ -27,12 +28,12 @@ class Gallery:
     def add(self, rgb: np.ndarray, boxes: Iterable[Any]) -> None:
         """A box has a kind, x, y, width and height by name."""
         for box in boxes:
-            kind, x, y = int(box["kind"]), box["x"], box["y"]
+            kind, x, y, width, height = (int(box[name]) for name in _FIELDS)
             self.counts[kind] += 1
             crops = self._crops[kind]
             place = len(crops) if len(crops) < _EXAMPLES else self._rng.integers(self.counts[kind])
             if place < _EXAMPLES:
-                corners = (x - 1, y - 1, x + box["width"] + 1, y + box["height"] + 1)
+                corners = (x - 1, y - 1, x + width + 1, y + height + 1)
                 crop = Image.fromarray(rgb).crop(corners)
                 zoom = min(_SIDE / max(crop.size), 4)
                 size = (max(round(crop.width * zoom), 1), max(round(crop.height * zoom), 1))

@@ -70,9 +70,9 @@ def test_several_flips_between_ticks_are_one_frame_and_a_paddle_gets_a_row_of_pl
     game = script(text, probed=True)
     wanted = {"keys": ["mouse"], "mouse": "16x1", "fps": 45, "frame_end": "tick", "fall": "penalty"}
     assert wanted.items() <= game.chosen.items()
-    assert game.action_keys[1] == {"mouse@3,24"}
+    assert game.action_keys[1] == {"mouse@2,24"}  # the middle of the first 4 of 64 pixels
     assert play(game, [1]) == [(-3, 3, False, False, False)]
-    assert game.full_picture()[:6, 3, 0].tolist() == [255] * 5 + [0]
+    assert game.full_picture()[:6, 2, 0].tolist() == [255] * 5 + [0]
 
 
 @pytest.mark.parametrize(
