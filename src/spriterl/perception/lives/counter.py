@@ -4,8 +4,9 @@ Its changes each come once in an episode, at varying times, and without a reward
 rewards, clocks at fixed times, and gauges and sprites over and over.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -108,23 +109,30 @@ def _extent(losses: list[frozenset[Key]], games: Sequence[LostGame]) -> tuple[ra
 
 def _once_in_each(games: Sequence[LostGame]) -> dict[Key, dict[int, int]]:
     """Find the changes that come once in nearly every game, and give their step in each."""
-    steps: dict[Key, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for n, game in enumerate(games):
-        changes = game.changes.tolist()
-        counts = Counter(change[1:3] for change in changes)
-        for change in changes:
-            if counts[change[1:3]] < BUSY:
-                steps[change[1:]][n].append(change[0])
-    patterns = Counter(strip[:2] for strip in {(row, column, to) for row, column, _, to in steps})
-    found = {}
-    for (row, column, before, after), by_game in steps.items():
-        once = {n: times[0] for n, times in by_game.items() if len(times) == 1}
-        undone = len(steps.get((row, column, after, before), ())) > len(games) / 2
-        if len(once) < _NEARLY_ALL * len(games) or undone or patterns[row, column] > _MOST_PATTERNS:
+    steps = [_calm_changes(game) for game in games]
+    shown = Counter(chain.from_iterable(steps))  # in how many games
+    patterns = Counter(strip[:2] for strip in {(row, column, to) for row, column, _, to in shown})
+    found, enough = {}, _NEARLY_ALL * len(games)
+    for key in (key for key, count in shown.items() if count >= enough):
+        row, column, before, after = key
+        once = {n: step for n, own in enumerate(steps) if (step := own.get(key))}
+        undone = shown[row, column, after, before] > len(games) / 2
+        if len(once) < enough or undone or patterns[row, column] > _MOST_PATTERNS:
             continue
         if _share(once, games) >= _SHORTEST_LIFE:
-            found[row, column, before, after] = once
+            found[key] = once
     return found
+
+
+def _calm_changes(game: LostGame) -> dict[Key, int]:
+    """Give the step of each change of a strip that is not busy, or 0 if it came again."""
+    strips = game.changes["row"] << 16 | game.changes["column"]
+    _, strip, counts = np.unique(strips, return_inverse=True, return_counts=True)
+    steps: dict[Key, int] = {}
+    for change in game.changes[counts[strip] < BUSY].tolist():
+        key = change[1:]
+        steps[key] = 0 if key in steps else change[0]
+    return steps
 
 
 def _share(steps: dict[int, int], games: Sequence[LostGame]) -> float:
