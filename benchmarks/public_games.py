@@ -190,10 +190,11 @@ def main():
         name, given = label["name"], settings_of(label, options.games.resolve())
         if options.names and name not in options.names:
             continue
-        if options.only in (None, "set-up"):
-            keep(name, set_up(label, given))
+        row = set_up(label, given) if options.only in (None, "set-up") else {}
         if options.only in (None, "training"):
-            keep(name, train(given, options.runs / name, options))
+            row |= train(given, options.runs / name, options)
+        if row:
+            keep(name, row)
     print_tables(list(stored_rows().values()))
 
 
