@@ -35,6 +35,10 @@ COLUMNS = (
 )
 SEEDS = 3  # on each of which an episode must begin in play
 UNPACED = (20, 120)  # frames a second that will do for a loop that never waits
+UNTOUCHED = {  # by the design of `sprite`
+    *("alien-invasion", "boing", "breakout", "doodle-jump", "mario-level-1", "pacman"),
+    *("plane-war", "six-invaders", "space-invaders", "super-mario", "tetris", "whack-a-mole"),
+}
 
 
 def settings_of(label, games):
@@ -150,6 +154,7 @@ def stored_rows():
 
 def print_tables(rows):
     trained = [row for row in rows if row["verdict"]]
+    untouched = [row for row in trained if row["game"] in UNTOUCHED]
     unsaid = [
         row
         for row in rows
@@ -162,17 +167,23 @@ def print_tables(rows):
             rows,
         ),
         "learned": ([row for row in trained if row["verdict"] == "learned"], trained),
+        "learned, of the untouched games": (
+            [row for row in untouched if row["verdict"] == "learned"],
+            untouched,
+        ),
         "a wrong set-up, or a failure to learn, that goes unsaid": (unsaid, rows),
     }
     print("| | games | share |\n|---|--:|--:|")
     for what, (some, of) in counts.items():
         print(f"| {what} | {len(some)} of {len(of)} | {len(some) / max(len(of), 1):.0%} |")
-    print("\n| game | set-up | frames | `sprite` | best blind policy | verdict |")
-    print("|---|---|--:|--:|--:|---|")
+    print("\n| game | set-up | cores | frames | `sprite` | best blind policy | verdict |")
+    print("|---|---|--:|--:|--:|--:|---|")
     for row in rows:
         frames = f"{int(row['frames']) / 1000:,.0f}k" if row["frames"] else ""
         scores = [f"{float(row[key]):,.1f}" if row[key] else "" for key in ("score", "blind_score")]
-        cells = [row["game"], row["faults"].replace("|", " or ") or "right", frames, *scores]
+        faults = row["faults"].replace("|", " or ")
+        name = row["game"] + ("" if row["game"] in UNTOUCHED else " (tuned)")
+        cells = [name, faults or "right", row["workers"], frames, *scores]
         print(f"| {' | '.join(cells)} | {row['verdict']} |")
 
 
