@@ -106,7 +106,7 @@ def seen(tape, shrink):
     views, steps = np.load(tape / f"{shrink}.npy"), play["steps"]
     encoder = Objects(ObjectSettings(), views.shape[1:], np.random.default_rng(0))
     encoder.fit(
-        RandomStep(view, action is None, action=action, names=play["names"])
+        RandomStep(view, action is None, action=action, names=play["names"], scale=play["scale"])
         for view, (action, _) in zip(views, steps, strict=True)
     )
     for number, (view, (action, drawn)) in enumerate(zip(views, steps, strict=True)):
