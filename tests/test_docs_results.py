@@ -91,8 +91,6 @@ def among_other_games(run):
         row = "A pygame platformer" if repeat == 4 else f".*platformer.*game.repeat={repeat}"
     elif run.game.endswith("snake.py"):
         row = "A pygame Snake"
-    elif run.game == "gym:CrafterReward-v1":
-        row = "Crafter's reward"
     else:
         package, game = re.fullmatch(r"gym:(\w+)[/-](\w+)-v\d", run.game).groups()
         row = rf"(?i){package}'s {game}\b.*"
