@@ -24,10 +24,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 import spriterl
+from spriterl.analysis.reports.game_sets import ATARI_5
 
 ROWS = Path(__file__).parents[1] / "docs" / "results" / "race.csv"
 COLUMNS = ("game", "agent", "seed", "minutes", "frames", "score")
-ATARI_5 = ("battle_zone", "double_dunk", "name_this_game", "phoenix", "qbert")
 ZOO = {"n_steps": 128, "n_epochs": 4, "batch_size": 256, "ent_coef": 0.01, "clip_range": 0.1}
 COPIES, REPEAT = 8, 4
 LATEST = 16  # episodes
@@ -85,7 +85,7 @@ def curve(episodes, minutes):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("games", nargs="*", default=ATARI_5)
+    parser.add_argument("games", nargs="*", default=list(ATARI_5))
     parser.add_argument("--minutes", type=float, default=2)
     parser.add_argument("--seed", type=int, default=100)
     options = parser.parse_args()

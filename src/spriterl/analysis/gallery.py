@@ -8,13 +8,13 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from spriterl.analysis.film import kind_colour
+from spriterl.core.interfaces import Box
 
 _EXAMPLES = 6
 _SIDE = 56  # pixels
 _PITCH = _SIDE + 4
 _LABEL = 150
 _PAPER = (246, 247, 249)
-_FIELDS = ("kind", "x", "y", "width", "height")
 
 
 class Gallery:
@@ -28,7 +28,7 @@ class Gallery:
     def add(self, rgb: np.ndarray, boxes: Iterable[Any]) -> None:
         """A box has a kind, x, y, width and height by name."""
         for box in boxes:
-            kind, x, y, width, height = (int(box[name]) for name in _FIELDS)
+            kind, x, y, width, height = (int(box[name]) for name in ("kind", *Box._fields))
             self.counts[kind] += 1
             crops = self._crops[kind]
             place = len(crops) if len(crops) < _EXAMPLES else self._rng.integers(self.counts[kind])

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spriterl.core.state import State, nest, pack, part, parts, series, unpack
-from spriterl.perception.lives.strips import CHANGE, LASTING
+from spriterl.perception.lives.strips import CHANGE, LASTING, strip_numbers
 
 _SEARCHES = (3, 5, 8, 12)  # the counter is sought after so many lost games
 _MOST_LIVES = 9
@@ -126,7 +126,7 @@ def _once_in_each(games: Sequence[LostGame]) -> dict[Key, dict[int, int]]:
 
 def _calm_changes(game: LostGame) -> dict[Key, int]:
     """Give the step of each change of a strip that is not busy, or 0 if it came again."""
-    strips = game.changes["row"] << 16 | game.changes["column"]
+    strips = strip_numbers(game.changes)
     _, strip, counts = np.unique(strips, return_inverse=True, return_counts=True)
     steps: dict[Key, int] = {}
     for change in game.changes[counts[strip] < BUSY].tolist():

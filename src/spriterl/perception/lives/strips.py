@@ -15,6 +15,11 @@ _MOST_ROWS = 128  # that are read, evenly spaced
 _SHOWN, _AGE, _SETTLED = range(3)
 
 
+def strip_numbers(changes: np.ndarray) -> np.ndarray:
+    """Give each CHANGE one number for its row and column."""
+    return changes["row"] << 16 | changes["column"]
+
+
 class Strips:
     """This follows the strips through one episode."""
 
