@@ -120,6 +120,7 @@ class Randomness:
 def _swap(states: tuple[Any, Any] | None) -> tuple[Any, Any]:
     before = random.getstate(), np.random.get_state()
     if states:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
+        pythons, (name, words, *rest) = states
+        random.setstate(pythons)
+        np.random.set_state((name, words.tolist(), *rest))  # it reads an array ten times as slowly
     return before

@@ -189,7 +189,7 @@ class Objects(Encoder):
         objects = self._record(detections, picture if self._settings.rays else NO_PICTURE, floor)
         if not self._settings.scenery:
             return objects
-        if extractor.still and not self.kept.all():
+        if extractor.still and np.count_nonzero(self.kept) < MAX_KINDS:
             picture = painted_out(picture, extractor.background, detections, self.kept)
         camera = (extractor.scene, *extractor.camera, *extractor.travel)
         pictures = (picture, extractor.background)

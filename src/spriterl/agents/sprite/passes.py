@@ -46,6 +46,14 @@ class Rates(NamedTuple):
     decay: float
 
 
+class _Steps(NamedTuple):
+    """This is room for the embeddings that one target moves."""
+
+    keys: np.ndarray
+    squares: np.ndarray  # v
+    sizes: np.ndarray  # x, and then α x / √v
+
+
 @leaf
 def embed(
     table: np.ndarray, muted: np.ndarray, keys: np.ndarray, values: np.ndarray, h: np.ndarray
@@ -138,32 +146,47 @@ def _gradient(
 
 
 @leaf
-def _descend(
+def _note_square(
     weights: Weights,
     keys: np.ndarray,
     values: np.ndarray,
-    gradient: np.ndarray,
     square: float,
     usual: float,
-    rates: Rates,
+    steps: _Steps,
+) -> int:
+    """Update v, list the bias and the embeddings that learn in `steps`, and count them.
+
+    `square` is |g|², and a new embedding's v is `usual`.
+    """
+    n = 0
+    for k in range(-1, len(keys)):  # -1 is the bias
+        key = keys[k] if k >= 0 else np.uint32(0)
+        row = key >> 2
+        if (k >= 0 and row == 0) or weights.muted[row]:
+            continue
+        before = weights.squares[row] or usual
+        weights.squares[row] = _RMS_DECAY * before + (_ONE - _RMS_DECAY) * square
+        weights.stale[row] = IN_SHARED | IN_AVERAGE
+        steps.keys[n], steps.squares[n] = key, weights.squares[row]
+        steps.sizes[n] = values[k] if len(values) and k >= 0 else _ONE
+        n += 1
+    return n
+
+
+@leaf
+def _descend(
+    table: np.ndarray, steps: _Steps, count: int, gradient: np.ndarray, rates: Rates
 ) -> None:
-    """Step the bias and the embeddings. `square` is |g|², and a new embedding's v is `usual`."""
-    table, kept = weights.embeddings, _ONE - rates.decay
+    """The square roots have a loop of their own, in which the processor takes many at once."""
+    keys, squares, sizes = steps
+    for k in range(count):
+        sizes[k] = rates.alpha * sizes[k] / np.sqrt(squares[k] + np.float32(1e-30))
+    kept = _ONE - rates.decay
     for lane in range(0, len(gradient), LANES):
         slope = load(gradient, lane, 0)
-        for k in range(-1, len(keys)):  # -1 is the bias
-            key = keys[k] if k >= 0 else np.uint32(0)
-            row = key >> 2
-            if (k >= 0 and row == 0) or weights.muted[row]:
-                continue
-            if not lane:
-                before = weights.squares[row] or usual
-                weights.squares[row] = _RMS_DECAY * before + (_ONE - _RMS_DECAY) * square
-                weights.stale[row] = IN_SHARED | IN_AVERAGE
-            value = values[k] if len(values) and k >= 0 else _ONE
-            step = rates.alpha * value / np.sqrt(weights.squares[row] + np.float32(1e-30))
-            start = row * len(gradient) + lane
-            store(table, start, key & 3, load(table, start, key & 3) * kept - slope * step)
+        for k in range(count):
+            start, flip = (keys[k] >> 2) * len(gradient) + lane, keys[k] & 3
+            store(table, start, flip, load(table, start, flip) * kept - slope * sizes[k])
 
 
 @leaf
@@ -202,6 +225,12 @@ def update(
     loss = td_error = total_q = 0.0
     normed, gradient = np.empty(width, np.float32), np.empty(width, np.float32)
     head_gradient, shared = np.zeros(head.shape[1:], np.float32), head.shape[1] - 1
+    room = 1
+    for target in targets:
+        room = max(room, rings.steps[target.slot].count + 1)
+    steps = _Steps(
+        np.empty(room, np.uint32), np.empty(room, np.float32), np.empty(room, np.float32)
+    )
     _tie(head[0], opposites, 0.5)
     for n, target in enumerate(targets):
         (keys, values), action = features_at(rings, target.slot), np.int64(target.action)
@@ -212,7 +241,8 @@ def update(
         loss, td_error, total_q = loss + error * error / 2, td_error + abs(error), total_q + q
         square = _gradient(head, action, normed, scale, error, gradient)
         usual_square += (square - usual_square) * (_USUAL_RATE if usual_square else 1)
-        _descend(weights, keys, values, gradient, square, np.float32(usual_square), rates)
+        count = _note_square(weights, keys, values, square, np.float32(usual_square), steps)
+        _descend(weights.embeddings, steps, count, gradient, rates)
 
         for unit in (action, shared):
             for lane in range(0, width, LANES):

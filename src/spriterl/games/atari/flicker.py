@@ -1,6 +1,7 @@
 """A screen with the sprites that only the frame before it drew."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from spriterl.core.kernels import kernel, leaf
 
@@ -12,13 +13,18 @@ def pooled(previous: np.ndarray, current: np.ndarray) -> np.ndarray:
     """`current`, and each run of `previous` whose colour it has nowhere near.
 
     A maximum of the two would smear all that moves, and thin what is darker than its background.
-    The width divides by 8.
+    The width divides by 8, and is at most 512.
     """
     screen, old, new = current.copy(), previous.view(np.uint64), current.view(np.uint64)
     for y in range(len(screen)):
         colour, gone, end = -1, False, -1  # of the last run
-        for word in range(old.shape[1]):
-            for x in range(8 * word, 8 * word + 8 * (old[y, word] != new[y, word])):
+        changed = np.uint64(0)  # a bit for each word
+        for word in range(np.uint64(old.shape[1])):
+            changed |= np.uint64(old[y, word] != new[y, word]) << word
+        while changed:
+            left = 8 * np.int64(trailing_zeros(changed))
+            changed &= changed - np.uint64(1)
+            for x in range(left, left + 8):
                 if previous[y, x] == current[y, x]:
                     continue
                 if previous[y, x] != colour or x != end:

@@ -215,8 +215,11 @@ def _misfit(picture: np.ndarray, other: np.ndarray) -> int:
     """Estimate the number of pixels that differ, from every 13th."""
     channels, a, b = picture.shape[2], picture.reshape(-1), other.reshape(-1)
     count = 0
-    for at in range(0, len(a), 13 * channels):
-        count += _apart(a, at, b, at, channels)
+    for pixel in range(0, len(a) // channels, 13):
+        if channels == 1:  # a constant, which saves two of the three reads
+            count += _apart(a, pixel, b, pixel, 1)
+        else:
+            count += _apart(a, 3 * pixel, b, 3 * pixel, 3)
     return 13 * count
 
 

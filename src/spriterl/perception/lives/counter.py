@@ -6,8 +6,9 @@ rewards, clocks at fixed times, and gauges and sprites over and over.
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
@@ -29,12 +30,24 @@ Key = tuple[int, int, int, int]
 """A change without its step: a strip's row and column, and its patterns before and after."""
 
 
-class LostGame(NamedTuple):
+@dataclass
+class LostGame:
     changes: np.ndarray
     """They are the first BUSY of each strip."""
     rewarded: np.ndarray
     """The steps that had a reward."""
     steps: int
+
+    @cached_property
+    def calm_changes(self) -> dict[Key, int]:
+        """This has the step of each change of a strip that is not busy, or 0 if it came again."""
+        strips = strip_numbers(self.changes)
+        _, strip, counts = np.unique(strips, return_inverse=True, return_counts=True)
+        steps: dict[Key, int] = {}
+        for change in self.changes[counts[strip] < BUSY].tolist():
+            key = change[1:]
+            steps[key] = 0 if key in steps else change[0]
+        return steps
 
     def state(self) -> State:
         changes = self.changes.view(np.int32)
@@ -109,7 +122,7 @@ def _extent(losses: list[frozenset[Key]], games: Sequence[LostGame]) -> tuple[ra
 
 def _once_in_each(games: Sequence[LostGame]) -> dict[Key, dict[int, int]]:
     """Find the changes that come once in nearly every game, and give their step in each."""
-    steps = [_calm_changes(game) for game in games]
+    steps = [game.calm_changes for game in games]
     shown = Counter(chain.from_iterable(steps))  # in how many games
     patterns = Counter(strip[:2] for strip in {(row, column, to) for row, column, _, to in shown})
     found, enough = {}, _NEARLY_ALL * len(games)
@@ -122,17 +135,6 @@ def _once_in_each(games: Sequence[LostGame]) -> dict[Key, dict[int, int]]:
         if _share(once, games) >= _SHORTEST_LIFE:
             found[key] = once
     return found
-
-
-def _calm_changes(game: LostGame) -> dict[Key, int]:
-    """Give the step of each change of a strip that is not busy, or 0 if it came again."""
-    strips = strip_numbers(game.changes)
-    _, strip, counts = np.unique(strips, return_inverse=True, return_counts=True)
-    steps: dict[Key, int] = {}
-    for change in game.changes[counts[strip] < BUSY].tolist():
-        key = change[1:]
-        steps[key] = 0 if key in steps else change[0]
-    return steps
 
 
 def _share(steps: dict[int, int], games: Sequence[LostGame]) -> float:

@@ -29,13 +29,15 @@ class Strips:
         self.step = 0
 
     def changes(self, picture: np.ndarray, rows: range | None = None) -> np.ndarray:
-        """Give the CHANGEs that have just proved to last, in these rows of strips or in all."""
+        """Give the changes that have just proved to last, in these rows of strips or in all.
+
+        Each is a row of CHANGE's fields, since NumPy is slow to view and to join records.
+        """
         top, bottom = (0, len(self._strips)) if rows is None else (rows.start, rows.stop)
         pixels = picture.reshape(len(picture), -1)
         channels = pixels.shape[1] // picture.shape[1]
         self.step += 1
-        found = _changes(pixels, channels, self._stride, top, bottom, self._strips, self.step)
-        return found.view(CHANGE).ravel()
+        return _changes(pixels, channels, self._stride, top, bottom, self._strips, self.step)
 
     def state(self) -> State:
         return {"strips": self._strips, "step": np.array([self.step])}

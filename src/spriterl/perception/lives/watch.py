@@ -18,7 +18,7 @@ class LifeWatch:
 
     def __init__(self, counter: LifeCounter, shape: tuple[int, ...]) -> None:
         self._counter, self._strips = counter, Strips(shape)
-        self._changes, self._noted = [np.zeros(0, CHANGE)], 0
+        self._changes, self._noted = [np.zeros((0, len(CHANGE)), np.int32)], 0
         self._rewarded: list[int] = []
         self._last_loss, self._last_win = 0, -_WIN
         self._gains: list[tuple[int, list[Key]]] = []  # each one's step, and what undoes it
@@ -67,19 +67,19 @@ class LifeWatch:
         won = steps - self._last_win < _WIN
         if not self._counter.learning or won or self._noted > _MOST_CHANGES:
             return None
-        changes = np.concatenate(self._changes)
+        changes = np.concatenate(self._changes).view(CHANGE).ravel()
         strips = strip_numbers(changes)
         order = np.argsort(strips, kind="stable")
         rank = np.arange(len(order)) - np.searchsorted(strips[order], strips[order])
         return LostGame(changes[order[rank < BUSY]], np.array(self._rewarded, np.int32), steps)
 
     def state(self) -> State:
-        changes = np.concatenate(self._changes).view(np.int32)
+        changes = np.concatenate(self._changes).ravel()
         rest = pack([self._noted, self._rewarded, self._last_loss, self._last_win, self._gains])
         return self._strips.state() | {"changes": changes, "rest": rest}
 
     def restore(self, state: State) -> None:
         self._strips.restore(state)
-        self._changes = [state["changes"].view(CHANGE)]
+        self._changes = [state["changes"].reshape(-1, len(CHANGE))]
         self._noted, self._rewarded, self._last_loss, self._last_win, gains = unpack(state["rest"])
         self._gains = [(step, [tuple(key) for key in undoing]) for step, undoing in gains]
