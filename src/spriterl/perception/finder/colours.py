@@ -20,6 +20,7 @@ CODES = 4096
 LIVELY, SCENERY = -128, 3
 """In a table of verdicts, a code above 0 is scenery. Each survey moves it by 1, if not LIVELY."""
 _SEEN, _HUGE, _INERT, _SPECKLED = range(4)
+_CODE, _Y, _LEFT, _RIGHT = range(4)
 _HUGE_SIDE, LARGE_SIDE = 1 / 3, 1 / 7  # of the picture's longer side
 COMMON = 0.05  # of the picture
 SPECK, _SPECKS = 6, 16  # pixels in one, and how many make a texture
@@ -72,65 +73,81 @@ def _near(a: int, b: int, rgb: bool) -> bool:
 
 
 @kernel
-def _regions(codes: np.ndarray, rgb: bool, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each pixel's region, and each region's left, top, right, bottom and pixels.
-
-    Neighbours join if their colours are near; or, if `among` has flags, if both have the same.
-    """
+def _runs(codes: np.ndarray) -> np.ndarray:
+    """Return rows of code, y, left and right, for each span of one colour along a row."""
     height, width = codes.shape
-    region, parent = np.empty(codes.shape, np.int32), np.empty(codes.size, np.int32)
-    boxes, n = np.empty((codes.size, 5), np.int32), 0
+    runs, starts, n = np.empty((codes.size, 4), np.int32), np.zeros(width + 1, np.int32), 0
     for y in range(height):
-        last = -1
-        for x in range(width):
-            code, left, above = codes[y, x], codes[y, max(x - 1, 0)], codes[max(y - 1, 0), x]
-            if len(among):
-                across, down = among[code] == among[left], among[code] == among[above]
-            else:
-                across, down = _near(code, left, rgb), _near(code, above, rgb)
-            if not (x and across):
-                parent[n], boxes[n, 0], boxes[n, 1], boxes[n, 3], boxes[n, 4] = n, x, y, y, 0
-                n, last = n + 1, -1
-            region[y, x], boxes[n - 1, 2] = n - 1, x
-            boxes[n - 1, 4] += 1
-            if y and down and region[y - 1, x] != last:
-                one, other = n - 1, region[y - 1, x]
-                last = other
-                while parent[one] != one:
-                    one = parent[one]
-                while parent[other] != other:
-                    other = parent[other] = parent[parent[other]]
-                parent[max(one, other)] = parent[n - 1] = min(one, other)
-    for run in range(n):
-        root = parent[run] = parent[parent[run]]
-        if root != run:
-            boxes[root, 0] = min(boxes[root, 0], boxes[run, 0])
-            boxes[root, 2], boxes[root, 3] = max(boxes[root, 2], boxes[run, 2]), boxes[run, 3]
-            boxes[root, 4] += boxes[run, 4]
-            boxes[run, 4] = 0
-    for y in range(height):
-        for x in range(width):
-            region[y, x] = parent[region[y, x]]
-    return region, boxes[:n]
+        row, count = codes[y], 1
+        for x in range(np.uint64(1), np.uint64(width)):
+            starts[np.uint64(count)] = x
+            count += row[x] != row[x - np.uint64(1)]
+        starts[count] = width
+        for k in range(count):
+            runs[n, _CODE], runs[n, _Y] = row[starts[k]], y
+            runs[n, _LEFT], runs[n, _RIGHT] = starts[k], starts[k + 1] - 1
+            n += 1
+    return runs[:n]
 
 
 @leaf
-def _side(boxes: np.ndarray, n: int) -> int:
-    return int(max(boxes[n, 2] - boxes[n, 0], boxes[n, 3] - boxes[n, 1]) + 1)
+def _root(parent: np.ndarray, run: int) -> int:
+    while parent[run] != run:
+        parent[run] = parent[parent[run]]
+        run = parent[run]
+    return run
+
+
+@leaf
+def _alike(a: int, b: int, rgb: bool, among: np.ndarray) -> bool:
+    return bool(among[a] == among[b] if len(among) else _near(a, b, rgb))
+
+
+@kernel
+def _regions(runs: np.ndarray, rgb: bool, among: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """Return the longer side and the pixels of each run's region, and the number of specks.
+
+    Neighbours join if their colours are near; or, if `among` has flags, if both have the same.
+    """
+    parent, above = np.arange(len(runs)), 0
+    for n in range(len(runs)):
+        code, y, left, right = runs[n, _CODE], runs[n, _Y], runs[n, _LEFT], runs[n, _RIGHT]
+        if left and _alike(code, runs[n - 1, _CODE], rgb, among):
+            parent[n] = _root(parent, n - 1)
+        while y:  # over the runs that touch it in the row above
+            if _alike(code, runs[above, _CODE], rgb, among):
+                one, other = _root(parent, n), _root(parent, above)
+                parent[max(one, other)] = min(one, other)
+            end = runs[above, _RIGHT]
+            above += end <= right
+            if end >= right:
+                break
+    boxes, pixels = runs.copy(), np.zeros(len(runs), np.int32)  # a root's row grows to its region's
+    for n in range(len(runs)):
+        root = parent[n] = parent[parent[n]]
+        boxes[root, _LEFT] = min(boxes[root, _LEFT], runs[n, _LEFT])
+        boxes[root, _RIGHT] = max(boxes[root, _RIGHT], runs[n, _RIGHT])
+        boxes[root, _Y] = runs[n, _Y]
+        pixels[root] += runs[n, _RIGHT] - runs[n, _LEFT] + 1
+    sides, specks = np.empty(len(runs), np.int32), 0
+    for n, root in enumerate(parent):
+        across, down = boxes[root, _RIGHT] - boxes[root, _LEFT], boxes[root, _Y] - runs[root, _Y]
+        sides[n], pixels[n] = max(across, down) + 1, pixels[root]
+        specks += root == n and pixels[n] <= SPECK
+    return sides, pixels, specks
 
 
 @kernel
 def _tally(codes: np.ndarray, rgb: bool, verdicts: np.ndarray) -> np.ndarray:
     """Count each colour's pixels: all; in huge regions; in what seems scenery; in specks."""
-    tally, longer = np.zeros((CODES, 4), np.int32), max(codes.shape)
+    tally, longer, runs = np.zeros((CODES, 4), np.int32), max(codes.shape), _runs(codes)
     rest = np.zeros(CODES, np.bool_)
-    region, boxes = _regions(codes, rgb, rest[:0])
-    for y in range(len(codes)):
-        for x in range(codes.shape[1]):
-            code, side = codes[y, x], _side(boxes, region[y, x])
-            tally[code, _SEEN] += 1
-            tally[code, _HUGE] += side > _HUGE_SIDE * longer
-            tally[code, _INERT] += side > LARGE_SIDE * longer
+    sides, _, _ = _regions(runs, rgb, rest[:0])
+    for n in range(len(runs)):
+        code, length = runs[n, _CODE], runs[n, _RIGHT] - runs[n, _LEFT] + 1
+        tally[code, _SEEN] += length
+        tally[code, _HUGE] += length * (sides[n] > _HUGE_SIDE * longer)
+        tally[code, _INERT] += length * (sides[n] > LARGE_SIDE * longer)
     for code in range(CODES):
         if tally[code, _SEEN] > COMMON * codes.size:
             tally[code, _INERT] = tally[code, _SEEN]
@@ -138,17 +155,13 @@ def _tally(codes: np.ndarray, rgb: bool, verdicts: np.ndarray) -> np.ndarray:
         if rest[code]:
             tally[code, _INERT] = 0
 
-    region, boxes = _regions(codes, rgb, rest)
-    specks = 0
-    for n in range(len(boxes)):
-        specks += 0 < boxes[n, 4] <= SPECK
-    for y in range(len(codes)):
-        for x in range(codes.shape[1]):
-            if rest[codes[y, x]]:
-                speck = specks > _SPECKS and boxes[region[y, x], 4] <= SPECK
-                large = _side(boxes, region[y, x]) > LARGE_SIDE * longer
-                tally[codes[y, x], _INERT] += speck or large
-                tally[codes[y, x], _SPECKLED] += speck
+    sides, pixels, specks = _regions(runs, rgb, rest)
+    for n in range(len(runs)):
+        code, length = runs[n, _CODE], runs[n, _RIGHT] - runs[n, _LEFT] + 1
+        if rest[code]:
+            speck = specks > _SPECKS and pixels[n] <= SPECK
+            tally[code, _INERT] += length * (speck or sides[n] > LARGE_SIDE * longer)
+            tally[code, _SPECKLED] += length * speck
     return tally
 
 

@@ -101,14 +101,19 @@ class ForegroundExtractor:
         return self._by_colour(picture, self._image.codes, cut or was_still)
 
     def _in_scene(self, picture: np.ndarray) -> tuple[np.ndarray, int, bool]:
-        """Return the runs, their pixels, and whether the scene fits. Rooms may differ by a wall."""
+        """Return the runs, their pixels, and whether the scene fits.
+
+        Rooms may differ by only a wall, so after a sudden change a scene that fits may not be the
+        nearest. One that misfits is.
+        """
         layers, area = self.model.scenes.layers, picture[..., 0].size
         runs, self.scene, misfits = scenes.subtract_background(picture, layers, self.scene)
         pixels = scenes.pixels_of(runs)
         if pixels <= _FLOOD * area:
             self.unfamiliar = False
         elif self.unfamiliar or scenes.differ(picture, self.picture, _DOOR):
-            self.unfamiliar, scene = True, scenes.nearest(picture, layers)[0]
+            self.unfamiliar = True
+            scene = self.scene if misfits else scenes.nearest(picture, layers)[0]
             if scene != self.scene:
                 runs, self.scene, misfits = scenes.subtract_background(picture, layers, scene)
                 pixels = scenes.pixels_of(runs)
