@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from spriterl.perception.lives.counter import LifeCounter
-from spriterl.perception.lives.strips import LASTING
+from spriterl.perception.lives.counter import LifeCounter, LostGame, find_losses
+from spriterl.perception.lives.strips import CHANGE, LASTING
 from spriterl.perception.lives.watch import LifeWatch
 
 SHAPE = (40, 160)
@@ -63,3 +63,14 @@ def test_each_lost_life_is_seen_once_and_nothing_else_is(counter, given):
 @pytest.mark.parametrize("given", [{"lives": 1}, {"wins": True}, {"paid": False}], ids=str)
 def test_no_return_is_cut_without_lives_or_where_a_count_down_leads_to_the_reward(given):
     assert taught(**given).losses == []
+
+
+@pytest.mark.parametrize(("jitter", "losses"), [(0, 0), (20, 6)])
+def test_a_march_at_fixed_intervals_is_no_counter_though_a_pause_delays_it(jitter, losses):
+    rng, games = np.random.default_rng(0), []
+    for pause in range(0, 120, 10):
+        gaps = np.array([100, 40, 40, 40 + pause, 40, 40])
+        steps = np.cumsum(gaps + rng.integers(0, jitter + 1, 6))
+        changes = np.array([(step, 5, n, 1, 0) for n, step in enumerate(steps.tolist())], CHANGE)
+        games.append(LostGame(changes, np.array([20]), 600))
+    assert len(find_losses(games)) == losses

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -23,6 +23,7 @@ _MOST_PATTERNS = 8  # of a strip of the counter
 _REWARD_DELAY = 8  # steps by which a score's display may lag
 _SHORTEST_LIFE = 0.06  # of an episode. What changes sooner belongs to its start.
 _LEAST_SPREAD = 0.2  # of an episode, from the first loss to the last
+_CLOCKWORK = 3  # steady gaps between losses, which mark a gauge or a march that deaths only delay
 _GAP_ROWS, _GAP_COLUMNS = 2, 3  # strips, between the parts of one display
 _MARGIN = 8  # strips on either side, where extra lives may show
 
@@ -181,8 +182,18 @@ def _counts_lives(
     times = [steps[min(loss)] for loss in losses]
     delays = [step - LASTING + 1 - games[n].rewarded for at in times for n, step in at.items()]
     paid = np.mean([((delay >= -LASTING) & (delay <= _REWARD_DELAY)).any() for delay in delays])
-    spans = [times[-1][n] - times[0][n] for n in times[0].keys() & times[-1]]
-    varies = np.std(spans) >= LASTING
+    steady = sum(_is_steady(_gaps(*pair)) for pair in pairwise(times))
+    varies = np.std(_gaps(times[0], times[-1])) >= LASTING and steady < _CLOCKWORK
     earns = any((delay > 0).any() for delay in delays)
     spread = np.ptp([_share(at, games) for at in times]) >= _LEAST_SPREAD
     return bool(paid <= 0.5 and varies and spread and earns)
+
+
+def _gaps(earlier: dict[int, int], later: dict[int, int]) -> list[int]:
+    """Give the steps from one change to another, in each game that has both."""
+    return [later[n] - earlier[n] for n in earlier.keys() & later]
+
+
+def _is_steady(gaps: list[int]) -> bool:
+    """Tell if a gap is the very same in most games."""
+    return 2 * max(Counter(gaps).values(), default=0) > len(gaps)
