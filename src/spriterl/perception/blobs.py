@@ -16,7 +16,7 @@ class Blobs(NamedTuple):
 
 def find_blobs(labels: np.ndarray, reach: int) -> Blobs:
     """Two pixels of (H, W) uint8 `labels` join if they are within `reach` across and down."""
-    return join_runs(_runs(labels), labels.shape[1], reach)
+    return join_runs(runs_of(labels, IGNORED), labels.shape[1], reach)
 
 
 def join_runs(runs: np.ndarray, width: int, reach: int) -> Blobs:
@@ -25,8 +25,8 @@ def join_runs(runs: np.ndarray, width: int, reach: int) -> Blobs:
 
 
 @kernel
-def _runs(labels: np.ndarray) -> np.ndarray:
-    """Return rows of label, y, left and right, in reading order."""
+def runs_of(labels: np.ndarray, ignored: int) -> np.ndarray:
+    """Return rows of label, y, left and right, in reading order, of all but the ignored label."""
     height, width = labels.shape
     runs = np.empty((labels.size, 4), np.int64)
     starts = np.zeros(width + 1, np.int64)
@@ -42,7 +42,7 @@ def _runs(labels: np.ndarray) -> np.ndarray:
                 pieces += labels[y, x] != labels[y, x - np.uint64(1)]
             starts[pieces] = width
         for k in range(pieces):
-            if labels[y, starts[k]] != IGNORED:
+            if labels[y, starts[k]] != ignored:
                 runs[n, 0], runs[n, 1] = labels[y, starts[k]], y
                 runs[n, 2], runs[n, 3] = starts[k], starts[k + 1] - 1
                 n += 1

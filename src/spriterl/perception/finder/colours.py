@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from spriterl.core.kernels import kernel, leaf
+from spriterl.perception.blobs import runs_of
 from spriterl.perception.finder.inks import ink_at
 from spriterl.perception.finder.scenes import MAX_RUNS
 
@@ -72,24 +73,6 @@ def _near(a: int, b: int, rgb: bool) -> bool:
     return max(gap, abs((a & 15) - (b & 15))) <= 1
 
 
-@kernel
-def _runs(codes: np.ndarray) -> np.ndarray:
-    """Return rows of code, y, left and right, for each span of one colour along a row."""
-    height, width = codes.shape
-    runs, starts, n = np.empty((codes.size, 4), np.int32), np.zeros(width + 1, np.int32), 0
-    for y in range(height):
-        row, count = codes[y], 1
-        for x in range(np.uint64(1), np.uint64(width)):
-            starts[np.uint64(count)] = x
-            count += row[x] != row[x - np.uint64(1)]
-        starts[count] = width
-        for k in range(count):
-            runs[n, _CODE], runs[n, _Y] = row[starts[k]], y
-            runs[n, _LEFT], runs[n, _RIGHT] = starts[k], starts[k + 1] - 1
-            n += 1
-    return runs[:n]
-
-
 @leaf
 def _root(parent: np.ndarray, run: int) -> int:
     while parent[run] != run:
@@ -140,8 +123,8 @@ def _regions(runs: np.ndarray, rgb: bool, among: np.ndarray) -> tuple[np.ndarray
 @kernel
 def _tally(codes: np.ndarray, rgb: bool, verdicts: np.ndarray) -> np.ndarray:
     """Count each colour's pixels: all; in huge regions; in what seems scenery; in specks."""
-    tally, longer, runs = np.zeros((CODES, 4), np.int32), max(codes.shape), _runs(codes)
-    rest = np.zeros(CODES, np.bool_)
+    tally, longer = np.zeros((CODES, 4), np.int32), max(codes.shape)
+    runs, rest = runs_of(codes, ignored=CODES), np.zeros(CODES, np.bool_)
     sides, _, _ = _regions(runs, rgb, rest[:0])
     for n in range(len(runs)):
         code, length = runs[n, _CODE], runs[n, _RIGHT] - runs[n, _LEFT] + 1
