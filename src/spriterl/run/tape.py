@@ -122,5 +122,5 @@ def _swap(states: tuple[Any, Any] | None) -> tuple[Any, Any]:
     if states:
         pythons, (name, words, *rest) = states
         random.setstate(pythons)
-        np.random.set_state((name, words.tolist(), *rest))  # it reads an array ten times as slowly
+        np.random.set_state((name, words.tolist(), *rest))  # it reads a list faster than an array
     return before

@@ -10,6 +10,7 @@ from spriterl.core.kernels import kernel
 from spriterl.core.state import State
 
 CHANGE = np.dtype([(name, "<i4") for name in ("step", "row", "column", "before", "after")])
+CHANGE_FIELDS = CHANGE.itemsize // 4
 LASTING = 3  # steps for which a pattern must hold
 _MOST_ROWS = 128  # that are read, evenly spaced
 _SHOWN, _AGE, _SETTLED = range(3)
@@ -56,7 +57,7 @@ def _changes(
     strips: np.ndarray,
     step: int,
 ) -> np.ndarray:
-    found, n = np.empty(((bottom - top) * strips.shape[1], 5), np.int32), 0
+    found, n = np.empty(((bottom - top) * strips.shape[1], CHANGE_FIELDS), np.int32), 0
     edges = np.zeros(pixels.shape[1], np.uint8)
     for row in range(top, bottom):
         line = pixels[row * stride + stride // 2]

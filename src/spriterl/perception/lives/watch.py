@@ -4,7 +4,7 @@ import numpy as np
 
 from spriterl.core.state import State, pack, unpack
 from spriterl.perception.lives.counter import BUSY, Key, LifeCounter, LostGame
-from spriterl.perception.lives.strips import CHANGE, Strips, strip_numbers
+from spriterl.perception.lives.strips import CHANGE, CHANGE_FIELDS, Strips, strip_numbers
 
 _MOST_CHANGES = 200_000  # in an episode that teaches the counter
 _SHORTEST_LIFE = 15  # steps
@@ -18,7 +18,7 @@ class LifeWatch:
 
     def __init__(self, counter: LifeCounter, shape: tuple[int, ...]) -> None:
         self._counter, self._strips = counter, Strips(shape)
-        self._changes, self._noted = [np.zeros((0, len(CHANGE)), np.int32)], 0
+        self._changes, self._noted = [np.zeros((0, CHANGE_FIELDS), np.int32)], 0
         self._rewarded: list[int] = []
         self._last_loss, self._last_win = 0, -_WIN
         self._gains: list[tuple[int, list[Key]]] = []  # each one's step, and what undoes it
@@ -80,6 +80,6 @@ class LifeWatch:
 
     def restore(self, state: State) -> None:
         self._strips.restore(state)
-        self._changes = [state["changes"].reshape(-1, len(CHANGE))]
+        self._changes = [state["changes"].reshape(-1, CHANGE_FIELDS)]
         self._noted, self._rewarded, self._last_loss, self._last_win, gains = unpack(state["rest"])
         self._gains = [(step, [tuple(key) for key in undoing]) for step, undoing in gains]
