@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spriterl.core.kernels import kernel
+from spriterl.core.kernels import kernel, leaf
 
 IGNORED = 255  # the label of pixels that belong to no blob; all other labels are below 128
 
@@ -49,6 +49,15 @@ def runs_of(labels: np.ndarray, ignored: int) -> np.ndarray:
     return runs[:n]
 
 
+@leaf
+def root_of(parent: np.ndarray, run: int) -> int:
+    """Find a run's root in a union-find forest, and halve the path to it."""
+    while parent[run] != run:
+        parent[run] = parent[parent[run]]
+        run = parent[run]
+    return run
+
+
 @kernel
 def blobs_of(runs: np.ndarray, width: int, reach: int) -> tuple[np.ndarray, np.ndarray]:
     """This is `join_runs` for kernels: union-find over runs, where a root is its blob's first run.
@@ -66,11 +75,9 @@ def blobs_of(runs: np.ndarray, width: int, reach: int) -> tuple[np.ndarray, np.n
         seen = -1
         for x in range(np.uint64(max(left - reach, 0)), np.uint64(min(right + reach + 1, width))):
             if latest[label, x] != seen:
-                seen = other = latest[label, x]
-                if other >= 0 and runs[other, 1] >= y - reach:
-                    while parent[other] != other:
-                        parent[other] = parent[parent[other]]
-                        other = parent[other]
+                seen = latest[label, x]
+                if seen >= 0 and runs[seen, 1] >= y - reach:
+                    other = root_of(parent, seen)
                     parent[max(root, other)] = root = min(root, other)
         for x in range(np.uint64(left), np.uint64(right + 1)):
             latest[label, x] = run

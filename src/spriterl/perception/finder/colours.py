@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from spriterl.core.kernels import kernel, leaf
-from spriterl.perception.blobs import runs_of
+from spriterl.perception.blobs import root_of, runs_of
 from spriterl.perception.finder.inks import ink_at
 from spriterl.perception.finder.scenes import MAX_RUNS
 
@@ -74,14 +74,6 @@ def _near(a: int, b: int, rgb: bool) -> bool:
 
 
 @leaf
-def _root(parent: np.ndarray, run: int) -> int:
-    while parent[run] != run:
-        parent[run] = parent[parent[run]]
-        run = parent[run]
-    return run
-
-
-@leaf
 def _alike(a: int, b: int, rgb: bool, among: np.ndarray) -> bool:
     return bool(among[a] == among[b] if len(among) else _near(a, b, rgb))
 
@@ -96,10 +88,10 @@ def _regions(runs: np.ndarray, rgb: bool, among: np.ndarray) -> tuple[np.ndarray
     for n in range(len(runs)):
         code, y, left, right = runs[n, _CODE], runs[n, _Y], runs[n, _LEFT], runs[n, _RIGHT]
         if left and _alike(code, runs[n - 1, _CODE], rgb, among):
-            parent[n] = _root(parent, n - 1)
+            parent[n] = root_of(parent, n - 1)
         while y:  # over the runs that touch it in the row above
             if _alike(code, runs[above, _CODE], rgb, among):
-                one, other = _root(parent, n), _root(parent, above)
+                one, other = root_of(parent, n), root_of(parent, above)
                 parent[max(one, other)] = min(one, other)
             end = runs[above, _RIGHT]
             above += end <= right
