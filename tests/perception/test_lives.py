@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from spriterl.perception.lives.counter import LifeCounter, LostGame, find_losses
-from spriterl.perception.lives.strips import CHANGE, LASTING
+from spriterl.perception.lives.strips import LASTING
 from spriterl.perception.lives.watch import LifeWatch
 
 SHAPE = (40, 160)
@@ -65,12 +65,22 @@ def test_no_return_is_cut_without_lives_or_where_a_count_down_leads_to_the_rewar
     assert taught(**given).losses == []
 
 
-@pytest.mark.parametrize(("jitter", "losses"), [(0, 0), (20, 6)])
-def test_a_march_at_fixed_intervals_is_no_counter_though_a_pause_delays_it(jitter, losses):
+def six_changes(jitter, before, after):
+    """Give lost games in which six strips change one by one, with a pause before the fourth."""
     rng, games = np.random.default_rng(0), []
     for pause in range(0, 120, 10):
         gaps = np.array([100, 40, 40, 40 + pause, 40, 40])
         steps = np.cumsum(gaps + rng.integers(0, jitter + 1, 6))
-        changes = np.array([(step, 5, n, 1, 0) for n, step in enumerate(steps.tolist())], CHANGE)
+        changes = np.array([(step, 5, n, before, after) for n, step in enumerate(steps)])
         games.append(LostGame(changes, np.array([20]), 600))
-    assert len(find_losses(games)) == losses
+    return games
+
+
+@pytest.mark.parametrize(("jitter", "losses"), [(0, 0), (20, 6)])
+def test_a_march_at_fixed_intervals_is_no_counter_though_a_pause_delays_it(jitter, losses):
+    assert len(find_losses(six_changes(jitter, 1, 0))) == losses
+
+
+@pytest.mark.parametrize(("before", "after", "losses"), [(0, 9, 0), (9, 0, 6), (3, 9, 6)])
+def test_a_scorecard_that_fills_up_is_no_counter_but_icons_and_digits_are(before, after, losses):
+    assert len(find_losses(six_changes(20, before, after))) == losses

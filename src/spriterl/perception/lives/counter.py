@@ -13,7 +13,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from spriterl.core.state import State, nest, pack, part, parts, series, unpack
-from spriterl.perception.lives.strips import CHANGE, LASTING, strip_numbers
+from spriterl.perception.lives.strips import CHANGE_FIELDS, COLUMN, LASTING, ROW, strip_numbers
 
 _SEARCHES = (3, 5, 8, 12)  # the counter is sought after so many lost games
 _MOST_LIVES = 9
@@ -45,18 +45,19 @@ class LostGame:
         strips = strip_numbers(self.changes)
         _, strip, counts = np.unique(strips, return_inverse=True, return_counts=True)
         steps: dict[Key, int] = {}
-        for change in self.changes[counts[strip] < BUSY].tolist():
-            key = change[1:]
-            steps[key] = 0 if key in steps else change[0]
+        for step, row, column, before, after in self.changes[counts[strip] < BUSY].tolist():
+            key = row, column, before, after
+            steps[key] = 0 if key in steps else step
         return steps
 
     def state(self) -> State:
-        changes = self.changes.view(np.int32)
+        changes = self.changes.ravel()
         return {"changes": changes, "rewarded": self.rewarded, "steps": np.array([self.steps])}
 
     @classmethod
     def of(cls, state: State) -> "LostGame":
-        return cls(state["changes"].view(CHANGE), state["rewarded"], state["steps"].item())
+        changes = state["changes"].reshape(-1, CHANGE_FIELDS)
+        return cls(changes, state["rewarded"], state["steps"].item())
 
 
 class LifeCounter:
@@ -113,7 +114,7 @@ def _extent(losses: list[frozenset[Key]], games: Sequence[LostGame]) -> tuple[ra
     used = Counter(
         column
         for game in games
-        for column in set(game.changes["column"][np.isin(game.changes["row"], rows)].tolist())
+        for column in set(game.changes[np.isin(game.changes[:, ROW], rows), COLUMN].tolist())
     )
     others = [column for column, count in used.items() if count > len(games) / 2]
     left = max([min(columns) - _MARGIN, *(c + 1 for c in others if c < min(columns))])
@@ -177,7 +178,7 @@ def _counts_lives(
     losses: list[frozenset[Key]], steps: dict[Key, dict[int, int]], games: Sequence[LostGame]
 ) -> bool:
     """A return is cut only where some reward comes before it. Otherwise nothing may be learned."""
-    if not 2 <= len(losses) <= _MOST_LIVES:
+    if not 2 <= len(losses) <= _MOST_LIVES or _is_scorecard(losses):
         return False
     times = [steps[min(loss)] for loss in losses]
     delays = [step - LASTING + 1 - games[n].rewarded for at in times for n, step in at.items()]
@@ -187,6 +188,11 @@ def _counts_lives(
     earns = any((delay > 0).any() for delay in delays)
     spread = np.ptp([_share(at, games) for at in times]) >= _LEAST_SPREAD
     return bool(paid <= 0.5 and varies and spread and earns)
+
+
+def _is_scorecard(losses: list[frozenset[Key]]) -> bool:
+    """Tell if a display only ever writes on blank strips. A counter takes something away."""
+    return not any(before for _, _, before, _ in chain.from_iterable(losses))
 
 
 def _gaps(earlier: dict[int, int], later: dict[int, int]) -> list[int]:

@@ -9,16 +9,16 @@ import numpy as np
 from spriterl.core.kernels import kernel
 from spriterl.core.state import State
 
-CHANGE = np.dtype([(name, "<i4") for name in ("step", "row", "column", "before", "after")])
-CHANGE_FIELDS = CHANGE.itemsize // 4
+CHANGE_FIELDS = 5  # the step, the strip's row and column, and its patterns before and after
+ROW, COLUMN = 1, 2
 LASTING = 3  # steps for which a pattern must hold
 _MOST_ROWS = 128  # that are read, evenly spaced
 _SHOWN, _AGE, _SETTLED = range(3)
 
 
 def strip_numbers(changes: np.ndarray) -> np.ndarray:
-    """Give each CHANGE one number for its row and column."""
-    return changes["row"] << 16 | changes["column"]
+    """Give each change one number for its row and column."""
+    return changes[:, ROW] << 16 | changes[:, COLUMN]
 
 
 class Strips:
@@ -30,10 +30,7 @@ class Strips:
         self.step = 0
 
     def changes(self, picture: np.ndarray, rows: range | None = None) -> np.ndarray:
-        """Give the changes that have just proved to last, in these rows of strips or in all.
-
-        Each is a row of CHANGE's fields, since NumPy is slow to view and to join records.
-        """
+        """Give the changes that have just proved to last, in these rows of strips or in all."""
         top, bottom = (0, len(self._strips)) if rows is None else (rows.start, rows.stop)
         pixels = picture.reshape(len(picture), -1)
         channels = pixels.shape[1] // picture.shape[1]

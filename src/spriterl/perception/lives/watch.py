@@ -4,7 +4,7 @@ import numpy as np
 
 from spriterl.core.state import State, pack, unpack
 from spriterl.perception.lives.counter import BUSY, Key, LifeCounter, LostGame
-from spriterl.perception.lives.strips import CHANGE, CHANGE_FIELDS, Strips, strip_numbers
+from spriterl.perception.lives.strips import CHANGE_FIELDS, Strips, strip_numbers
 
 _MOST_CHANGES = 200_000  # in an episode that teaches the counter
 _SHORTEST_LIFE = 15  # steps
@@ -67,7 +67,7 @@ class LifeWatch:
         won = steps - self._last_win < _WIN
         if not self._counter.learning or won or self._noted > _MOST_CHANGES:
             return None
-        changes = np.concatenate(self._changes).view(CHANGE).ravel()
+        changes = np.concatenate(self._changes)
         strips = strip_numbers(changes)
         order = np.argsort(strips, kind="stable")
         rank = np.arange(len(order)) - np.searchsorted(strips[order], strips[order])
