@@ -44,27 +44,32 @@ def test_a_run_resumed_to_a_new_total_equals_an_unbroken_one(unbroken, tmp_path)
 def test_a_run_resumes_from_what_a_kill_at_any_file_operation_leaves(
     unbroken, tmp_path, monkeypatch
 ):
-    """A copy of the folder is taken just before each rename and each row of the CSV."""
-    folder, copies = tmp_path / "run", []
+    """The folder is read just before each rename and each row of the CSV."""
+    folder, moments = tmp_path / "run", []
 
-    def copying(function):
-        def copy_first(*arguments):
+    def reading(function):
+        def read_first(*arguments):
             if folder.exists():
-                copies.append(shutil.copytree(folder, tmp_path / f"copy{len(copies)}"))
+                moments.append(contents(folder))
+                del moments[7:-2]  # the first and the last are enough
             return function(*arguments)
 
-        return copy_first
+        return read_first
 
     with monkeypatch.context() as patch:
         patch.setattr("spriterl.run.training.trainer._SAVING_SHARE", float("inf"))
-        patch.setattr(Path, "replace", copying(Path.replace))
-        patch.setattr(RunFolder, "append_episode", copying(RunFolder.append_episode))
+        patch.setattr(Path, "replace", reading(Path.replace))
+        patch.setattr(RunFolder, "append_episode", reading(RunFolder.append_episode))
         document(*TRAIN, "--set", "checkpoint.seconds=0", "--out", folder)
-    assert len(copies) > 16
-    for copy in copies[:7] + copies[-2:]:
-        document("resume", copy)
-        np.testing.assert_equal(outcome(copy), unbroken)
-        assert not list(copy.glob(".*.partial"))
+    assert len(moments) == 9
+    for files in moments:
+        shutil.rmtree(folder)
+        for path, data in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        document("resume", folder)
+        np.testing.assert_equal(outcome(folder), unbroken)
+        assert not list(folder.glob(".*.partial"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
