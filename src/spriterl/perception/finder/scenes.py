@@ -97,18 +97,9 @@ def find_background(pictures: Sequence[np.ndarray]) -> np.ndarray:
 
     Such a pixel changes often, and its second colour is one that the background has more of.
     """
-    rows, columns, channels = pictures[0].shape
-    colours = np.zeros((rows, columns, _SLOTS, channels), np.uint8)
-    counts = np.zeros((rows, columns, _SLOTS), np.int32)
-    changes = np.zeros((rows, columns, 2), np.int32)
-    for picture in pictures:
-        _tally(picture, colours, counts, changes)
-    order = np.argsort(-counts, axis=2, kind="stable")[..., :2, None]
-    first, second = np.moveaxis(np.take_along_axis(colours, order, 2), 2, 0)
+    first, second, restless = _commonest_colours(pictures)
     areas = np.bincount(inks(first).ravel(), minlength=INKS)
-    resting = changes[..., 0] >= max(_RESTLESS * len(pictures), 2)
-    resting &= np.sort(counts, axis=2)[..., -2] >= _UNCOVERED * len(pictures)
-    resting &= areas[inks(second)] > 2 * areas[inks(first)]
+    resting = restless & (areas[inks(second)] > 2 * areas[inks(first)])
     background = np.where(resting[..., None], second, first)
 
     # The middle of a sprite that only trembles is never uncovered, so it goes with the edges.
@@ -118,6 +109,28 @@ def find_background(pictures: Sequence[np.ndarray]) -> np.ndarray:
         own = blob == number
         background[own & ~resting] = second[own & resting][0]
     return background
+
+
+def _commonest_colours(pictures: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each pixel's two commonest colours, and whether it often changes and shows both."""
+    first, second = pictures[0].copy(), pictures[0].copy()
+    varies = np.zeros(first.shape, bool)
+    for picture in pictures:
+        varies |= picture != first
+    varies = varies.any(2)
+    pixels = np.flatnonzero(varies)  # most never change, and need no tally
+
+    colours = np.zeros((len(pixels), _SLOTS, first.shape[2]), np.uint8)
+    counts = np.zeros((len(pixels), _SLOTS), np.int32)
+    changes = np.zeros((len(pixels), 2), np.int32)
+    for picture in pictures:
+        _tally(picture, pixels, colours, counts, changes)
+    each, order = np.arange(len(pixels)), np.argsort(-counts, kind="stable")
+    first[varies], second[varies] = colours[each, order[:, 0]], colours[each, order[:, 1]]
+    restless = np.zeros_like(varies)
+    restless[varies] = changes[:, 0] >= max(_RESTLESS * len(pictures), 2)
+    restless[varies] &= counts[each, order[:, 1]] >= _UNCOVERED * len(pictures)
+    return first, second, restless
 
 
 def _blobs(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -180,34 +193,37 @@ def _apart(a: np.ndarray, i: int, b: np.ndarray, j: int, channels: int) -> bool:
 
 @leaf
 def _tally(
-    picture: np.ndarray, colours: np.ndarray, counts: np.ndarray, changes: np.ndarray
+    picture: np.ndarray,
+    pixels: np.ndarray,
+    colours: np.ndarray,
+    counts: np.ndarray,
+    changes: np.ndarray,
 ) -> None:
-    """Count each pixel's colour in one of its slots; a new colour takes the least used.
+    """Count the colour of each of these pixels in one of its slots. A new one takes the least used.
 
-    changes  (H, W, 2): how often the pixel has moved to another slot, and its last slot
+    changes  (pixels, 2): how often the pixel has moved to another slot, and its last slot
     """
     channels = picture.shape[2]
     now, known = picture.reshape(-1), colours.reshape(-1)
-    tallies, moves = counts.reshape(-1, _SLOTS), changes.reshape(-1, 2)
-    for pixel in range(len(tallies)):
-        at, first, slot = pixel * channels, pixel * _SLOTS * channels, moves[pixel, 1]
-        new = tallies[pixel, slot] == 0
+    for n in range(len(pixels)):
+        at, first, slot = pixels[n] * channels, n * _SLOTS * channels, changes[n, 1]
+        new = counts[n, slot] == 0
         if new or _apart(now, at, known, first + slot * channels, channels):
-            moves[pixel, 0] += not new
+            changes[n, 0] += not new
             slot = 0
             for other in range(_SLOTS):
                 there = first + other * channels
-                new = tallies[pixel, other] == 0 or _apart(now, at, known, there, channels)
-                if not new or tallies[pixel, other] < tallies[pixel, slot]:
+                new = counts[n, other] == 0 or _apart(now, at, known, there, channels)
+                if not new or counts[n, other] < counts[n, slot]:
                     slot = other
                 if not new:
                     break
             if new:
                 for channel in range(channels):
                     known[first + slot * channels + channel] = now[at + channel]
-                tallies[pixel, slot] = 0
-            moves[pixel, 1] = slot
-        tallies[pixel, slot] += 1
+                counts[n, slot] = 0
+            changes[n, 1] = slot
+        counts[n, slot] += 1
 
 
 @leaf
