@@ -18,7 +18,7 @@ from joblib import cpu_count
 
 from spriterl.core.interfaces import Game, Outcome, View
 from spriterl.core.settings import Count, PositiveCount, Settings
-from spriterl.core.state import State, nest, part
+from spriterl.core.state import State, copied, nest, part
 from spriterl.core.validation import validated
 from spriterl.games.kinds import ATARI
 from spriterl.games.wrapper import GameWrapper
@@ -155,8 +155,7 @@ def _bench(config: Config, settings: _BenchSettings, workers: int, show: bool) -
             closing(play.episode_parts()) as episode_parts,
         ):
             warmed, _ = _train(config, episode_parts, max(warm_up, 1), builder.games, bar, 0)
-            state = nest(play=play.state(), agent=agent.state()) if shared else {}
-            state = {name: array.copy() for name, array in state.items()}
+            state = copied(nest(play=play.state(), agent=agent.state())) if shared else {}
             vars(tally).update(vars(_Tally()))
             counted, seconds = _train(config, episode_parts, frames, builder.games, bar, warmed)
         per_decision = {
