@@ -84,3 +84,18 @@ def test_a_march_at_fixed_intervals_is_no_counter_though_a_pause_delays_it(jitte
 @pytest.mark.parametrize(("before", "after", "losses"), [(0, 9, 0), (9, 0, 6), (3, 9, 6)])
 def test_a_scorecard_that_fills_up_is_no_counter_but_icons_and_digits_are(before, after, losses):
     assert len(find_losses(six_changes(20, before, after))) == losses
+
+
+@pytest.mark.parametrize("digits", [1, 2, 5])
+def test_a_score_that_touches_the_counter_loses_no_life(digits):
+    """Each of the score's changes follows a reward. One death does too, by chance."""
+    rng, games = np.random.default_rng(0), []
+    deaths = [(5, 2, 1, 0), (5, 1, 1, 0), (5, 0, 1, 0)]
+    for _ in range(12):
+        died = np.array([100, 300, 500]) + rng.integers(0, 40, 3)
+        scored = 50 + 100 * np.arange(digits) + rng.integers(0, 30, digits)
+        changes = [(step, *death) for step, death in zip(died, deaths, strict=True)]
+        changes += [(step + LASTING, 4, 1, n, n + 1) for n, step in enumerate(scored)]
+        rewarded = scored if games else np.append(scored, died[0] - LASTING)
+        games.append(LostGame(np.array(changes), rewarded, 600))
+    assert find_losses(games) == [{death} for death in deaths]

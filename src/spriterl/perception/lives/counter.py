@@ -102,6 +102,7 @@ def find_losses(games: Sequence[LostGame]) -> list[frozenset[Key]]:
     """Give the changes of the display that is most like a counter of lives, life by life."""
     steps = _once_in_each(games)
     displays = [_by_moment(keys, steps) for keys in _displays(list(steps))]
+    displays = [_without_score(moments, steps, games) for moments in displays]
     counters = [losses for losses in displays if _counts_lives(losses, steps, games)]
     return max(counters, key=lambda losses: sum(map(len, losses)), default=[])
 
@@ -174,6 +175,24 @@ def _by_moment(keys: list[Key], steps: dict[Key, dict[int, int]]) -> list[frozen
     return [frozenset(moment) for moment in moments]
 
 
+def _without_score(
+    moments: list[frozenset[Key]], steps: dict[Key, dict[int, int]], games: Sequence[LostGame]
+) -> list[frozenset[Key]]:
+    """A score may touch the counter. Its changes are those that nearly always follow a reward."""
+    return [moment for moment in moments if np.mean(_paid(steps[min(moment)], games)) < _NEARLY_ALL]
+
+
+def _paid(steps: dict[int, int], games: Sequence[LostGame]) -> list[bool]:
+    """Tell for each game whether a change came with a reward."""
+    delays = [_delays(step, games[n]) for n, step in steps.items()]
+    return [bool(((delay >= -LASTING) & (delay <= _REWARD_DELAY)).any()) for delay in delays]
+
+
+def _delays(step: int, game: LostGame) -> np.ndarray:
+    """Give the steps from each reward to when a change first showed."""
+    return step - LASTING + 1 - game.rewarded
+
+
 def _counts_lives(
     losses: list[frozenset[Key]], steps: dict[Key, dict[int, int]], games: Sequence[LostGame]
 ) -> bool:
@@ -181,11 +200,10 @@ def _counts_lives(
     if not 2 <= len(losses) <= _MOST_LIVES or _is_scorecard(losses):
         return False
     times = [steps[min(loss)] for loss in losses]
-    delays = [step - LASTING + 1 - games[n].rewarded for at in times for n, step in at.items()]
-    paid = np.mean([((delay >= -LASTING) & (delay <= _REWARD_DELAY)).any() for delay in delays])
+    paid = np.mean(np.concatenate([_paid(at, games) for at in times]))
     steady = sum(_is_steady(_gaps(*pair)) for pair in pairwise(times))
     varies = np.std(_gaps(times[0], times[-1])) >= LASTING and steady < _CLOCKWORK
-    earns = any((delay > 0).any() for delay in delays)
+    earns = any((_delays(step, games[n]) > 0).any() for at in times for n, step in at.items())
     spread = np.ptp([_share(at, games) for at in times]) >= _LEAST_SPREAD
     return bool(paid <= 0.5 and varies and spread and earns)
 
