@@ -81,7 +81,9 @@ def test_a_march_at_fixed_intervals_is_no_counter_though_a_pause_delays_it(jitte
     assert len(find_losses(six_changes(jitter, 1, 0))) == losses
 
 
-@pytest.mark.parametrize(("before", "after", "losses"), [(0, 9, 0), (9, 0, 6), (3, 9, 6)])
+@pytest.mark.parametrize(
+    ("before", "after", "losses"), [(0, 9, 0), (1, 17, 0), (9, 0, 6), (3, 9, 6)]
+)
 def test_a_scorecard_that_fills_up_is_no_counter_but_icons_and_digits_are(before, after, losses):
     assert len(find_losses(six_changes(20, before, after))) == losses
 

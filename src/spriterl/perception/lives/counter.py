@@ -209,8 +209,8 @@ def _counts_lives(
 
 
 def _is_scorecard(losses: list[frozenset[Key]]) -> bool:
-    """Tell if a display only ever writes on blank strips. A counter takes something away."""
-    return not any(before for _, _, before, _ in chain.from_iterable(losses))
+    """Tell if a display only ever adds edges to its strips. A counter takes something away."""
+    return not any(before & ~after for _, _, before, after in chain.from_iterable(losses))
 
 
 def _gaps(earlier: dict[int, int], later: dict[int, int]) -> list[int]:
