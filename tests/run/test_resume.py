@@ -96,7 +96,7 @@ def test_a_process_that_gets_a_signal_resumes_to_the_same_run(number, unbroken, 
 def test_ctrl_c_saves_in_mid_episode_and_twice_stops_at_once(
     presses, saved, unbroken, tmp_path, monkeypatch
 ):
-    build_game = assembly.build_game
+    build_game, handler = assembly.build_game, signal.getsignal(signal.SIGINT)
 
     def interrupted(config, purpose):
         game = build_game(config, purpose)
@@ -116,7 +116,7 @@ def test_ctrl_c_saves_in_mid_episode_and_twice_stops_at_once(
         result = command(*TRAIN, "--out", tmp_path / "my run")
     assert result.status == 130
     assert f"{saved} episodes saved. To go on: spriterl resume '{tmp_path}/my run'" in result.err
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is handler
     document("resume", tmp_path / "my run")
     np.testing.assert_equal(outcome(tmp_path / "my run"), unbroken)
 

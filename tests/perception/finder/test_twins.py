@@ -76,15 +76,16 @@ def test_the_foreground_is_what_is_neither_background_nor_floor(rng, channels, r
 @given(rngs, channel_counts)
 def test_a_pixel_of_up_to_four_colours_has_them_counted_exactly(rng, channels):
     pictures = (60 * rng.integers(4, size=(20, 2, 3, 1), dtype=np.uint8)).repeat(channels, 3)
-    colours = np.zeros((2, 3, 4, channels), np.uint8)
-    counts, changes = np.zeros((2, 3, 4), np.int32), np.zeros((2, 3, 2), np.int32)
+    pixels = rng.choice(6, 4, replace=False)
+    colours = np.zeros((4, 4, channels), np.uint8)
+    counts, changes = np.zeros((4, 4), np.int32), np.zeros((4, 2), np.int32)
     for picture in pictures:
-        _tally(picture, colours, counts, changes)
-    for y, x in np.ndindex(2, 3):
-        shown = pictures[:, y, x, 0]
-        slots = zip(colours[y, x, :, 0], counts[y, x], strict=True)
+        _tally(picture, pixels, colours, counts, changes)
+    for n, pixel in enumerate(pixels):
+        shown = pictures[:, pixel // 3, pixel % 3, 0]
+        slots = zip(colours[n, :, 0], counts[n], strict=True)
         assert {colour: count for colour, count in slots if count} == Counter(shown)
-        assert changes[y, x, 0] == (shown[1:] != shown[:-1]).sum()
+        assert changes[n, 0] == (shown[1:] != shown[:-1]).sum()
 
 
 @dataclass(eq=False)
