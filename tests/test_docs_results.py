@@ -85,16 +85,8 @@ def beside_dqn(run):
     return Place(".*last 100 episodes.*", rf"{run.agent}\b.*")
 
 
-def among_other_games(run):
-    if run.game.endswith("platformer.py"):
-        repeat = run.settings["game.repeat"]
-        row = "A pygame platformer" if repeat == 4 else f".*platformer.*game.repeat={repeat}"
-    elif run.game.endswith("snake.py"):
-        row = "A pygame Snake"
-    else:
-        package, game = re.fullmatch(r"gym:(\w+)[/-](\w+)-v\d", run.game).groups()
-        row = rf"(?i){package}'s {game}\b.*"
-    return Place(row, "training score.*", run.seed)
+def in_minatar(run):
+    return Place(run.game.removeprefix("gym:MinAtar/").removesuffix("-v1"), "training score")
 
 
 WRITTEN = {
@@ -104,7 +96,7 @@ WRITTEN = {
     "lsh-codes": ("linear-agents.md", by_pixel_code),
     "blob-prost": ("linear-agents.md", beside_machado),
     "dqn": ("aod-rl.md", beside_dqn),
-    "sprite-other": ("sprite-scores.md", among_other_games),
+    "sprite-minatar": ("sprite-scores.md", in_minatar),
 }
 
 
