@@ -114,10 +114,10 @@ def find_background(pictures: Sequence[np.ndarray]) -> np.ndarray:
 def _commonest_colours(pictures: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each pixel's two commonest colours, and whether it often changes and shows both."""
     first, second = pictures[0].copy(), pictures[0].copy()
-    varies = np.zeros(first.shape, bool)
+    differs = np.zeros(first.shape, bool)
     for picture in pictures:
-        varies |= picture != first
-    varies = varies.any(2)
+        differs |= picture != first
+    varies = differs.any(2)
     pixels = np.flatnonzero(varies)  # most never change, and need no tally
 
     colours = np.zeros((len(pixels), _SLOTS, first.shape[2]), np.uint8)
